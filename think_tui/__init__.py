@@ -1,0 +1,19 @@
+"""Watch, annotate and steer a coding agent's reasoning."""
+
+from typing import TYPE_CHECKING
+
+from think_tui.version import __version__
+
+if TYPE_CHECKING:
+    from think_tui.api import SequentialThinkingServer, ThinkError
+
+__all__ = ["SequentialThinkingServer", "ThinkError", "__version__"]
+
+
+def __getattr__(name: str) -> object:
+    # Imported on first use, because the hook loads this package on every tool call of an agent.
+    if name in __all__:
+        from think_tui import api
+
+        return getattr(api, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

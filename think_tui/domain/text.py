@@ -1,0 +1,79 @@
+"""Making other people's text safe to show, and short enough to list."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+_BIDI = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_LINE_BREAK = re.compile("\r\n?|[\u2028\u2029\x85]")
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+_INVISIBLE = re.compile(f"[{_BIDI}\ufeff]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_RAW_IN_JSON = re.compile(f"[\x7f-\x9f\u2028\u2029{_BIDI}]")
+
+_BLOCK_MARK = re.compile(r"^[ \t]*(?:(?:```|~~~)[\w+-]*[ \t]*$|[-*_=]{3,}[ \t]*$|(?:#{1,6} |>+ ?|[-*+] )+)", re.M)
+_INLINE_MARK = re.compile(
+    r"`+([^`\n]+)`+|\*\*(?=\S)(.+?)\*\*|~~(.+?)~~|(?<![\w*])\*(?=\S)([^*\n]+)\*(?![\w*])|\[([^\]\n]+)\]\(http[^)\s]*\)"
+)
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!^\d)[.!?]+(?=\s|$)|[。！？।؟]|(?=\n)")
+_PREVIEW_CHARS = 700
+
+
+def mend(text: str) -> str:
+    """Replace halves of surrogate pairs, which UTF-8 cannot hold."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def clean(text: str) -> str:
+    """Return text that cannot command a terminal or reorder what stands around it. Joiners stay."""
+    if text.isascii() and text.isprintable():
+        return text
+    text = _INVISIBLE.sub("", _COLOUR_CODE.sub("", _LINE_BREAK.sub("\n", text)))
+    return _CONTROL.sub("\ufffd", text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(clean(text).split())
+
+
+def shorten(text: str, most: int) -> str:
+    line = one_line(text[: most * 8])
+    return line if len(line) <= most else line[: most - 1].rstrip() + "…"
+
+
+def lead_and_rest(text: str) -> tuple[str, str]:
+    """The first sentence and the start of what follows, each on one line and without Markdown marks."""
+    start = clean(text.lstrip()[:_PREVIEW_CHARS])
+    plain = _INLINE_MARK.sub(lambda mark: mark[mark.lastindex or 0], _BLOCK_MARK.sub("", start)).strip() or start
+    end = _SENTENCE_END.search(plain, 1)
+    cut = end.end() if end else len(plain)
+    return one_line(plain[:cut]), one_line(plain[cut:])
+
+
+def first_sentence(text: str, most: int = 120) -> str:
+    return shorten(lead_and_rest(text)[0], most)
+
+
+def to_json(value: Any, indent: int | None = None) -> str:
+    """JSON that keeps every character, and is safe to print."""
+    source = json.dumps(value, ensure_ascii=False, indent=indent, separators=None if indent else (",", ":"))
+    return _RAW_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", mend(source))
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[object], most: int = 6) -> str:
+    names = [shorten(str(item), 40) for item in items]
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def strings_in(value: Any) -> Iterable[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from strings_in(item)
