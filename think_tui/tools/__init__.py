@@ -1,0 +1,1 @@
+"""The thinking tools and their one reply wrapper, free of any transport."""
