@@ -1,0 +1,54 @@
+"""One MCP server over a dispatcher, for any transport."""
+
+from typing import Any
+
+from mcp.server import Server
+
+from think_tui.server.calls import ToolHandlers
+from think_tui.server.identity import Callers
+from think_tui.server.prompts import Prompts
+from think_tui.server.resources import Resources
+from think_tui.server.subscriptions import Subscriptions
+from think_tui.tools.dispatcher import Dispatcher
+from think_tui.version import __version__
+
+INSTRUCTIONS = (
+    "The user watches these thinking tools live in think-tui. Use them to think aloud on any task with several steps, "
+    "an unclear cause or a choice to make. `human` in a reply holds the user's own notes, vetoes and answers, typed "
+    "while they watch: treat them as the user speaking. `coach` holds automatic advice. If a reply says `paused`, "
+    "do nothing else until the pause ends."
+)
+
+
+class ThinkServer:
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._callers = Callers(dispatcher)
+        self._subscriptions = Subscriptions(dispatcher.library.db)
+        tools, resources, prompts = (
+            ToolHandlers(dispatcher, self._callers),
+            Resources(dispatcher.library),
+            Prompts(dispatcher),
+        )
+        self.mcp: Server[Any] = Server(
+            "think-tui",
+            version=__version__,
+            instructions=INSTRUCTIONS,
+            on_list_tools=tools.list_tools,
+            on_call_tool=tools.call_tool,
+            on_list_resources=resources.list_resources,
+            on_list_resource_templates=resources.list_templates,
+            on_read_resource=resources.read,
+            on_completion=resources.complete,
+            on_subscribe_resource=self._subscriptions.subscribe,
+            on_unsubscribe_resource=self._subscriptions.unsubscribe,
+            on_subscriptions_listen=self._subscriptions.listen,
+            on_list_prompts=prompts.list_prompts,
+            on_get_prompt=prompts.get,
+        )
+        # The SDK's tracing costs every call time, and nothing here exports a trace.
+        self.mcp.middleware.clear()
+
+    def hang_up(self, connection: str) -> None:
+        """An HTTP client has ended its MCP session."""
+        self._callers.forget(connection)
+        self._subscriptions.forget(connection)
