@@ -1,0 +1,105 @@
+"""Help, the palette, the theme and quitting."""
+
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rapidfuzz import fuzz
+from rich.segment import Segment
+
+from think_tui.store.sessions import Listing
+from think_tui.ui.actions.sessions import matching_sessions
+from think_tui.ui.keys import ACTIONS, Action
+from think_tui.ui.paint import chrome
+from think_tui.ui.paint.lines import Line, spread
+from think_tui.ui.screens.picker import Picker
+
+if TYPE_CHECKING:
+    from think_tui.ui.app import ThinkApp
+
+_GLYPHS = (
+    ("∙ ↻ ◉", "A thought, a revision, a final thought"),
+    ("» ✗", "On the winning path; a dead end"),
+    ("▰▰▰▱▱", "Confidence, from 1 to 10"),
+    ("✎ ! ?", "Your note; a nudge from the coach; a critique or question"),
+    ("▪", "A card: a decision, a debate, a map"),
+    ("› ≈ « ⚙", "A prompt; native reasoning; what the model said; a tool call"),
+)
+_LEGEND = [Action("", (glyphs,), "Legend", meaning, "") for glyphs, meaning in _GLYPHS]
+_CLOSE_ENOUGH = 82
+
+
+def _keys(ui: "ThinkApp", action: Action) -> tuple[str, ...]:
+    return ui.keymap.keys.get(action.id, action.keys)
+
+
+def _matching(ui: "ThinkApp", actions: Sequence[Action], query: str) -> list[Action]:
+    def label(action: Action) -> str:
+        return f"{action.summary} {action.group} {action.id.replace('_', ' ')}".lower()
+
+    wanted = query.lower()
+    found = [
+        each for each in actions if query in _keys(ui, each) or all(word in label(each) for word in wanted.split())
+    ]
+    found = found or [each for each in actions if fuzz.partial_ratio(wanted, label(each)) >= _CLOSE_ENOUGH]
+    if not query:
+        return found
+    return sorted(
+        found, key=lambda each: (query not in _keys(ui, each), each.id != wanted, not label(each).startswith(wanted))
+    )
+
+
+def _draw(ui: "ThinkApp", entry: Action | Listing, width: int) -> list[Line]:
+    look = ui.look
+    if isinstance(entry, Listing):
+        title = chrome.session_entry(entry, ui.feed, look, time.time(), width - 26)[0]
+        return [spread([Segment(" " * 16), *title], [Segment("Session ", look.muted)], width)]
+    keys = Segment(f"{' '.join(_keys(ui, entry)):<15} ", look.accent)
+    return [spread([keys, Segment(entry.summary, look.text)], [Segment(f"{entry.group} ", look.muted)], width)]
+
+
+def _run(ui: "ThinkApp", entry: Action | Listing) -> None:
+    if isinstance(entry, Listing):
+        ui.view.open(entry.id)
+    elif entry.id:
+        ui.perform(entry.id)
+
+
+def help(ui: "ThinkApp") -> None:
+    def find(query: str) -> list[Action]:
+        return _matching(ui, [*ACTIONS.values(), *_LEGEND], query)
+
+    ui.show(
+        Picker(
+            "Help",
+            "Search keys and glyphs",
+            find,
+            lambda *each: _draw(ui, *each),
+            lambda each: _run(ui, each),
+            verb="do it",
+        )
+    )
+
+
+def palette(ui: "ThinkApp") -> None:
+    def find(query: str) -> list[Action | Listing]:
+        return [*_matching(ui, list(ACTIONS.values()), query), *matching_sessions(ui, query, in_thoughts=False)]
+
+    ui.show(
+        Picker(
+            "Commands",
+            "An action or a session",
+            find,
+            lambda *each: _draw(ui, *each),
+            lambda each: _run(ui, each),
+            verb="run",
+        )
+    )
+
+
+def theme(ui: "ThinkApp") -> None:
+    ui.use_theme("light" if ui.look.is_dark else "dark")
+
+
+def quit(ui: "ThinkApp") -> None:
+    ui.exit()

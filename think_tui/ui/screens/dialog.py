@@ -1,0 +1,97 @@
+"""The frame that dialogs share."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from rich.segment import Segment
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Static
+
+from think_tui.domain.errors import ThinkError
+from think_tui.domain.text import clean, one_line
+from think_tui.ui.paint.chrome import Piece, bar
+from think_tui.ui.paint.lines import Line
+from think_tui.ui.screens.base import KeyedScreen
+from think_tui.ui.widgets.painted import Bar
+
+
+class Dialog(KeyedScreen):
+    def __init__(self, title: str, about: str = "") -> None:
+        super().__init__()
+        self._box = Vertical(id="box")
+        self._about = Static(id="about")
+        self._error = Static(id="error")
+        self._hint_bar = Bar("hints", self._hint_line)
+        self.retitle(title)
+        self._say(self._about, about)
+        self._say(self._error, "")
+
+    def body(self) -> Iterable[Widget]:
+        return ()
+
+    def hints(self) -> Sequence[tuple[str, str]]:
+        return ()
+
+    def compose(self) -> ComposeResult:
+        with self._box:
+            yield self._about
+            yield from self.body()
+            yield self._error
+            yield self._hint_bar
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self:
+            self.clicked_outside()
+
+    def clicked_outside(self) -> None:
+        """A stray click must not throw away what was typed, so by default it does nothing."""
+
+    def retitle(self, title: str) -> None:
+        self._box.border_title = Content(one_line(title))
+        self._hint_bar.repaint()
+
+    def warn(self, message: str) -> None:
+        self._say(self._error, message)
+
+    def attempt(self, act: Callable[[], object]) -> None:
+        """Close if `act` succeeds. If not, say why and keep what was typed."""
+        try:
+            act()
+        except ThinkError as error:
+            self.warn(str(error))
+        else:
+            self.close()
+            self.ui.catch_up()
+
+    @staticmethod
+    def _say(label: Static, text: str) -> None:
+        label.update(Content(clean(text)))
+        label.display = bool(text)
+
+    def _hint_line(self, width: int) -> Line:
+        look = self.ui.look
+        pieces = [
+            Piece(-at, [Segment(key, look.accent), Segment(f" {word}", look.muted)])
+            for at, (key, word) in enumerate(self.hints())
+        ]
+        return bar(pieces, width, Segment("  "))
+
+
+class Confirm(Dialog):
+    def __init__(self, title: str, about: str, verb: str, act: Callable[[], object]) -> None:
+        super().__init__(title, about)
+        self._verb = verb
+        self._act = act
+
+    def hints(self) -> Sequence[tuple[str, str]]:
+        return [("y", self._verb), ("esc", "keep it")]
+
+    def take_key(self, key: str) -> bool:
+        if key in ("y", "Y"):
+            self.attempt(self._act)
+        elif key in ("escape", "n", "N", "q"):
+            self.close()
+        return True
