@@ -1,0 +1,30 @@
+"""`think-tui delete`."""
+
+import sys
+from argparse import Namespace
+from contextlib import closing
+
+from think_tui.domain.errors import ThinkError
+from think_tui.domain.text import counted, shorten
+from think_tui.services.library import Library
+from think_tui.store import sessions
+
+
+def run(args: Namespace) -> None:
+    with closing(Library(args.home)) as library:
+        listing = sessions.find(library.db, library.resolve(args.session))
+        if listing is None:
+            raise ThinkError("That session is gone already.")
+        named = f'{listing.id} "{shorten(listing.title, 60)}" ({counted(listing.thoughts, "thought")})'
+        if not args.yes:
+            if not sys.stdin.isatty():
+                raise ThinkError(f"Pass --yes to delete {named} for good.")
+            print(f"Delete {named} for good? [y/N] ", end="", flush=True)
+            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+                raise ThinkError("Nothing was deleted.")
+        is_wiped = library.delete(listing.id)
+    print(f"Deleted {named}")
+    if not is_wiped:
+        print(
+            "think-tui: another program is reading the store; the text leaves the disk when it closes.", file=sys.stderr
+        )

@@ -1,0 +1,22 @@
+"""`think-tui url`."""
+
+import sys
+from argparse import Namespace
+
+from think_tui.services import address
+from think_tui.services.config import load_settings
+from think_tui.store.token import read_token
+
+
+def port_of(args: Namespace) -> int:
+    return int(getattr(args, "port", 0)) or address.current_port(args.home, load_settings(args.home).port)
+
+
+def run(args: Namespace) -> None:
+    if args.rotate:
+        read_token(args.home, rotate=True)
+        print(
+            "The old token no longer works. Run `think-tui setup CLIENT --http` again for HTTP clients.",
+            file=sys.stderr,
+        )
+    print(address.full_url(args.home, port_of(args)))
