@@ -6,7 +6,7 @@ from typing import Literal
 from rapidfuzz.distance import Indel
 
 Change = Literal["same", "removed", "added"]
-_TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|[^\w\s]|\s+")
+_TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+(?:'\w+)?|[^\w\s]|\s+")
 _MOST_TOKENS = 6000
 
 

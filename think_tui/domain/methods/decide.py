@@ -99,7 +99,12 @@ class Decision(Method):
             *blocks,
             prose("Recommendation", joined(now.recommendation, now.rationale, by="\n\n")),
             items(
-                "Options", [joined(options.label(key), each.description, by=": ") for key, each in options.all.items()]
+                "Options",
+                [
+                    joined(options.label(key), each.description, by=": ")
+                    for key, each in options.all.items()
+                    if each.description or not standings
+                ],
             ),
             None if card.data["ranking"] else items("Criteria", map(criteria.label, criteria.all)),
             items("Constraints", now.constraints),
@@ -193,7 +198,7 @@ def _weigh(
     scale = max(abs(score) for own in scores.values() for score in own.values())
     return [
         table("Ranking", ["Option", "Score"], _bars(ranking, options, scale)),
-        table("Scores", ["Criterion", "Weight", *(options.label(option) for option, _ in ranking)], grid),
+        table("Scores", ["Criterion", "Weight", *(f"#{place}" for place in range(1, len(ranking) + 1))], grid),
         prose("How close", closeness),
     ]
 
@@ -226,8 +231,8 @@ def _expect(history: Sequence[Decision], options: _Names, card: Card) -> list[Bl
 def _bars(ranking: Sequence[tuple[str, float]], options: _Names, scale: float) -> list[list[Cell]]:
     return [
         [
-            Toned(options.label(option), "good" if score == ranking[0][1] else "plain"),
+            Toned(f"#{place} {options.label(option)}", "good" if score == ranking[0][1] else "plain"),
             Bar(max(0, score / scale) if scale else 0, f"{round(score, 2):g}"),
         ]
-        for option, score in ranking
+        for place, (option, score) in enumerate(ranking, 1)
     ]

@@ -13,6 +13,7 @@ from think_tui.domain.text import clean, one_line
 from think_tui.ui.paint.look import TONE_GLYPHS
 from think_tui.ui.paint.page import Page
 
+_LONGEST_UNBROKEN = 16
 _MOST_DRAWN_NODES = 24
 _MOST_DRAWN_EDGES = 36
 _LAYOUTS = (("LR", 24), ("TD", 24), ("TD", 12))
@@ -54,10 +55,17 @@ def _cell(page: Page, value: Cell, bar_cells: int) -> Text:
 
 def _table(page: Page, block: Table) -> None:
     has_bars = [isinstance(value, Bar) for value in block.rows[0]]
-    if len(block.header) * 6 > page.width:
+    columns = zip(block.header, *block.rows, strict=True)
+    longest_words = (
+        max((cell_len(word) for value in column for word in _cell(page, value, 0).plain.split()), default=0)
+        for column in columns
+    )
+    if sum(min(longest, _LONGEST_UNBROKEN) + 1 for longest in longest_words) > page.width:
         # Too many columns for the pane, so each row is told as a sentence.
         told = [
-            ", ".join(f"{name} {_cell(page, value, 0).plain}" for name, value in zip(block.header, row, strict=True))
+            ", ".join(
+                f"{name} {_cell(page, value, 0).plain}".strip() for name, value in zip(block.header, row, strict=True)
+            )
             for row in block.rows
         ]
         _items(page, Items("", told))

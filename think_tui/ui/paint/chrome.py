@@ -14,7 +14,7 @@ from think_tui.ui.keys import ACTIONS, Keymap
 from think_tui.ui.paint.lines import Line, cut, day_or_time, spread, width_of
 from think_tui.ui.paint.look import Look
 
-_TAB_CELLS = 24
+_TAB_CELLS = 48
 _PAIRED = {"down": "up", "fold": "unfold"}
 
 

@@ -19,6 +19,8 @@ from think_tui.ui.paint.rows import note_state
 
 Item = Thought | Remark | Branch
 _MOST_LISTED = 200
+# Below this share of the original, a word diff is harder to read than the original itself.
+_LEAST_SHARED = 0.2
 _TOLD_ELSEWHERE = ("Dead end", "Confidence", "Revises", "Path")
 
 
@@ -31,7 +33,7 @@ def title_of(session: Session, item: Item) -> str:
     older = session.thoughts.get(item.revises or 0)
     parts = [caption(item), older and f"revises {older.number}", item.confidence and f"confidence {item.confidence}"]
     if item.confidence and older and older.confidence:
-        parts[2] = f"confidence {older.confidence} → {item.confidence}"
+        parts[0], parts[2] = str(item.number), f"confidence {older.confidence} → {item.confidence}"
     return " · ".join(part for part in parts if isinstance(part, str))
 
 
@@ -92,11 +94,23 @@ class Details:
     def _diff(self, older: Thought, newer: Thought) -> None:
         from think_tui.domain.word_diff import word_diff
 
-        look = self._look
-        self._page.heading(f"Changed from {older.number} ({self._keymap.label('revision')} goes there)", look.doubt)
-        runs = word_diff(clean(older.text), clean(newer.text))
-        marks = {"same": ("{}", look.muted), "removed": ("[-{}-]", look.bad), "added": ("{{+{}+}}", look.good)}
-        self._page.add(Text.assemble(*((marks[change][0].format(text), marks[change][1]) for change, text in runs)))
+        look, before = self._look, clean(older.text)
+        runs = word_diff(before, clean(newer.text))
+        is_rewritten = sum(len(text) for change, text in runs if change == "same") < _LEAST_SHARED * len(before)
+        label = "Was, in" if is_rewritten else "Changed from"
+        self._page.heading(f"{label} {older.number} ({self._keymap.label('revision')} goes there)", look.doubt)
+        styles = {
+            "same": look.muted,
+            "removed": look.bad + Style(strike=True),
+            "added": look.good + Style(underline=True),
+        }
+        marks = {"removed": "[-{}-]", "added": "{{+{}+}}"} if look.is_ansi else {}
+        shown = (
+            [(before, look.muted)]
+            if is_rewritten
+            else [(marks.get(c, "{}").format(text), styles[c]) for c, text in runs]
+        )
+        self._page.add(Text.assemble(*shown))
 
     def _branch(self, branch: Branch) -> None:
         session, page = self._session, self._page

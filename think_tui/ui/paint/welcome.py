@@ -16,7 +16,7 @@ def draw_welcome(page: Page, keymap: Keymap, command: str, address: str, is_foll
     page.heading("Connect an agent")
     run("setup claude")
     page.text(
-        "or codex, gemini, cursor, vscode, claude-desktop, opencode. "
+        "Or codex, gemini, cursor, vscode, claude-desktop, opencode. "
         "Then restart it, and ask it to think something through.",
         look.muted,
     )

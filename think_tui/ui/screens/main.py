@@ -7,6 +7,7 @@ from rich.segment import Segment
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
+from textual.content import Content
 from textual.timer import Timer
 
 from think_tui.domain.outline import Outline
@@ -146,12 +147,12 @@ class MainScreen(KeyedScreen):
         self.ui.view.move_to(self.ui.view.index + message.rows)
         self.update(sessions_too=False)
 
-    def _course(self, session: Session) -> str:
+    def _course(self, session: Session) -> str | Content:
         if self.ui.view.is_winning_only:
             return "» winning path only" if session.verdict else "» path to the latest thought, not audited"
         parts = [counted(session.steps, "step"), "» winning path" if session.verdict else ""]
-        parts += [f"confidence {sparkline(session.confidences, 16)}"] if len(session.confidences) > 1 else []
-        return " · ".join(filter(None, parts))
+        sparks = sparkline(session.confidences, 16) if len(session.confidences) > 1 else ""
+        return Content.assemble(" · ".join(filter(None, [*parts, sparks and "confidence "])), (sparks, "$primary"))
 
     def _row_painter(self, outline: Outline, width: int) -> RowPainter:
         return RowPainter(outline, self.ui.look, width, partial(self.ui.feed.obstacle, outline.session))

@@ -18,7 +18,7 @@ class Painted(Widget):
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
         self._painted: list[Line] | None = None
-        self._titles = ("", "")
+        self._titles: tuple[str, str | Content] = ("", "")
 
     def paint(self, width: int, height: int) -> list[Line]:
         raise NotImplementedError
@@ -27,11 +27,11 @@ class Painted(Widget):
         self._painted = None
         self.refresh()
 
-    def set_titles(self, title: str, subtitle: str = "") -> None:
+    def set_titles(self, title: str, subtitle: str | Content = "") -> None:
         """As `Content`, because Textual would read a plain string as markup."""
         if (title, subtitle) != self._titles:
             self._titles = (title, subtitle)
-            self.border_title, self.border_subtitle = Content(one_line(title)), Content(one_line(subtitle))
+            self.border_title, self.border_subtitle = Content(one_line(title)), Content.assemble(subtitle)
 
     def on_resize(self, event: events.Resize) -> None:
         self.repaint()
