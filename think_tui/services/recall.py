@@ -21,6 +21,8 @@ _MOST_SPELLINGS = 12
 _LEAST_CANDIDATES = 20
 _SAMPLED_PER_TERM = 300
 _SNIPPET_CHARS = 160
+# Words such as "the" help to rank matches, but all of them together count for no more than this.
+_COMMON_WEIGHT = 0.15
 
 Spellings = dict[str, float]
 
@@ -63,14 +65,15 @@ class Recall:
         """The best matches. A score is the share of the query that was found, and must reach `1 - threshold`."""
         self._catch_up()
         asked = list(dict.fromkeys(word[:LONGEST_WORD] for word in words(query[:2000])))
-        terms = [
-            self._spellings(word) for word in ([word for word in asked if word not in COMMON] or asked)[:_MOST_TERMS]
-        ]
+        telling = [word for word in asked if word not in COMMON] or asked
+        terms = [self._spellings(word) for word in telling[:_MOST_TERMS]]
+        common = [{word: 1.0} for word in asked if word not in telling][:_MOST_TERMS]
         scored: dict[int, tuple[float, index.Passage]] = {}
         good: list[tuple[float, index.Passage]] = []
-        for rowids in self._candidates(terms, session, KINDS[within], max(_LEAST_CANDIDATES, 2 * limit), threshold):
+        most = max(_LEAST_CANDIDATES, 2 * limit)
+        for rowids in self._candidates(terms, common, session, KINDS[within], most, threshold):
             for passage in index.fetch(self._db, [each for each in rowids if each not in scored]):
-                scored[passage.rowid] = (_score(passage.words, terms), passage)
+                scored[passage.rowid] = (_score(passage.words, terms, common), passage)
             good = [each for each in scored.values() if each[0] >= max(1 - threshold - 1e-9, 0.01)]
             if len(good) >= limit:
                 break
@@ -108,7 +111,13 @@ class Recall:
         return dict(sorted(found.items(), key=lambda each: -each[1])[:_MOST_SPELLINGS])
 
     def _candidates(
-        self, terms: list[Spellings], session: str | None, kinds: Sequence[str] | None, most: int, threshold: float
+        self,
+        terms: list[Spellings],
+        common: list[Spellings],
+        session: str | None,
+        kinds: Sequence[str] | None,
+        most: int,
+        threshold: float,
     ) -> Iterator[list[int]]:
         """Ever looser sets of passages, so that a common query stops at the first."""
 
@@ -119,9 +128,10 @@ class Recall:
             return
         widened = [list(term) for term in terms]
         as_typed = [group[:1] if group[0] in self._by_start.get(group[0][:3], ()) else group for group in widened]
-        yield matching(as_typed)
-        if as_typed != widened:
-            yield matching(widened)
+        for also in ([list(word) for word in common], []) if common else ([],):
+            yield matching(as_typed + also)
+            if as_typed != widened:
+                yield matching(widened + also)
         spare = math.floor(len(terms) * threshold + 1e-9)
         if spare and 2 < len(terms) <= 4:
             yield [
@@ -139,9 +149,14 @@ class Recall:
         return Match(passage.session, passage.thought, passage.number, passage.kind, snippet, round(score, 2), is_dead)
 
 
-def _score(passage_words: str, terms: list[Spellings]) -> float:
+def _score(passage_words: str, terms: list[Spellings], common: list[Spellings]) -> float:
     present = set(passage_words.split())
-    return sum(next((likeness for word, likeness in term.items() if word in present), 0) for term in terms) / len(terms)
+
+    def share(wanted: list[Spellings]) -> float:
+        found = (next((likeness for word, likeness in term.items() if word in present), 0) for term in wanted)
+        return sum(found) / len(wanted) if wanted else 1
+
+    return share(terms) * (1 - _COMMON_WEIGHT * (1 - share(common)))
 
 
 def _snippet(text: str, wanted: Sequence[str]) -> str:
