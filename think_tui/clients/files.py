@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-
-from think_tui.clients import jsonc
+from think_tui.clients import jsonc, toml_tables
 from think_tui.domain.errors import ThinkError
 from think_tui.formats.lines import decode, encoding_of
 from think_tui.store.home import write_atomically
@@ -85,51 +83,22 @@ class ConfigFile(TextFile):
         if self.get(path) == value:
             return
         try:
-            self.text = (
-                self._set_toml(path, value) if self.path.suffix == ".toml" else jsonc.assign(self.text, path, value)
-            )
+            if self._is_toml:
+                self.text = toml_tables.assign(self.text, str(path[0]), str(path[1]), value)
+            else:
+                self.text = jsonc.assign(self.text, path, value)
         except (ValueError, TypeError, AttributeError) as error:
             raise self.unusable(error) from error
 
     def remove(self, path: KeyPath) -> None:
-        if self.path.suffix != ".toml":
+        if self._is_toml:
+            self.text = toml_tables.remove(self.text, str(path[0]), str(path[1]))
+        else:
             self.text = jsonc.remove(self.text, path)
-            return
-        document = tomlkit.parse(self.text)
-        tables: Any = document[str(path[0])]
-        # tomlkit counts the comments after a table as its own, though they belong to what follows.
-        body = tables[path[1]].as_string().splitlines(keepends=True)
-        trailing: list[str] = []
-        while body and (not body[-1].strip() or body[-1].lstrip().startswith("#")):
-            trailing.insert(0, body.pop())
-        del tables[path[1]]
-        shorter = tomlkit.dumps(document)
-        if comments := "".join(trailing).lstrip():
-            differs = next(
-                (at for at, pair in enumerate(zip(self.text, shorter, strict=False)) if pair[0] != pair[1]),
-                len(shorter),
-            )
-            place = shorter.rfind("\n", 0, differs) + 1
-            shorter = shorter[:place] + comments + shorter[place:]
-        self.text = (
-            shorter.rstrip("\r\n") + self.text[len(self.text.rstrip("\r\n")) :][:2].replace("\n\n", "\n")
-            if shorter.strip()
-            else ""
-        )
+
+    @property
+    def _is_toml(self) -> bool:
+        return self.path.suffix == ".toml"
 
     def _parsed(self) -> dict[str, Any]:
-        return tomllib.loads(self.text) if self.path.suffix == ".toml" else jsonc.parse(self.text)
-
-    def _set_toml(self, path: KeyPath, value: dict[str, Any]) -> str:
-        document = tomlkit.parse(self.text)
-        tables = document.setdefault(str(path[0]), tomlkit.table(is_super_table=True))
-        if path[1] not in tables:
-            tables[path[1]] = value
-            return tomlkit.dumps(document)
-        table = tables[path[1]]
-        for key in [key for key in table if key not in value]:
-            del table[key]
-        for key, each in value.items():
-            if key not in table or table[key] != each:
-                table[key] = each
-        return tomlkit.dumps(document)
+        return tomllib.loads(self.text) if self._is_toml else jsonc.parse(self.text)

@@ -73,7 +73,8 @@ class ToolHandlers:
 
 async def _complete(ctx: Context, exchange: Exchange) -> Json:
     try:
-        _check_connected(ctx, only_if=exchange.fetched is not None)
+        if exchange.fetched is not None:
+            _check_connected(ctx)
         reply = exchange.begin()
         steps = exchange.progress
         for done, message in enumerate(steps, 1):
@@ -91,8 +92,8 @@ async def _complete(ctx: Context, exchange: Exchange) -> Json:
         exchange.end()
 
 
-def _check_connected(ctx: Context, only_if: bool = True) -> None:
+def _check_connected(ctx: Context) -> None:
     """On the older protocol a dropped connection does not cancel its call, whose reply would take notes with it."""
-    gone = ctx.request.scope.get(DISCONNECTED) if only_if and ctx.request else None
+    gone = ctx.request.scope.get(DISCONNECTED) if ctx.request else None
     if gone and gone.is_set():
         raise ThinkError("The connection was lost while the reply was held.")

@@ -32,12 +32,13 @@ def load_settings(home: Path) -> Settings:
 def parse_settings(content: bytes) -> Settings:
     if len(content) > TEXT_BYTES:
         raise Refusal("the file is longer than the limit of 256 KiB")
+    text = decode(content).replace("\r\n", "\n").replace("\r", "\n")
     try:
-        table = tomllib.loads(decode(content).replace("\r\n", "\n").replace("\r", "\n"))
+        table = tomllib.loads(text)
     except RecursionError:
         raise Refusal("the file is nested too deeply") from None
     except ValueError as error:
-        raise Refusal(str(error)) from None
+        raise Refusal(str(error).replace("end of document", f"line {len(text.splitlines())}, the last")) from None
     settings: Settings = _fill(Settings(), table, "")
     return settings
 

@@ -37,6 +37,7 @@ class Database:
         self.appends = 0
         self.writing = False
         self._files = (str(self.path), f"{self.path}-wal")
+        self._companions = (f"{self.path}-wal", f"{self.path}-shm")
         self._inodes = (0, 0)
         self._connection: sqlite3.Connection | None = None
         self._connect()
@@ -135,12 +136,18 @@ class Database:
     def _prepare_file(self) -> None:
         if not self.path.exists():
             # A process that still has a deleted store open must not share its log with the new one.
-            for suffix in ("-wal", "-shm"):
-                Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+            for name in self._companions:
+                Path(name).unlink(missing_ok=True)
             os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
         elif 0 < self.path.stat().st_size < len(_SQLITE_HEADER):
             # SQLite takes a file this short for an empty database, and would write over it.
             raise StoreError(f"The store {self.path} {_CAUSES[sqlite3.SQLITE_NOTADB]}.")
+        elif os.access(self.path, os.W_OK):
+            # SQLite gives these the mode of a read-only store, and they would stay so after it is made writable.
+            for name in self._companions:
+                if not os.access(name, os.W_OK):
+                    with suppress(OSError):
+                        os.chmod(name, 0o600)
 
     def _configure(self) -> None:
         applied = self._applied_migrations()
