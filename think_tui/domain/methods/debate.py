@@ -94,8 +94,8 @@ class Argument(Method):
         return Card(
             f"{self.argument_type}: {first_sentence(self.claim)}",
             [
-                prose("Claim", self.claim),
                 items("The debate as it stands", claims),
+                prose("Claim", self.claim),
                 items("Premises", self.premises, numbered=True),
                 prose("Conclusion", self.conclusion),
                 items("Strengths", self.strengths),

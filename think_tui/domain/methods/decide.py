@@ -87,7 +87,7 @@ class Decision(Method):
         standings = [(each["optionId"], each["score"]) for each in card.data["ranking"]]
         if standings := standings or sorted(card.data["expectedValues"].items(), key=lambda entry: -entry[1]):
             best = [option for option, score in standings if score == standings[0][1]]
-            card.title += f" {options.label(best[0])} leads" if len(best) == 1 else " A tie"
+            card.title += f" → {options.label(best[0]) if len(best) == 1 else 'a tie'}"
             if len(best) > 1:
                 card.warnings.append(f"{listed(best)} tie for first place.")
             if (advised := options.named_in(now.recommendation or "")) and advised not in best:

@@ -105,12 +105,13 @@ class Details:
             "added": look.good + Style(underline=True),
         }
         marks = {"removed": "[-{}-]", "added": "{{+{}+}}"} if look.is_ansi else {}
-        shown = (
-            [(before, look.muted)]
-            if is_rewritten
-            else [(marks.get(c, "{}").format(text), styles[c]) for c, text in runs]
-        )
-        self._page.add(Text.assemble(*shown))
+        shown, previous = Text(), "same"
+        for change, text in [("same", before)] if is_rewritten else runs:
+            if (previous, change) == ("removed", "added") and not shown.plain[-1].isspace():
+                shown.append(" ")
+            shown.append(marks.get(change, "{}").format(text), styles[change])
+            previous = change
+        self._page.add(shown)
 
     def _branch(self, branch: Branch) -> None:
         session, page = self._session, self._page

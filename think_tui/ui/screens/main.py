@@ -28,6 +28,8 @@ from think_tui.ui.widgets.tree import ThoughtTree
 
 _WIDE = 120
 _SHORT = 16
+# A tree this short leaves most of a narrow screen to its cards.
+_FEW_ROWS = 6
 _FLASH_SECONDS = 4
 # The tree answers a key at once; the detail pane, which costs more, follows at most this often.
 _DETAIL_SECONDS = 0.06
@@ -102,6 +104,10 @@ class MainScreen(KeyedScreen):
         session, feed = self.ui.view.session, self.ui.feed
         if self.has_class("-empty") != (session is None):
             self.set_class(session is None, "-empty")
+        outline = self.ui.view.outline
+        has_few_cards = bool(outline and outline.session.cards and len(outline.rows) <= _FEW_ROWS)
+        if self.has_class("-few-cards") != has_few_cards:
+            self.set_class(has_few_cards, "-few-cards")
         if session is None:
             self.welcome.show("Welcome", self._welcome)
         else:
