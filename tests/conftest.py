@@ -1,0 +1,87 @@
+import os
+import time
+from contextlib import ExitStack, closing
+from itertools import count
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.agent import Agent
+from think_tui.services.library import Library
+from think_tui.services.steering import Steering
+from think_tui.store import sessions
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("EXAMPLES", "60")),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+OUTSIDE_INFLUENCES = (
+    "THINK_TUI_", "CLAUDE", "CODEX_", "GEMINI_", "XDG_", "TAVILY_", "TMUX", "NO_COLOR", "SSH_", "DISPLAY", "WAYLAND_",
+    "VISUAL", "EDITOR", "APPDATA", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",
+)  # fmt: skip
+
+
+@pytest.fixture(autouse=True)
+def user_home(tmp_path, monkeypatch):
+    """No test sees the real user's files, clients, clipboard or search key."""
+    folder = tmp_path / "user"
+    (folder / "project").mkdir(parents=True)
+    for name in [name for name in os.environ if name.upper().startswith(OUTSIDE_INFLUENCES)]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE", str(folder))
+    monkeypatch.chdir(folder / "project")
+    return folder
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(params=["legacy", "auto"])
+def era(request):
+    return request.param
+
+
+@pytest.fixture
+def home(user_home):
+    return user_home / ".think-tui"
+
+
+@pytest.fixture
+def agents(home):
+    """Makes agents, each with a server of its own as on stdio."""
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(closing(Agent(home, **options)))
+
+
+@pytest.fixture
+def agent(agents):
+    return agents()
+
+
+@pytest.fixture
+def library(home):
+    with closing(Library(home)) as opened:
+        yield opened
+
+
+@pytest.fixture
+def person(library):
+    return Steering(library, "cli")
+
+
+@pytest.fixture
+def still_clock(monkeypatch):
+    """The same times and session ids on every run, for what is compared with a kept file."""
+    ticks, ids = count(), count(1)
+    monkeypatch.setattr(time, "time", lambda: 1_790_000_000 + next(ticks) / 1e6)
+    monkeypatch.setattr(time, "localtime", time.gmtime)
+    monkeypatch.setattr(sessions, "unused_id", lambda db: f"sess{next(ids):02}")

@@ -1,0 +1,54 @@
+import pytest
+
+from tests.support.agent import rules
+from tests.support.data import CASES, read_jsonl
+
+IDEA = "Maybe the deploy flushed the Redis cache, so every request misses."
+AGAIN = "What if Redis was flushed and the cache misses pile up?"
+
+
+def nudged(agent, case, later):
+    agent.call("reset_session")
+    agent.think(case["goal"], 1, goal=case["goal"])
+    agent.think(case["thought"], 2, deadEnd=case["reason"])
+    return "dead_end" in rules(agent.think(case[later], 3))
+
+
+@pytest.mark.parametrize("name", ["dead-ends.jsonl", "more-dead-ends.jsonl"])
+def test_rewordings_are_caught_and_other_thoughts_are_not(agent, name):
+    cases = read_jsonl(CASES / name)
+    found = {
+        later: [case[later] for case in cases if nudged(agent, case, later)]
+        for later in ("again", "different", "dismissal")
+    }
+    print(len(cases), {later: len(each) for later, each in found.items()})
+    assert len(found["again"]) >= len(cases) * 10 / 12
+    assert found["different"] == []
+    assert len(found["dismissal"]) <= 1
+
+
+@pytest.mark.parametrize("source", ["audit", "veto", "hypothesis"])
+def test_every_kind_of_dead_end_is_remembered_with_its_reason(agent, person, source):
+    reason = "The hit rate is flat."
+    agent.think("Checkout is slow.", 1)
+    if source == "hypothesis":
+        agent.call(source, stage="analysis", analysis=reason, hypothesis={"statement": IDEA, "status": "refuted"})
+    else:
+        agent.think(IDEA, 2)
+        agent.audit([1, 2], "needs_more_work", reason) if source == "audit" else person.veto(agent.id, 2, reason)
+    nudge = agent.think(AGAIN, 9)["coach"][0]
+    assert nudge["rule"] == "dead_end" and "The hit rate is flat" in nudge["text"]
+    assert [each["deadEnd"] for each in agent.export["thoughts"]] == [False, True, False]
+
+
+def test_a_dead_end_counts_when_the_model_starts_over(agent):
+    agent.think("Checkout is slow.", 1)
+    first = agent.think(IDEA, 2, deadEnd="The hit rate is flat.")
+    again = agent.think(AGAIN, 1)
+    assert again["session"] != first["session"] and rules(again) == ["dead_end"]
+
+
+def test_a_withdrawn_veto_is_forgotten(agent, person):
+    agent.chain("Checkout is slow.", IDEA)
+    person.withdraw(agent.id, person.veto(agent.id, 2, "No.").note)
+    assert agent.think(AGAIN, 3).keys().isdisjoint({"coach", "human"})

@@ -1,0 +1,10 @@
+from think_tui.cli.demo_agent import script
+from think_tui.services.steering import Steering
+
+
+def play_demo(agent):
+    for step in script():
+        if "note" in step:
+            Steering(agent.dispatcher.library, "cli").note(agent.id, agent.session.last_id, step["note"])
+        else:
+            agent.call(step.pop("tool", "sequentialthinking"), **step)

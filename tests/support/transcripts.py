@@ -1,0 +1,77 @@
+"""Conversations in each client's format, written where that client would put them."""
+
+import hashlib
+import json
+import re
+from itertools import count
+from pathlib import Path
+
+from tests.support.data import write_jsonl
+
+
+class Claude:
+    def __init__(self, conversation="c1", project=None, agent=None):
+        self.conversation, self.project, self.agent = conversation, project or Path.cwd(), agent
+        self.ids = (f"{agent}-{number}" for number in count(1))
+        self.begin()
+
+    def begin(self):
+        name = f"{self.conversation}/subagents/agent-{self.agent}" if self.agent else self.conversation
+        self.path = Path.home() / ".claude" / "projects" / re.sub(r"\W|_", "-", str(self.project)) / f"{name}.jsonl"
+
+    def write(self, *records):
+        write_jsonl(self.path, records, "a")
+
+    def message(self, role, content):
+        about = {"sessionId": self.conversation, "cwd": str(self.project), "uuid": next(self.ids), "type": role}
+        self.write(about | {"isSidechain": bool(self.agent), "agentId": self.agent, "message": {"content": content}})
+
+    def prompt(self, text):
+        self.message("user", text)
+
+    def reason(self, text):
+        self.message("assistant", [{"type": "thinking", "thinking": text}])
+
+    def call(self, tool, arguments, result="", failed=False):
+        key = next(self.ids)
+        self.message("assistant", [{"type": "tool_use", "id": key, "name": tool, "input": arguments}])
+        self.message("user", [{"type": "tool_result", "tool_use_id": key, "content": result, "is_error": failed}])
+
+
+class Codex(Claude):
+    def begin(self):
+        self.path = Path.home() / ".codex" / "sessions" / "2026" / "01" / "02" / f"rollout-{self.conversation}.jsonl"
+        self.write({"type": "session_meta", "payload": {"id": self.conversation, "cwd": str(self.project)}})
+
+    def item(self, **payload):
+        self.write({"type": "response_item", "payload": payload})
+
+    def prompt(self, text):
+        self.item(type="message", role="user", content=[{"type": "input_text", "text": text}])
+
+    def reason(self, text):
+        self.write({"type": "event_msg", "payload": {"type": "agent_reasoning", "text": text}})
+        self.item(type="reasoning", id=next(self.ids), summary=[{"type": "summary_text", "text": text}])
+
+    def call(self, tool, arguments, result="", failed=False):
+        key = next(self.ids)
+        self.item(type="function_call", call_id=key, name=tool, arguments=json.dumps(arguments))
+        self.item(type="function_call_output", call_id=key, output=f"Exit code: {failed:d}\nOutput:\n{result}")
+
+
+class Gemini(Claude):
+    def begin(self):
+        self.path = Path.home() / ".gemini" / "tmp" / "project" / "chats" / f"session-{self.conversation}.jsonl"
+        digest = hashlib.sha256(str(self.project).encode()).hexdigest()
+        self.write({"sessionId": self.conversation, "projectHash": digest})
+
+    def prompt(self, text):
+        self.write({"id": next(self.ids), "type": "user", "content": [{"text": text}]})
+
+    def reason(self, text, key=None):
+        self.write({"id": key or next(self.ids), "type": "gemini", "thoughts": [{"description": text}]})
+
+    def call(self, tool, arguments, result="", failed=False):
+        call = {"id": next(self.ids), "name": tool, "args": arguments, "status": "error" if failed else "success"}
+        call["result"] = [{"functionResponse": {"response": {"output": result}}}]
+        self.write({"id": next(self.ids), "type": "gemini", "toolCalls": [call]}, {"$set": {"lastUpdated": "now"}})

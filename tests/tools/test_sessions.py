@@ -1,0 +1,82 @@
+"""Which session a call lands in."""
+
+import time
+
+import pytest
+
+from tests.support.agent import exports, texts
+
+
+@pytest.fixture
+def an_hour_passes(monkeypatch):
+    real = time.time
+    return lambda: monkeypatch.setattr(time, "time", lambda: real() + 3600)
+
+
+def test_status_runs_from_open_through_finished_and_idle_to_closed(agent, an_hour_passes):
+    def status():
+        return agent.export["session"]["status"]
+
+    agent.think("**Checkout** is slow. Find out why.", 1)
+    assert (agent.session.title, status()) == ("Checkout is slow.", "open")
+    agent.think("It is the index.", 2, nextThoughtNeeded=False, goal="Slow checkout")
+    assert (agent.session.title, status()) == ("Slow checkout", "finished")
+    agent.think("One more thing.", 3)
+    an_hour_passes()
+    assert status() == "idle"
+    agent.call("reset_session")
+    assert status() == "closed"
+
+
+def test_an_unnumbered_thought_leaves_an_idle_session_but_a_numbered_one_goes_on(agents, library, an_hour_passes):
+    one, other = agents(), agents()
+    one.think("Cache.", 1)
+    other.think("Pool.", 1)
+    an_hour_passes()
+    one.call("think", thought="A new task.")
+    other.think("Still the pool.", 2)
+    assert texts(library) == [["Cache."], ["Pool.", "Still the pool."], ["A new task."]]
+
+
+def test_a_named_session_decides(agents, library):
+    session = agents().think("Mine.", 1)["session"]
+    agents().think("A guest's first thought.", 1, session=session)
+    assert texts(library) == [["Mine.", "A guest's first thought."]]
+
+
+def test_an_unknown_session_starts_one_and_only_one(agent, library):
+    replies = [agent.think(text, session="made-up") for text in ("One.", "Two.")]
+    assert "unknown" in replies[0]["warnings"][0]
+    assert texts(library) == [["One.", "Two."]]
+
+
+def test_interleaved_chains_stay_apart_and_are_each_asked_once(agent, library):
+    steps = [("Cache", 3), ("Login", 7)]
+    replies = [agent.think(f"{name} {n}.", n, totalThoughts=total) for n in (1, 2, 3) for name, total in steps]
+    assert texts(library) == [["Cache 1.", "Cache 2.", "Cache 3."], ["Login 1.", "Login 2.", "Login 3."]]
+    assert sorted(each["session"] for each in replies if "warnings" in each) == sorted({r["session"] for r in replies})
+
+
+@pytest.mark.parametrize(
+    ("first_is_gone", "directory", "sessions"), [(True, "/shop", 1), (False, "/shop", 2), (True, "/blog", 2)]
+)
+def test_a_restarted_server_picks_up_only_its_own_abandoned_chain(agents, library, first_is_gone, directory, sessions):
+    first = agents()
+    first.chain("One.", "Two.")
+    if first_is_gone:
+        first.close()
+    agents(directory=directory).think("Three.", 3)
+    assert len(exports(library)) == sessions
+
+
+def test_reading_leaves_no_session(agent, library):
+    for tool in ("export_session", "generate_summary", "reset_session", "ask_human"):
+        agent.call(tool)
+    assert agent.call("recall_thought", query="anything")["matches"] == []
+    assert exports(library) == []
+
+
+def test_a_call_after_the_person_deleted_its_session_starts_another(agent, library):
+    library.delete(deleted := agent.think("One.", 1)["session"])
+    assert agent.think("Two.", 2)["session"] != deleted
+    assert texts(library) == [["Two."]]

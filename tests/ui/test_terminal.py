@@ -1,0 +1,107 @@
+"""The installed program in a real terminal."""
+
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.agent import texts
+from tests.support.http import Connection
+from tests.support.processes import command, environment, run, stdio_server, wait_for
+
+pytestmark = pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
+
+
+class Terminal:
+    def __init__(self, socket):
+        self.socket = socket
+
+    def tmux(self, *words):
+        words = ["tmux", "-u", "-f", os.devnull, "-S", self.socket, *words]
+        return subprocess.run(words, capture_output=True, text=True, env=environment(SHELL="/bin/sh")).stdout
+
+    def start(self, words, before=""):
+        line = f"{before} sh -c 'echo $$ >../pid; exec \"$@\"' sh {shlex.join(words)}"
+        self.tmux(
+            "new-session", "-d", "-x80", "-y24", f"stty -g >../before; {line}; echo ended $?; stty -g >../after; cat"
+        )
+
+    def press(self, *keys):
+        self.tmux("send-keys", *keys)
+
+    def shows(self, words):
+        return wait_for(lambda: words in self.tmux("capture-pane", "-p"))
+
+    def kill(self, how):
+        os.kill(int(Path("../pid").read_text()), how)
+
+
+@pytest.fixture
+def terminal():
+    with tempfile.TemporaryDirectory() as folder:
+        yield (terminal := Terminal(f"{folder}/tmux"))
+        terminal.tmux("kill-server")
+
+
+def test_watch_annotate_and_export(home, library, terminal):
+    terminal.start(command(home, "--port", 0))
+    terminal.shows("No thoughts yet")
+    agent = Connection(run(home, "url").stdout.strip())
+    agent.call("think", thought="The pool may be full.\x1b]2;owned\x07")
+    terminal.shows("The pool may be full.")
+
+    terminal.press("n", "quick, check the replica", "Enter")
+    terminal.shows("1 note queued")
+    assert [each["text"] for each in agent.call("think", thought="Two.")["human"]] == ["quick, check the replica"]
+    assert "human" not in agent.call("think", thought="Three.")
+
+    terminal.press("e", "Enter")
+    document = wait_for(lambda: list(Path.cwd().glob("*.md")))[0].read_text()
+    assert "The pool may be full." in document and "quick, check the replica" in document
+
+    with stdio_server(home) as wire:
+        wire.call("think", thought="A second agent.")
+        terminal.shows("1 of 2")
+        terminal.press("y")
+        wait_for(lambda: terminal.tmux("show-buffer") == "A second agent.")
+    assert "owned" not in terminal.tmux("display", "-p", "#{pane_title}")
+
+    agent.call("think", thought="Acknowledged.")
+    terminal.kill(signal.SIGKILL)
+    assert texts(library)[0][-1] == "Acknowledged."
+
+
+@pytest.mark.parametrize("way", ["q", "C-c", signal.SIGTERM])
+def test_it_leaves_the_terminal_clean(home, terminal, way):
+    terminal.start(command(home, "--port", 0))
+    terminal.shows("No thoughts yet")
+    terminal.press(way) if isinstance(way, str) else terminal.kill(way)
+    wait_for(lambda: Path("../after").exists() and Path("../after").read_text())
+    assert terminal.tmux("capture-pane", "-p").strip() == "ended 0"
+    assert terminal.tmux("display", "-p", "#{alternate_on} #{cursor_flag} #{mouse_any_flag}") == "0 1 0\n"
+    assert Path("../before").read_text() == Path("../after").read_text()
+
+
+def test_a_long_note_is_written_in_the_editor(home, agent, terminal):
+    agent.think("One.")
+    terminal.start(command(home, "--port", 0), before="""EDITOR="sh -c 'echo From the editor >>\\$0'" """)
+    terminal.shows("One.")
+    terminal.press("n", "C-o")
+    terminal.shows("From the editor")
+    terminal.press("Enter")
+    terminal.shows("1 note queued")
+    assert agent.think("Two.")["human"][0]["text"] == "From the editor"
+
+
+def test_the_demo_tells_its_story_and_leaves_nothing(home, terminal):
+    terminal.start(command(home, "demo", "--delay", 0))
+    for words in ("dead end", "coach", "delivered", "winning path"):
+        terminal.shows(words)
+    terminal.press("q")
+    terminal.shows("ended 0")
+    assert not home.exists()
