@@ -14,6 +14,7 @@ from tests.support.transcripts import Claude, Codex, Gemini
 from think_tui.domain.errors import ThinkError
 from think_tui.formats.transcripts.claude import ClaudeReader
 from think_tui.services.exporting import render
+from think_tui.ui import viewpoint
 
 every_client = pytest.mark.parametrize("client", [Claude, Codex, Gemini])
 
@@ -144,6 +145,19 @@ async def test_following_is_off_until_a_key_and_then_live(home, library):
         assert "dates.py" in screen.text
         await screen.press("n", *"Good", "enter")
         assert "no road: run think-tui setup claude --hooks" in screen.text
+
+
+@pytest.mark.anyio
+async def test_the_screen_returns_to_a_conversation_that_goes_on_after_calling_us(home, agent, monkeypatch):
+    monkeypatch.setattr(viewpoint, "_QUIET_SECONDS_BEFORE_A_CONVERSATION", 0.6)
+    log = begun(Claude)
+    async with watching(home, follow=True) as screen:
+        await until(lambda: "It may be the time zone." in screen.text)
+        log.call("mcp__think__think", {"thought": "Ours."}, json.dumps(agent.think("Ours.")))
+        log.reason("And then on my own.")
+        await until(lambda: "And then on my own." in screen.text)
+        await screen.press("k", "enter")
+        assert screen.app.session.id == agent.id
 
 
 @every_client

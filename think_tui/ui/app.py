@@ -199,6 +199,8 @@ class ThinkApp(App[None], inherit_bindings=False):
             self._presence.renew()
         if self.follower and self.follower.fault:
             self._report(self.follower.fault)
+        if self.view.may_move_on:
+            self.attempt(lambda: self.view.take(Change(), may_move=self.screen is self.main))
         self.main.update_bars()
 
     def _report(self, fault: str) -> None:

@@ -13,6 +13,7 @@ from think_tui.services.playback import Playback
 _EVENTS_AT_ONCE = 500
 # Two busy agents must not make the screen flip between them.
 _QUIET_SECONDS = 10
+_QUIET_SECONDS_BEFORE_A_CONVERSATION = 3
 
 
 class Viewpoint:
@@ -22,6 +23,7 @@ class Viewpoint:
         self._places: dict[str, Key] = {}
         self._wanted: int | None = None
         self._new_sessions: set[str] = set()
+        self._written_meanwhile: set[str] = set()
         self.outline: Outline | None = None
         self.playback: Playback | None = None
         self.cursor: Key = ()
@@ -36,6 +38,11 @@ class Viewpoint:
     @property
     def unseen_sessions(self) -> int:
         return len(self._new_sessions)
+
+    @property
+    def may_move_on(self) -> bool:
+        """Whether another session has newer thoughts, to be shown once this one falls quiet."""
+        return self.is_following and bool(self._written_meanwhile)
 
     @property
     def is_winning_only(self) -> bool:
@@ -110,11 +117,16 @@ class Viewpoint:
 
     def _session_to_follow(self, current: Session, change: Change) -> str | None:
         listings, now = self._feed.listings, time.time()
-        is_quiet = current.state != "open" or now - current.updated > _QUIET_SECONDS
-        written = [each for each in change.sessions if each in listings and listings[each].updated > current.updated]
+
+        def may_leave_for(other: str) -> bool:
+            patience = _QUIET_SECONDS_BEFORE_A_CONVERSATION if listings[other].conversation else _QUIET_SECONDS
+            return current.state != "open" or now - current.updated > patience
+
+        touched = (self._written_meanwhile | set(change.sessions)) & listings.keys()
+        self._written_meanwhile = {each for each in touched - {current.id} if listings[each].updated > current.updated}
         # A conversation and the session that it calls are written together. The thoughts are in the session.
-        fresh = [each for each in self._new_sessions if is_quiet or not listings[each].conversation]
-        live = [each for each in (*fresh, *(written if is_quiet else ())) if each != current.id]
+        fresh = [each for each in self._new_sessions if may_leave_for(each) or not listings[each].conversation]
+        live = [each for each in (*fresh, *filter(may_leave_for, self._written_meanwhile)) if each != current.id]
         newest = max(live, key=lambda each: listings[each].updated, default=None)
         self._new_sessions.clear()
         is_old_news = newest and listings[newest].conversation and listings[newest].updated < current.updated

@@ -69,7 +69,8 @@ def _reasoning(thought: Json) -> str:
 
 
 def _call(call: Json, at: float | None) -> list[Entry]:
-    key, at = string(call.get("id")) or digest(call.get("args")), moment(call) or at
+    # The call's own timestamp is when it ended, so it takes its message's.
+    key = string(call.get("id")) or digest(call.get("args"))
     found = [Entry("call", key, text_of(call.get("name")), at, arguments=as_arguments(call.get("args")))]
     if call.get("status") in ("success", "error", "cancelled"):
         responses = [nested(each, "functionResponse", "response") for each in objects(call.get("result"))]
