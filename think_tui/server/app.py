@@ -2,10 +2,11 @@
 
 from typing import Any
 
+import mcp_types as types
 from mcp.server import Server
 
 from think_tui.server.calls import ToolHandlers
-from think_tui.server.identity import Callers
+from think_tui.server.identity import Callers, Context
 from think_tui.server.prompts import Prompts
 from think_tui.server.resources import Resources
 from think_tui.server.subscriptions import Subscriptions
@@ -18,6 +19,11 @@ INSTRUCTIONS = (
     "while they watch: treat them as the user speaking. `coach` holds automatic advice. If a reply says `paused`, "
     "do nothing else until the pause ends."
 )
+
+
+async def _accept_log_level(ctx: Context, params: types.SetLevelRequestParams) -> types.EmptyResult:
+    """Older clients may set a level. We send no log messages, so every level is met."""
+    return types.EmptyResult()
 
 
 class ThinkServer:
@@ -45,6 +51,7 @@ class ThinkServer:
             on_list_prompts=prompts.list_prompts,
             on_get_prompt=prompts.get,
         )
+        self.mcp.add_request_handler("logging/setLevel", types.SetLevelRequestParams, _accept_log_level)
         # The SDK's tracing costs every call time, and nothing here exports a trace.
         self.mcp.middleware.clear()
 
