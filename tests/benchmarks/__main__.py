@@ -1,0 +1,37 @@
+"""Measures think-tui on Linux, and prints the table that docs/performance.md holds."""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.benchmarks import faults, screen, server
+from tests.benchmarks.stores import Stores
+
+PARTS = {
+    part.__name__: part
+    for part in (
+        *(server.round_trip, server.start, server.recall, server.memory, server.hook),
+        *(screen.rows, screen.paint, screen.idle, screen.busy, screen.session_list),
+        *(faults.transcript, faults.kills),
+    )
+}
+
+parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
+parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (all)")
+parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the big stores here, for the next run")
+args = parser.parse_args()
+if unknown := set(args.parts) - set(PARTS):
+    parser.error(f"unknown part {', '.join(unknown)}")
+
+# Not in /tmp, which may be memory, where a sync costs nothing.
+with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
+    stores = Stores(args.keep or Path(scratch))
+    stores.folder.mkdir(exist_ok=True)
+    print("| Measure | Result | At most | Detail |\n|---|---|---|---|")
+    missed = 0
+    for name in args.parts or PARTS:
+        for figure in PARTS[name](stores):
+            print(figure, flush=True)
+            missed += not figure.is_met
+sys.exit(1 if missed else 0)
