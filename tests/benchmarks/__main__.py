@@ -1,12 +1,14 @@
 """Measures think-tui on Linux, and prints the table that docs/performance.md holds."""
 
 import argparse
+import compileall
 import sys
 import tempfile
 from pathlib import Path
 
 from tests.benchmarks import faults, screen, server
 from tests.benchmarks.stores import Stores
+from tests.support.data import ROOT
 
 PARTS = {
     part.__name__: part
@@ -24,6 +26,8 @@ args = parser.parse_args()
 if unknown := set(args.parts) - set(PARTS):
     parser.error(f"unknown part {', '.join(unknown)}")
 
+# As an installed package is, whatever PYTHONDONTWRITEBYTECODE says.
+compileall.compile_dir(ROOT / "think_tui", quiet=1)
 # Not in /tmp, which may be memory, where a sync costs nothing.
 with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
     stores = Stores(args.keep or Path(scratch))

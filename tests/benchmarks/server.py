@@ -63,7 +63,7 @@ def round_trip(stores):
     prose, home = Prose(2), stores.copy(900, 100, 10_000)
     with closing(Library(home)) as library:
         longest = sessions.newest_first(library.db, 1)[0].id
-    short = [arguments(prose, at % 20 + 1) for at in range(2050)]
+    short = [arguments(prose, at % 20 + 1) | {"nextThoughtNeeded": at % 20 < 19} for at in range(2050)]
     long = [arguments(prose, number) | {"session": longest} for number in range(10_001, 12_051)]
     for size, calls in (("10", short), ("10,000", long)):
         yield compared(f"Round trip at {size} thoughts", side_by_side(home, "sequentialthinking", calls), 1.25)
@@ -98,7 +98,7 @@ def memory(stores):
     with stdio_server(stores.empty()) as ours, wired(EMPTY) as empty:
         empty.initialize()
         for at in range(100_000):
-            call = arguments(prose, at % 50 + 1)
+            call = arguments(prose, at % 50 + 1) | {"nextThoughtNeeded": at % 50 < 49}
             timed(ours, "sequentialthinking", call)
             timed(empty, "sequentialthinking", call)
             if at % 25_000 == 24_999:

@@ -1,5 +1,6 @@
 """Stores of a given size, written through the real tools with the coach, dead ends and the index on."""
 
+import os
 import shutil
 from contextlib import closing
 
@@ -25,7 +26,9 @@ class Stores:
         original = self.folder / f"{sessions}x{length}+{last_length}"
         if not original.exists():
             _fill(self.empty(), [length] * sessions + [last_length]).rename(original)
-        return shutil.copytree(original, self.empty())
+        home = shutil.copytree(original, self.empty())
+        os.sync()
+        return home
 
     def empty(self):
         shutil.rmtree(self.folder / "home", ignore_errors=True)
@@ -39,5 +42,7 @@ def _fill(home, lengths):
             for start in range(0, length, 500):
                 with agent.dispatcher.library.writing():
                     for number in range(start + 1, min(start + 500, length) + 1):
-                        agent.call("sequentialthinking", **arguments(prose, number))
+                        goes_on = number < length or length == lengths[-1]
+                        agent.call("sequentialthinking", **arguments(prose, number) | {"nextThoughtNeeded": goes_on})
+            assert not length or agent.session.spoken == length
     return home

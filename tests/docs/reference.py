@@ -100,8 +100,8 @@ def resources_section():
     rows = [(f"`think://{name}`", f"JSON: {code(catalog(name))}") for name in CATALOGS]
     rows.append(("`think://sessions`", "Markdown: the newest sessions"))
     return (
-        "## Resources\n\nEach entry is also at `…/{name}`, and each session at `think://sessions/{id}`, with completion. "
-        "Sessions send update notifications.\n\n" + table(("Resource", "Holds"), rows)
+        "## Resources\n\nEach entry is also at `…/{name}`, and each session at `think://sessions/{id}`, with "
+        "completion. Sessions send update notifications.\n\n" + table(("Resource", "Holds"), rows)
     )
 
 

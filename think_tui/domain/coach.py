@@ -6,9 +6,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from think_tui.domain.cues import SELF_CRITIQUE
-from think_tui.domain.dead_ends import revived
 from think_tui.domain.paths import open_branches
 from think_tui.domain.records import Action, DeadEnd, Extension, Thought
+from think_tui.domain.revival import revivals
 from think_tui.domain.session import Session
 from think_tui.domain.settings import CoachSettings
 from think_tui.domain.similarity import gist, nearly_same
@@ -84,13 +84,10 @@ def dead_end(review: Review) -> Advice | None:
     for session in filter(None, (review.session, review.earlier)):
         if not session.dead:
             continue
-        awake = [
-            each
-            for each in session.all(DeadEnd)[-_REMEMBERED_DEAD_ENDS:]
-            if not review.is_resting("dead_end", f"{session.id}:{each.id}")
-        ]
-        goal = session.goal or session.opening
-        if found := revived(thought.text, awake, goal, review.settings.dead_end.similarity):
+        remembered, goal = session.last(DeadEnd, _REMEMBERED_DEAD_ENDS), session.goal or session.opening
+        for found in revivals(thought.text, remembered, goal, review.settings.dead_end.similarity):
+            if review.is_resting("dead_end", f"{session.id}:{found.id}"):
+                continue
             first = session.thoughts.get(found.thoughts[0])
             where = f"thought {first.number}" if first and session is review.session else "earlier"
             verb = "The user vetoed it" if found.source == "veto" else "It failed"

@@ -93,6 +93,9 @@ class Session:
     def all(self, kind: type[R]) -> list[R]:
         return [remark for remark in self._by_kind[kind] if isinstance(remark, kind) and not remark.is_gone]
 
+    def last(self, kind: type[R], most: int) -> list[R]:
+        return [remark for remark in self._by_kind[kind][-most:] if isinstance(remark, kind) and not remark.is_gone]
+
     def on(self, thought_id: int, kind: type[R]) -> list[R]:
         anchored = self._by_anchor.get(thought_id, ())
         return [remark for remark in anchored if isinstance(remark, kind) and not remark.is_gone]
