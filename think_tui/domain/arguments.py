@@ -76,6 +76,8 @@ def read_number(value: Any) -> float:
 
 
 def read_integer(value: Any) -> int:
+    if type(value) is int and abs(value) <= LARGEST_NUMBER:
+        return value
     number = read_number(value)
     if not number.is_integer() or abs(number) > LARGEST_NUMBER:
         raise ValueError
@@ -83,6 +85,8 @@ def read_integer(value: Any) -> int:
 
 
 def _read_flag(value: Any) -> bool:
+    if isinstance(value, bool):
+        return value
     if (flag := _FLAGS.get(str(value).strip().lower())) is None:
         raise ValueError
     return flag
@@ -183,6 +187,11 @@ def _slots(model: type[Part]) -> dict[str, _Slot]:
     return slots | {squeeze(other): slots[squeeze(name)] for other, name in model.other_names.items()}
 
 
+@cache
+def _required(model: type[Part]) -> list[tuple[str, _Slot]]:
+    return [(name, slot) for name, slot in _slots(model).items() if slot.required and name == slot.name]
+
+
 def _is_absent(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
@@ -217,8 +226,8 @@ def _normalise(model: type[Part], raw: Json, path: str, faults: list[str], set_a
                 values[f"{name} (unread)"] = value
     faults += [
         f"{path}{name} is required: {slot.reader.accepts}{' that is not blank' if slot.reader is TEXT else ''}"
-        for name, slot in slots.items()
-        if slot.required and name == slot.name and name not in present
+        for name, slot in _required(model)
+        if name not in present
     ]
     return {name: value for name, value in values.items() if value is not None}
 

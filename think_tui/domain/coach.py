@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from think_tui.domain.cues import SELF_CRITIQUE
 from think_tui.domain.paths import open_branches
-from think_tui.domain.records import Action, DeadEnd, Extension, Thought
+from think_tui.domain.records import Action, Extension, Thought
 from think_tui.domain.revival import revivals
 from think_tui.domain.session import Session
 from think_tui.domain.settings import CoachSettings
@@ -16,7 +16,6 @@ from think_tui.domain.text import first_sentence, listed, shorten
 from think_tui.domain.words import fold
 
 _RECENT = 8
-_REMEMBERED_DEAD_ENDS = 50
 # Native reasoning often has stock headings such as "Planning next step", which repeat in healthy work.
 _LEAST_NATIVE_TERMS = 5
 
@@ -38,17 +37,16 @@ class Review:
 
     def __post_init__(self) -> None:
         self.recent = [each for each in self.session.newest(_RECENT + 1) if each.id < self.thought.id]
+        self.echoes = self._echoes()
 
-    def echoes(self, threshold: float) -> list[Thought]:
-        thought = self.thought
-        if thought.kind == "native" and len(gist(thought.text).terms) < _LEAST_NATIVE_TERMS:
+    def _echoes(self) -> list[Thought]:
+        """The recent thoughts that say nearly the same."""
+        thought, threshold = self.thought, self.settings.stagnation.similarity
+        own = gist(thought.text)
+        if thought.kind == "native" and len(own.terms) < _LEAST_NATIVE_TERMS:
             return []
-        return [
-            each
-            for each in self.recent
-            if (each.kind, each.branch) == (thought.kind, thought.branch)
-            and nearly_same(each.text, thought.text, threshold)
-        ]
+        alike = [each for each in self.recent if each.kind == thought.kind and each.branch == thought.branch]
+        return [each for each in alike if own.is_like(gist(each.text), threshold)]
 
     def is_resting(self, rule: str, about: str | None = None) -> bool:
         last = self.session.nudged_at.get((rule, about))
@@ -57,7 +55,7 @@ class Review:
 
 def loop(review: Review) -> Advice | None:
     thought, limits = review.thought, review.settings.loop
-    times = thought.repeats + sum(each.repeats for each in review.echoes(review.settings.stagnation.similarity))
+    times = thought.repeats + sum(each.repeats for each in review.echoes)
     # The first exact repeat may be the client retrying, not the model.
     if times >= limits.repeats and (thought.repeats != 2 or limits.repeats == 2):
         return Advice(
@@ -84,8 +82,7 @@ def dead_end(review: Review) -> Advice | None:
     for session in filter(None, (review.session, review.earlier)):
         if not session.dead:
             continue
-        remembered, goal = session.last(DeadEnd, _REMEMBERED_DEAD_ENDS), session.goal or session.opening
-        for found in revivals(thought.text, remembered, goal, review.settings.dead_end.similarity):
+        for found in revivals(thought.text, session, review.settings.dead_end.similarity):
             if review.is_resting("dead_end", f"{session.id}:{found.id}"):
                 continue
             first = session.thoughts.get(found.thoughts[0])
@@ -135,7 +132,7 @@ def forgotten_branch(review: Review) -> Advice | None:
 
 
 def stagnation(review: Review) -> Advice | None:
-    thought, threshold = review.thought, review.settings.stagnation.similarity
+    thought, echoes = review.thought, review.echoes
     if original := review.session.thoughts.get(thought.revises or 0):
         # One changed word can be the whole point of a revision.
         if original.confidence != thought.confidence and thought.confidence:
@@ -145,7 +142,7 @@ def stagnation(review: Review) -> Advice | None:
         return Advice(
             "stagnation", f"Thought {thought.number} revises {original.number} but changes nothing. Say what was wrong."
         )
-    if thought.final or not (echoes := review.echoes(threshold)):
+    if thought.final or not echoes:
         return None
     return Advice(
         "stagnation",
@@ -222,7 +219,7 @@ def advise(review: Review, rules: Sequence[Rule] = RULES) -> list[Advice]:
         name = rule.__name__
         if not getattr(review.settings, name).enabled or _SAID_BETTER_BY.get(name) in found:
             continue
-        if (rule is loop or not review.is_resting(name)) and (advice := rule(review)):
+        if (advice := rule(review)) and (rule is loop or not review.is_resting(name)):
             found[name] = advice
     return list(found.values())[:2]
 

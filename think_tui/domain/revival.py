@@ -3,17 +3,20 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
-from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from think_tui.domain.cues import ALTERNATIVE, DISMISSAL, NEGATION, PROPOSAL, REVIVAL
 from think_tui.domain.records import DeadEnd
+from think_tui.domain.session import Session
 from think_tui.domain.similarity import gist
 from think_tui.domain.words import fold, is_unspaced, terms
 
 _THOUGHT_CHARS = 4000
+_REMEMBERED = 50
 # A word of the goal turns up in every idea, good or bad, so it says little.
 _GOAL_WEIGHT = 0.25
 _PAIR_WEIGHT = 0.6
@@ -25,51 +28,66 @@ _SENTENCE = re.compile(r"(?<=[.!?])\s+|[\n。！？।]+")
 _CLAUSE = re.compile(r"[,;:，、；：،]| - |—")
 
 
-class _Part(NamedTuple):
-    """An idea, or one sentence of it. `background` is the goal's terms, unless the idea is the goal itself."""
+@dataclass(slots=True, eq=False)
+class _Part:
+    """A dead end's idea, or one sentence of it. `background` is the goal's terms, unless the idea is the goal."""
 
-    idea: str
+    dead_end: DeadEnd
     text: str
     terms: frozenset[str]
     background: frozenset[str]
     weight: float
     least_shared: float
+    least_to_score: float
 
 
 class _Memory:
-    """The parts of some ideas by term, so that a thought is compared only with those that could reach the threshold."""
+    """A session's last dead ends by term, so that a thought meets only the parts that could reach the threshold."""
 
-    def __init__(self, ideas: tuple[str, ...], goal: str, threshold: float) -> None:
-        self._parts = [part for idea in ideas for part in _parts_of(idea, goal)]
-        # No passage weighs less than what it shares, which bounds the score from above.
-        self._least = [max(part.least_shared, threshold**2 * part.weight) for part in self._parts]
-        self._holding: dict[str, list[int]] = {}
-        for at, part in enumerate(self._parts):
+    def __init__(self, goal: str, threshold: float) -> None:
+        self.made_for = (goal, threshold)
+        self._parts: dict[DeadEnd, list[_Part]] = {}
+        self._holding: dict[str, list[_Part]] = {}
+
+    def hold_only(self, dead_ends: list[DeadEnd]) -> None:
+        if dead_ends == list(self._parts):
+            return
+        known = self._parts
+        self._parts = {each: known.pop(each) if each in known else self._add(each) for each in dead_ends}
+        for part in chain.from_iterable(known.values()):
             for term in part.terms:
-                self._holding.setdefault(term, []).append(at)
+                self._holding[term].remove(part)
+                if not self._holding[term]:
+                    del self._holding[term]
 
     def near(self, own: frozenset[str]) -> list[_Part]:
         counts = Counter(chain.from_iterable(filter(None, map(self._holding.get, own))))
-        least = self._least
-        return [self._parts[at] for at in sorted([at for at, count in counts.items() if count >= least[at]])]
+        return [part for part, count in counts.items() if count >= part.least_to_score]
+
+    def _add(self, dead_end: DeadEnd) -> list[_Part]:
+        parts = list(_parts_of(dead_end, *self.made_for))
+        for part in parts:
+            for term in part.terms:
+                self._holding.setdefault(term, []).append(part)
+        return parts
 
 
-_memory_of = lru_cache(maxsize=24)(_Memory)
+_memories: WeakKeyDictionary[Session, _Memory] = WeakKeyDictionary()
 
 
-def revivals(text: str, dead_ends: Sequence[DeadEnd], goal: str, threshold: float) -> list[DeadEnd]:
-    """The dead ends whose idea `text` proposes again, the likeliest first."""
-    text = text[:_THOUGHT_CHARS]
-    memory = _memory_of(tuple([idea for each in dead_ends for idea in each.ideas]), goal, threshold)
-    scores: dict[str, float] = {}
+def revivals(text: str, session: Session, threshold: float) -> list[DeadEnd]:
+    """The session's dead ends whose idea `text` proposes again, the likeliest first."""
+    text, goal = text[:_THOUGHT_CHARS], session.goal or session.opening
+    memory = _memories.get(session)
+    if memory is None or memory.made_for != (goal, threshold):
+        memory = _memories[session] = _Memory(goal, threshold)
+    memory.hold_only(session.last(DeadEnd, _REMEMBERED))
+    scores: dict[DeadEnd, float] = {}
     for part in memory.near(gist(text).terms):
         for score, shared in _overlaps(text, part):
-            if score >= scores.get(part.idea, threshold) and not _dismisses(text, shared, part.text):
-                scores[part.idea] = score
-    if not scores:
-        return []
-    best = [(max((scores.get(idea, 0) for idea in each.ideas), default=0), each) for each in reversed(dead_ends)]
-    return [each for score, each in sorted(best, key=lambda pair: -pair[0]) if score]
+            if score >= scores.get(part.dead_end, threshold) and not _dismisses(text, shared, part.text):
+                scores[part.dead_end] = score
+    return sorted(scores, key=lambda each: (scores[each], each.id), reverse=True)
 
 
 def _weight(found: frozenset[str], background: frozenset[str]) -> float:
@@ -82,27 +100,27 @@ def _weight(found: frozenset[str], background: frozenset[str]) -> float:
 
 @lru_cache(maxsize=4)
 def _sentences(text: str) -> list[tuple[str, frozenset[str]]]:
-    """Each sentence that is long enough to hold an idea, with its terms. None if the text is just one."""
+    """Each sentence that is long enough to hold an idea, with its terms. Empty if the text is just one."""
     found = [(each, terms(each)) for each in _SENTENCE.split(text) if each.strip()]
     return [each for each in found if len(each[1]) >= 3] if len(found) > 1 else []
 
 
-@lru_cache(maxsize=256)
-def _parts_of(idea: str, goal: str) -> list[_Part]:
-    background = frozenset() if idea[:200] == goal[:200] else gist(goal).terms
-
-    def part(text: str, own: frozenset[str], least: float) -> _Part:
-        return _Part(idea, text, own, background, _weight(own, background), least)
-
-    least = _LEAST_SHARED + _MORE_FOR_REMEMBERED_SENTENCE
-    return [part(idea, gist(idea).terms, _LEAST_SHARED), *(part(*each, least) for each in _sentences(idea))]
+def _parts_of(dead_end: DeadEnd, goal: str, threshold: float) -> Iterator[_Part]:
+    for idea in dead_end.ideas:
+        background = frozenset() if idea[:200] == goal[:200] else gist(goal).terms
+        for text, own in [(idea, gist(idea).terms), *_sentences(idea)]:
+            least = _LEAST_SHARED + (0 if text is idea else _MORE_FOR_REMEMBERED_SENTENCE)
+            weight = _weight(own, background)
+            # No passage weighs less than what it shares, which bounds the score from above.
+            yield _Part(dead_end, text, own, background, weight, least, max(least, threshold**2 * weight))
 
 
 def _overlaps(text: str, part: _Part) -> Iterator[tuple[float, frozenset[str]]]:
     """The cosine of the part with the whole of `text` and with each sentence, where they share enough."""
     whole = gist(text).terms
     passages = [(whole, part.least_shared)]
-    if _weight(whole & part.terms, part.background) >= (more := part.least_shared + _MORE_FOR_OWN_SENTENCE):
+    more = max(part.least_shared + _MORE_FOR_OWN_SENTENCE, part.least_to_score)
+    if _weight(whole & part.terms, part.background) >= more:
         passages += [(own, more) for _, own in _sentences(text)]
     for own, least in passages:
         shared = own & part.terms

@@ -18,6 +18,19 @@ class Gist(NamedTuple):
     terms: frozenset[str]
     text: str
 
+    def is_like(self, other: "Gist", threshold: float) -> bool:
+        """Other figures, or an added "not", make a new thought however alike the words. A retry counter does not."""
+        if not self.terms or not other.terms:
+            return self.text.strip().casefold() == other.text.strip().casefold()
+        if _overlap(self.terms, other.terms) < threshold / 2:
+            return False
+        texts = [_COUNTER.sub("", each.text) for each in (self, other)]
+        if set(_NUMBER.findall(texts[0])) != set(_NUMBER.findall(texts[1])):
+            return False
+        if len(_NEGATION.findall(texts[0])) != len(_NEGATION.findall(texts[1])):
+            return False
+        return _overlap(gist(texts[0]).terms, gist(texts[1]).terms) >= threshold
+
 
 @lru_cache(maxsize=128)
 def _gist(text: str) -> Gist:
@@ -30,18 +43,7 @@ def gist(text: str) -> Gist:
 
 
 def nearly_same(first: str, second: str, threshold: float = _NEARLY_SAME) -> bool:
-    """Other figures, or an added "not", make a new thought however alike the words are. A retry counter does not."""
-    one, other = gist(first), gist(second)
-    if not one.terms or not other.terms:
-        return one.text.strip().casefold() == other.text.strip().casefold()
-    if _overlap(one.terms, other.terms) < threshold / 2:
-        return False
-    texts = [_COUNTER.sub("", each.text) for each in (one, other)]
-    if set(_NUMBER.findall(texts[0])) != set(_NUMBER.findall(texts[1])):
-        return False
-    if len(_NEGATION.findall(texts[0])) != len(_NEGATION.findall(texts[1])):
-        return False
-    return _overlap(gist(texts[0]).terms, gist(texts[1]).terms) >= threshold
+    return gist(first).is_like(gist(second), threshold)
 
 
 def _overlap(one: frozenset[str], other: frozenset[str]) -> float:

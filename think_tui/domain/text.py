@@ -20,6 +20,8 @@ _INLINE_MARK = re.compile(
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!^\d)[.!?]+(?=\s|$)|[。！？।؟]|(?=\n)")
 _PREVIEW_CHARS = 700
 
+compact_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+
 
 def mend(text: str) -> str:
     """Replace halves of surrogate pairs, which UTF-8 cannot hold."""
@@ -58,7 +60,9 @@ def first_sentence(text: str, most: int = 120) -> str:
 
 def to_json(value: Any, indent: int | None = None) -> str:
     """JSON that keeps every character, and is safe to print."""
-    source = json.dumps(value, ensure_ascii=False, indent=indent, separators=None if indent else (",", ":"))
+    source = json.dumps(value, ensure_ascii=False, indent=indent) if indent else compact_json(value)
+    if source.isascii() and "\x7f" not in source:
+        return source
     return _RAW_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", mend(source))
 
 

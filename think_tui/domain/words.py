@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 
 # Scripts that leave out spaces, or glue particles to words, are compared by pairs of characters.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
@@ -10,12 +9,14 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc\u3400-\u
 _VOWEL_SIGNS = "\u0900-\u0963\u0970-\u0dff"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_VOWEL_SIGNS}])+(?:\+\+|#)?)")
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:\+\+|#)?")
+_ONLY_WORDS = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _GRAMMAR_PAIR = re.compile("^[\u3041-\u309f]+$|[的了是在和也都就吗呢吧をはがのにでと]")
 _ENGLISH_ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|es|(?<!s)s|ly|er|e|y)$")
 _ARABIC_ARTICLE = re.compile("^[وبف]?ال(?=..)")
 _STEM_LETTERS = 5
+_MOST_STEMS = 20_000
 LONGEST_WORD = 48
 
 
@@ -48,7 +49,10 @@ def words(text: str, singles: bool = False) -> list[str]:
     """The words of `text` in order. `singles` adds each character of an unspaced script beside its pairs."""
     folded = fold(text)
     if folded.isascii():
-        return _ASCII_WORD.findall(folded)
+        # Splitting takes a quarter of the pattern's time, but would cut "c++" and "c#" short.
+        if "+" in folded or "#" in folded:
+            return _ASCII_WORD.findall(folded)
+        return folded.encode().translate(_ONLY_WORDS).decode().split()
     found: list[str] = []
     for run, word in _WORD.findall(folded):
         if word:
@@ -64,7 +68,6 @@ def is_unspaced(word: str) -> bool:
     return _IS_UNSPACED.match(word) is not None
 
 
-@lru_cache(maxsize=8192)
 def _stem(word: str) -> str:
     """A crude root that needs no knowledge of the language. Empty for a word that carries no idea."""
     if word in COMMON:
@@ -79,6 +82,21 @@ def _stem(word: str) -> str:
     return (root[:-1] if len(root) > 3 and root[-1] == root[-2] else root)[:_STEM_LETTERS]
 
 
+class _Stems(dict[str, str]):
+    """A plain dict, since it is asked for every word of every thought and an LRU's upkeep would show."""
+
+    def __missing__(self, word: str) -> str:
+        if len(self) >= _MOST_STEMS:
+            self.clear()
+        stem = _stem(word)
+        if len(word) <= LONGEST_WORD:
+            self[word] = stem
+        return stem
+
+
+_known_stem = _Stems().__getitem__
+
+
 def terms(text: str) -> frozenset[str]:
     """The roots of the words that carry the text's meaning."""
-    return frozenset(map(_stem, words(text))) - {""}
+    return frozenset(filter(None, map(_known_stem, words(text))))

@@ -5,6 +5,7 @@ import re
 
 from think_tui.domain.errors import LimitExceeded
 from think_tui.domain.limits import MESSAGE_TOO_LONG, check_json_shape
+from think_tui.domain.records import Json
 from think_tui.domain.text import mend
 
 PARSE_ERROR = -32700
@@ -32,8 +33,8 @@ def too_long(ends: bytes) -> Rejected:
     return Rejected(INVALID_REQUEST, f"The message is {MESSAGE_TOO_LONG}.", ends.decode(errors="replace"))
 
 
-def screen(raw: bytes) -> str:
-    """The message as text that is cheap to parse and can be sent back. Raises `Rejected`."""
+def parse(raw: bytes) -> Json:
+    """The message, if it is cheap to parse, with only text that can be sent back. Raises `Rejected`."""
     message = raw.decode(errors="replace").removeprefix("\ufeff")
     try:
         check_json_shape(message)
@@ -44,4 +45,4 @@ def screen(raw: bytes) -> str:
         raise Rejected(PARSE_ERROR, f"Parse error: {getattr(error, 'msg', 'a number is too long')}", message) from None
     if not isinstance(parsed, dict):
         raise Rejected(INVALID_REQUEST, "A message must be one JSON object.", message)
-    return mend(json.dumps(parsed, ensure_ascii=False)) if _ESCAPED_SURROGATE.search(message) else message
+    return json.loads(mend(json.dumps(parsed, ensure_ascii=False))) if _ESCAPED_SURROGATE.search(message) else parsed

@@ -3,6 +3,7 @@
 import asyncio
 import hmac
 import ipaddress
+import json
 import socket
 from collections.abc import Callable
 from urllib.parse import urlsplit
@@ -110,6 +111,6 @@ async def _screened_body(receive: Receive, method: str) -> bytes | Response:
                 framing.too_long(bytes(body[: framing.ID_WINDOW])).reply, 413, media_type="application/json"
             )
     try:
-        return framing.screen(bytes(body)).encode() if method == "POST" else bytes(body)
+        return json.dumps(framing.parse(bytes(body)), ensure_ascii=False).encode() if method == "POST" else bytes(body)
     except framing.Rejected as rejected:
         return Response(rejected.reply, 400, media_type="application/json")

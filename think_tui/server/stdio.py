@@ -1,113 +1,88 @@
-"""The stdio transport. It reads and writes pipes on the event loop, where the SDK's own streams use threads."""
+"""The stdio transport: the SDK's server, reading and writing the pipes with no task in between."""
 
-import asyncio
 import gc
 import os
-import stat
-import sys
-from collections.abc import AsyncIterator
-from typing import Any, cast
+from typing import Any, Self
 
 import anyio
-from mcp.server.stdio import stdio_server
+import mcp_types as types
+from mcp.shared.message import SessionMessage
+from pydantic import ValidationError
 
-from think_tui.domain.limits import MESSAGE_BYTES
-from think_tui.server import framing
+from think_tui.server import framing, pipes
 from think_tui.server.app import ThinkServer
 from think_tui.tools.dispatcher import Dispatcher
 
-_CHUNK = 1 << 16
-# Time for the calls that came just before the end of input to be answered.
-_LAST_WORDS_SECONDS = 0.2
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
-def _can_poll(descriptor: int) -> bool:
-    mode = os.fstat(descriptor).st_mode
-    return sys.platform != "win32" and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode))
+class _Wire:
+    """Both the read stream and the write stream that the SDK asks for."""
+
+    def __init__(self, incoming: int, outgoing: int, dispatcher: Dispatcher) -> None:
+        self._lines = pipes.lines(incoming)
+        self._output = pipes.Output(outgoing)
+        self._dispatcher = dispatcher
+
+    async def send(self, item: SessionMessage, /) -> None:
+        await self._output.write(item.message.model_dump_json(by_alias=True, exclude_unset=True) + "\n")
+
+    async def __anext__(self) -> SessionMessage:
+        async for line, is_too_long in self._lines:
+            try:
+                if is_too_long:
+                    raise framing.too_long(line)
+                if line.strip() and (message := _typed(line)):
+                    return SessionMessage(message)
+            except framing.Rejected as rejected:
+                await self._output.write(rejected.reply + "\n")
+        self._dispatcher.is_closing = True
+        await self._output.fall_quiet()
+        raise StopAsyncIteration
+
+    async def receive(self) -> SessionMessage:
+        if message := await anext(self, None):
+            return message
+        raise anyio.EndOfStream
+
+    async def aclose(self) -> None:
+        """The pipes close with the process."""
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, exc_type: Any, exc_val: Any, exc_tb: Any) -> None:
+        await self.aclose()
 
 
-class _Output:
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
-        self._one_line_at_a_time = asyncio.Lock()
-        self.writes = 0
-        if _can_poll(descriptor):
-            os.set_blocking(descriptor, False)
-
-    async def write(self, line: str) -> None:
-        rest = memoryview(line.encode(errors="replace"))
-        async with self._one_line_at_a_time:
-            while rest:
-                try:
-                    rest = rest[os.write(self._descriptor, rest) :]
-                except BlockingIOError:
-                    await anyio.wait_writable(self._descriptor)
-                except ConnectionError:
-                    return
-        self.writes += 1
-
-    async def flush(self) -> None:
-        """Nothing is buffered."""
-
-    async def fall_quiet(self) -> None:
-        seen = -1
-        while seen != self.writes or self._one_line_at_a_time.locked():
-            seen = self.writes
-            await asyncio.sleep(_LAST_WORDS_SECONDS)
+def _typed(line: bytes) -> types.JSONRPCMessage | None:
+    """None for a malformed message that is not a request, since nobody waits for its reply."""
+    parsed = framing.parse(line)
+    is_request = "method" in parsed and "id" in parsed and not str(parsed["method"]).startswith("notifications/")
+    try:
+        if is_request:
+            return types.JSONRPCRequest.model_validate(parsed, by_name=False)
+        return types.jsonrpc_message_adapter.validate_python(parsed, by_name=False)
+    except ValidationError:
+        if is_request:
+            raise framing.Rejected(framing.INVALID_REQUEST, "Invalid request", line.decode(errors="replace")) from None
+        return None
 
 
-async def _chunks(descriptor: int) -> AsyncIterator[bytes]:
-    if not _can_poll(descriptor):
-        while chunk := await anyio.to_thread.run_sync(os.read, descriptor, _CHUNK, abandon_on_cancel=True):
-            yield chunk
-        return
-    reader = asyncio.StreamReader(_CHUNK)
-    pipe = os.fdopen(descriptor, "rb", buffering=0, closefd=False)
-    await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), pipe)
-    while chunk := await reader.read(_CHUNK):
-        yield chunk
-
-
-async def _lines(descriptor: int) -> AsyncIterator[tuple[bytes, bool]]:
-    """Each line, and whether it was too long. Of one that was, only the ends are kept."""
-    pending, is_too_long = bytearray(), False
-    async for chunk in _chunks(descriptor):
-        *ends, rest = chunk.split(b"\n")
-        for end in ends:
-            pending += end
-            yield bytes(pending), is_too_long or len(pending) > MESSAGE_BYTES
-            pending, is_too_long = bytearray(), False
-        pending += rest
-        if is_too_long or len(pending) > MESSAGE_BYTES:
-            is_too_long = True
-            del pending[framing.ID_WINDOW : -framing.ID_WINDOW]
-    yield bytes(pending), is_too_long
-
-
-async def _messages(descriptor: int, output: _Output, dispatcher: Dispatcher) -> AsyncIterator[str]:
-    async for line, is_too_long in _lines(descriptor):
-        try:
-            if is_too_long:
-                raise framing.too_long(line)
-            if line.strip():
-                yield framing.screen(line)
-        except framing.Rejected as rejected:
-            await output.write(rejected.reply + "\n")
-    dispatcher.is_closing = True
-    await output.fall_quiet()
-
-
-async def _serve(dispatcher: Dispatcher, wire: int) -> None:
-    server, output = ThinkServer(dispatcher).mcp, _Output(wire)
-    async with stdio_server(cast(Any, _messages(0, output, dispatcher)), cast(Any, output)) as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())
+async def _serve(dispatcher: Dispatcher, outgoing: int) -> None:
+    server, wire = ThinkServer(dispatcher).mcp, _Wire(0, outgoing, dispatcher)
+    await server.run(wire, wire, server.create_initialization_options())
 
 
 def serve_stdio(dispatcher: Dispatcher) -> None:
     # Stray output, ours or a library's, goes to stderr and cannot break the protocol.
-    wire = os.dup(1)
+    outgoing = os.dup(1)
     os.dup2(2, 1)
     # What the imports made lives as long as the process, so the collector need not walk it again.
     gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     gc.enable()
-    anyio.run(_serve, dispatcher, wire)
+    anyio.run(_serve, dispatcher, outgoing)

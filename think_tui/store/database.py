@@ -40,6 +40,7 @@ class Database:
         self._companions = (f"{self.path}-wal", f"{self.path}-shm")
         self._inodes = (0, 0)
         self._connection: sqlite3.Connection | None = None
+        self._cursor: sqlite3.Cursor
         self._connect()
 
     def close(self) -> None:
@@ -49,17 +50,23 @@ class Database:
                 connection.close()
 
     def run(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
-        connection = self._connection or self._connect()
+        if self._connection is None:
+            self._connect()
         deadline = None
         while True:
             try:
-                return connection.execute(sql, parameters).fetchall()
+                return self._cursor.execute(sql, parameters).fetchall()
             except sqlite3.Error as error:
                 # Short tries in our own loop: SQLite's backoff grows until a busy neighbour starves us.
                 deadline = deadline or time.monotonic() + LOCK_PATIENCE_SECONDS
                 if _code(error) not in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL) or time.monotonic() > deadline:
                     raise self._explain(error) from error
                 time.sleep(0.0005)
+
+    def insert(self, sql: str, parameters: Sequence[Any]) -> int:
+        """Returns the new row's id."""
+        self.run(sql, parameters)
+        return self._cursor.lastrowid or 0
 
     def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         try:
@@ -119,7 +126,7 @@ class Database:
             with _only_opener(self.home):
                 self._prepare_file()
                 connection = sqlite3.connect(self.path, timeout=0.008, isolation_level=None, check_same_thread=False)
-                self._connection = connection
+                self._connection, self._cursor = connection, connection.cursor()
                 self._configure()
                 store, wal = map(os.stat, self._files)
         except BaseException as error:

@@ -9,7 +9,7 @@ from think_tui.domain.words import LONGEST_WORD, words
 from think_tui.store import log
 from think_tui.store.database import Database
 
-BATCH = 64
+BATCH = 128
 _MOST_AT_ONCE = 1000
 # A passage's rowid is its event's seq times this, plus its place in the event.
 _SLOTS = 2

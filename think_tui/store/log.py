@@ -10,8 +10,9 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 def append(db: Database, session: str, kind: str, data: dict[str, Any], at: float) -> int:
     db.appends += 1
-    db.run("INSERT INTO events (session, kind, at, data) VALUES (?, ?, ?, ?)", (session, kind, at, _encode(data)))
-    return int(db.value("SELECT last_insert_rowid()"))
+    return db.insert(
+        "INSERT INTO events (session, kind, at, data) VALUES (?, ?, ?, ?)", (session, kind, at, _encode(data))
+    )
 
 
 def read(db: Database, session: str, after: int, most: int) -> list[tuple[int, str, float, dict[str, Any]]]:

@@ -1,0 +1,76 @@
+"""Lines in and out of pipes on the event loop, where the SDK's own streams hop through threads."""
+
+import asyncio
+import os
+import stat
+import sys
+from collections.abc import AsyncIterator
+
+import anyio
+
+from think_tui.domain.limits import MESSAGE_BYTES
+from think_tui.server import framing
+
+_CHUNK = 1 << 16
+# Time for the calls that came just before the end of input to be answered.
+_LAST_WORDS_SECONDS = 0.2
+
+
+def _can_poll(descriptor: int) -> bool:
+    mode = os.fstat(descriptor).st_mode
+    return sys.platform != "win32" and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode))
+
+
+class Output:
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self._one_line_at_a_time = asyncio.Lock()
+        self.writes = 0
+        if _can_poll(descriptor):
+            os.set_blocking(descriptor, False)
+
+    async def write(self, line: str) -> None:
+        rest = memoryview(line.encode(errors="replace"))
+        async with self._one_line_at_a_time:
+            while rest:
+                try:
+                    rest = rest[os.write(self._descriptor, rest) :]
+                except BlockingIOError:
+                    await anyio.wait_writable(self._descriptor)
+                except ConnectionError:
+                    return
+        self.writes += 1
+
+    async def fall_quiet(self) -> None:
+        seen = -1
+        while seen != self.writes or self._one_line_at_a_time.locked():
+            seen = self.writes
+            await asyncio.sleep(_LAST_WORDS_SECONDS)
+
+
+async def _chunks(descriptor: int) -> AsyncIterator[bytes]:
+    if not _can_poll(descriptor):
+        while chunk := await anyio.to_thread.run_sync(os.read, descriptor, _CHUNK, abandon_on_cancel=True):
+            yield chunk
+        return
+    reader = asyncio.StreamReader(_CHUNK)
+    pipe = os.fdopen(descriptor, "rb", buffering=0, closefd=False)
+    await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), pipe)
+    while chunk := await reader.read(_CHUNK):
+        yield chunk
+
+
+async def lines(descriptor: int) -> AsyncIterator[tuple[bytes, bool]]:
+    """Each line, and whether it was too long. Of one that was, only the ends are kept."""
+    pending, is_too_long = bytearray(), False
+    async for chunk in _chunks(descriptor):
+        *ends, rest = chunk.split(b"\n")
+        for end in ends:
+            pending += end
+            yield bytes(pending), is_too_long or len(pending) > MESSAGE_BYTES
+            pending, is_too_long = bytearray(), False
+        pending += rest
+        if is_too_long or len(pending) > MESSAGE_BYTES:
+            is_too_long = True
+            del pending[framing.ID_WINDOW : -framing.ID_WINDOW]
+    yield bytes(pending), is_too_long
