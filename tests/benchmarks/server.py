@@ -54,9 +54,10 @@ def side_by_side(home, tool, calls):
 
 def compared(measure, times, most):
     ours, empty = times["ours"][BLOCK:], times["empty"][BLOCK:]
-    means = ", ".join(f"{name} {ms(fmean(each[BLOCK:]))}" for name, each in times.items())
-    spread = f"our median {ms(median(ours))}, p99 {ms(percentile(ours, 0.99))}, first {ms(times['ours'][0])}"
-    return Figure(measure, fmean(ours) / fmean(empty), "x", most, f"{means}; {spread}")
+    medians = ", ".join(f"{name} {ms(median(each[BLOCK:]))}" for name, each in times.items())
+    spread = f"by means {fmean(ours) / fmean(empty):.2f}x; our p99 {ms(percentile(ours, 0.99))}"
+    detail = f"{medians}; {spread}, first call {ms(times['ours'][0])}"
+    return Figure(measure, median(ours) / median(empty), "x", most, detail)
 
 
 def round_trip(stores):

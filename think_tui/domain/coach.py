@@ -45,8 +45,11 @@ class Review:
         own = gist(thought.text)
         if thought.kind == "native" and len(own.terms) < _LEAST_NATIVE_TERMS:
             return []
-        alike = [each for each in self.recent if each.kind == thought.kind and each.branch == thought.branch]
-        return [each for each in alike if own.is_like(gist(each.text), threshold)]
+        return [
+            each
+            for each in self.recent
+            if each.kind == thought.kind and each.branch == thought.branch and own.is_like(gist(each.text), threshold)
+        ]
 
     def is_resting(self, rule: str, about: str | None = None) -> bool:
         last = self.session.nudged_at.get((rule, about))

@@ -38,7 +38,7 @@ class _Part:
     background: frozenset[str]
     weight: float
     least_shared: float
-    least_to_score: float
+    least_for_sentence: float
 
 
 class _Memory:
@@ -46,13 +46,16 @@ class _Memory:
 
     def __init__(self, goal: str, threshold: float) -> None:
         self.made_for = (goal, threshold)
+        self._goal_terms = gist(goal).terms
+        self._changes_seen = 0
         self._parts: dict[DeadEnd, list[_Part]] = {}
         self._holding: dict[str, list[_Part]] = {}
 
-    def hold_only(self, dead_ends: list[DeadEnd]) -> None:
-        if dead_ends == list(self._parts):
+    def catch_up(self, session: Session) -> None:
+        if self._changes_seen == session.dead_end_changes:
             return
-        known = self._parts
+        self._changes_seen = session.dead_end_changes
+        known, dead_ends = self._parts, session.last(DeadEnd, _REMEMBERED)
         self._parts = {each: known.pop(each) if each in known else self._add(each) for each in dead_ends}
         for part in chain.from_iterable(known.values()):
             for term in part.terms:
@@ -62,7 +65,13 @@ class _Memory:
 
     def near(self, own: frozenset[str]) -> list[_Part]:
         counts = Counter(chain.from_iterable(filter(None, map(self._holding.get, own))))
-        return [part for part, count in counts.items() if count >= part.least_to_score]
+        # What is too little for one sentence of the thought must reach the threshold against all of it.
+        scale = self.made_for[1] ** 2 * _weight(own, self._goal_terms)
+        return [
+            part
+            for part, count in counts.items()
+            if count >= part.least_for_sentence or (count >= part.least_shared and count * count >= scale * part.weight)
+        ]
 
     def _add(self, dead_end: DeadEnd) -> list[_Part]:
         parts = list(_parts_of(dead_end, *self.made_for))
@@ -81,7 +90,7 @@ def revivals(text: str, session: Session, threshold: float) -> list[DeadEnd]:
     memory = _memories.get(session)
     if memory is None or memory.made_for != (goal, threshold):
         memory = _memories[session] = _Memory(goal, threshold)
-    memory.hold_only(session.last(DeadEnd, _REMEMBERED))
+    memory.catch_up(session)
     scores: dict[DeadEnd, float] = {}
     for part in memory.near(gist(text).terms):
         for score, shared in _overlaps(text, part):
@@ -112,16 +121,16 @@ def _parts_of(dead_end: DeadEnd, goal: str, threshold: float) -> Iterator[_Part]
             least = _LEAST_SHARED + (0 if text is idea else _MORE_FOR_REMEMBERED_SENTENCE)
             weight = _weight(own, background)
             # No passage weighs less than what it shares, which bounds the score from above.
-            yield _Part(dead_end, text, own, background, weight, least, max(least, threshold**2 * weight))
+            for_sentence = max(least + _MORE_FOR_OWN_SENTENCE, threshold**2 * weight)
+            yield _Part(dead_end, text, own, background, weight, least, for_sentence)
 
 
 def _overlaps(text: str, part: _Part) -> Iterator[tuple[float, frozenset[str]]]:
     """The cosine of the part with the whole of `text` and with each sentence, where they share enough."""
     whole = gist(text).terms
     passages = [(whole, part.least_shared)]
-    more = max(part.least_shared + _MORE_FOR_OWN_SENTENCE, part.least_to_score)
-    if _weight(whole & part.terms, part.background) >= more:
-        passages += [(own, more) for _, own in _sentences(text)]
+    if _weight(whole & part.terms, part.background) >= part.least_for_sentence:
+        passages += [(own, part.least_for_sentence) for _, own in _sentences(text)]
     for own, least in passages:
         shared = own & part.terms
         if len(shared) >= least and (overlap := _weight(shared, part.background)) >= least:

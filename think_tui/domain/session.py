@@ -61,6 +61,7 @@ class Session:
         self._by_anchor: dict[int, list[Remark]] = {}
         self.last_remark = 0
         self.dead: dict[int, DeadEnd] = {}
+        self.dead_end_changes = 0
         self.verdict: Audit | None = None
         self.winning: frozenset[int] = frozenset()
         self.question: Question | None = None
@@ -220,6 +221,7 @@ class Session:
                 self._settle_verdict()
             case DeadEnd():
                 self.dead.update(dict.fromkeys(remark.thoughts, remark))
+                self.dead_end_changes += 1
                 self._settle_verdict()
 
     def _update(self, remark: Remark, fields: Json) -> None:
@@ -232,6 +234,7 @@ class Session:
             self.question = None
         elif isinstance(remark, DeadEnd):
             self.dead = {thought_id: end for end in self.all(DeadEnd) for thought_id in end.thoughts}
+            self.dead_end_changes += 1
             self._settle_verdict()
 
     def _resolve_critiques(self, thought_id: int) -> None:

@@ -40,7 +40,6 @@ class ThinkServer:
             version=__version__,
             instructions=INSTRUCTIONS,
             on_list_tools=tools.list_tools,
-            on_call_tool=tools.call_tool,
             on_list_resources=resources.list_resources,
             on_list_resource_templates=resources.list_templates,
             on_read_resource=resources.read,
@@ -51,6 +50,7 @@ class ThinkServer:
             on_list_prompts=prompts.list_prompts,
             on_get_prompt=prompts.get,
         )
+        self.mcp.add_request_handler("tools/call", types.CallToolRequestParams, tools.call_tool)
         self.mcp.add_request_handler("logging/setLevel", types.SetLevelRequestParams, _accept_log_level)
         # The SDK's tracing costs every call time, and nothing here exports a trace.
         self.mcp.middleware.clear()

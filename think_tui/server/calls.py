@@ -49,9 +49,7 @@ class ToolHandlers:
     async def list_tools(self, ctx: Context, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         return types.ListToolsResult(tools=self._published)
 
-    async def call_tool(
-        self, ctx: Context, params: types.CallToolRequestParams
-    ) -> types.CallToolResult | types.InputRequiredResult:
+    async def call_tool(self, ctx: Context, params: types.CallToolRequestParams) -> Json | types.InputRequiredResult:
         try:
             exchange = self._dispatcher.accept(params.name, params.arguments or {}, self._callers.of(ctx))
             if exchange.tool.fetch:
@@ -65,10 +63,13 @@ class ToolHandlers:
                 exchange.fetched = answer
             reply = await _complete(ctx, exchange)
         except ThinkError as error:
-            return types.CallToolResult(content=[types.TextContent(type="text", text=mend(str(error)))], is_error=True)
-        return types.CallToolResult(
-            content=[types.TextContent(type="text", text=to_json(reply))], structured_content=reply
-        )
+            return _result(mend(str(error)), is_error=True)
+        return _result(to_json(reply), is_error=False) | {"structuredContent": reply}
+
+
+def _result(text: str, is_error: bool) -> Json:
+    """In wire form, as the SDK would only dump a model again before it validates the result."""
+    return {"content": [{"type": "text", "text": text}], "isError": is_error, "resultType": "complete"}
 
 
 async def _complete(ctx: Context, exchange: Exchange) -> Json:

@@ -9,7 +9,7 @@ from think_tui.domain.words import LONGEST_WORD, words
 from think_tui.store import log
 from think_tui.store.database import Database
 
-BATCH = 128
+BATCH = 256
 _MOST_AT_ONCE = 1000
 # A passage's rowid is its event's seq times this, plus its place in the event.
 _SLOTS = 2
@@ -38,35 +38,39 @@ def advance(db: Database) -> None:
             (_MOST_AT_ONCE,),
         )
         vocabulary: set[str] = set()
+        passages: dict[int, Passage] = {}
         for seq, session, kind, source in rows:
             data = json.loads(source)
-            if kind == "dead_end" and not data.get("lifted"):
-                db.run_many(
-                    "INSERT OR IGNORE INTO dead VALUES (?, ?, ?)",
-                    ((session, each, data["id"]) for each in data["thoughts"]),
-                )
-            elif kind == "update" and data.get("lifted"):
-                db.run("DELETE FROM dead WHERE session = ? AND dead_end = ?", (session, data["id"]))
+            _track_dead_ends(db, session, kind, data)
+            if kind == "rewrite" and not passages.pop(data["replaces"] * _SLOTS, None):
+                db.run("DELETE FROM passages WHERE rowid = ?", (data["replaces"] * _SLOTS,))
             if kind not in ("thought", "extension", "rewrite"):
                 continue
-            if kind == "rewrite":
-                db.run("DELETE FROM passages WHERE rowid = ?", (data["replaces"] * _SLOTS,))
             thought = data.get("on") or data.get("after", 0) if kind == "extension" else data["id"]
-            for slot, (passage_kind, text) in enumerate(_texts(kind, data)):
+            number = data.get("number", data.get("target"))
+            for rowid, (passage_kind, text) in enumerate(_texts(kind, data), seq * _SLOTS):
                 found = [word for word in dict.fromkeys(words(text, singles=True)) if len(word) <= LONGEST_WORD]
                 vocabulary.update(found)
                 line = f" {' '.join(found)} {_session_tag(session)} {_TAG}{passage_kind} "
-                db.run(
-                    "INSERT INTO passages (rowid, words, session, thought, number, kind) VALUES (?, ?, ?, ?, ?, ?)",
-                    (seq * _SLOTS + slot, line, session, thought, data.get("number", data.get("target")), passage_kind),
-                )
+                passages[rowid] = Passage(rowid, line, session, thought, number, passage_kind)
+        db.run_many(f"INSERT INTO passages ({', '.join(Passage._fields)}) VALUES (?, ?, ?, ?, ?, ?)", passages.values())
+        # In order, so that the lookups walk the vocabulary's index once.
         db.run(
             """INSERT INTO vocabulary (word) SELECT value FROM json_each(?)
             WHERE value NOT IN (SELECT word FROM vocabulary)""",
-            (json.dumps(list(vocabulary)),),
+            (json.dumps(sorted(vocabulary)),),
         )
         if rows:
             db.run("UPDATE indexed SET seq = ?", (rows[-1][0],))
+
+
+def _track_dead_ends(db: Database, session: str, kind: str, data: dict[str, Any]) -> None:
+    if kind == "dead_end" and not data.get("lifted"):
+        db.run_many(
+            "INSERT OR IGNORE INTO dead VALUES (?, ?, ?)", ((session, each, data["id"]) for each in data["thoughts"])
+        )
+    elif kind == "update" and data.get("lifted"):
+        db.run("DELETE FROM dead WHERE session = ? AND dead_end = ?", (session, data["id"]))
 
 
 def _texts(kind: str, data: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -75,8 +79,8 @@ def _texts(kind: str, data: dict[str, Any]) -> Iterator[tuple[str, str]]:
     elif data.get("kind") == "card":
         yield "card", "\n".join(strings_in(data.get("card")))
     else:
-        extras = (data.get(name) for name in ("goal", "sub_steps", "tags", "axioms", "assumptions"))
-        yield "thought", "\n".join([data["text"], *strings_in(list(extras))])
+        extras = [data[name] for name in ("goal", "sub_steps", "tags", "axioms", "assumptions") if name in data]
+        yield "thought", "\n".join([data["text"], *strings_in(extras)])
         if alternatives := data.get("alternatives"):
             yield "alternative", "\n".join(alternatives)
 
