@@ -51,7 +51,7 @@ class Recall:
     def __init__(self, library: Library) -> None:
         self._db = library.db
         self._generation = self._last_word = 0
-        self._by_length: dict[int, list[str]] = {}
+        self._by_edge: dict[tuple[int, str, str], list[str]] = {}
         self._by_start: dict[str, list[str]] = {}
 
     def search(
@@ -87,9 +87,10 @@ class Recall:
         while index.is_behind(self._db):
             index.advance(self._db)
         if self._generation != self._db.generation:
-            self._generation, self._last_word, self._by_length, self._by_start = self._db.generation, 0, {}, {}
+            self._generation, self._last_word, self._by_edge, self._by_start = self._db.generation, 0, {}, {}
         for self._last_word, word in index.new_words(self._db, self._last_word):  # noqa: B020
-            self._by_length.setdefault(len(word), []).append(word)
+            for edge in _edges(word, len(word)):
+                self._by_edge.setdefault(edge, []).append(word)
             self._by_start.setdefault(word[:3], []).append(word)
 
     def _spellings(self, word: str) -> Spellings:
@@ -97,11 +98,10 @@ class Recall:
         found: Spellings = {}
         if not is_unspaced(word) and word.isalnum() and not word.isdigit() and len(word) >= 3:
             slips = 1 if len(word) < 9 else 2
-            for length in range(len(word) - slips, len(word) + slips + 1):
-                near = process.extract(
-                    word, self._by_length.get(length, ()), scorer=OSA.distance, score_cutoff=slips, limit=30
-                )
-                found |= {other: 1 - distance / max(len(word), length) for other, distance, _ in near}
+            lengths = range(len(word) - slips, len(word) + slips + 1)
+            for alike in filter(None, (self._by_edge.get(edge) for each in lengths for edge in _edges(word, each))):
+                near = process.extract(word, alike, scorer=OSA.distance, score_cutoff=slips, limit=30)
+                found |= {other: 1 - distance / max(len(word), len(other)) for other, distance, _ in near}
             for other in self._by_start.get(word[:3], ()):
                 if other.startswith(word) or (
                     len(other) >= 4 and word.startswith(other) and len(word) - len(other) <= 3
@@ -147,6 +147,11 @@ class Recall:
         snippet = _snippet(index.text_of(self._db, passage), [word for term in terms for word in term])
         is_dead = index.is_dead_end(self._db, passage.session, passage.thought)
         return Match(passage.session, passage.thought, passage.number, passage.kind, snippet, round(score, 2), is_dead)
+
+
+def _edges(word: str, length: int) -> tuple[tuple[int, str, str], ...]:
+    """A slip leaves the first or the last letter in place, so only words that share one need to be compared."""
+    return (length, word[0], ""), (length, "", word[-1])
 
 
 def _score(passage_words: str, terms: list[Spellings], common: list[Spellings]) -> float:
