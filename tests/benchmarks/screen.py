@@ -95,7 +95,7 @@ def session_list(stores):
     with open_ui(stores.copy(5000, 2)) as terminal:
         waits = []
         for _ in range(15):
-            waits.append(terminal.answer_time("s", "Filter by"))
+            waits.append(terminal.answer_time("s", "project:NAME"))
             terminal.drain(0.2)
             waits.append(terminal.answer_time("e", "found"))
             terminal.answer_time("\x1b", "Sessions")

@@ -1,5 +1,6 @@
 """`think-tui`: the UI, with the HTTP server beside it."""
 
+import gc
 import logging
 import sys
 from argparse import Namespace
@@ -27,6 +28,8 @@ def watch(
     home: Path, settings: Settings, sets: str, port: int, follow: bool, agent: Callable[[int], None] | None = None
 ) -> int:
     """`agent` is called with the port once the server is on its way."""
+    # Collecting during the imports finds nothing, and delays the first paint.
+    gc.disable()
     from think_tui.server.background import BackgroundServer
     from think_tui.ui.app import ThinkApp
 
@@ -36,6 +39,8 @@ def watch(
     server = BackgroundServer(home, settings, tool_names(sets), port)
 
     def start() -> None:
+        gc.freeze()
+        gc.enable()
         server.start()
         if agent:
             agent(server.state.port)
