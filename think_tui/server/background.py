@@ -1,5 +1,6 @@
 """Serving HTTP from a thread beside the UI, where a busy screen cannot stall an agent."""
 
+import gc
 import socket
 import threading
 from collections.abc import Callable, Sequence
@@ -53,6 +54,9 @@ class BackgroundServer:
         from think_tui.server.http import HttpServer
         from think_tui.tools.dispatcher import Dispatcher
 
+        # What the imports made lives as long as the process, and walking it would hold up the screen.
+        gc.collect()
+        gc.freeze()
         try:
             with self._listener, closing(Dispatcher(self._home, self._settings, self._tools)) as dispatcher:
                 server = HttpServer(dispatcher, self._listener, address.LOOPBACK)

@@ -1,6 +1,7 @@
 """The app: it owns the connection to the store, watches it, and hands keys to actions."""
 
 import asyncio
+import gc
 import os
 import signal
 import time
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 
 _POLL_SECONDS = 0.025
 _CLOCK_SECONDS = 0.5
+_ROWS_TO_SPARE = 2000
 
 
 class ThinkApp(App[None], inherit_bindings=False):
@@ -70,6 +72,7 @@ class ThinkApp(App[None], inherit_bindings=False):
         self._follows_at_start = follow
         self._mounting: AwaitMount | None = None
         self._fault: str | None = None
+        self._rows_spared = 0
         for name in ("dark", "light"):
             self.register_theme(THEMES[name])
         self.use_theme(settings.ui.theme)
@@ -168,6 +171,7 @@ class ThinkApp(App[None], inherit_bindings=False):
         for listing, what in change.alerts if change else ():
             self._alert(f"{shorten(listing.title, 60)} {what}")
         self.main.update()
+        self._spare_the_collector()
         return True
 
     def set_following_transcripts(self, wanted: bool) -> None:
@@ -202,6 +206,15 @@ class ThinkApp(App[None], inherit_bindings=False):
         if self.view.may_move_on:
             self.attempt(lambda: self.view.take(Change(), may_move=self.screen is self.main))
         self.main.update_bars()
+
+    def _spare_the_collector(self) -> None:
+        """A full collection over a long session freezes the screen. Its rows form no cycles, so they need none."""
+        rows = len(self.view.session.arrivals) if self.view.session else 0
+        self._rows_spared = min(self._rows_spared, rows)
+        if rows - self._rows_spared >= _ROWS_TO_SPARE:
+            self._rows_spared = rows
+            gc.collect()
+            gc.freeze()
 
     def _report(self, fault: str) -> None:
         if fault != self._fault:

@@ -44,7 +44,7 @@ class Choices(Painted, Generic[T]):
         self.index = None if index is None or not entries else max(0, min(index, len(entries) - 1))
         if self.index is not None and self.index != was:
             self._top = max(min(self._top, self.index), self.index - self.page + 1)
-        self.repaint()
+        self.repaint_changed_lines()
 
     def move(self, by: int) -> None:
         self.show(self.entries, (self.index or 0) + by if self.index is not None else 0)

@@ -1,10 +1,13 @@
 """The base of every widget here: lines that are painted on demand, and only those that show."""
 
 from collections.abc import Callable
+from itertools import zip_longest
 
 from rich.segment import Segment
+from rich.style import Style
 from textual import events
 from textual.content import Content
+from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -18,6 +21,7 @@ class Painted(Widget):
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
         self._painted: list[Line] | None = None
+        self._ground, self._room = Style(), Size()
         self._titles: tuple[str, str | Content] = ("", "")
 
     def paint(self, width: int, height: int) -> list[Line]:
@@ -26,6 +30,16 @@ class Painted(Widget):
     def repaint(self) -> None:
         self._painted = None
         self.refresh()
+
+    def repaint_changed_lines(self) -> None:
+        """Paints now, where `repaint` waits for the next frame, but spares Textual the lines that stay."""
+        if self._painted is None or self.size != self._room:
+            self.repaint()
+            return
+        before, self._painted = self._painted, self.paint(*self._room)
+        for y, (old, new) in enumerate(zip_longest(before, self._painted)):
+            if old != new:
+                self.refresh(Region(0, y, self._room.width, 1))
 
     def set_titles(self, title: str, subtitle: str | Content = "") -> None:
         """As `Content`, because Textual would read a plain string as markup."""
@@ -36,12 +50,16 @@ class Painted(Widget):
     def on_resize(self, event: events.Resize) -> None:
         self.repaint()
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Textual works these out afresh each time that they are asked for.
+        self._ground, self._room = self.rich_style, self.size
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        width, style = self.size.width, self.rich_style
         if self._painted is None:
-            self._painted = self.paint(width, self.size.height)
-        line = self._painted[y] if y < len(self._painted) else []
-        return Strip(Segment.apply_style(line, style)).adjust_cell_length(width, style)
+            self._painted = self.paint(*self._room)
+        line = list(Segment.apply_style(self._painted[y] if y < len(self._painted) else [], self._ground))
+        return Strip(Segment.adjust_line_length(line, self._room.width, self._ground), self._room.width)
 
 
 class Bar(Painted):
