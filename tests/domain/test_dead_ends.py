@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.agent import rules
 from tests.support.data import CASES, read_jsonl
+from tests.support.prose import Prose
 
 IDEA = "Maybe the deploy flushed the Redis cache, so every request misses."
 AGAIN = "What if Redis was flushed and the cache misses pile up?"
@@ -52,3 +53,13 @@ def test_a_withdrawn_veto_is_forgotten(agent, person):
     agent.chain("Checkout is slow.", IDEA)
     person.withdraw(agent.id, person.veto(agent.id, 2, "No.").note)
     assert agent.think(AGAIN, 3).keys().isdisjoint({"coach", "human"})
+
+
+def test_the_last_fifty_dead_ends_are_remembered(agent):
+    prose = Prose()
+    ideas = [prose.thought() for _ in range(60)]
+    agent.think("Find the cause.")
+    for idea in ideas:
+        agent.think(idea, deadEnd="It made no difference.")
+        agent.think(prose.thought())
+    assert ["dead_end" in rules(agent.think(idea)) for idea in ideas] == [False] * 10 + [True] * 50

@@ -73,6 +73,8 @@ def test_an_everyday_variant_reads_as_the_clean_file(home, library, tmp_path, va
     ("document", "cause"),
     [
         (json.dumps(FIXED_KEYS_ONLY, indent=2)[:-40], r"line \d+ is not valid JSON"),
+        (FIXED_KEYS_ONLY | {"format": "1"}, 'format "1" is not one'),
+        (json.dumps([FIXED_KEYS_ONLY], indent=1), "line 1 opens a JSON list"),
         (FIXED_KEYS_ONLY | {"format": 2}, "format 2 is not one that this version reads"),
         (
             FIXED_KEYS_ONLY | {"thoughts": [{"id": 1, "number": 1, "text": "Loop.", "parent": 1}]},

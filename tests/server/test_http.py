@@ -62,9 +62,9 @@ async def test_agents_on_one_address_get_their_own_sessions(home, library, era):
 def test_a_codex_thread_is_a_caller_of_its_own(home, library):
     with served(home) as url:
         connection = Connection(url, "2025-06-18")
-        for thread in "abab":
+        for step, thread in enumerate("abab"):
             connection.meta = {"threadId": thread}
-            connection.call("think", thought=f"Step {len(sum(texts(library), []))} of {thread}.")  # noqa: RUF017
+            connection.call("think", thought=f"Step {step} of {thread}.")
     assert texts(library) == [["Step 0 of a.", "Step 2 of a."], ["Step 1 of b.", "Step 3 of b."]]
 
 

@@ -14,6 +14,7 @@ from think_tui.domain.limits import LARGEST_NUMBER, bounded
 from think_tui.domain.methods import METHODS
 from think_tui.domain.records import Audit, DeadEnd, Json, Note, Remark, Thought
 from think_tui.domain.status import IDLE_SECONDS
+from think_tui.domain.text import shorten, to_json
 from think_tui.formats.json_export import FORMAT, LISTS, camel
 
 T = TypeVar("T")
@@ -86,7 +87,7 @@ def read_export(document: Any, now: float) -> Exported:
         raise Refusal('not a JSON export: it has no "format"')
     if document.get("format") != FORMAT:
         raise Refusal(
-            f"format {str(document.get('format'))[:20]} is not one that this version reads (it reads {FORMAT})"
+            f"format {shorten(to_json(document['format']), 20)} is not one that this version reads (it reads {FORMAT})"
         )
     head = _read(Head, document.get("session"), "session")
     if head.updated is None:

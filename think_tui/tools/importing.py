@@ -69,6 +69,8 @@ def _kind_of(path: Path) -> str:
             second = next(islice(read_lines(path), 1, None), None)
             if second and not (second.text or "").lstrip().startswith("{"):
                 return _kind_of_document(path)
+        if at == 0 and line.text and line.text.strip() == "[":
+            raise Refusal("line 1 opens a JSON list, but a recording or transcript holds one object a line")
         try:
             record = line.json()
         except LimitExceeded:
