@@ -144,7 +144,7 @@ async def test_following_is_off_until_a_key_and_then_live(home, library):
         await screen.press("k", "l")
         assert "dates.py" in screen.text
         await screen.press("n", *"Good", "enter")
-        assert "no road: run think-tui setup claude --hooks" in screen.text
+        assert "not reachable: run think-tui setup claude --hooks" in screen.text
 
 
 @pytest.mark.anyio

@@ -112,3 +112,23 @@ async def test_copying_a_thought_a_branch_the_path_and_the_address(home, agent):
         assert thought in branch and "Their log" in branch and "schedulers" not in branch
         assert "### Conclusion" in path and "provider" not in path
         assert address.partition("?token=")[2] == (home / "token").read_text() not in screen.text
+
+
+@pytest.mark.parametrize(("options", "answer"), [(["Now", "Tonight"], "Tonight"), (["4", "8"], "2")])
+async def test_a_typed_number_picks_an_option_unless_the_options_are_numbers(home, agent, options, answer):
+    agent.think("One.")
+    async with watching(home) as screen:
+        asking = agent.start("ask_human", question="Which?", options=options)
+        await screen.settle()
+        await screen.press("a", "2", "enter")
+        assert asking.poll()["human"][0]["text"] == answer
+
+
+async def test_a_veto_takes_one_row_and_overturns_an_audit(home, agent):
+    agent.chain("One.", "Two.")
+    agent.audit([1, 2])
+    async with watching(home) as screen:
+        await screen.press("x", *"Too risky", "enter", "g")
+        assert screen.text.count("Too risky") == 1
+        await screen.press("w")
+        assert "audit overturned" in screen.text

@@ -172,3 +172,14 @@ async def test_ascii_glyphs_and_no_colour(home, agent, monkeypatch):
                 own for strip in screen.strips for each in strip for own in (each.style.color, each.style.bgcolor)
             }
             assert all(each is None or each.is_default for each in colours)
+
+
+async def test_a_fold_counts_what_it_hides_and_a_comparison_starts_at_the_fork(home, agent):
+    agent.chain("Before the fork.", "At the fork.", "On the trunk.")
+    agent.think("On the branch.", 4, branchFromThought=2, branchId="outer")
+    async with watching(home) as screen:
+        await screen.press("c")
+        assert "On the trunk." in screen.text and "On the branch." in screen.text and "the fork." not in screen.text
+        agent.think("Deeper.", 5, branchFromThought=4, branchId="inner")
+        await screen.press("escape", "z")
+        assert "1 step + 1 nested" in screen.text

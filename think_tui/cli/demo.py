@@ -4,26 +4,32 @@ import sys
 import tempfile
 import threading
 from argparse import Namespace
+from collections.abc import Callable
 from pathlib import Path
 
 from think_tui.cli.watch import watch
 from think_tui.domain.errors import ThinkError
 from think_tui.services import address
 from think_tui.services.config import load_settings
+from think_tui.ui.keys import Keymap
 
 
 def run(args: Namespace) -> int:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise ThinkError("The demo needs a terminal.")
+    settings = load_settings(args.home)
+    key = Keymap(settings.keys).label
+    closing_words = f"That was the demo. Try {key('winning')} for the winning path, or {key('playback')} for playback."
     with tempfile.TemporaryDirectory(prefix="think-tui-demo-", ignore_cleanup_errors=True) as folder:
         home = Path(folder)
 
-        def play(port: int) -> None:
+        def play(port: int, say: Callable[[str], None]) -> None:
             from think_tui.cli.demo_agent import play_quietly
 
-            play_quietly(home, address.full_url(home, port), args.delay)
+            if play_quietly(home, address.full_url(home, port), args.delay):
+                say(closing_words)
 
-        def start_agent(port: int) -> None:
-            threading.Thread(target=play, args=(port,), name="demo", daemon=True).start()
+        def start_agent(port: int, say: Callable[[str], None]) -> None:
+            threading.Thread(target=play, args=(port, say), name="demo", daemon=True).start()
 
-        return watch(home, load_settings(args.home), "all", getattr(args, "port", 0), follow=False, agent=start_agent)
+        return watch(home, settings, "all", getattr(args, "port", 0), follow=False, agent=start_agent)

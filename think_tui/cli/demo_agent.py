@@ -40,9 +40,12 @@ async def play(home: Path, url: str, delay: float, steps: list[Json]) -> None:
             await asyncio.sleep(delay)
 
 
-def play_quietly(home: Path, url: str, delay: float) -> None:
+def play_quietly(home: Path, url: str, delay: float) -> bool:
+    """Returns whether the story was told to its end."""
     try:
         asyncio.run(play(home, url, delay, script()))
     except Exception:
         # The person has quit, or deleted the session, in the middle of the story.
         logging.getLogger(__name__).debug("The demo's agent stopped", exc_info=True)
+        return False
+    return True

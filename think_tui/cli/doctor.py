@@ -23,6 +23,8 @@ from think_tui.store import sessions
 from think_tui.store.database import Database
 from think_tui.store.home import default_home
 
+_UNREGISTERED = "not registered"
+
 
 def run(args: Namespace) -> int:
     home = args.home
@@ -35,7 +37,8 @@ def run(args: Namespace) -> int:
     failed = 0
     for name, check in checks.items():
         try:
-            mark, found = "ok", check()
+            found = check()
+            mark = "-" if found.startswith(_UNREGISTERED) else "ok"
         except ThinkError as error:
             mark, found, failed = "FAIL", str(error), failed + 1
         masked = re.sub("token=[^ &]+", "token=...", one_line(found))
@@ -89,7 +92,7 @@ def _port(home: Path, port: int) -> str:
 def _client(client: Client, home: Path) -> str:
     again = f"Run `think-tui setup {client.name}`"
     if (entry := registration.registered(client)) is None:
-        return f"not registered. {again} to connect it."
+        return f"{_UNREGISTERED}. {again} to connect it."
     target = target_of(entry)
     if target.url:
         try:

@@ -121,7 +121,7 @@ def build_parser() -> argparse.ArgumentParser:
     delete.add_argument("session", metavar="SESSION", help="an id, a unique prefix, or latest")
     delete.add_argument("--yes", action="store_true", help="do not ask")
 
-    note = command("note", "steer:note", "leave a note for the model's next reply", "--session")
+    note = command("note", "steer:note", "leave a note that the model gets at its next call", "--session")
     note.add_argument("text", metavar="TEXT")
     note.add_argument("--on", type=int, metavar="N", help="the thought's number (the latest)")
     note.add_argument("--private", action="store_true", help="keep it from the model")
@@ -130,7 +130,7 @@ def build_parser() -> argparse.ArgumentParser:
     veto.add_argument("reason", metavar="REASON")
     command("answer", "steer:answer", "answer the model's question", "--session").add_argument("text", metavar="TEXT")
     command("pause", "steer:pause", "hold the agent's replies until resume", "session")
-    command("step", "steer:step", "release one reply and hold the next", "session")
+    command("step", "steer:step", "pause, or if paused release one reply", "session")
     command("resume", "steer:resume", "end a pause", "session")
     review = command("review", "steer:review", "hold the agent at its final thought", "session")
     review.add_argument("--off", action="store_true", help="stop reviewing")

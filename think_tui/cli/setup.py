@@ -54,7 +54,10 @@ def run(args: Namespace) -> None:
         is_new = extras.set_instructions(client, True)
         print(f"{'Added' if is_new else 'Already there:'} the lines in {client.instructions}")
     watch = " ".join([typed_command(), *(tools if args.http else []), *(["--follow"] if args.hooks else [])])
-    print(f"Next: restart {client.name}, and run `{watch}` in the pane beside it" + (" first." if args.http else "."))
+    if args.http:
+        print(f"Next: run `{watch}`, and then restart {client.name} in the pane beside it.")
+    else:
+        print(f"Next: restart {client.name}, and run `{watch}` in the pane beside it.")
     if client.instructions and not args.instructions:
         print(f"Models heed notes better when told to: --instructions adds a paragraph to {client.instructions.name}.")
 

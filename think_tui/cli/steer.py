@@ -1,11 +1,13 @@
 """`note`, `veto`, `answer`, `pause`, `step`, `resume` and `review`."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import closing
 
 from think_tui.domain.session import Session
 from think_tui.domain.text import counted
+from think_tui.services.feed import Feed
 from think_tui.services.library import Library
 from think_tui.services.steering import Steering, thought_numbered
 from think_tui.store import holds
@@ -17,6 +19,10 @@ def _command(act: Callable[[Steering, Session, Namespace], str]) -> Callable[[Na
             session = library.require(library.resolve(args.session))
             args.hold = holds.find(library.db, session.id)
             print(act(Steering(library, "cli"), session, args))
+            if session.conversation and not getattr(args, "private", False):
+                (feed := Feed(library)).poll()
+                if obstacle := feed.obstacle(session):
+                    print(f"think-tui: its agent is {obstacle}.", file=sys.stderr)
 
     return run
 

@@ -5,6 +5,7 @@ import logging
 import sys
 from argparse import Namespace
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from think_tui.cli.parser import chosen_sets
@@ -25,9 +26,14 @@ def run(args: Namespace) -> int:
 
 
 def watch(
-    home: Path, settings: Settings, sets: str, port: int, follow: bool, agent: Callable[[int], None] | None = None
+    home: Path,
+    settings: Settings,
+    sets: str,
+    port: int,
+    follow: bool,
+    agent: Callable[[int, Callable[[str], None]], None] | None = None,
 ) -> int:
-    """`agent` is called with the port once the server is on its way."""
+    """`agent` is called once the server is on its way, with the port and a way to speak from any thread."""
     # Collecting during the imports finds nothing, and delays the first paint.
     gc.disable()
     from think_tui.server.background import BackgroundServer
@@ -43,7 +49,7 @@ def watch(
         gc.enable()
         server.start()
         if agent:
-            agent(server.state.port)
+            agent(server.state.port, partial(app.notify, timeout=8, markup=False))
 
     app.serving, app.after_first_paint = lambda: server.state, start
     try:

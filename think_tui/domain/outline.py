@@ -1,11 +1,12 @@
 """A session's tree as rows in reading order, kept current at the cost of what is new."""
 
 from bisect import bisect_left, insort
+from collections import Counter
 from dataclasses import dataclass
 from operator import attrgetter
 
 from think_tui.domain.paths import winning_path
-from think_tui.domain.records import Action, Branch, Remark, Thought
+from think_tui.domain.records import Action, Branch, DeadEnd, Remark, Thought
 from think_tui.domain.session import Session
 
 DEEPEST = 3
@@ -37,6 +38,7 @@ class Outline:
         self._row_of: dict[Thought | Remark | Branch, Row] = {}
         self._toggled: set[Foldable] = set()
         self._path: set[int] = set()
+        self.nested_thoughts: Counter[Branch] = Counter()
         self._arrived = self._changed = 0
         self.catch_up()
 
@@ -102,6 +104,7 @@ class Outline:
                 rows.append(self._header(branch, thought.id))
                 self._row_of[branch] = rows[0]
             prefix, within = self._row_of[branch].key, (*self._row_of[branch].within, branch)
+            self.nested_thoughts.update(within[:-1])
         self._row_of[thought] = Row((*prefix, thought.id, _SELF), thought, within)
         return [*rows, self._row_of[thought]]
 
@@ -124,7 +127,8 @@ class Outline:
 
     def _is_visible(self, row: Row) -> bool:
         item = row.item
-        if isinstance(item, Remark) and item.is_gone:
+        # A veto already has a row, as the note that carries it.
+        if isinstance(item, Remark) and (item.is_gone or (isinstance(item, DeadEnd) and item.note)):
             return False
         if self.winning_only:
             return (isinstance(item, Thought) and item.id in self._path) or item is self.session.verdict

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from think_tui.domain.records import Branch, Thought
+from think_tui.domain.records import Audit, Branch, Thought
 from think_tui.domain.session import Session
 from think_tui.domain.words import fold, terms
 
@@ -25,6 +25,11 @@ def winning_path(session: Session) -> list[Thought]:
             path.append(thought)
         thought = session.thoughts.get(thought.parent or 0)
     return path[::-1]
+
+
+def was_overturned(session: Session) -> bool:
+    """Whether an audit passed, but a dead end has since fallen on its path."""
+    return not session.verdict and any(each.passed for each in session.all(Audit))
 
 
 def conclusion(session: Session) -> str | None:

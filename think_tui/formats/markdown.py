@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from think_tui.domain.captions import caption, facts, remark_label, side_lists
 from think_tui.domain.cards import Bar, Block, Cell, Graph, Items, Prose, Toned
-from think_tui.domain.paths import conclusion, standing, winning_path
+from think_tui.domain.paths import conclusion, standing, was_overturned, winning_path
 from think_tui.domain.records import Action, Audit, DeadEnd, Note, Remark, Thought
 from think_tui.domain.session import Session
 from think_tui.domain.text import counted, first_sentence
@@ -49,9 +49,10 @@ def winning_document(session: Session) -> str:
     path, outcome = winning_path(session), conclusion(session)
     parts = [f"## {inline(session.title)}"]
     if not session.verdict:
-        parts.append("_No audit has passed. This is the line that leads to the latest thought._")
+        why = "A dead end overturned the audit" if was_overturned(session) else "No audit has passed"
+        parts.append(f"_{why}. This is the line that leads to the latest thought._")
     for thought in path if session.verdict or not outcome else path[:-1]:
-        parts += [f"**Thought {thought.number}**", *_body(session, thought)]
+        parts += [f"**{inline(caption(thought))}**", *_body(session, thought)]
     if outcome:
         parts += ["### Conclusion", block(outcome)]
     return "\n\n".join(parts) + "\n"

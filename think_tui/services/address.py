@@ -41,7 +41,9 @@ def listen(home: Path, host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
-            raise ThinkError(f"Port {port} is taken by another program. Choose another with --port.") from error
+            raise ThinkError(
+                f"Port {port} is taken by another think-tui or program. Choose another with --port."
+            ) from error
         raise ThinkError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from error
     # Connections inherit this. Without it, each streamed reply waits 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

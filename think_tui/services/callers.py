@@ -122,6 +122,9 @@ class Router:
     def _own_sessions(self, caller: Caller, now: float) -> list[Session]:
         """The caller's latest session and its other open ones, newest first."""
         found = list(filter(None, map(self._library.get, reversed(caller.sessions))))[::-1]
+        if found and found[0].id != caller.sessions[0]:
+            # The person deleted the latest. Its chain must not run on into one that the caller had left.
+            found = [each for each in found if each.id in caller.asked_for_session and not caller.by_name_only]
         own = found[:1] + [each for each in found[1:] if each.status(now) == "open"]
         caller.sessions = [each.id for each in own]
         return own

@@ -160,6 +160,6 @@ class Feed:
             if any(each and each.process in self.processes for each in linked):
                 return None
             if session.client == "codex":
-                return "no road: Codex gets notes only when it calls a think tool"
-            return f"no road: run think-tui setup {session.client.partition('-')[0]} --hooks"
+                return "not reachable: Codex hears you only when it calls a think tool"
+            return f"not reachable: run think-tui setup {session.client.partition('-')[0]} --hooks"
         return None if listing and listing.process in self.processes else "its agent has gone"

@@ -16,6 +16,7 @@ from think_tui.store.database import Database
 
 R = TypeVar("R", bound=Remark)
 _MOST_SESSIONS = 48
+_MOST_WITH_ENDED_ONES = 12
 _MOST_THOUGHTS = 8000
 _IN_USE_SECONDS = 60
 _PAGE = 2000
@@ -191,7 +192,8 @@ class Library:
         thoughts = sum(len(each.session.thoughts) for each in self._cache.values())
         for session_id, cached in list(self._cache.items())[:-1]:
             in_use = cached.session.state == "open" and time.monotonic() - cached.used < _IN_USE_SECONDS
-            if len(self._cache) >= _MOST_SESSIONS or (thoughts > _MOST_THOUGHTS and not in_use):
+            most = _MOST_SESSIONS if cached.session.state == "open" else _MOST_WITH_ENDED_ONES
+            if len(self._cache) >= most or (thoughts > _MOST_THOUGHTS and not in_use):
                 thoughts -= len(cached.session.thoughts)
                 del self._cache[session_id]
 

@@ -5,9 +5,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rapidfuzz import fuzz, process
-from rapidfuzz.distance import OSA
-
 from think_tui.domain.records import Json
 from think_tui.domain.text import one_line
 from think_tui.domain.words import COMMON, LONGEST_WORD, fold, is_unspaced, words
@@ -63,6 +60,9 @@ class Recall:
         threshold: float = DEFAULT_THRESHOLD,
     ) -> list[Match]:
         """The best matches. A score is the share of the query that was found, and must reach `1 - threshold`."""
+        # Imported here, as a server that is never asked to recall is 3 MB lighter without it.
+        from rapidfuzz import fuzz
+
         self._catch_up()
         asked = list(dict.fromkeys(word[:LONGEST_WORD] for word in words(query[:2000])))
         telling = [word for word in asked if word not in COMMON] or asked
@@ -95,6 +95,9 @@ class Recall:
 
     def _spellings(self, word: str) -> Spellings:
         """The word, and the indexed words that it may be a typo or the start of, each with its likeness."""
+        from rapidfuzz import fuzz, process
+        from rapidfuzz.distance import OSA
+
         found: Spellings = {}
         if not is_unspaced(word) and word.isalnum() and not word.isdigit() and len(word) >= 3:
             slips = 1 if len(word) < 9 else 2

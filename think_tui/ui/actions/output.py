@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from think_tui.domain.captions import remark_label
 from think_tui.domain.errors import ThinkError
-from think_tui.domain.records import Branch, Remark
+from think_tui.domain.records import Branch, Note, Remark
 from think_tui.formats import markdown
 from think_tui.services import address, exporting
 from think_tui.ui import clipboard
@@ -24,7 +24,9 @@ def export(ui: "ThinkApp") -> None:
         ui.main.flash(f"Wrote {path}")
 
     stem = exporting.suggested_name(session) + ("-winning" if winning else "")
-    ui.show(ExportDialog("Export the winning path" if winning else "Export the session", stem, save))
+    has_private = not winning and any(each.state == "private" for each in session.all(Note))
+    caution = "Your private notes will be in the file." if has_private else ""
+    ui.show(ExportDialog("Export the winning path" if winning else "Export the session", stem, save, caution))
 
 
 def _branch_text(ui: "ThinkApp", branch: Branch) -> str:

@@ -1,6 +1,7 @@
 """The full-screen views."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rich.segment import Segment
@@ -54,11 +55,15 @@ def compare(ui: "ThinkApp") -> None:
     others = [each for each in session.branches.values() if each is not own and each.thoughts]
     others.sort(key=lambda each: (each.name is None, each.fork != own.fork))
 
-    def side(branch: Branch) -> tuple[str, Callable[[int], list[Line]]]:
+    def side(branch: Branch, other: Branch) -> tuple[str, Callable[[int], list[Line]]]:
+        """From where the two part, or from the fork itself if nothing follows it."""
+        if other.fork in branch.thoughts:
+            at = branch.thoughts.index(other.fork)
+            branch = replace(branch, thoughts=branch.thoughts[at + 1 :] or branch.thoughts[at:])
         return title_of(session, branch), lambda width: ui.details(session, branch, width, whole_branch=True)
 
     def show(other: Branch) -> None:
-        ui.show(Reader(side(own), side(other)))
+        ui.show(Reader(side(own, other), side(other, own)))
 
     def find(query: str) -> list[Branch]:
         return [each for each in others if query.casefold() in title_of(session, each).casefold()]

@@ -71,7 +71,7 @@ class Details:
         else:
             page.prose(thought.text)
         draw_blocks(page, [Items(label, entries) for label, entries in side_lists(thought)])
-        if dead_end := session.dead.get(thought.id):
+        if (dead_end := session.dead.get(thought.id)) and not (dead_end.note and dead_end.on == thought.id):
             self._remark(dead_end, with_heading=True)
         for remark in session.on(thought.id, Remark)[-_MOST_LISTED:]:
             if not isinstance(remark, DeadEnd | Action):

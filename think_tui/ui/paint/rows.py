@@ -135,6 +135,8 @@ class RowPainter:
         aside = shorten(dead_end.reason, 200) if dead_end and is_folded else f"from {fork.number}" if fork else ""
         glyph = [Segment("├─", look.faint), Segment("▸" if is_folded else "▾", colour)]
         tag = f"{state}, {counted(len(branch.thoughts), 'step')}"
+        if is_folded and (nested := self._outline.nested_thoughts[branch]):
+            tag += f" + {nested:,} nested"
         return _Content(glyph, mark + shorten(branch.name or "", 200), colour + Style(bold=True), aside, tag)
 
     def _remark(self, remark: Remark) -> _Content:

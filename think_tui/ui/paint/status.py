@@ -38,7 +38,7 @@ def status_line(
         say(99, " QUESTION ", look.chip(look.doubt))
     if hold and hold.paused_by:
         say(98, " PAUSED ", look.chip(look.doubt))
-    elif hold:
+    if hold and hold.review_by:
         say(70, " REVIEW ", look.chip(look.accent))
     if wait and session:
         say(95, f"{shorten(session.client, 18)} held {duration(now - feed.held_since(wait))}", look.doubt)

@@ -51,7 +51,7 @@ def draw_summary(page: Page, session: Session, stages: Sequence[str]) -> None:
     blocks = [
         prose("Conclusion", conclusion(session)),
         table("Stages", ["", ""], _bars(dict.fromkeys(stages, 0) | summary["stages"]) if summary["stages"] else []),
-        table("Timeline", ["Thoughts", "Stage"], timeline[:_MOST_ROWS]),
+        table("Timeline", ["Thoughts", "Stage"], timeline[:_MOST_ROWS] if summary["stages"] else []),
         table("Tags", ["", ""], _bars({each["tag"]: each["count"] for each in summary["topTags"]})),
         items("Branches", branches[:_MOST_ROWS]),
     ]

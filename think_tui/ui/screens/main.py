@@ -11,6 +11,7 @@ from textual.content import Content
 from textual.timer import Timer
 
 from think_tui.domain.outline import Outline
+from think_tui.domain.paths import was_overturned
 from think_tui.domain.records import Branch
 from think_tui.domain.session import Session
 from think_tui.domain.text import counted, one_line
@@ -40,7 +41,7 @@ class MainScreen(KeyedScreen):
         super().__init__()
         ui = self.ui
         self.thoughts = ThoughtTree(ui.view, self._row_painter)
-        self.detail = Pane("detail")
+        self.detail = Pane("detail", opens_with=ui.keymap.label("open"))
         self.welcome = Pane("welcome")
         self.sessions: Choices[Listing] = Choices(
             "sessions", lambda: ui.look, self._session_entry, 3, self._open_listing
@@ -155,7 +156,8 @@ class MainScreen(KeyedScreen):
 
     def _course(self, session: Session) -> str | Content:
         if self.ui.view.is_winning_only:
-            return "» winning path only" if session.verdict else "» path to the latest thought, not audited"
+            why = "audit overturned" if was_overturned(session) else "not audited"
+            return "» winning path only" if session.verdict else f"» path to the latest thought, {why}"
         parts = [counted(session.steps, "step"), "» winning path" if session.verdict else ""]
         sparks = sparkline(session.confidences, 16) if len(session.confidences) > 1 else ""
         return Content.assemble(" · ".join(filter(None, [*parts, sparks and "confidence "])), (sparks, "$primary"))

@@ -34,6 +34,9 @@ class TextDialog(Dialog):
         self._field = TextArea(clean(text), compact=True, highlight_cursor_line=False)
         self._field.cursor_blink = False
         self._options: Choices[str] = Choices("options", lambda: self.ui.look, self._option, 1, self._send)
+        # Where an option is itself a number, a typed number means just that.
+        has_figures = any(each.strip()[:1].isdigit() for each in options)
+        self._numbered = {} if has_figures else {str(at): each for at, each in enumerate(options, 1)}
         self._options.show(options)
         self._options.styles.height = min(6, len(options))
 
@@ -56,7 +59,8 @@ class TextDialog(Dialog):
 
     def take_key(self, key: str) -> bool:
         if key == "enter":
-            self._send(self._field.text.strip() or self._options.current or "")
+            typed = self._field.text.strip()
+            self._send(self._numbered.get(typed, typed) or self._options.current or "")
         elif key == "escape":
             self.close()
         elif key == "tab":
@@ -76,7 +80,8 @@ class TextDialog(Dialog):
         return self._plain_title + (" (private)" if self._private else "")
 
     def _option(self, option: str, width: int) -> list[Line]:
-        return [[Segment(one_line(option), self.ui.look.text)]]
+        number = next((f"{at} " for at, each in self._numbered.items() if each == option), "")
+        return [[Segment(number, self.ui.look.accent), Segment(one_line(option), self.ui.look.text)]]
 
     def _send(self, text: str) -> None:
         self.attempt(lambda: self._submit(text, bool(self._private)))
@@ -116,10 +121,12 @@ class LineDialog(Dialog):
 class ExportDialog(LineDialog):
     """The file's suffix decides the format. A file that exists is replaced only by a second enter."""
 
-    def __init__(self, title: str, stem: str, save: Callable[[Path], object]) -> None:
+    def __init__(self, title: str, stem: str, save: Callable[[Path], object], caution: str = "") -> None:
         self._save = save
         self._warned_about: Path | None = None
-        super().__init__(title, f"In {Path.cwd()}, unless you give another folder.", f"{stem}.md", self._write)
+        super().__init__(
+            title, f"In {Path.cwd()}, unless you give another folder. {caution}".strip(), f"{stem}.md", self._write
+        )
 
     def hints(self) -> Sequence[tuple[str, str]]:
         return [*super().hints(), ("tab", "Markdown, JSON or Mermaid")]

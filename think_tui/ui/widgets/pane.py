@@ -9,10 +9,17 @@ from think_tui.ui.widgets.painted import Painted
 
 
 class Pane(Painted):
-    def __init__(self, id: str | None = None, draw: Callable[[int], list[Line]] | None = None, title: str = "") -> None:
+    def __init__(
+        self,
+        id: str | None = None,
+        draw: Callable[[int], list[Line]] | None = None,
+        title: str = "",
+        opens_with: str = "",
+    ) -> None:
         super().__init__(id)
         self._draw = draw
         self._title = title
+        self._hint = f" · {opens_with} shows all" if opens_with else ""
         self._page: tuple[int, list[Line]] | None = None
         self._top = 0
 
@@ -45,5 +52,5 @@ class Pane(Painted):
     def _settle(self) -> None:
         hidden = len(self._lines(self.size.width)) - self.size.height
         self._top = max(0, min(self._top, hidden))
-        self.set_titles(self._title, f"↓ {hidden - self._top} more" if hidden > self._top else "")
+        self.set_titles(self._title, f"↓ {hidden - self._top} more{self._hint}" if hidden > self._top else "")
         self.repaint()
