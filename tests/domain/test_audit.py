@@ -78,3 +78,17 @@ def test_a_veto_on_the_winning_path_takes_the_win_away(tree, person):
     tree.audit([1, 5])
     person.veto(tree.id, 5, "It does not.")
     assert marked(tree, "winning") == []
+
+
+def test_a_failed_audit_with_a_mistyped_last_number_marks_nothing(agent):
+    agent.chain("Checkout is slow.", "Use a lock.")
+    assert "does not exist" in agent.audit([1, 3], "needs_more_work")["blockers"][0]
+    assert agent.session.dead == {}
+
+
+@pytest.mark.parametrize(("refuted", "passes"), [("cache", True), ("index", False)])
+def test_refuting_one_hypothesis_of_an_inquiry_leaves_the_others_standing(agent, refuted, passes):
+    for name, status in (("index", "supported"), (refuted, "refuted")):
+        claim = {"hypothesisId": name, "statement": f"It is the {name}.", "status": status}
+        agent.call("hypothesis", stage="analysis", inquiryId="slow", hypothesis=claim)
+    assert agent.audit([1])["canProceed"] is passes

@@ -15,6 +15,10 @@ FACTS = [
     "A partial index would cover it.",
 ]
 SAME = "I need to look at the connection pool settings"
+CHECKLIST = [
+    f"Check the handler in {name}.py: it validates its input and returns the right status code."
+    for name in ("users", "orders", "billing")
+]
 FAILED = {"thought": "Maybe the deploy flushed the Redis cache, so requests miss.", "deadEnd": "The hit rate is flat."}
 FORK = {"thought": "It could be the pool.", "branchFromThought": 1, "branchId": "pool"}
 LAST = {"thought": "Add the index.", "nextThoughtNeeded": False}
@@ -48,6 +52,10 @@ STAYS_QUIET = [
     ("missing_critique", [{"thought": FACTS[0], "alternatives": ["The network"]}, *FACTS[1:]]),
     ("stagnation", ["Test 1 of the pool passes.", "Test 2 of the pool passes."]),
     ("stagnation", ["The cache is cold.", {"thought": "The cache is not cold.", "revisesThought": 1}]),
+    ("stagnation", ["Loop while x < n.", {"thought": "Loop while x <= n.", "revisesThought": 1}]),
+    ("stagnation", ["Lock A before B.", {"thought": "Lock B before A.", "revisesThought": 1}]),
+    ("stagnation", CHECKLIST),
+    ("loop", CHECKLIST),
     ("loop", [SAME, f"{SAME} now."]),
     ("loop", counting(13, needsMoreThoughts=True)),
     ("dead_end", [FACTS[0], FAILED, "A flushed Redis cache is ruled out, so I will read the query plan."]),

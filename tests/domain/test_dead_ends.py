@@ -63,3 +63,10 @@ def test_the_last_fifty_dead_ends_are_remembered(agent):
         agent.think(idea, deadEnd="It made no difference.")
         agent.think(prose.thought())
     assert ["dead_end" in rules(agent.think(idea)) for idea in ideas] == [False] * 10 + [True] * 50
+
+
+@pytest.mark.parametrize("result", ["EXPLAIN still shows a scan.", "The hit rate is 97%, so that was not it."])
+def test_a_dead_end_on_the_result_remembers_the_idea_before_it(agent, result):
+    agent.chain("Checkout is slow.", IDEA)
+    agent.think(result, 3, deadEnd="No change.")
+    assert rules(agent.think(AGAIN, 4)) == ["dead_end"]

@@ -73,3 +73,9 @@ def test_an_import_stays_hidden_lets_agents_write_and_leaves_nothing_if_it_fails
         import_file(home, agent.dispatcher.services.settings, write_jsonl(tmp_path / "a.jsonl", CALLS), after_a_batch)
     assert sessions.hidden(library.db) == []
     assert bring_in(home, tmp_path / "a.jsonl").is_new
+
+
+def test_latest_stays_with_the_live_agent_after_an_import(agent, home, library, tmp_path):
+    agent.think("Live.")
+    bring_in(home, write_jsonl(tmp_path / "calls.jsonl", CALLS))
+    assert library.resolve("latest") == agent.id

@@ -106,10 +106,10 @@ def test_import(home, library, tmp_path):
 
 def test_a_malformed_request_is_answered_and_other_malformed_messages_are_not(home):
     with stdio_server(home) as wire:
-        for line in (b'{"jsonrpc":"2.0","method":7}', b'{"jsonrpc":"2.0","id":3}', b"{}"):
+        for line in (b'{"jsonrpc":"2.0","method":7}', b'{"jsonrpc":"2.0","id":3,"result":7}', b"{}"):
             wire.write(line)
         wire.write(b'{"jsonrpc":"2.0","id":null,"method":"notifications/initialized"}')
-        for request_id, rest, answered_id in ((b"5", b'"params":7', 5), (b"[]", b'"params":{}', None)):
+        for request_id, rest, answered_id in ((b"5", b'"params":7', 5), (b"1.5", b'"params":{}', None)):
             wire.write(b'{"jsonrpc":"2.0","id":%s,"method":"ping",%s}' % (request_id, rest))
             reply = wire.read()
             assert (reply["id"], reply["error"]["code"]) == (answered_id, -32600)

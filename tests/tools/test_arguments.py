@@ -113,3 +113,8 @@ def test_any_call_is_answered_or_refused_and_still_exports(name, data):
             assert "Nothing was stored" in str(refusal)
         for export in exports(agent.dispatcher.library):
             assert exporting.render(agent.dispatcher.library.require(export["session"]["id"]), "markdown")
+
+
+def test_tags_in_python_quotes_lose_them(agent):
+    agent.call("process_thought", thought="One.", tags="['db', 'latency']")
+    assert agent.export["thoughts"][0]["tags"] == ["db", "latency"]

@@ -80,3 +80,25 @@ def test_a_call_after_the_person_deleted_its_session_starts_another(agent, libra
     library.delete(deleted := agent.think("One.", 1)["session"])
     assert agent.think("Two.", 2)["session"] != deleted
     assert texts(library) == [["Two."]]
+
+
+def test_a_chain_whose_session_was_deleted_does_not_run_on_in_an_older_one(agent, library):
+    agent.think("An older task.", 1)
+    library.delete(agent.think("Checkout is slow.", 1)["session"])
+    agent.think("Two.", 2)
+    assert texts(library) == [["An older task."], ["Two."]]
+
+
+def test_a_critique_after_a_restart_finds_its_thought(agents, library):
+    first, second = agents(), agents()
+    first.think("One.", 1)
+    first.close()
+    assert "warnings" not in second.extend(1, "critique", "Too thin.")
+    second.think("Two.", 2)
+    assert texts(library) == [["One.", "Two."]]
+
+
+def test_a_session_of_null_means_none(agent, library):
+    agent.think("One.", 1)
+    assert "warnings" not in agent.think("Two.", 2, session="null")
+    assert texts(library) == [["One.", "Two."]]

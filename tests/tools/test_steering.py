@@ -151,3 +151,17 @@ def test_waiting_without_a_question_ends_with_the_pause(agent, person):
     waiting = agent.start("ask_human")
     person.resume(agent.id)
     assert waiting.poll()["status"] == "resumed"
+
+
+def test_a_question_with_nobody_watching_does_not_slip_past_a_pause(agents, person):
+    agent = agents(settings=Settings(hold_seconds=0.1))
+    person.pause(agent.think("One.")["session"])
+    assert agent.call("ask_human", question="May I?")["paused"] is True
+
+
+def test_a_model_told_to_wait_by_calling_again_is_not_said_to_loop(agents, person):
+    agent = agents(settings=Settings(hold_seconds=0.1))
+    del agent.dispatcher.tools["ask_human"]
+    person.pause(agent.think("One.")["session"])
+    replies = [agent.call("think", thought="Two.") for _ in range(4)]
+    assert all("this tool again" in reply["warnings"][0] and "coach" not in reply for reply in replies)

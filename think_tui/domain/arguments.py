@@ -17,6 +17,7 @@ from think_tui.domain.records import Json
 from think_tui.domain.text import shorten, to_json
 
 _SEPARATORS = re.compile(r"[\s_-]+")
+_QUOTED = re.compile(r"""^(['"])(.*)\1$""")
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -125,7 +126,7 @@ def list_of(item: Reader, commas: bool = False) -> Reader:
     def read(value: Any) -> list[Any]:
         items = _from_json_text(value)
         if isinstance(items, str) and commas:
-            items = bounded([piece.strip() for piece in items.strip("[] ").split(",")], "a list")
+            items = bounded([_QUOTED.sub(r"\2", piece.strip()) for piece in items.strip("[] ").split(",")], "a list")
         return [item.read(each) for each in (items if isinstance(items, list) else [items]) if not _is_absent(each)]
 
     return Reader(read, f"a list, each item {item.accepts}")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from think_tui.domain.paths import open_branches
+from think_tui.domain.paths import later_versions, open_branches
 from think_tui.domain.records import Extension, Thought
 from think_tui.domain.session import Session
 from think_tui.domain.text import listed, shorten
@@ -62,10 +62,7 @@ def _blockers(session: Session, thought: Thought, path: set[int]) -> list[str]:
         for each in session.on(thought.id, Extension)
         if each.on and each.is_open_critique and each.impact in ("high", "blocker")
     ]
-    revisions = [thought.id]
-    while revision := session.revised_by.get(revisions[-1]):
-        revisions.append(revision)
-    if len(revisions) > 1 and path.isdisjoint(revisions[1:]):
+    if (revisions := later_versions(session, thought)) and path.isdisjoint(revisions):
         newer = session.thoughts[revisions[-1]].number
         found.append(f"Thought {thought.number} was revised by {newer}, which is not on the path.")
     if dead_end := session.dead.get(thought.id):

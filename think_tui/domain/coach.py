@@ -11,7 +11,7 @@ from think_tui.domain.records import Action, Extension, Thought
 from think_tui.domain.revival import revivals
 from think_tui.domain.session import Session
 from think_tui.domain.settings import CoachSettings
-from think_tui.domain.similarity import gist, nearly_same
+from think_tui.domain.similarity import gist, says_the_same
 from think_tui.domain.text import first_sentence, listed, shorten
 from think_tui.domain.words import fold
 
@@ -137,10 +137,9 @@ def forgotten_branch(review: Review) -> Advice | None:
 def stagnation(review: Review) -> Advice | None:
     thought, echoes = review.thought, review.echoes
     if original := review.session.thoughts.get(thought.revises or 0):
-        # One changed word can be the whole point of a revision.
         if original.confidence != thought.confidence and thought.confidence:
             return None
-        if not nearly_same(original.text, thought.text, 1.0):
+        if not says_the_same(original.text, thought.text):
             return None
         return Advice(
             "stagnation", f"Thought {thought.number} revises {original.number} but changes nothing. Say what was wrong."

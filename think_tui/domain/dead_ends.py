@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from think_tui.domain.cues import DISMISSAL
+from think_tui.domain.cues import DISMISSAL, PROPOSAL, RESULT
 from think_tui.domain.records import Json, Thought
 from think_tui.domain.session import Session
 from think_tui.domain.similarity import gist
@@ -49,6 +49,11 @@ def _proposals(session: Session, thoughts: list[Thought], reason: str) -> list[T
     if first.branch is not None:
         return [first, *(each for each in thoughts[1:_MOST_IDEAS] if not reports_failure(each))]
     parent = session.thoughts.get(first.parent or 0)
-    if parent and parent.parent and reports_failure(first) and gist(parent.text).terms & gist(first.text).terms:
-        return [first, parent]
-    return [first]
+    if not (parent and parent.parent):
+        return [first]
+    is_about_parent = reports_failure(first) and gist(parent.text).terms & gist(first.text).terms
+    return [first, parent] if is_about_parent or _only_gives_a_result(fold(first.text[:_IDEA_CHARS])) else [first]
+
+
+def _only_gives_a_result(text: str) -> bool:
+    return bool(RESULT.search(text)) and not PROPOSAL.search(text)

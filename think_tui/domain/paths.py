@@ -21,10 +21,30 @@ def winning_path(session: Session) -> list[Thought]:
     path = []
     thought = next((each for each in reversed(session.thoughts.values()) if each.id not in session.dead), None)
     while thought:
-        if thought.id not in session.dead and thought.id not in session.revised_by:
+        if thought.id not in session.dead and not _is_superseded(session, thought):
             path.append(thought)
         thought = session.thoughts.get(thought.parent or 0)
     return path[::-1]
+
+
+def later_versions(session: Session, thought: Thought) -> list[int]:
+    """What supersedes a thought. A card that refutes another hypothesis of the same inquiry does not."""
+    found = [thought.id]
+    while revision := session.revised_by.get(found[-1]):
+        found.append(revision)
+    return [each for each in found[1:] if not _refutes_another(session, each, thought)]
+
+
+def _is_superseded(session: Session, thought: Thought) -> bool:
+    return thought.id in session.revised_by and (thought.kind != "card" or bool(later_versions(session, thought)))
+
+
+def _refutes_another(session: Session, later_id: int, earlier: Thought) -> bool:
+    def subject(card: Thought) -> object:
+        return (card.card or {}).get("hypothesis", {}).get("hypothesisId")
+
+    is_refuted = later_id in session.dead and session.dead[later_id].source == "hypothesis"
+    return is_refuted and subject(session.thoughts[later_id]) != subject(earlier)
 
 
 def was_overturned(session: Session) -> bool:

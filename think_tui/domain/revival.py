@@ -1,7 +1,6 @@
 """Noticing a dead end's idea when it comes back in other words."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,11 +8,11 @@ from functools import lru_cache
 from itertools import chain
 from weakref import WeakKeyDictionary
 
-from think_tui.domain.cues import ALTERNATIVE, DISMISSAL, NEGATION, PROPOSAL, REVIVAL
+from think_tui.domain.dismissal import SENTENCE, dismisses
 from think_tui.domain.records import DeadEnd
 from think_tui.domain.session import Session
 from think_tui.domain.similarity import gist
-from think_tui.domain.words import fold, is_unspaced, terms
+from think_tui.domain.words import is_unspaced, terms
 
 _THOUGHT_CHARS = 4000
 _REMEMBERED = 50
@@ -24,8 +23,6 @@ _PAIR_WEIGHT = 0.6
 _LEAST_SHARED = 1.75
 _MORE_FOR_OWN_SENTENCE = 0.5
 _MORE_FOR_REMEMBERED_SENTENCE = 1.25
-_SENTENCE = re.compile(r"(?<=[.!?])\s+|[\n。！？।]+")
-_CLAUSE = re.compile(r"[,;:，、；：،]| - |—")
 
 
 @dataclass(slots=True, eq=False)
@@ -94,7 +91,7 @@ def revivals(text: str, session: Session, threshold: float) -> list[DeadEnd]:
     scores: dict[DeadEnd, float] = {}
     for part in memory.near(gist(text).terms):
         for score, shared in _overlaps(text, part):
-            if score >= scores.get(part.dead_end, threshold) and not _dismisses(text, shared, part.text):
+            if score >= scores.get(part.dead_end, threshold) and not dismisses(text, shared, part.text, part.dead_end):
                 scores[part.dead_end] = score
     return sorted(scores, key=lambda each: (scores[each], each.id), reverse=True)
 
@@ -110,7 +107,7 @@ def _weight(found: frozenset[str], background: frozenset[str]) -> float:
 @lru_cache(maxsize=4)
 def _sentences(text: str) -> list[tuple[str, frozenset[str]]]:
     """Each sentence that is long enough to hold an idea, with its terms. Empty if the text is just one."""
-    found = [(each, terms(each)) for each in _SENTENCE.split(text) if each.strip()]
+    found = [(each, terms(each)) for each in SENTENCE.split(text) if each.strip()]
     return [each for each in found if len(each[1]) >= 3] if len(found) > 1 else []
 
 
@@ -135,24 +132,3 @@ def _overlaps(text: str, part: _Part) -> Iterator[tuple[float, frozenset[str]]]:
         shared = own & part.terms
         if len(shared) >= least and (overlap := _weight(shared, part.background)) >= least:
             yield overlap / math.sqrt(_weight(own, part.background) * part.weight), shared
-
-
-def _dismisses(text: str, shared: frozenset[str], idea: str) -> bool:
-    """Whether `text` names the idea only to move on, judged where it has most of the idea's words."""
-    sentences = [fold(each) for each in _SENTENCE.split(text) if each.strip()]
-    at = max(range(len(sentences)), key=lambda index: len(terms(sentences[index]) & shared))
-    sentence = sentences[at]
-    if REVIVAL.search(sentence) and not DISMISSAL.search(sentence[-30:]):
-        return False
-    if DISMISSAL.search(sentence) and not DISMISSAL.search(fold(idea)):
-        return True
-    if (other := ALTERNATIVE.search(sentence)) and not ALTERNATIVE.search(fold(idea)):
-        passed_over = _CLAUSE.split(sentence[other.end() :])[0]
-        return 2 * len(terms(passed_over) & shared) > len(shared)
-    following = sentences[at + 1] if at + 1 < len(sentences) else ""
-    if len(terms(following)) <= 4 and DISMISSAL.search(following):
-        return True
-    if PROPOSAL.search(sentence) or NEGATION.search(fold(idea)):
-        return False
-    clause = max(_CLAUSE.split(sentence), key=lambda each: len(terms(each) & shared))
-    return NEGATION.search(clause) is not None

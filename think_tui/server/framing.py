@@ -12,7 +12,7 @@ PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
 ID_WINDOW = 200
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_ID = r'"id"\s*:\s*(-?\d{1,18}|"[\w .:-]{0,100}")'
+_ID = r'"id"\s*:\s*(-?\d{1,18}(?![\d.eE])|"[\w .:-]{0,100}")'
 _ID_AT_START = re.compile(rf"^\s*\{{[^{{\[]*?{_ID}")
 _ID_AT_END = re.compile(rf"{_ID}[^}}\]]*\}}\s*$")
 

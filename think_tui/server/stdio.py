@@ -61,7 +61,8 @@ class _Wire:
 def _typed(line: bytes) -> types.JSONRPCMessage | None:
     """None for a malformed message that is not a request, since nobody waits for its reply."""
     parsed = framing.parse(line)
-    is_request = "method" in parsed and "id" in parsed and not str(parsed["method"]).startswith("notifications/")
+    is_response = "method" not in parsed and ("result" in parsed or "error" in parsed)
+    is_request = "id" in parsed and not is_response and not str(parsed.get("method")).startswith("notifications/")
     try:
         if is_request:
             return types.JSONRPCRequest.model_validate(parsed, by_name=False)

@@ -1,7 +1,9 @@
 """Who is calling, and which session each call belongs to."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Literal, TypeVar
 
 from think_tui.domain.routing import choose_session
@@ -40,6 +42,7 @@ class Caller:
     previous: str | None = None
     unsaved: Session | None = None
     last_started: float = 0.0
+    was_told_to_repeat: bool = False
     aliases: dict[str, str] = field(default_factory=dict)
     asked_for_session: dict[str, bool] = field(default_factory=dict)
     last_riders: list[Letter] = field(default_factory=list)
@@ -62,7 +65,7 @@ class Router:
     ) -> Session:
         """The call's session. A new one is stored only by `join`, once something is written to it."""
         writes = effect == "adds"
-        if named:
+        if named and named.strip().lower() not in ("null", "none", "undefined"):
             return self._named(caller, named.strip(), writes, warnings)
         now = time.time()
         own = self._own_sessions(caller, now)
@@ -77,6 +80,12 @@ class Router:
             _remember(caller.asked_for_session, session.id, True)
             warnings.append(f'Pass session "{session.id}" in each call, to keep this chain apart from others.')
         return session
+
+    def pick_up_for_reference(self, caller: Caller, number: int | None) -> None:
+        """After a restart, a critique or an audit belongs to the open session that has the thought it names."""
+        if not (caller.sessions or caller.isolated):
+            holding = (each for each in self._abandoned(caller, time.time()) if number in each.by_number)
+            caller.sessions = [each.id for each in islice(holding, 1)]
 
     def join(self, caller: Caller, session: Session) -> None:
         """Make the session this caller's latest, storing it first if it is new."""
@@ -133,13 +142,16 @@ class Router:
         """After a restart: the open session that this number continues, unless another live caller writes it."""
         if not thought.thought_number:
             return None
-        for listing in sessions.open_in(self._db, caller.client, caller.directory, caller.thread, now - IDLE_SECONDS):
-            if presence.is_alive(self._db.home, listing.process) or not (session := self._library.get(listing.id)):
-                continue
+        for session in self._abandoned(caller, now):
             continues = session.last_spoken and session.last_spoken.number + 1 == thought.thought_number
             if continues or (session.last_call == call and thought.thought_number > 1):
                 return session
         return None
+
+    def _abandoned(self, caller: Caller, now: float) -> Iterator[Session]:
+        for listing in sessions.open_in(self._db, caller.client, caller.directory, caller.thread, now - IDLE_SECONDS):
+            if not presence.is_alive(self._db.home, listing.process) and (session := self._library.get(listing.id)):
+                yield session
 
     def _unsaved(self, caller: Caller) -> Session:
         keeps_id = caller.unsaved and not sessions.is_taken(self._db, caller.unsaved.id)

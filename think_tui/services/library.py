@@ -69,7 +69,7 @@ class Library:
     def resolve(self, name: str | None) -> str:
         """The id that a person means by an id, a unique prefix or `latest`."""
         if name in (None, "latest"):
-            if latest := sessions.newest_first(self.db, 1):
+            if latest := sessions.last_written_by_an_agent(self.db) or sessions.newest_first(self.db, 1):
                 return latest[0].id
             raise ThinkError("There are no sessions yet.")
         matches = [each.id for each in sessions.starting_with(self.db, name)] if name else []

@@ -42,6 +42,11 @@ def newest_first(db: Database, most: int = -1) -> list[Listing]:
     return _select(db, "1", most=most)
 
 
+def last_written_by_an_agent(db: Database) -> list[Listing]:
+    """An imported recording is stamped with the time of its import, but no agent is there to steer."""
+    return _select(db, "(source IS NULL OR source NOT LIKE 'recording:%')", most=1)
+
+
 def find(db: Database, session: str) -> Listing | None:
     return next(iter(_select(db, "id = ?", (session,))), None)
 

@@ -39,9 +39,7 @@ def _waits(call: Call, args: Ask) -> bool | None:
     """None leaves it to the usual rule, which waits for a pause to end."""
     if call.fetched or _has_answer(call):
         return False
-    if call.session.question and presence.is_watched(call.library.home):
-        return True
-    return False if args.question else None
+    return True if call.session.question and presence.is_watched(call.library.home) else None
 
 
 def _conclude(call: Call, args: Ask) -> Json:

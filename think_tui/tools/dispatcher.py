@@ -102,6 +102,8 @@ class Exchange:
         fingerprint = hashlib.blake2b(sent.encode(), digest_size=8).hexdigest()
         thought = tool.as_thought(args) if tool.as_thought else None
         with self._library.writing():
+            if tool.refers_to and not args.session:
+                services.router.pick_up_for_reference(self._caller, tool.refers_to(args))
             session = services.router.route(
                 self._caller, args.session, thought, fingerprint, tool.effect, self._warnings
             )
@@ -179,10 +181,9 @@ class Exchange:
         if tool.in_envelope:
             metadata = {"processingTime": round(self.seconds * 1000), "version": __version__}
             reply = {"success": True, "tool": tool.name, "data": reply, "metadata": metadata}
+        call.caller.was_told_to_repeat = call.paused and "ask_human" not in self._dispatcher.tools
         if call.paused:
-            waiter = (
-                "ask_human with no question" if "ask_human" in self._dispatcher.tools else "this tool again, unchanged,"
-            )
+            waiter = "this tool again, unchanged," if call.caller.was_told_to_repeat else "ask_human with no question"
             call.warnings.append(f"The user has paused you. Do nothing else: call {waiter} to wait.")
         additions = {
             "session": call.session.id,

@@ -81,7 +81,9 @@ def _consolidate(call: Call, args: AuditArguments) -> Json:
         potential_flaws=args.potential_flaws,
     )
     failed = [each for each in failed_steps(found.path) if each not in session.dead]
-    if args.verdict == "needs_more_work" and failed:
+    # With its last number mistyped, the path would end on a thought that was never meant.
+    ends_as_meant = bool(found.path) and found.path[-1].number in args.winning_path[-1:]
+    if args.verdict == "needs_more_work" and failed and ends_as_meant:
         library.add(session, DeadEnd, **dead_ends.describe(session, sorted(failed), args.summary, "audit"))
     return {"canProceed": passed, "blockers": found.blockers, "warnings": found.warnings}
 
@@ -94,6 +96,7 @@ EXTEND_THOUGHT = Tool(
     ExtensionArguments,
     {"targetThoughtNumber": 2, "extensionType": "critique", "content": "One replica is a thin sample."},
     run=_extend,
+    refers_to=lambda args: args.target_thought_number,
     effect="changes",
     always_load=True,
 )
@@ -114,6 +117,7 @@ CONSOLIDATE_AND_VERIFY = Tool(
     AuditArguments,
     {"winningPath": [1, 2, 4], "summary": "Add a partial index.", "verdict": "ready"},
     conclude=_consolidate,
+    refers_to=lambda args: max(args.winning_path, default=None),
     is_final=lambda args: args.verdict == "ready",
     effect="changes",
     always_load=True,

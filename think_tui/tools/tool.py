@@ -56,7 +56,7 @@ class Call:
         """Join the session. If this is exactly its previous call again, count that and return True."""
         self.is_repeat = self.session.last_call == self.fingerprint
         self.join()
-        if self.is_repeat:
+        if self.is_repeat and not self.caller.was_told_to_repeat:
             self.library.record(self.session, "repeat", {"id": of.id} if of else {})
         return self.is_repeat
 
@@ -85,6 +85,7 @@ class Tool(Generic[A]):
     fetch: Callable[[A], Awaitable[Any]] | None = None
     waits: Callable[[Call, A], bool | None] | None = None
     as_thought: Callable[[A], Any] | None = None
+    refers_to: Callable[[A], int | None] | None = None
     is_final: Callable[[A], bool] | None = None
     effect: Effect = "adds"
     in_envelope: bool = False
