@@ -117,5 +117,6 @@ def test_the_coach_seldom_speaks_on_real_reasoning(agents):
     for path in RECORDINGS:
         agent = agents(isolated=True)
         spoke[path.name] = ["coach" in agent.call(each["tool"], **each["arguments"]) for each in read_jsonl(path)]
+    print(sum(map(sum, spoke.values())), "of", sum(map(len, spoke.values())))
     assert sum(map(sum, spoke.values())) <= 0.1 * sum(map(len, spoke.values()))
     assert all(sum(replies) <= 2 for replies in spoke.values() if len(replies) < 50)

@@ -15,17 +15,20 @@ def nudged(agent, case, later):
     return "dead_end" in rules(agent.think(case[later], 3))
 
 
-@pytest.mark.parametrize("name", ["dead-ends.jsonl", "more-dead-ends.jsonl"])
-def test_rewordings_are_caught_and_other_thoughts_are_not(agent, name):
+@pytest.mark.parametrize(
+    ("name", "least_caught", "most_dismissals"),
+    [("dead-ends.jsonl", 10, 1), ("more-dead-ends.jsonl", 30, 1), ("held-out-dead-ends.jsonl", 30, 5)],
+)
+def test_rewordings_are_caught_and_other_thoughts_are_not(agent, name, least_caught, most_dismissals):
     cases = read_jsonl(CASES / name)
     found = {
         later: [case[later] for case in cases if nudged(agent, case, later)]
         for later in ("again", "different", "dismissal")
     }
     print(len(cases), {later: len(each) for later, each in found.items()})
-    assert len(found["again"]) >= len(cases) * 10 / 12
+    assert len(found["again"]) >= least_caught
     assert found["different"] == []
-    assert len(found["dismissal"]) <= 1
+    assert len(found["dismissal"]) <= most_dismissals
 
 
 @pytest.mark.parametrize("source", ["audit", "veto", "hypothesis"])

@@ -88,7 +88,10 @@ def test_a_taken_port_is_reported_and_taken_when_it_comes_free(home):
     finally:
         server.stop()
     assert refused.returncode == 1
-    assert refused.stderr == f"think-tui: Port {port} is taken by another program. Choose another with --port.\n"
+    assert (
+        refused.stderr
+        == f"think-tui: Port {port} is taken by another think-tui or program. Choose another with --port.\n"
+    )
 
 
 def test_no_token_is_refused_off_loopback(home):

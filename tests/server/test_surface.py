@@ -72,6 +72,7 @@ async def test_the_core_set_and_a_usual_reply_are_small(home):
 
     assert [tool.name for tool in tools] == list(SETS["core"])
     listed = [{"name": each.name, "description": each.description, "inputSchema": each.input_schema} for each in tools]
+    print(len(compact(listed)), len(result.content[0].text.encode()))
     assert len(compact(listed)) <= 5000
     assert len(result.content[0].text.encode()) <= 200
     assert "secret" not in result.content[0].text

@@ -18,7 +18,8 @@ _NOT = r"(?:not|\w+n['’]t|cannot)"
 
 DISMISSAL = _cues(
     rf"""rul(?:ed|es|ing) (?:\w+ ){{0,4}}out; excluded; eliminated; disprove; refuted; abandon; dead end; red herring;
-    having (?:\w+ )?(?:rejected|dropped|tried|discarded); (?:we|i) (?:\w+ )?(?:rejected|discarded|dropped);
+    having (?:\w+ )?(?:rejected|dropped|tried|discarded); (?:we|i)(?:['’]ve)? (?:\w+ )?(?:rejected|discarded|dropped);
+   
     off the table; no (?:difference|effect|luck|good|help)\b; (?:is|are) (?:out|innocent|fine)\s*(?:[,;.]|$);
     {_NOT} (?:\w+ )?(?:help|work|fix|solve|explain|matter|pan out|hold up|viable|an option|to blame|at fault|it\b);
     {_NOT} (?:be )?(?:the|our|a) (?:\w+ )?(?:cause|problem|issue|culprit|leak|reason|answer|bottleneck|fix|factor);
@@ -64,7 +65,8 @@ RESULT = _cues(
     (?:that|this|it) (?:(?:was|is|did|does) not|\w+n['’]t|failed|made no)\b; {_NOT} it\b"""
 )
 REVIVAL = _cues(
-    r"revisit; reconsider; after all; anyway; once more; one more (?:time|try); (?:try|go back to|retry) .{0,80}again"
+    r"""(?<!need to )revisit; reconsider; after all; anyway; once more; one more (?:time|try);
+    (?:try|go back to|retry) .{0,80}again"""
 )
 SELF_CRITIQUE = _cues(
     r"""critiqu; objection; counter-?(?:argument|example); on the other hand; trade-?off; downside; alternativ;

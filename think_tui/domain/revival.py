@@ -23,6 +23,9 @@ _PAIR_WEIGHT = 0.6
 _LEAST_SHARED = 1.75
 _MORE_FOR_OWN_SENTENCE = 0.5
 _MORE_FOR_REMEMBERED_SENTENCE = 1.25
+# Two long texts on one task share many terms by chance. What a brief idea shares with a whole thought says more.
+_BRIEF_WEIGHT = 14
+_BRIEF_BONUS = 1.3
 
 
 @dataclass(slots=True, eq=False)
@@ -34,6 +37,7 @@ class _Part:
     terms: frozenset[str]
     background: frozenset[str]
     weight: float
+    bonus: float
     least_shared: float
     least_for_sentence: float
 
@@ -67,7 +71,8 @@ class _Memory:
         return [
             part
             for part, count in counts.items()
-            if count >= part.least_for_sentence or (count >= part.least_shared and count * count >= scale * part.weight)
+            if count >= part.least_for_sentence
+            or (count >= part.least_shared and (count * part.bonus) ** 2 >= scale * part.weight)
         ]
 
     def _add(self, dead_end: DeadEnd) -> list[_Part]:
@@ -119,7 +124,8 @@ def _parts_of(dead_end: DeadEnd, goal: str, threshold: float) -> Iterator[_Part]
             weight = _weight(own, background)
             # No passage weighs less than what it shares, which bounds the score from above.
             for_sentence = max(least + _MORE_FOR_OWN_SENTENCE, threshold**2 * weight)
-            yield _Part(dead_end, text, own, background, weight, least, for_sentence)
+            bonus = _BRIEF_BONUS if text is idea and weight <= _BRIEF_WEIGHT else 1
+            yield _Part(dead_end, text, own, background, weight, bonus, least, for_sentence)
 
 
 def _overlaps(text: str, part: _Part) -> Iterator[tuple[float, frozenset[str]]]:
@@ -131,4 +137,5 @@ def _overlaps(text: str, part: _Part) -> Iterator[tuple[float, frozenset[str]]]:
     for own, least in passages:
         shared = own & part.terms
         if len(shared) >= least and (overlap := _weight(shared, part.background)) >= least:
-            yield overlap / math.sqrt(_weight(own, part.background) * part.weight), shared
+            cosine = overlap / math.sqrt(_weight(own, part.background) * part.weight)
+            yield cosine * (part.bonus if own is whole else 1), shared

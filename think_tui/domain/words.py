@@ -40,7 +40,8 @@ COMMON = frozenset(
         una vez y com da das dos em os talvez um uma che della di forse gli per sono aber auf bei dass dem den der
         die ein eine einen für ist könnte mit nicht oder sind und vielleicht von wir wird zu в во возможно и из
         как может на не но от по при с что это быть если за для или قد ربما في من على أن إلى शायद है हैं की के का
-        में से को और हो 可能 也许 或许 我们 一个 这个 因为 所以 如果 导致 应该"""
+        में से को और हो हूँ पर ich vou voy vais vai 수 있다
+        可能 也许 或许 我们 一个 这个 因为 所以 如果 导致 应该"""
     ).split()
 )
 

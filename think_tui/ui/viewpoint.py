@@ -129,8 +129,11 @@ class Viewpoint:
         live = [each for each in (*fresh, *filter(may_leave_for, self._written_meanwhile)) if each != current.id]
         newest = max(live, key=lambda each: listings[each].updated, default=None)
         self._new_sessions.clear()
-        is_old_news = newest and listings[newest].conversation and listings[newest].updated < current.updated
-        return None if is_old_news else newest
+        if newest is None or (listings[newest].conversation and listings[newest].updated < current.updated):
+            return None
+        # The session being left may already hold something newer, to come back to.
+        self._written_meanwhile.add(current.id)
+        return newest
 
     def _load(self, session_id: str) -> None:
         was_loading = self.is_loading
