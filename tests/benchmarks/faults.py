@@ -1,11 +1,11 @@
 """The checks that take too long for the test run."""
 
-import os
 import subprocess
 import time
+from contextlib import suppress
 
 from tests.benchmarks.figure import Figure
-from tests.support.processes import command, environment
+from tests.support.processes import command, environment, memory_mb
 from tests.support.prose import Prose
 from tests.support.transcripts import Claude
 from tests.support.writers import kill_writers
@@ -34,8 +34,12 @@ def transcript(stores):
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
     )
+    # Sampled, since the peak that wait4 reports starts from that of this process.
+    while process.poll() is None:
+        with suppress(OSError, TypeError):
+            peak = memory_mb(process.pid)
+        time.sleep(0.02)
+    assert process.returncode == 0
     reports = process.stderr.read().count(b"Importing")
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
     detail = f"{time.perf_counter() - started:.0f} s, {reports} progress lines"
-    yield Figure("Peak memory importing a 200 MB transcript", usage.ru_maxrss / 1024, " MB", 150, detail)
+    yield Figure("Peak memory importing a 200 MB transcript", peak, " MB", 150, detail)

@@ -13,6 +13,7 @@ import pytest
 from tests.support.agent import texts
 from tests.support.http import Connection
 from tests.support.processes import command, environment, run, stdio_server, wait_for
+from think_tui.store import presence
 
 pytestmark = pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
 
@@ -85,6 +86,17 @@ def test_it_leaves_the_terminal_clean(home, terminal, way):
     assert terminal.tmux("capture-pane", "-p").strip() == "ended 0"
     assert terminal.tmux("display", "-p", "#{alternate_on} #{cursor_flag} #{mouse_any_flag}") == "0 1 0\n"
     assert Path("../before").read_text() == Path("../after").read_text()
+
+
+def test_it_ends_when_its_terminal_is_closed(home, agent, terminal):
+    agent.think("One.")
+    terminal.start(command(home, "--port", 0))
+    terminal.shows("One.")
+    terminal.press("p", *"jk" * 40)
+    terminal.shows("PAUSED")
+    terminal.tmux("kill-server")
+    wait_for(lambda: not presence.is_watched(home))
+    assert "paused" not in agent.think("Two.")
 
 
 def test_a_long_note_is_written_in_the_editor(home, agent, terminal):

@@ -19,7 +19,6 @@ _NOT = r"(?:not|\w+n['’]t|cannot)"
 DISMISSAL = _cues(
     rf"""rul(?:ed|es|ing) (?:\w+ ){{0,4}}out; excluded; eliminated; disprove; refuted; abandon; dead end; red herring;
     having (?:\w+ )?(?:rejected|dropped|tried|discarded); (?:we|i)(?:['’]ve)? (?:\w+ )?(?:rejected|discarded|dropped);
-   
     off the table; no (?:difference|effect|luck|good|help)\b; (?:is|are) (?:out|innocent|fine)\s*(?:[,;.]|$);
     {_NOT} (?:\w+ )?(?:help|work|fix|solve|explain|matter|pan out|hold up|viable|an option|to blame|at fault|it\b);
     {_NOT} (?:be )?(?:the|our|a) (?:\w+ )?(?:cause|problem|issue|culprit|leak|reason|answer|bottleneck|fix|factor);

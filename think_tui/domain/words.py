@@ -7,11 +7,11 @@ import unicodedata
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
 # Python's \w leaves out the vowel signs of Indic scripts.
 _VOWEL_SIGNS = "\u0900-\u0963\u0970-\u0dff"
-_WORD = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_VOWEL_SIGNS}])+(?:\+\+|#)?)")
+# Left for `re` to compile at first use, as ranges this wide would slow every start.
+_WORD = rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_VOWEL_SIGNS}])+(?:\+\+|#)?)"
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:\+\+|#)?")
 _ONLY_WORDS = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _GRAMMAR_PAIR = re.compile("^[\u3041-\u309f]+$|[的了是在和也都就吗呢吧をはがのにでと]")
 _ENGLISH_ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|es|(?<!s)s|ly|er|e|y)$")
 _ARABIC_ARTICLE = re.compile("^[وبف]?ال(?=..)")
@@ -55,7 +55,7 @@ def words(text: str, singles: bool = False) -> list[str]:
             return _ASCII_WORD.findall(folded)
         return folded.encode().translate(_ONLY_WORDS).decode().split()
     found: list[str] = []
-    for run, word in _WORD.findall(folded):
+    for run, word in re.findall(_WORD, folded):
         if word:
             found.append(word)
             continue
@@ -66,7 +66,7 @@ def words(text: str, singles: bool = False) -> list[str]:
 
 
 def is_unspaced(word: str) -> bool:
-    return _IS_UNSPACED.match(word) is not None
+    return not word.isascii() and re.match(f"[{_UNSPACED}]", word) is not None
 
 
 def _stem(word: str) -> str:

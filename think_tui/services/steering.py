@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from think_tui.domain import dead_ends
 from think_tui.domain.errors import ThinkError
 from think_tui.domain.limits import check_text
 from think_tui.domain.records import DeadEnd, Json, Note, Question, Thought
@@ -62,6 +61,9 @@ class Steering:
             self._post(session, note)
 
     def veto(self, session_id: str, thought_id: int, reason: str) -> DeadEnd:
+        # Its patterns take long enough to compile that the UI's first paint would wait for them.
+        from think_tui.domain import dead_ends
+
         with self._library.writing():
             session = self._library.require(session_id)
             note = self._write(session, reason, on=thought_id, kind="veto")

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import os
 import signal
+import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
 _POLL_SECONDS = 0.025
 _CLOCK_SECONDS = 0.5
 _ROWS_TO_SPARE = 2000
+_SECONDS_TO_END = 4
 
 
 class ThinkApp(App[None], inherit_bindings=False):
@@ -92,7 +94,7 @@ class ThinkApp(App[None], inherit_bindings=False):
     def on_ready(self) -> None:
         for name in ("SIGTERM", "SIGHUP"):
             with suppress(AttributeError, NotImplementedError, RuntimeError):
-                asyncio.get_running_loop().add_signal_handler(getattr(signal, name), self.exit)
+                asyncio.get_running_loop().add_signal_handler(getattr(signal, name), self._end_on_signal)
         self.after_first_paint()
         self.set_following_transcripts(self._follows_at_start)
         self.run_worker(self._watch_store())
@@ -215,6 +217,13 @@ class ThinkApp(App[None], inherit_bindings=False):
             self._rows_spared = rows
             gc.collect()
             gc.freeze()
+
+    def _end_on_signal(self) -> None:
+        # With the terminal gone, Textual can wait for ever to write to it, and we would keep the port and any pause.
+        last_resort = threading.Timer(_SECONDS_TO_END, os._exit, (1,))
+        last_resort.daemon = True
+        last_resort.start()
+        self.exit()
 
     def _report(self, fault: str) -> None:
         if fault != self._fault:
