@@ -30,13 +30,15 @@ class Output:
             os.set_blocking(descriptor, False)
 
     async def write(self, line: str) -> None:
-        rest = memoryview(line.encode(errors="replace"))
+        rest = whole = memoryview(line.encode(errors="replace"))
         async with self._one_line_at_a_time:
             while rest:
                 try:
                     rest = rest[os.write(self._descriptor, rest) :]
                 except BlockingIOError:
-                    await anyio.wait_writable(self._descriptor)
+                    # A line that has begun must be ended, even if its call is cancelled.
+                    with anyio.CancelScope(shield=len(rest) < len(whole)):
+                        await anyio.wait_writable(self._descriptor)
                 except ConnectionError:
                     return
         self.writes += 1
