@@ -62,7 +62,7 @@ def _blockers(session: Session, thought: Thought, path: set[int]) -> list[str]:
         for each in session.on(thought.id, Extension)
         if each.on and each.is_open_critique and each.impact in ("high", "blocker")
     ]
-    if (revisions := later_versions(session, thought)) and path.isdisjoint(revisions):
+    if (revisions := list(later_versions(session, thought))) and path.isdisjoint(revisions):
         newer = session.thoughts[revisions[-1]].number
         found.append(f"Thought {thought.number} was revised by {newer}, which is not on the path.")
     if dead_end := session.dead.get(thought.id):

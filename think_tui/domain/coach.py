@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -37,9 +38,9 @@ class Review:
 
     def __post_init__(self) -> None:
         self.recent = [each for each in self.session.newest(_RECENT + 1) if each.id < self.thought.id]
-        self.echoes = self._echoes()
 
-    def _echoes(self) -> list[Thought]:
+    @cached_property
+    def echoes(self) -> list[Thought]:
         """The recent thoughts that say nearly the same."""
         thought, threshold = self.thought, self.settings.stagnation.similarity
         own = gist(thought.text)
@@ -135,7 +136,7 @@ def forgotten_branch(review: Review) -> Advice | None:
 
 
 def stagnation(review: Review) -> Advice | None:
-    thought, echoes = review.thought, review.echoes
+    thought = review.thought
     if original := review.session.thoughts.get(thought.revises or 0):
         if original.confidence != thought.confidence and thought.confidence:
             return None
@@ -144,7 +145,7 @@ def stagnation(review: Review) -> Advice | None:
         return Advice(
             "stagnation", f"Thought {thought.number} revises {original.number} but changes nothing. Say what was wrong."
         )
-    if thought.final or not echoes:
+    if thought.final or not (echoes := review.echoes):
         return None
     return Advice(
         "stagnation",
@@ -221,7 +222,7 @@ def advise(review: Review, rules: Sequence[Rule] = RULES) -> list[Advice]:
         name = rule.__name__
         if not getattr(review.settings, name).enabled or _SAID_BETTER_BY.get(name) in found:
             continue
-        if (advice := rule(review)) and (rule is loop or not review.is_resting(name)):
+        if (rule is loop or not review.is_resting(name)) and (advice := rule(review)):
             found[name] = advice
     return list(found.values())[:2]
 

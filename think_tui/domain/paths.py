@@ -1,7 +1,7 @@
 """The winning path, and how each branch stands."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from think_tui.domain.records import Audit, Branch, Thought
@@ -21,22 +21,18 @@ def winning_path(session: Session) -> list[Thought]:
     path = []
     thought = next((each for each in reversed(session.thoughts.values()) if each.id not in session.dead), None)
     while thought:
-        if thought.id not in session.dead and not _is_superseded(session, thought):
+        if thought.id not in session.dead and not any(later_versions(session, thought)):
             path.append(thought)
         thought = session.thoughts.get(thought.parent or 0)
     return path[::-1]
 
 
-def later_versions(session: Session, thought: Thought) -> list[int]:
+def later_versions(session: Session, thought: Thought) -> Iterator[int]:
     """What supersedes a thought. A card that refutes another hypothesis of the same inquiry does not."""
-    found = [thought.id]
-    while revision := session.revised_by.get(found[-1]):
-        found.append(revision)
-    return [each for each in found[1:] if not _refutes_another(session, each, thought)]
-
-
-def _is_superseded(session: Session, thought: Thought) -> bool:
-    return thought.id in session.revised_by and (thought.kind != "card" or bool(later_versions(session, thought)))
+    later = thought.id
+    while later := session.revised_by.get(later, 0):
+        if not _refutes_another(session, later, thought):
+            yield later
 
 
 def _refutes_another(session: Session, later_id: int, earlier: Thought) -> bool:

@@ -50,7 +50,7 @@ def words(text: str, singles: bool = False) -> list[str]:
     """The words of `text` in order. `singles` adds each character of an unspaced script beside its pairs."""
     folded = fold(text)
     if folded.isascii():
-        # Splitting takes a quarter of the pattern's time, but would cut "c++" and "c#" short.
+        # Splitting is quicker than the pattern, but would cut "c++" and "c#" short.
         if "+" in folded or "#" in folded:
             return _ASCII_WORD.findall(folded)
         return folded.encode().translate(_ONLY_WORDS).decode().split()

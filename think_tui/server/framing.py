@@ -6,7 +6,7 @@ import re
 from think_tui.domain.errors import LimitExceeded
 from think_tui.domain.limits import MESSAGE_TOO_LONG, check_json_shape
 from think_tui.domain.records import Json
-from think_tui.domain.text import mend
+from think_tui.domain.text import compact_json, mend
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
@@ -45,4 +45,4 @@ def parse(raw: bytes) -> Json:
         raise Rejected(PARSE_ERROR, f"Parse error: {getattr(error, 'msg', 'a number is too long')}", message) from None
     if not isinstance(parsed, dict):
         raise Rejected(INVALID_REQUEST, "A message must be one JSON object.", message)
-    return json.loads(mend(json.dumps(parsed, ensure_ascii=False))) if _ESCAPED_SURROGATE.search(message) else parsed
+    return json.loads(mend(compact_json(parsed))) if _ESCAPED_SURROGATE.search(message) else parsed

@@ -3,7 +3,6 @@
 import asyncio
 import hmac
 import ipaddress
-import json
 import socket
 from collections.abc import Callable
 from urllib.parse import urlsplit
@@ -13,6 +12,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from think_tui.domain.limits import MESSAGE_BYTES
+from think_tui.domain.text import compact_json
 from think_tui.server import framing
 from think_tui.server.calls import DISCONNECTED
 from think_tui.services.address import is_loopback
@@ -111,6 +111,6 @@ async def _screened_body(receive: Receive, method: str) -> bytes | Response:
                 framing.too_long(bytes(body[: framing.ID_WINDOW])).reply, 413, media_type="application/json"
             )
     try:
-        return json.dumps(framing.parse(bytes(body)), ensure_ascii=False).encode() if method == "POST" else bytes(body)
+        return compact_json(framing.parse(bytes(body))).encode() if method == "POST" else bytes(body)
     except framing.Rejected as rejected:
         return Response(rejected.reply, 400, media_type="application/json")

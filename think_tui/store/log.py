@@ -5,6 +5,7 @@ from typing import Any
 
 from think_tui.store.database import Database
 
+# Not domain.text's: the hook imports this module, and must not wait for that one's patterns.
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 

@@ -1,7 +1,8 @@
 """Help, the palette, the theme and quitting."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from rapidfuzz import fuzz
@@ -65,36 +66,21 @@ def _run(ui: "ThinkApp", entry: Action | Listing) -> None:
         ui.perform(entry.id)
 
 
-def help(ui: "ThinkApp") -> None:
-    def find(query: str) -> list[Action]:
-        return _matching(ui, [*ACTIONS.values(), *_LEGEND], query)
+def _pick(
+    ui: "ThinkApp", title: str, placeholder: str, verb: str, find: Callable[[str], Sequence[Action | Listing]]
+) -> None:
+    ui.show(Picker(title, placeholder, find, partial(_draw, ui), partial(_run, ui), verb=verb))
 
-    ui.show(
-        Picker(
-            "Help",
-            "Search keys and glyphs",
-            find,
-            lambda *each: _draw(ui, *each),
-            lambda each: _run(ui, each),
-            verb="do it",
-        )
-    )
+
+def help(ui: "ThinkApp") -> None:
+    _pick(ui, "Help", "Search keys and glyphs", "do it", partial(_matching, ui, [*ACTIONS.values(), *_LEGEND]))
 
 
 def palette(ui: "ThinkApp") -> None:
     def find(query: str) -> list[Action | Listing]:
         return [*_matching(ui, list(ACTIONS.values()), query), *matching_sessions(ui, query, in_thoughts=False)]
 
-    ui.show(
-        Picker(
-            "Commands",
-            "An action or a session",
-            find,
-            lambda *each: _draw(ui, *each),
-            lambda each: _run(ui, each),
-            verb="run",
-        )
-    )
+    _pick(ui, "Commands", "An action or a session", "run", find)
 
 
 def theme(ui: "ThinkApp") -> None:
