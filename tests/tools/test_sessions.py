@@ -89,11 +89,13 @@ def test_a_chain_whose_session_was_deleted_does_not_run_on_in_an_older_one(agent
     assert texts(library) == [["An older task."], ["Two."]]
 
 
-def test_a_critique_after_a_restart_finds_its_thought(agents, library):
+@pytest.mark.parametrize("session", [None, "null"])
+def test_a_critique_after_a_restart_finds_its_thought(agents, library, session):
     first, second = agents(), agents()
     first.think("One.", 1)
     first.close()
-    assert "warnings" not in second.extend(1, "critique", "Too thin.")
+    critique = {"targetThoughtNumber": 1, "extensionType": "critique", "content": "Too thin.", "session": session}
+    assert "warnings" not in second.call("extend_thought", **critique)
     second.think("Two.", 2)
     assert texts(library) == [["One.", "Two."]]
 

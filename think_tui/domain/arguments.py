@@ -36,19 +36,23 @@ class Part(BaseModel):
         return self.model_extra or {}
 
 
-class Arguments(Part):
-    """The arguments of one tool. A strict tool refuses a bad optional value; the others set it aside."""
-
-    strict: ClassVar[bool] = False
-    session: str | None = None
-
-
 @dataclass(frozen=True)
 class Reader:
     """Turns what was sent into a field's value, or raises ValueError. In `Annotated`, it replaces the type's own."""
 
     read: Callable[[Any], Any]
     accepts: str
+
+
+def _read_session(value: Any) -> str | None:
+    return None if (name := read_text(value)).strip().lower() in ("null", "none", "undefined") else name
+
+
+class Arguments(Part):
+    """The arguments of one tool. A strict tool refuses a bad optional value; the others set it aside."""
+
+    strict: ClassVar[bool] = False
+    session: Annotated[str | None, Reader(_read_session, "text")] = None
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ class Router:
     ) -> Session:
         """The call's session. A new one is stored only by `join`, once something is written to it."""
         writes = effect == "adds"
-        if named and named.strip().lower() not in ("null", "none", "undefined"):
+        if named:
             return self._named(caller, named.strip(), writes, warnings)
         now = time.time()
         own = self._own_sessions(caller, now)
