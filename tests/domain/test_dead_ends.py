@@ -73,3 +73,10 @@ def test_a_dead_end_on_the_result_remembers_the_idea_before_it(agent, result):
     agent.chain("Checkout is slow.", IDEA)
     agent.think(result, 3, deadEnd="No change.")
     assert rules(agent.think(AGAIN, 4)) == ["dead_end"]
+
+
+@pytest.mark.parametrize(("need", "nudges"), [("I need to", ["dead_end"]), ("there is no need to", [])])
+def test_revisiting_an_idea_that_was_ruled_out(agent, need, nudges):
+    agent.think("Checkout is slow.", 1)
+    agent.think(IDEA, 2, deadEnd="The hit rate is flat.")
+    assert rules(agent.think(f"We ruled out the flushed Redis cache and {need} revisit why requests miss.")) == nudges

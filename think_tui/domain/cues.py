@@ -64,7 +64,7 @@ RESULT = _cues(
     (?:that|this|it) (?:(?:was|is|did|does) not|\w+n['’]t|failed|made no)\b; {_NOT} it\b"""
 )
 REVIVAL = _cues(
-    r"""(?<!need to )revisit; reconsider; after all; anyway; once more; one more (?:time|try);
+    r"""(?<!no need to )revisit; reconsider; after all; anyway; once more; one more (?:time|try);
     (?:try|go back to|retry) .{0,80}again"""
 )
 SELF_CRITIQUE = _cues(
