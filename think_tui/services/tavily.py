@@ -15,8 +15,6 @@ _LONGEST_QUERY = 400
 _MOST_RESULTS = 5
 _CONTENT_CHARS = 2000
 _LONGEST_RETRY_WAIT = 5
-# A shorter key is a proxy's placeholder, such as "test", and blanking it would spoil the results.
-_SHORTEST_SECRET = 8
 _CAUSES = {
     400: "Tavily refused the query",
     401: "Tavily refused the key; check TAVILY_API_KEY",
@@ -67,9 +65,8 @@ async def _post(query: str, key: str) -> tuple[int, str, bytes]:
 
 
 def _results(status: int, retry_after: str, body: bytes, key: str) -> list[Json]:
-    def without_key(value: Any, shortest: int = 0) -> str:
-        text = mend(str(value or ""))
-        return text.replace(key, "[key]") if len(key) >= shortest else text
+    def without_key(value: Any) -> str:
+        return mend(str(value or "")).replace(key, "[key]")
 
     try:
         reply = json.loads(body)
@@ -83,7 +80,7 @@ def _results(status: int, retry_after: str, body: bytes, key: str) -> list[Json]
     if not isinstance(reply, dict) or not isinstance(reply.get("results"), list):
         raise ThinkError("Tavily's reply is not JSON with a list of results.")
     return [
-        {name: without_key(each.get(name), _SHORTEST_SECRET)[:_CONTENT_CHARS] for name in ("title", "url", "content")}
+        {name: without_key(each.get(name))[:_CONTENT_CHARS] for name in ("title", "url", "content")}
         for each in reply["results"][:_MOST_RESULTS]
         if isinstance(each, dict)
     ]
