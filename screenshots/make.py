@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from think_tui.cli.demo_agent import play, script
-from think_tui.domain.settings import Settings, UiSettings
+from think_tui.config.http_address import full_url
+from think_tui.config.settings import Settings, UiSettings
+from think_tui.importing.files import import_file
 from think_tui.server.background import BackgroundServer
-from think_tui.services.address import full_url
-from think_tui.tools.importing import import_file
 from think_tui.tools.sets import SETS
 from think_tui.ui.app import ThinkApp
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.agent import Agent
-from think_tui.services.library import Library
-from think_tui.services.steering import Steering
-from think_tui.store import sessions
+from think_tui.steering.commands import Steering
+from think_tui.store import session_list
+from think_tui.store.repository import SessionRepository
 
 settings.register_profile(
     "seeded",
@@ -69,7 +69,7 @@ def agent(agents):
 
 @pytest.fixture
 def library(home):
-    with closing(Library(home)) as opened:
+    with closing(SessionRepository(home)) as opened:
         yield opened
 
 
@@ -84,4 +84,4 @@ def still_clock(monkeypatch):
     ticks, ids = count(), count(1)
     monkeypatch.setattr(time, "time", lambda: 1_790_000_000 + next(ticks) / 1e6)
     monkeypatch.setattr(time, "localtime", time.gmtime)
-    monkeypatch.setattr(sessions, "unused_id", lambda db: f"sess{next(ids):02}")
+    monkeypatch.setattr(session_list, "unused_id", lambda db: f"sess{next(ids):02}")

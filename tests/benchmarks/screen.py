@@ -17,7 +17,7 @@ from tests.support.agent import Agent
 from tests.support.http import Connection
 from tests.support.processes import command, run, stdio_server
 from tests.support.prose import Prose
-from think_tui.store import sessions
+from think_tui.store import session_list as sessions
 
 
 @contextmanager

@@ -15,8 +15,8 @@ from tests.benchmarks.stores import arguments
 from tests.support.data import ROOT
 from tests.support.processes import command, environment, memory_mb, stdio_server, wired
 from tests.support.prose import COMMON, Prose, with_typo
-from think_tui.services.library import Library
-from think_tui.store import sessions
+from think_tui.store import session_list
+from think_tui.store.repository import SessionRepository
 
 EMPTY = [sys.executable, str(Path(__file__).with_name("empty_server.py"))]
 REFERENCE = ROOT / "tests/node_modules/@modelcontextprotocol/server-sequential-thinking/dist/index.js"
@@ -62,8 +62,8 @@ def compared(measure, times, most):
 
 def round_trip(stores):
     prose, home = Prose(2), stores.copy(900, 100, 10_000)
-    with closing(Library(home)) as library:
-        longest = sessions.newest_first(library.db, 1)[0].id
+    with closing(SessionRepository(home)) as library:
+        longest = session_list.newest_first(library.db, 1)[0].id
     short = [arguments(prose, at % 20 + 1) | {"nextThoughtNeeded": at % 20 < 19} for at in range(2050)]
     long = [arguments(prose, number) | {"session": longest} for number in range(10_001, 12_051)]
     for size, calls in (("10", short), ("10,000", long)):

@@ -4,11 +4,11 @@ import json
 from itertools import groupby
 
 from tests.support.agent import fresh_agent
-from think_tui.domain.settings import Settings
-from think_tui.services.catalogs import CATALOGS, catalog
-from think_tui.services.prompts import available_prompts
+from think_tui.arguments.schema import description, input_schema
+from think_tui.config.catalogs import CATALOGS, catalog
+from think_tui.config.settings import Settings
+from think_tui.server.prompt_templates import available_prompts
 from think_tui.tools.registry import load_tools
-from think_tui.tools.schema import description, input_schema
 from think_tui.tools.sets import SETS
 from think_tui.ui.keys import ACTIONS
 

@@ -11,8 +11,8 @@ from tests.support.data import ROOT
 from tests.support.golden import check_golden
 from tests.support.processes import environment, run
 from think_tui.cli.parser import build_parser
-from think_tui.domain.settings import Settings
-from think_tui.services.config import parse_settings
+from think_tui.config.loading import parse_settings
+from think_tui.config.settings import Settings
 from think_tui.ui.keys import Keymap
 
 DOCS = ROOT / "docs"

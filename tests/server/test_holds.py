@@ -13,9 +13,9 @@ from tests.support.agent import texts
 from tests.support.clients import call, in_memory, over_stdio, served, until
 from tests.support.http import Connection
 from tests.support.processes import spawned, stdio_server, wait_for
-from think_tui.domain.settings import Settings
-from think_tui.services.steering import Steering
-from think_tui.store import holds, mailbox
+from think_tui.config.settings import Settings
+from think_tui.steering.commands import Steering
+from think_tui.store import holds, note_queue
 from think_tui.store.presence import Presence
 
 pytestmark = pytest.mark.anyio
@@ -67,7 +67,7 @@ def test_a_client_that_hangs_up_on_stdio_leaves_the_note_queued(home, library, p
         wire.process.stdin.close()
         assert wire.process.wait(30) == 0
     assert texts(library) == [["One.", "Two."]]
-    assert mailbox.counts(library.db) == {session: 1}
+    assert note_queue.counts(library.db) == {session: 1}
 
 
 async def test_a_hold_sends_progress_and_times_out_into_ask_human(home, library, person, era):

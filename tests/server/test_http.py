@@ -7,10 +7,10 @@ from tests.support.agent import exports, texts
 from tests.support.clients import call, served
 from tests.support.http import Connection, initialize, post
 from tests.support.processes import http_server, run, wait_for
-from think_tui.domain.settings import Settings
+from think_tui.config.http_address import full_url
+from think_tui.config.settings import Settings
+from think_tui.config.token import read_token
 from think_tui.server.background import BackgroundServer
-from think_tui.services.address import full_url
-from think_tui.store.token import read_token
 
 
 def test_a_request_needs_the_token_our_host_and_our_origin(home):

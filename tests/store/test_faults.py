@@ -12,18 +12,18 @@ import pytest
 from tests.support.agent import exports, texts
 from tests.support.processes import command, run, stdio_server, wired
 from tests.support.writers import kill_writers
-from think_tui.domain.errors import StoreError
-from think_tui.services.feed import Feed
-from think_tui.services.library import Library
+from think_tui.config.token import read_token
+from think_tui.errors import StoreError
 from think_tui.store import database
 from think_tui.store.migrations import MIGRATIONS
-from think_tui.store.token import read_token
+from think_tui.store.repository import SessionRepository
+from think_tui.ui.state.overview import StoreOverview
 
 resource = pytest.importorskip("resource")
 
 
 def stored(home):
-    with closing(Library(home)) as library:
+    with closing(SessionRepository(home)) as library:
         return texts(library)
 
 
@@ -139,7 +139,7 @@ def test_a_store_that_we_cannot_use_is_left_as_it_is(agent, agents, home, spoil,
 
 
 def test_the_write_ahead_log_stays_bounded_while_a_ui_reads(agent, library, home):
-    feed, sizes = Feed(library), []
+    feed, sizes = StoreOverview(library), []
     for number in range(250):
         agent.think(f"Step {number}. " + "-" * 100_000)
         feed.poll()

@@ -6,7 +6,7 @@ import lzma
 from tests.support.agent import exports
 from tests.support.data import FROZEN
 from tests.support.files import bring_in
-from think_tui.services.exporting import render
+from think_tui.export.formats import render
 from think_tui.store import holds
 
 EXPORT = json.loads((FROZEN / "export-1.json").read_text(encoding="utf-8"))

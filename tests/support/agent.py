@@ -5,11 +5,11 @@ import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from think_tui.domain.settings import Settings
-from think_tui.formats import json_export
-from think_tui.services.callers import Caller
-from think_tui.services.steering import Steering
-from think_tui.store import sessions
+from think_tui.calls.callers import Caller
+from think_tui.config.settings import Settings
+from think_tui.export import json as json_export
+from think_tui.steering.commands import Steering
+from think_tui.store import session_list
 from think_tui.tools.dispatcher import Dispatcher
 from think_tui.tools.sets import SETS
 
@@ -71,7 +71,7 @@ def fresh_agent(**options):
 
 def exports(library):
     """Every session's JSON export, oldest first."""
-    listings = sorted(sessions.newest_first(library.db), key=lambda each: each.created)
+    listings = sorted(session_list.newest_first(library.db), key=lambda each: each.created)
     return [json_export.export(library.require(each.id), time.time()) for each in listings]
 
 

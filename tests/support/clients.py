@@ -7,10 +7,10 @@ import anyio
 from mcp import Client, StdioServerParameters
 
 from tests.support.processes import PATIENCE, command, environment
-from think_tui.domain.settings import Settings
+from think_tui.config.http_address import full_url
+from think_tui.config.settings import Settings
 from think_tui.server.app import ThinkServer
 from think_tui.server.background import BackgroundServer
-from think_tui.services.address import full_url
 from think_tui.tools.dispatcher import Dispatcher
 from think_tui.tools.sets import SETS, tool_names
 

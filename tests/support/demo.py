@@ -1,5 +1,5 @@
 from think_tui.cli.demo_agent import script
-from think_tui.services.steering import Steering
+from think_tui.steering.commands import Steering
 
 
 def play_demo(agent):

@@ -1,5 +1,5 @@
-from think_tui.domain.settings import Settings
-from think_tui.tools.importing import import_file
+from think_tui.config.settings import Settings
+from think_tui.importing.files import import_file
 
 EVERYDAY_VARIANTS = {
     "clean": lambda text: text.encode(),

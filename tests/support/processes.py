@@ -9,7 +9,7 @@ import time
 from contextlib import contextmanager, suppress
 
 from tests.support.data import ROOT
-from think_tui.services.address import full_url
+from think_tui.config.http_address import full_url
 
 PATIENCE = 60
 

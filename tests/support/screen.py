@@ -4,8 +4,8 @@ from contextlib import asynccontextmanager
 
 from textual import events
 
-from think_tui.domain.settings import Settings
-from think_tui.services.address import Serving
+from think_tui.config.http_address import Serving
+from think_tui.config.settings import Settings
 from think_tui.ui.app import ThinkApp
 
 NARROW, WIDE = (80, 24), (132, 36)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tests.support.agent import Agent, exports
 from tests.support.processes import spawned
-from think_tui.services.library import Library
+from think_tui.store.repository import SessionRepository
 
 WRITERS = 8
 
@@ -45,7 +45,7 @@ def kill_writers(home, seed):
             writer.kill()
         said = [(writer.first + writer.stdout.read(), writer.stderr.read()) for writer in writers]
 
-    with closing(Library(home)) as library:
+    with closing(SessionRepository(home)) as library:
         stored = {each["session"]["id"]: [own["text"] for own in each["thoughts"]] for each in exports(library)}
     acknowledged = lost = 0
     for at, (lines, _) in enumerate(said):

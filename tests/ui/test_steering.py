@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.demo import play_demo
 from tests.support.screen import WIDE, watching
-from think_tui.domain.settings import Settings, UiSettings
+from think_tui.config.settings import Settings, UiSettings
 
 pytestmark = pytest.mark.anyio
 

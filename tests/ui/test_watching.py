@@ -9,7 +9,7 @@ from tests.support.data import HOSTILE, RECORDINGS, needs_outside_data
 from tests.support.demo import play_demo
 from tests.support.screen import NARROW, WIDE, watching
 from think_tui.cli import main
-from think_tui.domain.settings import Settings, UiSettings
+from think_tui.config.settings import Settings, UiSettings
 from think_tui.ui.keys import ACTIONS
 
 pytestmark = pytest.mark.anyio

@@ -4,15 +4,15 @@ import sys
 from argparse import Namespace
 from contextlib import closing
 
-from think_tui.domain.errors import ThinkError
-from think_tui.domain.text import counted, shorten
-from think_tui.services.library import Library
-from think_tui.store import sessions
+from think_tui.errors import ThinkError
+from think_tui.store import session_list
+from think_tui.store.repository import SessionRepository
+from think_tui.text.display import counted, shorten
 
 
 def run(args: Namespace) -> None:
-    with closing(Library(args.home)) as library:
-        listing = sessions.find(library.db, library.resolve(args.session))
+    with closing(SessionRepository(args.home)) as library:
+        listing = session_list.find(library.db, library.resolve(args.session))
         if listing is None:
             raise ThinkError("That session is gone already.")
         named = f'{listing.id} "{shorten(listing.title, 60)}" ({counted(listing.thoughts, "thought")})'

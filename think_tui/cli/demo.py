@@ -8,9 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from think_tui.cli.watch import watch
-from think_tui.domain.errors import ThinkError
-from think_tui.services import address
-from think_tui.services.config import load_settings
+from think_tui.config import http_address
+from think_tui.config.loading import load_settings
+from think_tui.errors import ThinkError
 from think_tui.ui.keys import Keymap
 
 
@@ -26,7 +26,7 @@ def run(args: Namespace) -> int:
         def play(port: int, say: Callable[[str], None]) -> None:
             from think_tui.cli.demo_agent import play_quietly
 
-            if play_quietly(home, address.full_url(home, port), args.delay):
+            if play_quietly(home, http_address.full_url(home, port), args.delay):
                 say(closing_words)
 
         def start_agent(port: int, say: Callable[[str], None]) -> None:

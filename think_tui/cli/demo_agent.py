@@ -10,9 +10,9 @@ from pathlib import Path
 import mcp_types as types
 from mcp import Client
 
-from think_tui.domain.records import Json
-from think_tui.services.library import Library
-from think_tui.services.steering import Steering
+from think_tui.session.records import Json
+from think_tui.steering.commands import Steering
+from think_tui.store.repository import SessionRepository
 
 
 def script() -> list[Json]:
@@ -29,7 +29,7 @@ async def play(home: Path, url: str, delay: float, steps: list[Json]) -> None:
         session = ""
         for step in steps:
             if "note" in step:
-                with closing(Library(home)) as library:
+                with closing(SessionRepository(home)) as library:
                     Steering(library, "cli").note(session, library.require(session).last_id, step["note"])
             else:
                 arguments = {name: value for name, value in step.items() if name != "tool"}

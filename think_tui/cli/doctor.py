@@ -11,17 +11,17 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from think_tui.cli.probe import probe
 from think_tui.cli.url import port_of
-from think_tui.clients import extras, registration
-from think_tui.clients.known import Client, Target, known_clients, target_of
-from think_tui.domain.errors import ThinkError
-from think_tui.domain.text import counted, one_line
-from think_tui.services import address
-from think_tui.services.config import config_path, load_settings
-from think_tui.store import sessions
+from think_tui.config import http_address
+from think_tui.config.home import default_home
+from think_tui.config.loading import config_path, load_settings
+from think_tui.errors import ThinkError
+from think_tui.setup import extras, registration
+from think_tui.setup.known import Client, Target, known_clients, target_of
+from think_tui.setup.probe import probe
+from think_tui.store import session_list
 from think_tui.store.database import Database
-from think_tui.store.home import default_home
+from think_tui.text.display import counted, one_line
 
 _UNREGISTERED = "not registered"
 
@@ -66,22 +66,22 @@ def _store(home: Path) -> str:
             raise ThinkError(f"{db.path} is damaged ({verdict}). Export what still opens, then move it aside.")
         with db.transaction():
             db.run("UPDATE indexed SET seq = seq")
-        return f"{db.path} is sound and writable, with {counted(len(sessions.newest_first(db)), 'session')}"
+        return f"{db.path} is sound and writable, with {counted(len(session_list.newest_first(db)), 'session')}"
 
 
 def _port(home: Path, port: int) -> str:
-    if not address.is_answering(port):
+    if not http_address.is_answering(port):
         try:
-            socket.create_server((address.LOOPBACK, port)).close()
+            socket.create_server((http_address.LOOPBACK, port)).close()
         except OSError as error:
             raise ThinkError(
                 f"Port {port} cannot be used: {error.strerror}. Set another as `port` in config.toml."
             ) from error
         return f"{port} is free"
     # The token goes only to a port that this home has served, never to a stranger's.
-    if address.last_port(home) == port:
+    if http_address.last_port(home) == port:
         try:
-            return f"think-tui serves {port}: {probe(Target([], address.full_url(home, port)), home)}"
+            return f"think-tui serves {port}: {probe(Target([], http_address.full_url(home, port)), home)}"
         except ThinkError:
             pass
     raise ThinkError(

@@ -5,16 +5,16 @@ from argparse import Namespace
 from contextlib import closing
 from pathlib import Path
 
-from think_tui.services import exporting
-from think_tui.services.library import Library
+from think_tui.export import formats
+from think_tui.store.repository import SessionRepository
 
 
 def run(args: Namespace) -> None:
     path = Path(args.output) if args.output and args.output != "-" else None
-    with closing(Library(args.home)) as library:
+    with closing(SessionRepository(args.home)) as library:
         session = library.require(library.resolve(args.session))
-    content = exporting.render(session, args.format or (exporting.form_of(path) if path else "markdown"), args.winning)
+    content = formats.render(session, args.format or (formats.form_of(path) if path else "markdown"), args.winning)
     if path:
-        exporting.save(path, content)
+        formats.save(path, content)
     else:
         sys.stdout.write(content)

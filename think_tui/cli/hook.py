@@ -9,8 +9,8 @@ from typing import Any
 def run_hook(words: list[str]) -> int:
     """Always 0: a fault of ours must not stop the agent."""
     try:
-        from think_tui.services.hooks import handle
-        from think_tui.store.home import find_home
+        from think_tui.config.home import find_home
+        from think_tui.steering.hook import handle
 
         flags = [part for word in words for part in word.split("=", word.startswith("--"))]
         home = find_home(flags[flags.index("--home") + 1] if "--home" in flags else None)

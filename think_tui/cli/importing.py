@@ -5,9 +5,9 @@ import time
 from argparse import Namespace
 from pathlib import Path
 
-from think_tui.domain.text import counted, listed, one_line
-from think_tui.services.config import load_settings
-from think_tui.tools.importing import import_file
+from think_tui.config.loading import load_settings
+from think_tui.importing.files import import_file
+from think_tui.text.display import counted, listed, one_line
 
 _MOST_REMARKS = 20
 

@@ -3,7 +3,7 @@
 import argparse
 import math
 
-from think_tui.domain.errors import Refusal
+from think_tui.errors import Refusal
 from think_tui.tools.sets import SETS, tool_names
 from think_tui.version import __version__
 

@@ -7,25 +7,25 @@ from argparse import Namespace
 from contextlib import closing
 from pathlib import Path
 
-from think_tui.domain.errors import StoreError, ThinkError
-from think_tui.domain.text import counted, listed, one_line
-from think_tui.formats import recording
-from think_tui.services.callers import Caller
-from think_tui.services.config import load_settings
+from think_tui.calls.callers import Caller
+from think_tui.config.loading import load_settings
+from think_tui.errors import StoreError, ThinkError
+from think_tui.importing import recordings
+from think_tui.importing.files import reading
+from think_tui.text.display import counted, listed, one_line
 from think_tui.tools.dispatcher import Dispatcher
-from think_tui.tools.importing import reading
 from think_tui.tools.sets import SETS
 
 
 def run(args: Namespace) -> None:
     path = Path(args.file)
     with reading(path):
-        recording.check_recording(path)
+        recordings.check_recording(path)
     written: dict[str, None] = {}
     accepted = refused = 0
     with closing(Dispatcher(args.home, load_settings(args.home), SETS["all"])) as dispatcher:
         caller = Caller(dispatcher.process.name, "replay", os.getcwd(), isolated=True)
-        for call in recording.read_calls(path):
+        for call in recordings.read_calls(path):
             time.sleep(args.delay if accepted or refused else 0)
             try:
                 reply = dispatcher.call(call.tool, call.arguments, caller)

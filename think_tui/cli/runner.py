@@ -6,9 +6,9 @@ import sys
 from importlib import import_module
 
 from think_tui.cli.parser import build_parser
-from think_tui.domain.errors import ThinkError
-from think_tui.domain.text import one_line
-from think_tui.store.home import find_home
+from think_tui.config.home import find_home
+from think_tui.errors import ThinkError
+from think_tui.text.display import one_line
 
 
 def run(words: list[str]) -> int:

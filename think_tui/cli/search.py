@@ -4,15 +4,15 @@ import sys
 from argparse import Namespace
 from contextlib import closing
 
-from think_tui.domain.text import to_json
-from think_tui.services.library import Library
-from think_tui.services.recall import Recall
+from think_tui.store.repository import SessionRepository
+from think_tui.store.search import Recall
+from think_tui.text.display import to_json
 
 _MOST_MATCHES = 20
 
 
 def run(args: Namespace) -> None:
-    with closing(Library(args.home)) as library:
+    with closing(SessionRepository(args.home)) as library:
         matches = Recall(library).search(" ".join(args.query), limit=_MOST_MATCHES)
     if args.json:
         print(to_json([match.as_json() for match in matches], 2))

@@ -7,8 +7,8 @@ from argparse import Namespace
 from contextlib import closing
 
 from think_tui.cli.parser import chosen_sets
-from think_tui.domain.errors import ThinkError
-from think_tui.services.config import load_settings
+from think_tui.config.loading import load_settings
+from think_tui.errors import ThinkError
 from think_tui.tools.sets import tool_names
 
 
@@ -26,17 +26,19 @@ def run(args: Namespace) -> int:
                 print("Serving MCP on stdio, for a client to start. `think-tui setup` registers it.", file=sys.stderr)
             serve_stdio(dispatcher)
             return 0
-        from think_tui.services import address
+        from think_tui.config import http_address
 
-        if args.no_token and not address.is_loopback(args.host):
+        if args.no_token and not http_address.is_loopback(args.host):
             raise ThinkError(f"--no-token is refused on {args.host}: anyone who reaches it could read all history.")
-        listener = address.listen(args.home, args.host, getattr(args, "port", settings.port))
+        listener = http_address.listen(args.home, args.host, getattr(args, "port", settings.port))
         from think_tui.server.http import HttpServer
 
         gc.freeze()
         gc.enable()
         hint = "" if args.no_token else " (`think-tui url` prints it with its token)"
-        print(f"Serving {address.bare_url(listener.getsockname()[1], args.host)}{hint}", file=sys.stderr, flush=True)
+        print(
+            f"Serving {http_address.bare_url(listener.getsockname()[1], args.host)}{hint}", file=sys.stderr, flush=True
+        )
         # uvicorn raises the signal again once it has stopped.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         HttpServer(dispatcher, listener, args.host, not args.no_token).run()

@@ -5,16 +5,16 @@ import time
 from argparse import Namespace
 from contextlib import closing
 
-from think_tui.domain.text import counted, shorten, to_json
-from think_tui.store import sessions
+from think_tui.store import session_list
 from think_tui.store.database import Database
+from think_tui.text.display import counted, shorten, to_json
 
 _KEYS = ("id", "title", "thoughts", "client", "directory", "created", "updated")
 
 
 def run(args: Namespace) -> None:
     with closing(Database(args.home)) as db:
-        listings, now = sessions.newest_first(db), time.time()
+        listings, now = session_list.newest_first(db), time.time()
     if args.json:
         print(
             to_json([{key: getattr(each, key) for key in _KEYS} | {"status": each.status(now)} for each in listings], 2)

@@ -7,13 +7,13 @@ import tomlkit
 
 from think_tui.cli.parser import chosen_sets
 from think_tui.cli.url import port_of
-from think_tui.clients import extras, registration
-from think_tui.clients.files import ConfigFile
-from think_tui.clients.known import SERVER, Client, Target, known_clients
-from think_tui.clients.launcher import lasting_command, shell_line, typed_command
-from think_tui.domain.errors import ThinkError
-from think_tui.domain.text import to_json
-from think_tui.services import address
+from think_tui.config import http_address
+from think_tui.errors import ThinkError
+from think_tui.setup import extras, registration
+from think_tui.setup.files import ConfigFile
+from think_tui.setup.known import SERVER, Client, Target, known_clients
+from think_tui.setup.launcher import lasting_command, shell_line, typed_command
+from think_tui.text.display import to_json
 
 
 def run(args: Namespace) -> None:
@@ -37,13 +37,13 @@ def run(args: Namespace) -> None:
     tools = [] if chosen_sets(args) == "core" else ["--tools", chosen_sets(args)]
     hook = [*program, "hook", *home]
     if args.print:
-        url = f"{address.bare_url(port_of(args))}?token=TOKEN" if args.http else None
+        url = f"{http_address.bare_url(port_of(args))}?token=TOKEN" if args.http else None
         _show(client, Target([*program, "serve", *home, *tools], url), hook, args)
         return
     if args.hooks and client.hook_settings:
         ConfigFile(client.hook_settings)
     target = Target(
-        [*program, "serve", *home, *tools], address.full_url(args.home, port_of(args)) if args.http else None
+        [*program, "serve", *home, *tools], http_address.full_url(args.home, port_of(args)) if args.http else None
     )
     is_new = registration.register(client, target)
     print(f'{"Registered" if is_new else "Already registered:"} "{SERVER}" with {client.name}, in {client.config}')

@@ -5,22 +5,22 @@ from argparse import Namespace
 from collections.abc import Callable
 from contextlib import closing
 
-from think_tui.domain.session import Session
-from think_tui.domain.text import counted
-from think_tui.services.feed import Feed
-from think_tui.services.library import Library
-from think_tui.services.steering import Steering, thought_numbered
+from think_tui.session.projection import Session
+from think_tui.steering.commands import Steering, thought_numbered
 from think_tui.store import holds
+from think_tui.store.repository import SessionRepository
+from think_tui.text.display import counted
+from think_tui.ui.state.overview import StoreOverview
 
 
 def _command(act: Callable[[Steering, Session, Namespace], str]) -> Callable[[Namespace], None]:
     def run(args: Namespace) -> None:
-        with closing(Library(args.home)) as library:
+        with closing(SessionRepository(args.home)) as library:
             session = library.require(library.resolve(args.session))
             args.hold = holds.find(library.db, session.id)
             print(act(Steering(library, "cli"), session, args))
             if session.conversation and not getattr(args, "private", False):
-                (feed := Feed(library)).poll()
+                (feed := StoreOverview(library)).poll()
                 if obstacle := feed.obstacle(session):
                     print(f"think-tui: its agent is {obstacle}.", file=sys.stderr)
 

@@ -3,13 +3,13 @@
 import sys
 from argparse import Namespace
 
-from think_tui.services import address
-from think_tui.services.config import load_settings
-from think_tui.store.token import read_token
+from think_tui.config import http_address
+from think_tui.config.loading import load_settings
+from think_tui.config.token import read_token
 
 
 def port_of(args: Namespace) -> int:
-    return int(getattr(args, "port", 0)) or address.current_port(args.home, load_settings(args.home).port)
+    return int(getattr(args, "port", 0)) or http_address.current_port(args.home, load_settings(args.home).port)
 
 
 def run(args: Namespace) -> None:
@@ -19,4 +19,4 @@ def run(args: Namespace) -> None:
             "The old token no longer works. Run `think-tui setup CLIENT --http` again for HTTP clients.",
             file=sys.stderr,
         )
-    print(address.full_url(args.home, port_of(args)))
+    print(http_address.full_url(args.home, port_of(args)))

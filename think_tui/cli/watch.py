@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from think_tui.cli.parser import chosen_sets
-from think_tui.clients.launcher import typed_command
-from think_tui.domain.settings import Settings
-from think_tui.services.config import load_settings
+from think_tui.config.loading import load_settings
+from think_tui.config.settings import Settings
+from think_tui.setup.launcher import typed_command
 from think_tui.tools.sets import tool_names
 
 

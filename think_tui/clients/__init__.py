@@ -1,1 +1,1 @@
-"""Registering the server and the hook with agent clients."""
+"""A folder for each agent client, holding all that is known of it."""

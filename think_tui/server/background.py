@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from think_tui.domain.errors import ThinkError
-from think_tui.domain.settings import Settings
-from think_tui.services import address
-from think_tui.services.address import Serving
+from think_tui.config import http_address
+from think_tui.config.http_address import Serving
+from think_tui.config.settings import Settings
+from think_tui.errors import ThinkError
 
 _RETRY_SECONDS = 1.0
 
@@ -39,7 +39,7 @@ class BackgroundServer:
 
     def _take_port(self) -> socket.socket | None:
         try:
-            listener = address.listen(self._home, address.LOOPBACK, self.state.port)
+            listener = http_address.listen(self._home, http_address.LOOPBACK, self.state.port)
         except ThinkError as error:
             self.state = Serving(self.state.port, str(error))
             return None
@@ -59,7 +59,7 @@ class BackgroundServer:
         gc.freeze()
         try:
             with self._listener, closing(Dispatcher(self._home, self._settings, self._tools)) as dispatcher:
-                server = HttpServer(dispatcher, self._listener, address.LOOPBACK)
+                server = HttpServer(dispatcher, self._listener, http_address.LOOPBACK)
                 self._stop_serving = server.stop
                 if not self._stopping.is_set():
                     server.run()

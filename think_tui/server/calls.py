@@ -5,14 +5,14 @@ from functools import cached_property
 import anyio
 import mcp_types as types
 
-from think_tui.domain.errors import ThinkError
-from think_tui.domain.records import Json
-from think_tui.domain.text import mend, to_json
+from think_tui.arguments.schema import description, input_schema
+from think_tui.errors import ThinkError
 from think_tui.server import elicitation
 from think_tui.server.icons import icon_for
 from think_tui.server.identity import Callers, Context
+from think_tui.session.records import Json
+from think_tui.text.display import mend, to_json
 from think_tui.tools.dispatcher import POLL_SECONDS, Dispatcher, Exchange
-from think_tui.tools.schema import description, input_schema
 
 # Set in the ASGI scope, as an event, when the HTTP client has gone.
 DISCONNECTED = "think_tui.disconnected"

@@ -7,10 +7,10 @@ import mcp_types as types
 from mcp import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from think_tui.domain.limits import check_text
-from think_tui.domain.records import Json
 from think_tui.server.identity import Context
+from think_tui.session.records import Json
 from think_tui.store import presence
+from think_tui.text.limits import check_text
 from think_tui.tools.asking import Ask
 from think_tui.tools.dispatcher import Exchange
 

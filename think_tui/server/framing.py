@@ -3,10 +3,10 @@
 import json
 import re
 
-from think_tui.domain.errors import LimitExceeded
-from think_tui.domain.limits import MESSAGE_TOO_LONG, check_json_shape
-from think_tui.domain.records import Json
-from think_tui.domain.text import compact_json, mend
+from think_tui.errors import LimitExceeded
+from think_tui.session.records import Json
+from think_tui.text.display import compact_json, mend
+from think_tui.text.limits import MESSAGE_TOO_LONG, check_json_shape
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600

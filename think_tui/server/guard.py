@@ -11,11 +11,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from think_tui.domain.limits import MESSAGE_BYTES
-from think_tui.domain.text import compact_json
+from think_tui.config.http_address import is_loopback
 from think_tui.server import framing
 from think_tui.server.calls import DISCONNECTED
-from think_tui.services.address import is_loopback
+from think_tui.text.display import compact_json
+from think_tui.text.limits import MESSAGE_BYTES
 
 
 class Guard:

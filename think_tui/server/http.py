@@ -7,10 +7,10 @@ from functools import partial
 import uvicorn
 from mcp.server.transport_security import TransportSecuritySettings
 
+from think_tui.config.http_address import PATH
+from think_tui.config.token import read_token
 from think_tui.server.app import ThinkServer
 from think_tui.server.guard import Guard
-from think_tui.services.address import PATH
-from think_tui.store.token import read_token
 from think_tui.tools.dispatcher import Dispatcher
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from mcp.server.context import ServerRequestContext
 
-from think_tui.domain.errors import StoreError
-from think_tui.domain.text import shorten
-from think_tui.services.callers import Caller
+from think_tui.calls.callers import Caller
+from think_tui.errors import StoreError
+from think_tui.text.display import shorten
 from think_tui.tools.dispatcher import Dispatcher
 
 Context = ServerRequestContext[Any, Any]

@@ -8,8 +8,8 @@ from collections.abc import AsyncIterator
 
 import anyio
 
-from think_tui.domain.limits import MESSAGE_BYTES
 from think_tui.server import framing
+from think_tui.text.limits import MESSAGE_BYTES
 
 _CHUNK = 1 << 16
 # Time for the calls that came just before the end of input to be answered.

@@ -3,10 +3,10 @@
 import mcp_types as types
 from mcp import MCPError
 
-from think_tui.domain.errors import ThinkError
+from think_tui.errors import ThinkError
 from think_tui.server.icons import icon_for
 from think_tui.server.identity import Context
-from think_tui.services.prompts import Prompt, available_prompts
+from think_tui.server.prompt_templates import Prompt, available_prompts
 from think_tui.tools.dispatcher import Dispatcher
 
 

@@ -6,15 +6,15 @@ import mcp_types as types
 from mcp import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from think_tui.domain.errors import ThinkError
-from think_tui.domain.text import counted, to_json
-from think_tui.formats.markdown_text import inline
+from think_tui.config.catalogs import CATALOGS, catalog
+from think_tui.errors import ThinkError
+from think_tui.export import formats
 from think_tui.server.icons import icon_for
 from think_tui.server.identity import Context
-from think_tui.services import exporting
-from think_tui.services.catalogs import CATALOGS, catalog
-from think_tui.services.library import Library
-from think_tui.store import sessions
+from think_tui.store import session_list
+from think_tui.store.repository import SessionRepository
+from think_tui.text.display import counted, to_json
+from think_tui.text.markdown import inline
 
 SCHEME = "think://"
 SESSIONS = f"{SCHEME}sessions"
@@ -32,7 +32,7 @@ _TITLES = {
 
 
 class Resources:
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: SessionRepository) -> None:
         self._library = library
 
     async def list_resources(
@@ -88,7 +88,7 @@ class Resources:
         if collection in CATALOGS:
             values = [name for name in catalog(collection) if name.startswith(typed)]
         elif collection == "sessions":
-            values = [each.id for each in sessions.starting_with(self._library.db, typed)]
+            values = [each.id for each in session_list.starting_with(self._library.db, typed)]
         completion = types.Completion(
             values=values[:_MOST_COMPLETIONS], total=len(values), has_more=len(values) > _MOST_COMPLETIONS
         )
@@ -103,11 +103,11 @@ class Resources:
         if collection != "sessions":
             return None
         if entry:
-            is_there = sessions.find(self._library.db, entry)
-            return exporting.render(self._library.require(entry), "markdown", with_private=False) if is_there else None
+            is_there = session_list.find(self._library.db, entry)
+            return formats.render(self._library.require(entry), "markdown", with_private=False) if is_there else None
         now = time.time()
         lines = [
             f"- {SESSIONS}/{each.id}: {inline(each.title)} ({each.status(now)}, {counted(each.thoughts, 'thought')})"
-            for each in sessions.newest_first(self._library.db, _LISTED_SESSIONS)
+            for each in session_list.newest_first(self._library.db, _LISTED_SESSIONS)
         ]
         return "# Sessions\n\n" + ("\n".join(lines) or "There are none yet.") + "\n"

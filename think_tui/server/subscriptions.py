@@ -8,10 +8,10 @@ import mcp_types as types
 from mcp.server.session import ServerSession
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ResourceUpdated
 
-from think_tui.domain.errors import StoreError
+from think_tui.errors import StoreError
 from think_tui.server.identity import Context, connection_of
 from think_tui.server.resources import SESSIONS
-from think_tui.store import log
+from think_tui.store import events
 from think_tui.store.database import Database
 
 _POLL_SECONDS = 0.1
@@ -61,12 +61,12 @@ class Subscriptions:
             while True:
                 await asyncio.sleep(_POLL_SECONDS)
                 with suppress(StoreError):
-                    head = log.head(self._db)
-                    changed, seen = log.sessions_between(self._db, seen, head), head
+                    head = events.head(self._db)
+                    changed, seen = events.sessions_between(self._db, seen, head), head
                     for uri in [*(f"{SESSIONS}/{each}" for each in changed), SESSIONS] if changed else ():
                         await tell(uri)
 
-        return asyncio.create_task(watch(log.head(self._db)))
+        return asyncio.create_task(watch(events.head(self._db)))
 
 
 async def _tell(session: ServerSession, subscribed: set[str], uri: str) -> None:

@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from think_tui.domain.errors import StoreError
-from think_tui.store.home import make_folder, unwritable
+from think_tui.config.home import make_folder, unwritable
+from think_tui.errors import StoreError
 from think_tui.store.migrations import APPLICATION_ID, MIGRATIONS
 
 LOCK_PATIENCE_SECONDS = 10.0

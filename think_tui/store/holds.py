@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from think_tui.store import log, presence
+from think_tui.store import events, presence
 from think_tui.store.database import Database
 
 Maker = Literal["ui", "cli"]
@@ -48,7 +48,7 @@ def change(db: Database, session: str, **columns: Any) -> None:
         origin = db.value("SELECT origin FROM holds WHERE session = ?", (session,))
         db.run(f"UPDATE holds SET {' = ?, '.join(columns)} = ? WHERE origin = ?", (*columns.values(), origin))
         for (member,) in db.run("SELECT session FROM holds WHERE origin = ?", (origin,)):
-            log.append(db, member, "hold", columns, time.time())
+            events.append(db, member, "hold", columns, time.time())
         db.run("DELETE FROM holds WHERE paused_by IS NULL AND review_by IS NULL")
 
 

@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from think_tui.store.home import make_folder, unwritable
+from think_tui.config.home import make_folder, unwritable
 
 if sys.platform != "win32":
     import fcntl

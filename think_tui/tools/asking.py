@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from think_tui.domain.arguments import Arguments
-from think_tui.domain.records import Json, Note, Question
-from think_tui.store import mailbox, presence
+from think_tui.arguments.lenient import Arguments
+from think_tui.session.records import Json, Note, Question
+from think_tui.store import note_queue, presence
 from think_tui.tools.tool import Call, Tool
 
 
@@ -14,7 +14,7 @@ class Ask(Arguments):
 
 
 def _has_answer(call: Call) -> bool:
-    return any(each.message["kind"] == "answer" for each in mailbox.waiting_in(call.library.db, call.session.id))
+    return any(each.message["kind"] == "answer" for each in note_queue.waiting_in(call.library.db, call.session.id))
 
 
 def _ask(call: Call, args: Ask) -> Json:

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from think_tui.domain import coach
-from think_tui.domain.arguments import Arguments
-from think_tui.domain.cards import Card
-from think_tui.domain.methods import METHODS, arguments_of, card_of, earlier_calls
-from think_tui.domain.methods.base import Method
-from think_tui.domain.methods.research import Evidence, Plan
-from think_tui.domain.methods.worksheets import Worksheet
-from think_tui.domain.placement import next_on_line
-from think_tui.domain.records import DeadEnd, Json, Thought
-from think_tui.services import tavily
-from think_tui.services.catalogs import catalog
+from think_tui.arguments.lenient import Arguments
+from think_tui.coach import rules
+from think_tui.config.catalogs import catalog
+from think_tui.methods import METHODS, arguments_of, card_of, earlier_calls
+from think_tui.methods.base import Method
+from think_tui.methods.research import Evidence, Plan
+from think_tui.methods.worksheets import Worksheet
+from think_tui.session.blocks import Card
+from think_tui.session.placement import next_on_line
+from think_tui.session.records import DeadEnd, Json, Thought
+from think_tui.tools import tavily
 from think_tui.tools.tool import Call, Tool
 
 
@@ -23,7 +23,7 @@ class Query(Arguments):
 def _store(call: Call, args: Method) -> tuple[Method, Card]:
     session = call.session
     if call.join_or_repeat(latest := session.latest) and latest:
-        call.consult_coach(latest, coach.FOR_REPEATS if latest.repeats > 2 else ())
+        call.consult_coach(latest, rules.FOR_REPEATS if latest.repeats > 2 else ())
         return arguments_of(latest), card_of(session, latest)
     history = [arguments_of(each) for each in earlier_calls(session, call.tool, args.card_id)]
     args = args.identified(history)
@@ -40,7 +40,7 @@ def _store(call: Call, args: Method) -> tuple[Method, Card]:
     }
     thought = call.library.add_thought(session, fields)
     _record_refuted(call, thought, card)
-    call.consult_coach(thought, coach.FOR_CARDS)
+    call.consult_coach(thought, rules.FOR_CARDS)
     return args, card
 
 

@@ -7,17 +7,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from think_tui.domain.arguments import read_arguments
-from think_tui.domain.errors import Refusal, StoreError, ThinkError
-from think_tui.domain.records import Json
-from think_tui.domain.settings import Settings
-from think_tui.domain.text import shorten, to_json
-from think_tui.services import delivery
-from think_tui.services.callers import Caller, Router
-from think_tui.services.library import Library
-from think_tui.services.recall import Recall
+from think_tui.arguments.lenient import read_arguments
+from think_tui.calls import note_delivery
+from think_tui.calls.callers import Caller, Router
+from think_tui.config.settings import Settings
+from think_tui.errors import Refusal, StoreError, ThinkError
+from think_tui.session.records import Json
 from think_tui.store import holds
 from think_tui.store.presence import Presence
+from think_tui.store.repository import SessionRepository
+from think_tui.store.search import Recall
+from think_tui.text.display import shorten, to_json
 from think_tui.tools.registry import load_tools
 from think_tui.tools.tool import Call, Services, Tool
 from think_tui.version import __version__
@@ -28,7 +28,7 @@ POLL_SECONDS = 0.04
 class Dispatcher:
     def __init__(self, home: Path, settings: Settings, tool_names: Iterable[str]) -> None:
         self.tools = load_tools(tool_names)
-        self.library = Library(home)
+        self.library = SessionRepository(home)
         self.process = Presence(home, "server")
         self.is_closing = False
         self.services = Services(self.library, Router(self.library, self.process), Recall(self.library), settings)
@@ -160,7 +160,7 @@ class Exchange:
         if self._caller.import_source or holds.are_none(self._db):
             return []
         own = [call.session.id] if call.session.seq else self._caller.sessions[:1]
-        conversation, _ = delivery.conversation_of(self._db, self._caller, call.session)
+        conversation, _ = note_delivery.conversation_of(self._db, self._caller, call.session)
         return [*own, conversation] if conversation else own
 
     def _start_review(self) -> None:
@@ -175,9 +175,9 @@ class Exchange:
 
     def _reply(self) -> Json:
         call, tool = self._call, self.tool
-        call.letters = delivery.letters_for(self._db, call.caller, call.session)
+        call.letters = note_delivery.letters_for(self._db, call.caller, call.session)
         reply = self._result | (tool.conclude(call, self.args) if tool.conclude else {})
-        human = delivery.deliver(self._db, call.caller, call.session, call.letters, call.is_repeat)
+        human = note_delivery.deliver(self._db, call.caller, call.session, call.letters, call.is_repeat)
         if tool.in_envelope:
             metadata = {"processingTime": round(self.seconds * 1000), "version": __version__}
             reply = {"success": True, "tool": tool.name, "data": reply, "metadata": metadata}

@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from think_tui.domain.arguments import Arguments, read_integer, read_number, within
-from think_tui.domain.limits import LARGEST_NUMBER
-from think_tui.domain.records import Json
-from think_tui.domain.summary import summarise
-from think_tui.services import exporting
-from think_tui.services.recall import DEFAULT_THRESHOLD
+from think_tui.arguments.lenient import Arguments, read_integer, read_number, within
+from think_tui.export import formats
+from think_tui.session.records import Json
+from think_tui.session.summary import summarise
+from think_tui.store.search import DEFAULT_THRESHOLD
+from think_tui.text.limits import LARGEST_NUMBER
 from think_tui.tools.tool import Call, Tool
 
 _MOST_MATCHES = 50
@@ -39,7 +39,7 @@ def _recall(call: Call, args: RecallArguments) -> Json:
 
 
 def _export(call: Call, args: ExportArguments) -> Json:
-    return {"content": exporting.render(call.session, args.format, with_graph=args.include_mermaid, with_private=False)}
+    return {"content": formats.render(call.session, args.format, with_graph=args.include_mermaid, with_private=False)}
 
 
 def _summarise(call: Call, args: Arguments) -> Json:

@@ -2,11 +2,11 @@
 
 from typing import Annotated, Literal
 
-from think_tui.domain import dead_ends
-from think_tui.domain.arguments import INTEGER, Arguments, list_of
-from think_tui.domain.audit import audit, failed_steps
-from think_tui.domain.placement import find
-from think_tui.domain.records import Audit, DeadEnd, Extension, Json
+from think_tui.arguments.lenient import INTEGER, Arguments, list_of
+from think_tui.coach import dead_ends
+from think_tui.session.audit import audit, failed_steps
+from think_tui.session.placement import find
+from think_tui.session.records import Audit, DeadEnd, Extension, Json
 from think_tui.tools.tool import Call, Tool
 
 

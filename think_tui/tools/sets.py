@@ -1,6 +1,6 @@
 """The names of the tools in each set. Apart from the registry, so that reading `--tools` imports nothing heavy."""
 
-from think_tui.domain.errors import Refusal
+from think_tui.errors import Refusal
 
 SETS: dict[str, tuple[str, ...]] = {
     "core": (

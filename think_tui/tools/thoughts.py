@@ -1,11 +1,11 @@
 """The tools that record a thought. They differ only in their arguments and in what they answer."""
 
-from think_tui.domain import coach
-from think_tui.domain.arguments import Arguments, read_arguments, squeeze
-from think_tui.domain.records import Json, Thought
-from think_tui.domain.text import listed, shorten
-from think_tui.domain.thought_arguments import StagedThought, ThoughtArguments
-from think_tui.services.thinking import record_thought
+from think_tui.arguments.lenient import Arguments, read_arguments, squeeze
+from think_tui.arguments.thought import StagedThought, ThoughtArguments
+from think_tui.calls.record_thought import record_thought
+from think_tui.coach import rules
+from think_tui.session.records import Json, Thought
+from think_tui.text.display import listed, shorten
 from think_tui.tools.tool import Call, Tool
 
 HUMAN = "`human` in a reply holds the user's own notes: follow them."
@@ -19,10 +19,10 @@ class BareThought(Arguments):
 def _store(call: Call, args: ThoughtArguments) -> Thought:
     last = call.session.last_spoken
     if call.join_or_repeat(last) and last:
-        call.consult_coach(last, coach.FOR_REPEATS)
+        call.consult_coach(last, rules.FOR_REPEATS)
         return last
     thought = record_thought(call.library, call.session, args, call.warnings, call=call.fingerprint)
-    call.consult_coach(thought, coach.RULES)
+    call.consult_coach(thought, rules.RULES)
     return thought
 
 

@@ -4,23 +4,23 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from think_tui.domain import coach
-from think_tui.domain.arguments import Arguments
-from think_tui.domain.records import Json, Thought
-from think_tui.domain.session import Session
-from think_tui.domain.settings import Settings
-from think_tui.services.callers import Caller, Effect, Router
-from think_tui.services.library import Library
-from think_tui.services.recall import Recall
-from think_tui.services.thinking import record_advice
-from think_tui.store.mailbox import Letter
+from think_tui.arguments.lenient import Arguments
+from think_tui.calls.callers import Caller, Effect, Router
+from think_tui.calls.record_thought import record_advice
+from think_tui.coach import rules as coach
+from think_tui.config.settings import Settings
+from think_tui.session.projection import Session
+from think_tui.session.records import Json, Thought
+from think_tui.store.note_queue import QueuedNote
+from think_tui.store.repository import SessionRepository
+from think_tui.store.search import Recall
 
 A = TypeVar("A", bound=Arguments)
 
 
 @dataclass(frozen=True)
 class Services:
-    library: Library
+    library: SessionRepository
     router: Router
     recall: Recall
     settings: Settings
@@ -40,12 +40,12 @@ class Call:
     is_repeat: bool = False
     paused: bool = False
     was_held: bool = False
-    letters: list[Letter] = field(default_factory=list)
+    letters: list[QueuedNote] = field(default_factory=list)
     nudges: list[coach.Advice] = field(default_factory=list)
     progress: list[str] = field(default_factory=list)
 
     @property
-    def library(self) -> Library:
+    def library(self) -> SessionRepository:
         return self.services.library
 
     def join(self) -> None:

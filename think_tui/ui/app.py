@@ -18,28 +18,28 @@ from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
 from textual.widget import AwaitMount
 
-from think_tui.domain.errors import StoreError, ThinkError
-from think_tui.domain.records import Branch, Remark, Thought
-from think_tui.domain.session import Session
-from think_tui.domain.settings import Settings
-from think_tui.domain.text import clean, shorten
-from think_tui.services.address import Serving
-from think_tui.services.feed import Change, Feed
-from think_tui.services.library import Library
-from think_tui.services.steering import Steering
+from think_tui.config.http_address import Serving
+from think_tui.config.settings import Settings
+from think_tui.errors import StoreError, ThinkError
+from think_tui.session.projection import Session
+from think_tui.session.records import Branch, Remark, Thought
+from think_tui.steering.commands import Steering
 from think_tui.store import presence
+from think_tui.store.repository import SessionRepository
+from think_tui.text.display import clean, shorten
 from think_tui.ui import actions, keyboard
 from think_tui.ui.keys import ALWAYS_QUITS, Keymap
-from think_tui.ui.paint.lines import Line
-from think_tui.ui.paint.look import Look
+from think_tui.ui.render.lines import Line
+from think_tui.ui.render.styles import Styles
 from think_tui.ui.screens.base import KeyedScreen
 from think_tui.ui.screens.main import MainScreen
+from think_tui.ui.state.navigation import Navigation
+from think_tui.ui.state.overview import Change, StoreOverview
 from think_tui.ui.themes import THEMES, WITHOUT_COLOUR, AsciiGlyphs, theme_named
-from think_tui.ui.viewpoint import Viewpoint
 
 if TYPE_CHECKING:
-    from think_tui.services.following import Follower
-    from think_tui.services.recall import Recall
+    from think_tui.following.follower import Follower
+    from think_tui.store.search import Recall
 
 _POLL_SECONDS = 0.025
 _CLOCK_SECONDS = 0.5
@@ -63,12 +63,12 @@ class ThinkApp(App[None], inherit_bindings=False):
         self.command = command
         self.serving: Callable[[], Serving | None] = lambda: None
         self.after_first_paint: Callable[[], None] = lambda: None
-        self.library = Library(home)
+        self.library = SessionRepository(home)
         self.steering = Steering(self.library, "ui")
         self._end_leftovers()
         self._presence = presence.Presence(home, "ui")
-        self.feed = Feed(self.library)
-        self.view = Viewpoint(self.library, self.feed)
+        self.feed = StoreOverview(self.library)
+        self.view = Navigation(self.library, self.feed)
         self.follower: Follower | None = None
         self.is_watching = False
         self._follows_at_start = follow
@@ -89,7 +89,7 @@ class ThinkApp(App[None], inherit_bindings=False):
 
     def use_theme(self, name: str) -> None:
         self.theme = WITHOUT_COLOUR if self._is_colourless else name
-        self.look = Look(THEMES[self.theme])
+        self.look = Styles(THEMES[self.theme])
 
     def on_ready(self) -> None:
         for name in ("SIGTERM", "SIGHUP"):
@@ -126,15 +126,15 @@ class ThinkApp(App[None], inherit_bindings=False):
 
     @cached_property
     def recall(self) -> "Recall":
-        from think_tui.services.recall import Recall
+        from think_tui.store.search import Recall
 
         return Recall(self.library)
 
     def details(
         self, session: Session, item: Thought | Remark | Branch, width: int, whole_branch: bool = False
     ) -> list[Line]:
-        from think_tui.ui.paint.details import Details
-        from think_tui.ui.paint.page import Page
+        from think_tui.ui.render.details import Details
+        from think_tui.ui.render.page import Page
 
         page = Page(self.look, width)
         details = Details(page, session, self.keymap, partial(self.feed.obstacle, session))
@@ -181,7 +181,7 @@ class ThinkApp(App[None], inherit_bindings=False):
             self.follower.stop()
             self.follower = None
         if wanted:
-            from think_tui.services.following import Follower
+            from think_tui.following.follower import Follower
 
             self.follower = Follower(self.library.home, self.settings, Path.cwd())
             self.follower.start()

@@ -10,7 +10,7 @@ from typing import Any
 
 from textual.app import App
 
-from think_tui.domain.text import clean
+from think_tui.text.display import clean
 
 
 def copy(app: App[Any], text: str) -> None:

@@ -10,8 +10,8 @@ from typing import Any
 
 from textual.app import App, SuspendNotSupported
 
-from think_tui.domain.errors import ThinkError
-from think_tui.domain.text import clean
+from think_tui.errors import ThinkError
+from think_tui.text.display import clean
 
 
 def edit(app: App[Any], text: str) -> str:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from textual.keys import Keys
 
-from think_tui.domain.errors import ThinkError
+from think_tui.errors import ThinkError
 
 
-class Action(NamedTuple):
+class Command(NamedTuple):
     id: str
     keys: tuple[str, ...]
     group: str
@@ -16,11 +16,11 @@ class Action(NamedTuple):
     hint: str
 
 
-def _group(group: str, *entries: tuple[str, str, str, str]) -> list[Action]:
-    return [Action(name, tuple(keys.split()), group, summary, hint) for name, keys, summary, hint in entries]
+def _group(group: str, *entries: tuple[str, str, str, str]) -> list[Command]:
+    return [Command(name, tuple(keys.split()), group, summary, hint) for name, keys, summary, hint in entries]
 
 
-ACTIONS: dict[str, Action] = {
+ACTIONS: dict[str, Command] = {
     action.id: action
     for action in (
         *_group(

@@ -5,7 +5,7 @@ from textual.color import Color
 from textual.filter import LineFilter
 from textual.theme import BUILTIN_THEMES, Theme
 
-from think_tui.domain.errors import ThinkError
+from think_tui.errors import ThinkError
 
 THEMES = {
     "dark": Theme(

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from rapidfuzz import fuzz
 from rich.segment import Segment
 
-from think_tui.store.sessions import Listing
+from think_tui.store.session_list import Listing
 from think_tui.ui.actions.sessions import matching_sessions
-from think_tui.ui.keys import ACTIONS, Action
-from think_tui.ui.paint import chrome
-from think_tui.ui.paint.lines import Line, spread
+from think_tui.ui.keys import ACTIONS, Command
+from think_tui.ui.render import bars
+from think_tui.ui.render.lines import Line, spread
 from think_tui.ui.screens.picker import Picker
 
 if TYPE_CHECKING:
@@ -26,16 +26,16 @@ _GLYPHS = (
     ("▪", "A card: a decision, a debate, a map"),
     ("› ≈ « ⚙", "A prompt; native reasoning; what the model said; a tool call"),
 )
-_LEGEND = [Action("", (glyphs,), "Legend", meaning, "") for glyphs, meaning in _GLYPHS]
+_LEGEND = [Command("", (glyphs,), "Legend", meaning, "") for glyphs, meaning in _GLYPHS]
 _CLOSE_ENOUGH = 82
 
 
-def _keys(ui: "ThinkApp", action: Action) -> tuple[str, ...]:
+def _keys(ui: "ThinkApp", action: Command) -> tuple[str, ...]:
     return ui.keymap.keys.get(action.id, action.keys)
 
 
-def _matching(ui: "ThinkApp", actions: Sequence[Action], query: str) -> list[Action]:
-    def label(action: Action) -> str:
+def _matching(ui: "ThinkApp", actions: Sequence[Command], query: str) -> list[Command]:
+    def label(action: Command) -> str:
         return f"{action.summary} {action.group} {action.id.replace('_', ' ')}".lower()
 
     wanted = query.lower()
@@ -50,16 +50,16 @@ def _matching(ui: "ThinkApp", actions: Sequence[Action], query: str) -> list[Act
     )
 
 
-def _draw(ui: "ThinkApp", entry: Action | Listing, width: int) -> list[Line]:
+def _draw(ui: "ThinkApp", entry: Command | Listing, width: int) -> list[Line]:
     look = ui.look
     if isinstance(entry, Listing):
-        title = chrome.session_entry(entry, ui.feed, look, time.time(), width - 26)[0]
+        title = bars.session_entry(entry, ui.feed, look, time.time(), width - 26)[0]
         return [spread([Segment(" " * 16), *title], [Segment("Session ", look.muted)], width)]
     keys = Segment(f"{' '.join(_keys(ui, entry)):<15} ", look.accent)
     return [spread([keys, Segment(entry.summary, look.text)], [Segment(f"{entry.group} ", look.muted)], width)]
 
 
-def _run(ui: "ThinkApp", entry: Action | Listing) -> None:
+def _run(ui: "ThinkApp", entry: Command | Listing) -> None:
     if isinstance(entry, Listing):
         ui.view.open(entry.id)
     elif entry.id:
@@ -67,7 +67,7 @@ def _run(ui: "ThinkApp", entry: Action | Listing) -> None:
 
 
 def _pick(
-    ui: "ThinkApp", title: str, placeholder: str, verb: str, find: Callable[[str], Sequence[Action | Listing]]
+    ui: "ThinkApp", title: str, placeholder: str, verb: str, find: Callable[[str], Sequence[Command | Listing]]
 ) -> None:
     ui.show(Picker(title, placeholder, find, partial(_draw, ui), partial(_run, ui), verb=verb))
 
@@ -77,7 +77,7 @@ def help(ui: "ThinkApp") -> None:
 
 
 def palette(ui: "ThinkApp") -> None:
-    def find(query: str) -> list[Action | Listing]:
+    def find(query: str) -> list[Command | Listing]:
         return [*_matching(ui, list(ACTIONS.values()), query), *matching_sessions(ui, query, in_thoughts=False)]
 
     _pick(ui, "Commands", "An action or a session", "run", find)

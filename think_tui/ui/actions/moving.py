@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from think_tui.domain.outline import Foldable
-from think_tui.domain.records import Action, Branch, Thought
+from think_tui.session.records import Branch, Thought, ToolCall
 from think_tui.ui.screens.base import FAR, distance
+from think_tui.ui.state.outline import Foldable
 
 if TYPE_CHECKING:
     from think_tui.ui.app import ThinkApp
@@ -62,7 +62,7 @@ def _foldables(ui: "ThinkApp") -> list[Foldable]:
     if row is None:
         return []
     own: list[Foldable] = [row.item] if isinstance(row.item, Branch) else []
-    if thought and not own and ui.session.on(thought.id, Action):
+    if thought and not own and ui.session.on(thought.id, ToolCall):
         own = [thought]
     return [*own, *reversed(row.within)]
 

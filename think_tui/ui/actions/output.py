@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from think_tui.domain.captions import remark_label
-from think_tui.domain.errors import ThinkError
-from think_tui.domain.records import Branch, Note, Remark
-from think_tui.formats import markdown
-from think_tui.services import address, exporting
+from think_tui.config import http_address
+from think_tui.errors import ThinkError
+from think_tui.export import formats, markdown
+from think_tui.session.captions import remark_label
+from think_tui.session.records import Branch, Note, Remark
 from think_tui.ui import clipboard
 from think_tui.ui import editor as external
 from think_tui.ui.screens.writing import ExportDialog
@@ -20,10 +20,10 @@ def export(ui: "ThinkApp") -> None:
     session, winning = ui.session, ui.view.is_winning_only
 
     def save(path: Path) -> None:
-        exporting.save(path, exporting.render(ui.library.require(session.id), exporting.form_of(path), winning))
+        formats.save(path, formats.render(ui.library.require(session.id), formats.form_of(path), winning))
         ui.main.flash(f"Wrote {path}")
 
-    stem = exporting.suggested_name(session) + ("-winning" if winning else "")
+    stem = formats.suggested_name(session) + ("-winning" if winning else "")
     has_private = not winning and any(each.state == "private" for each in session.all(Note))
     caution = "Your private notes will be in the file." if has_private else ""
     ui.show(ExportDialog("Export the winning path" if winning else "Export the session", stem, save, caution))
@@ -59,14 +59,14 @@ def copy_branch(ui: "ThinkApp") -> None:
 
 def copy_session(ui: "ThinkApp") -> None:
     winning = ui.view.is_winning_only
-    text = exporting.render(ui.library.require(ui.session.id), "markdown", winning)
+    text = formats.render(ui.library.require(ui.session.id), "markdown", winning)
     _copy(ui, text, "the winning path" if winning else "the session")
 
 
 def copy_address(ui: "ThinkApp") -> None:
     if (serving := ui.serving()) is None or serving.fault:
         raise ThinkError(serving.fault if serving else "Nothing is served over HTTP.")
-    _copy(ui, address.full_url(ui.library.home, serving.port), "the address, with its token")
+    _copy(ui, http_address.full_url(ui.library.home, serving.port), "the address, with its token")
 
 
 def editor(ui: "ThinkApp") -> None:

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 from rich.segment import Segment
 
-from think_tui.domain.errors import ThinkError
-from think_tui.domain.records import Action, Branch
-from think_tui.domain.text import counted, one_line
-from think_tui.ui.paint.details import title_of
-from think_tui.ui.paint.lines import Line, spread
-from think_tui.ui.paint.page import Page
-from think_tui.ui.paint.summary import draw_summary
+from think_tui.errors import ThinkError
+from think_tui.session.records import Branch, ToolCall
+from think_tui.text.display import counted, one_line
+from think_tui.ui.render.details import title_of
+from think_tui.ui.render.lines import Line, spread
+from think_tui.ui.render.page import Page
+from think_tui.ui.render.summary import draw_summary
+from think_tui.ui.screens.full_text import FullText
 from think_tui.ui.screens.picker import Picker
-from think_tui.ui.screens.reader import Reader
 
 if TYPE_CHECKING:
     from think_tui.ui.app import ThinkApp
@@ -27,10 +27,10 @@ def open(ui: "ThinkApp") -> None:
         ui.main.activate(ui.main.thoughts)
     elif row := ui.view.row:
         session, item = ui.session, row.item
-        if not (isinstance(item, Action) and item.link):
+        if not (isinstance(item, ToolCall) and item.link):
             ui.view.move_to(ui.view.index)
             ui.show(
-                Reader((title_of(session, item), lambda width: ui.details(session, item, min(width, _WIDEST_TEXT))))
+                FullText((title_of(session, item), lambda width: ui.details(session, item, min(width, _WIDEST_TEXT))))
             )
         elif item.link in ui.feed.listings:
             ui.view.open(item.link)
@@ -46,7 +46,7 @@ def summary(ui: "ThinkApp") -> None:
         draw_summary(page, session, ui.settings.stages)
         return page.lines
 
-    ui.show(Reader((f"Summary: {session.title}", draw)))
+    ui.show(FullText((f"Summary: {session.title}", draw)))
 
 
 def compare(ui: "ThinkApp") -> None:
@@ -63,7 +63,7 @@ def compare(ui: "ThinkApp") -> None:
         return title_of(session, branch), lambda width: ui.details(session, branch, width, whole_branch=True)
 
     def show(other: Branch) -> None:
-        ui.show(Reader(side(own, other), side(other, own)))
+        ui.show(FullText(side(own, other), side(other, own)))
 
     def find(query: str) -> list[Branch]:
         return [each for each in others if query.casefold() in title_of(session, each).casefold()]

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from rich.segment import Segment
 
-from think_tui.domain.text import counted, one_line
-from think_tui.domain.words import fold
-from think_tui.services.recall import Match
-from think_tui.store.sessions import Listing
+from think_tui.store.search import Match
+from think_tui.store.session_list import Listing
+from think_tui.text.display import counted, one_line
+from think_tui.text.words import fold
 from think_tui.ui.actions.moving import step_through_sessions
-from think_tui.ui.paint import chrome
-from think_tui.ui.paint.lines import Line, spread, wrap
+from think_tui.ui.render import bars
+from think_tui.ui.render.lines import Line, spread, wrap
 from think_tui.ui.screens.dialog import Confirm
 from think_tui.ui.screens.picker import Picker
 from think_tui.ui.screens.writing import LineDialog
@@ -47,7 +47,7 @@ def matching_sessions(ui: "ThinkApp", query: str, in_thoughts: bool = True) -> S
 
 def sessions(ui: "ThinkApp") -> None:
     def draw(listing: Listing, width: int) -> list[Line]:
-        return chrome.session_entry(listing, ui.feed, ui.look, time.time(), width)
+        return bars.session_entry(listing, ui.feed, ui.look, time.time(), width)
 
     ui.show(
         Picker(

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from think_tui.domain.errors import ThinkError
-from think_tui.domain.records import Note, Question
-from think_tui.domain.text import counted, first_sentence
+from think_tui.errors import ThinkError
+from think_tui.session.records import Note, Question
+from think_tui.text.display import counted, first_sentence
 from think_tui.ui.screens.writing import TextDialog
 
 if TYPE_CHECKING:

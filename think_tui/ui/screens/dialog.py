@@ -10,10 +10,10 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
-from think_tui.domain.errors import ThinkError
-from think_tui.domain.text import clean, one_line
-from think_tui.ui.paint.chrome import Piece, bar
-from think_tui.ui.paint.lines import Line
+from think_tui.errors import ThinkError
+from think_tui.text.display import clean, one_line
+from think_tui.ui.render.bars import Piece, bar
+from think_tui.ui.render.lines import Line
 from think_tui.ui.screens.base import KeyedScreen
 from think_tui.ui.widgets.painted import Bar
 

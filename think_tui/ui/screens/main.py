@@ -10,18 +10,18 @@ from textual.containers import Container
 from textual.content import Content
 from textual.timer import Timer
 
-from think_tui.domain.outline import Outline
-from think_tui.domain.paths import was_overturned
-from think_tui.domain.records import Branch
-from think_tui.domain.session import Session
-from think_tui.domain.text import counted, one_line
-from think_tui.store.sessions import Listing
-from think_tui.ui.paint import chrome
-from think_tui.ui.paint.lines import Line, sparkline, spread
-from think_tui.ui.paint.page import Page
-from think_tui.ui.paint.rows import RowPainter
-from think_tui.ui.paint.status import footer_hints, status_line
+from think_tui.session.projection import Session
+from think_tui.session.records import Branch
+from think_tui.session.winning_path import was_overturned
+from think_tui.store.session_list import Listing
+from think_tui.text.display import counted, one_line
+from think_tui.ui.render import bars
+from think_tui.ui.render.lines import Line, sparkline, spread
+from think_tui.ui.render.page import Page
+from think_tui.ui.render.rows import RowPainter
+from think_tui.ui.render.status import footer_hints, status_line
 from think_tui.ui.screens.base import KeyedScreen
+from think_tui.ui.state.outline import Outline
 from think_tui.ui.widgets.choices import Choices
 from think_tui.ui.widgets.painted import Bar, Painted
 from think_tui.ui.widgets.pane import Pane
@@ -136,7 +136,7 @@ class MainScreen(KeyedScreen):
         item = row.item
         state = (item, ui.look, frozenset(ui.feed.processes), session.seq)
         if state != self._detail_of:
-            from think_tui.ui.paint.details import title_of
+            from think_tui.ui.render.details import title_of
 
             keep_place, self._detail_of = self._detail_of[:1] == (item,), state
             self.detail.show(title_of(session, item), lambda width: ui.details(session, item, width), keep_place)
@@ -166,14 +166,14 @@ class MainScreen(KeyedScreen):
         return RowPainter(outline, self.ui.look, width, partial(self.ui.feed.obstacle, outline.session))
 
     def _session_entry(self, listing: Listing, width: int) -> list[Line]:
-        return chrome.session_entry(listing, self.ui.feed, self.ui.look, time.time(), width)
+        return bars.session_entry(listing, self.ui.feed, self.ui.look, time.time(), width)
 
     def _open_listing(self, listing: Listing) -> None:
         self.ui.view.open(listing.id)
         self.update()
 
     def _welcome(self, width: int) -> list[Line]:
-        from think_tui.ui.paint.welcome import draw_welcome
+        from think_tui.ui.render.welcome import draw_welcome
 
         ui, page = self.ui, Page(self.ui.look, min(width, 76))
         serving = ui.serving()
@@ -184,7 +184,7 @@ class MainScreen(KeyedScreen):
     def _tabs(self, width: int) -> Line:
         ui = self.ui
         place = ui.feed.place_of(ui.view.session.id) if ui.view.session else None
-        line, self._tab_ends = chrome.tabs(ui.feed, place, ui.keymap, ui.look, time.time(), width)
+        line, self._tab_ends = bars.tabs(ui.feed, place, ui.keymap, ui.look, time.time(), width)
         return line
 
     def _tab_clicked(self, column: int) -> None:
@@ -202,4 +202,4 @@ class MainScreen(KeyedScreen):
 
     def _footer(self, width: int) -> Line:
         ui = self.ui
-        return self.flashed(width) or chrome.footer(footer_hints(ui.view, ui.feed), ui.keymap, ui.look, width)
+        return self.flashed(width) or bars.footer(footer_hints(ui.view, ui.feed), ui.keymap, ui.look, width)

@@ -6,8 +6,8 @@ from typing import Generic, TypeVar
 from textual.widget import Widget
 from textual.widgets import Input
 
-from think_tui.domain.errors import ThinkError
-from think_tui.ui.paint.lines import Line
+from think_tui.errors import ThinkError
+from think_tui.ui.render.lines import Line
 from think_tui.ui.screens.dialog import Dialog
 from think_tui.ui.widgets.choices import Choices
 

@@ -7,11 +7,11 @@ from rich.segment import Segment
 from textual.widget import Widget
 from textual.widgets import Input, TextArea
 
-from think_tui.domain.errors import ThinkError
-from think_tui.domain.text import clean, one_line
-from think_tui.services.exporting import SUFFIXES, form_of
+from think_tui.errors import ThinkError
+from think_tui.export.formats import SUFFIXES, form_of
+from think_tui.text.display import clean, one_line
 from think_tui.ui import editor
-from think_tui.ui.paint.lines import Line
+from think_tui.ui.render.lines import Line
 from think_tui.ui.screens.dialog import Dialog
 from think_tui.ui.widgets.choices import Choices
 

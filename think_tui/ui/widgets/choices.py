@@ -6,8 +6,8 @@ from typing import Generic, TypeVar
 from rich.segment import Segment
 from textual import events
 
-from think_tui.ui.paint.lines import Line, shaded, spread
-from think_tui.ui.paint.look import Look
+from think_tui.ui.render.lines import Line, shaded, spread
+from think_tui.ui.render.styles import Styles
 from think_tui.ui.widgets.painted import Painted
 
 T = TypeVar("T")
@@ -17,7 +17,7 @@ class Choices(Painted, Generic[T]):
     def __init__(
         self,
         id: str,
-        look: Callable[[], Look],
+        look: Callable[[], Styles],
         draw: Callable[[T, int], list[Line]],
         entry_lines: int,
         chosen: Callable[[T], None],

@@ -11,8 +11,8 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from think_tui.domain.text import one_line
-from think_tui.ui.paint.lines import Line
+from think_tui.text.display import one_line
+from think_tui.ui.render.lines import Line
 
 
 class Painted(Widget):

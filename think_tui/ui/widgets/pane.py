@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from textual import events
 
-from think_tui.ui.paint.lines import Line
+from think_tui.ui.render.lines import Line
 from think_tui.ui.widgets.painted import Painted
 
 

@@ -7,11 +7,11 @@ from functools import cache
 from textual import events
 from textual.message import Message
 
-from think_tui.domain.outline import Key, Outline, Row
-from think_tui.domain.records import Remark
-from think_tui.ui.paint.lines import Line
-from think_tui.ui.paint.rows import RowPainter
-from think_tui.ui.viewpoint import Viewpoint
+from think_tui.session.records import Remark
+from think_tui.ui.render.lines import Line
+from think_tui.ui.render.rows import RowPainter
+from think_tui.ui.state.navigation import Navigation
+from think_tui.ui.state.outline import Key, Outline, Row
 from think_tui.ui.widgets.painted import Painted
 
 _TALL = 22
@@ -28,7 +28,7 @@ class ThoughtTree(Painted):
     class Scrolled(Message):
         rows: int
 
-    def __init__(self, view: Viewpoint, painter: Callable[[Outline, int], RowPainter]) -> None:
+    def __init__(self, view: Navigation, painter: Callable[[Outline, int], RowPainter]) -> None:
         super().__init__("tree")
         self._view = view
         self._painter = painter

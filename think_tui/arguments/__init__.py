@@ -1,0 +1,1 @@
+"""A tool's arguments, as models really send them."""

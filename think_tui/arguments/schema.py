@@ -1,0 +1,38 @@
+"""A tool's published schema: pydantic's, flattened to what every client accepts."""
+
+from typing import Any
+
+from think_tui.arguments.lenient import Arguments
+from think_tui.config.settings import Settings
+from think_tui.session.records import Json
+from think_tui.tools.tool import Tool
+
+
+def input_schema(model: type[Arguments]) -> Json:
+    schema = model.model_json_schema()
+    flat = _flatten(schema, schema.get("$defs", {}))
+    flat["properties"]["session"] = flat["properties"].pop("session")
+    return flat
+
+
+def description(tool: Tool[Any], settings: Settings) -> str:
+    return tool.description.replace("{stages}", ", ".join(settings.stages)[:600])
+
+
+def _flatten(node: Json, definitions: Json) -> Json:
+    inner = node
+    while "anyOf" in inner or "$ref" in inner:
+        inner = inner["anyOf"][0] if "anyOf" in inner else definitions[inner["$ref"].rpartition("/")[2]]
+    flat: Json = {"type": inner["type"]}
+    if "enum" in inner:
+        flat["enum"] = inner["enum"]
+    if "items" in inner:
+        flat["items"] = _flatten(inner["items"], definitions)
+    if "properties" in inner:
+        flat["properties"] = {name: _flatten(each, definitions) for name, each in inner["properties"].items()}
+    if "required" in inner:
+        flat["required"] = inner["required"]
+    # A model's docstring is for those who read the code. Only a field's own description is published.
+    if "description" in node and "properties" not in node:
+        flat["description"] = node["description"]
+    return flat

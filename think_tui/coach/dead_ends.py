@@ -1,0 +1,59 @@
+"""What a dead end covers, and which of its thoughts state its idea."""
+
+from collections.abc import Sequence
+
+from think_tui.coach.phrases import DISMISSAL, PROPOSAL, RESULT
+from think_tui.session.projection import Session
+from think_tui.session.records import Json, Thought
+from think_tui.text.similarity import gist
+from think_tui.text.words import fold, terms
+
+_IDEA_CHARS = 1200
+_MOST_IDEAS = 4
+
+
+def line_up_to(session: Session, thought: Thought) -> list[int]:
+    """What `deadEnd` on a thought gives up: its side branch so far, or on the main line the thought alone."""
+    if thought.branch is None:
+        return [thought.id]
+    return [each for each in session.branches[thought.branch].thoughts if each not in session.dead]
+
+
+def line_from(session: Session, thought: Thought) -> list[int]:
+    """What a veto covers: the thought, and what follows it on its branch."""
+    return [each for each in session.branches[thought.branch].thoughts if each >= thought.id]
+
+
+def describe(session: Session, thought_ids: Sequence[int], reason: str, source: str) -> Json:
+    """The fields of a dead end over those thoughts."""
+    thoughts = [session.thoughts[each] for each in thought_ids if each in session.thoughts]
+    return {
+        "on": thought_ids[0] if source == "veto" else thought_ids[-1],
+        "thoughts": list(thought_ids),
+        "reason": reason,
+        "source": source,
+        "ideas": [each.text[:_IDEA_CHARS] for each in _proposals(session, thoughts, reason)],
+    }
+
+
+def _proposals(session: Session, thoughts: list[Thought], reason: str) -> list[Thought]:
+    """The thoughts that state the idea. Those that report its failure are evidence, which may be cited again."""
+
+    def reports_failure(thought: Thought) -> bool:
+        own = gist(thought.text).terms
+        return bool(DISMISSAL.search(fold(thought.text[:_IDEA_CHARS]))) or 2 * len(own & terms(reason)) > len(own)
+
+    if not thoughts:
+        return []
+    first = thoughts[0]
+    if first.branch is not None:
+        return [first, *(each for each in thoughts[1:_MOST_IDEAS] if not reports_failure(each))]
+    parent = session.thoughts.get(first.parent or 0)
+    if not (parent and parent.parent):
+        return [first]
+    is_about_parent = reports_failure(first) and gist(parent.text).terms & gist(first.text).terms
+    return [first, parent] if is_about_parent or _only_gives_a_result(fold(first.text[:_IDEA_CHARS])) else [first]
+
+
+def _only_gives_a_result(text: str) -> bool:
+    return bool(RESULT.search(text)) and not PROPOSAL.search(text)

@@ -1,0 +1,1 @@
+"""The home folder, and the settings and secrets kept in it."""

@@ -1,0 +1,39 @@
+"""The home folder and its private files."""
+
+import os
+from pathlib import Path
+
+from think_tui.errors import StoreError
+
+
+def default_home() -> Path:
+    # Not an XDG path: Codex strips those variables from servers, so the UI and a server would disagree.
+    return Path.home() / ".think-tui"
+
+
+def find_home(given: str | os.PathLike[str] | None = None) -> Path:
+    return Path(given or os.environ.get("THINK_TUI_HOME") or default_home()).expanduser().absolute()
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise unwritable(folder, error) from error
+
+
+def unwritable(path: Path, error: OSError) -> StoreError:
+    return StoreError(f"Cannot write to {path}: {error.strerror}. Fix that, or choose another folder with --home.")
+
+
+def write_atomically(path: Path, content: bytes, mode: int = 0o600, replace: bool = True) -> None:
+    """Readers see the old file or the new one, never a part. Without `replace`, an existing file wins."""
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        (os.replace if replace else os.link)(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)

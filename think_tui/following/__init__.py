@@ -1,0 +1,1 @@
+"""Reading clients' logs into the store."""

@@ -1,0 +1,163 @@
+"""Turning a JSON export back into events. Nothing in the file is trusted."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import Any, Literal, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from think_tui.arguments.lenient import read_arguments
+from think_tui.errors import Refusal
+from think_tui.export.json import FORMAT, LISTS, camel
+from think_tui.methods import METHODS
+from think_tui.session.records import Audit, DeadEnd, Json, Note, Remark, Thought
+from think_tui.session.status import IDLE_SECONDS
+from think_tui.text.display import shorten, to_json
+from think_tui.text.limits import LARGEST_NUMBER, bounded
+
+T = TypeVar("T")
+_SESSION_ID = re.compile(r"[A-Za-z0-9][\w-]{0,63}", re.ASCII)
+_LATEST_TIME = 2**35
+
+
+@dataclass
+class Head:
+    id: str
+    title: str = ""
+    status: Literal["open", "finished", "idle", "closed"] = "open"
+    client: str = "import"
+    directory: str | None = None
+    conversation: str | None = None
+    created: float | None = None
+    updated: float | None = None
+
+
+@dataclass
+class Exported:
+    head: Head
+    thoughts: dict[int, Thought]
+    remarks: list[Remark]
+
+    @property
+    def has_usable_id(self) -> bool:
+        return _SESSION_ID.fullmatch(self.head.id) is not None
+
+    def in_order(self) -> Iterator[Thought | Remark]:
+        """Each remark follows the thought that was newest when it was made."""
+        items: list[Thought | Remark] = [*self.thoughts.values(), *self.remarks]
+        yield from sorted(items, key=lambda each: (each.id, 0) if isinstance(each, Thought) else (each.after, each.id))
+
+
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+def _read(kind: type[T], raw: Any, where: str, **defaults: Any) -> T:
+    if not isinstance(raw, dict):
+        raise Refusal(f"{where} must be an object")
+    known = {field.name: camel(field.name) for field in fields(kind)}  # type: ignore[arg-type]
+    # A dead end covers as many thoughts as its branch has, so its list of ids is not held to the limit.
+    given = {
+        name: raw[key] if name == "thoughts" else bounded(raw[key], f"{where}.{key}")
+        for name, key in known.items()
+        if raw.get(key) is not None
+    }
+    try:
+        record: T = _adapter(kind).validate_python(defaults | given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise Refusal(f"{where}.{camel(str(fault['loc'][0]))}: {fault['msg']}") from None
+    for name in known:
+        value = getattr(record, name)
+        most = _LATEST_TIME if isinstance(value, float) else 2 * LARGEST_NUMBER
+        if isinstance(value, int | float) and not 0 <= value <= most:
+            raise Refusal(f"{where}.{known[name]} is out of range")
+    return record
+
+
+def _list(document: Json, key: str) -> list[Any]:
+    if not isinstance(found := document.get(key, []), list):
+        raise Refusal(f"{key} must be a list")
+    return found
+
+
+def read_export(document: Any, now: float) -> Exported:
+    if not isinstance(document, dict) or "format" not in document:
+        raise Refusal('not a JSON export: it has no "format"')
+    if document.get("format") != FORMAT:
+        raise Refusal(
+            f"format {shorten(to_json(document['format']), 20)} is not one that this version reads (it reads {FORMAT})"
+        )
+    head = _read(Head, document.get("session"), "session")
+    if head.updated is None:
+        head.updated = now - (IDLE_SECONDS + 1 if head.status == "idle" else 0)
+    exported = Exported(head, _read_thoughts(_list(document, "thoughts")), [])
+    newest = max(exported.thoughts, default=0)
+    for key, kind in LISTS.items():
+        for at, raw in enumerate(_list(document, key)):
+            remark = _read(kind, raw, f"{key}[{at}]", id=0)
+            _check_references(remark, exported.thoughts, f"{key}[{at}]")
+            if isinstance(remark, Note):
+                remark.imported = True
+            remark.after = remark.after if remark.id else newest
+            exported.remarks.append(remark)
+    _add_bare_marks(exported, document["thoughts"] if exported.thoughts else [], newest)
+    ids = [each.id for each in exported.remarks if each.id]
+    if len(set(ids)) < len(ids):
+        raise Refusal("two notes or other remarks have the same id")
+    for fresh, remark in enumerate([each for each in exported.remarks if not each.id], max(ids, default=0) + 1):
+        remark.id = fresh
+    return exported
+
+
+def _read_thoughts(entries: list[Any]) -> dict[int, Thought]:
+    thoughts: dict[int, Thought] = {}
+    last = 0
+    for at, raw in enumerate(entries):
+        where = f"thoughts[{at}]"
+        thought = _read(Thought, raw, where)
+        if thought.id <= last:
+            raise Refusal(f"{where}.id must be above {last}: thoughts stand in the order of their ids")
+        for name in ("parent", "revises"):
+            if (target := getattr(thought, name)) is not None and target not in thoughts:
+                raise Refusal(f"{where}.{name} is {target}, which is no earlier thought")
+        if thought.confidence is not None and not 1 <= thought.confidence <= 10:
+            raise Refusal(f"{where}.confidence must be from 1 to 10")
+        if thought.kind == "card":
+            if thought.tool not in METHODS:
+                raise Refusal(f"{where}.tool must be one of {', '.join(METHODS)}")
+            try:
+                thought.card = read_arguments(METHODS[thought.tool], thought.card or {}, []).stored()
+            except Refusal as error:
+                raise Refusal(f"{where}.card: {error}") from None
+        thoughts[last := thought.id] = thought
+    return thoughts
+
+
+def _check_references(remark: Remark, thoughts: dict[int, Thought], where: str) -> None:
+    covered = remark.thoughts if isinstance(remark, DeadEnd) else remark.path if isinstance(remark, Audit) else ()
+    if isinstance(remark, DeadEnd) and not covered:
+        raise Refusal(f"{where}.thoughts is empty")
+    for target in (*covered, *filter(None, (remark.on, remark.after))):
+        if target not in thoughts:
+            raise Refusal(f"{where} refers to thought {target}, which is not in the file")
+        remark.after = max(remark.after, target)
+
+
+def _add_bare_marks(exported: Exported, entries: list[Json], newest: int) -> None:
+    """A file with only the fixed keys marks dead ends and the winning path on its thoughts alone."""
+    covered = {each for remark in exported.remarks if isinstance(remark, DeadEnd) for each in remark.thoughts}
+    flagged = {
+        name: [key for key, raw in zip(exported.thoughts, entries, strict=True) if raw.get(name) is True]
+        for name in ("deadEnd", "winning")
+    }
+    for key in flagged["deadEnd"]:
+        if key not in covered:
+            ideas = [exported.thoughts[key].text[:1000]]
+            exported.remarks.append(
+                DeadEnd(id=0, on=key, after=newest, thoughts=[key], reason="No reason given", ideas=ideas)
+            )
+    if (path := flagged["winning"]) and not any(isinstance(each, Audit) for each in exported.remarks):
+        summary = exported.thoughts[path[-1]].text
+        exported.remarks.append(Audit(id=0, on=path[-1], after=newest, path=path, summary=summary, passed=True))

@@ -1,0 +1,48 @@
+"""The tools whose calls become cards. Each is one model of its arguments, which works out its own card."""
+
+from think_tui.methods.base import Method
+from think_tui.methods.council import Council
+from think_tui.methods.debate import Argument
+from think_tui.methods.decide import Decision
+from think_tui.methods.diagram import DiagramChange
+from think_tui.methods.hypothesis import Inquiry
+from think_tui.methods.reflect import Reflection
+from think_tui.methods.research import Evidence, Plan
+from think_tui.methods.worksheets import Debugging, DesignPattern, MentalModel, Paradigm
+from think_tui.session.blocks import Card
+from think_tui.session.projection import Session
+from think_tui.session.records import Thought
+
+METHODS: dict[str, type[Method]] = {
+    "model": MentalModel,
+    "pattern": DesignPattern,
+    "paradigm": Paradigm,
+    "debug": Debugging,
+    "council": Council,
+    "decide": Decision,
+    "reflect": Reflection,
+    "hypothesis": Inquiry,
+    "debate": Argument,
+    "map": DiagramChange,
+    "plan": Plan,
+    "search": Evidence,
+}
+
+
+def earlier_calls(session: Session, tool: str, card_id: str | None) -> list[Thought]:
+    """The calls that a card builds on: its own versions or, for a method that spans the session, all of that tool's."""
+    if not METHODS[tool].spans_session:
+        return session.cards.get((tool, card_id), []) if card_id else []
+    every = (thought for (name, _), versions in session.cards.items() if name == tool for thought in versions)
+    return sorted(every, key=lambda thought: thought.id)
+
+
+def arguments_of(thought: Thought) -> Method:
+    return METHODS[thought.tool or ""].model_validate(thought.card)
+
+
+def card_of(session: Session, thought: Thought) -> Card:
+    """A stored card. One that spans the session shows how things stand now; a version shows how they stood."""
+    call = arguments_of(thought)
+    history = earlier_calls(session, thought.tool or "", thought.card_id) or [thought]
+    return call.work_out([arguments_of(each) for each in history if call.spans_session or each.id <= thought.id])

@@ -1,0 +1,1 @@
+"""Registering the server and the hook with agent clients."""

@@ -1,0 +1,104 @@
+"""A client's configuration file: read with care, and written atomically with a backup."""
+
+import codecs
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from think_tui.config.home import write_atomically
+from think_tui.errors import ThinkError
+from think_tui.setup import jsonc, toml_tables
+from think_tui.text.files import decode, encoding_of
+
+KeyPath = Sequence[str | int]
+BACKUP_SUFFIX = ".think-tui.bak"
+
+
+class TextFile:
+    """Changes go to `text`, and reach the disk in `save`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._is_backed_up = False
+        self.reload()
+
+    def reload(self) -> None:
+        try:
+            self._bytes = self.path.read_bytes() if self.path.exists() else None
+            self.text = self._saved_text = decode(self._bytes or b"")
+            self.check()
+        except OSError as error:
+            raise ThinkError(f"Cannot read {self.path}: {error.strerror}.") from error
+        except (ValueError, RecursionError) as error:
+            raise self.unusable(error) from error
+
+    def check(self) -> None:
+        """Raise ValueError if `text` is not what such a file may hold."""
+
+    def unusable(self, error: Exception) -> ThinkError:
+        return ThinkError(f"{self.path} cannot be parsed ({error}), and was left alone. Mend it and try again.")
+
+    @property
+    def is_changed(self) -> bool:
+        return self.text != self._saved_text
+
+    def back_up(self) -> None:
+        if self._bytes is not None and not self._is_backed_up:
+            write_atomically(self.path.with_name(self.path.name + BACKUP_SUFFIX), self._bytes)
+        self._is_backed_up = True
+
+    def save(self, is_secret: bool = False) -> None:
+        if not self.is_changed:
+            return
+        self.check()
+        old = self._bytes or b""
+        encoding = encoding_of(old)
+        if encoding == "utf-8-sig" and not old.startswith(codecs.BOM_UTF8):
+            encoding = "utf-8"
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self.back_up()
+            mode = self.path.stat().st_mode & 0o777 if self.path.exists() and not is_secret else 0o600
+            # Through any symbolic link, so that a dotfiles repository stays linked.
+            write_atomically(self.path.resolve(), self.text.encode(encoding), mode)
+        except OSError as error:
+            raise ThinkError(f"Cannot write {self.path}: {error.strerror}.") from error
+        self._saved_text = self.text
+
+
+class ConfigFile(TextFile):
+    """JSON with comments, or TOML."""
+
+    def check(self) -> None:
+        self._parsed()
+
+    def get(self, path: KeyPath) -> Any:
+        value: Any = self._parsed()
+        for key in path:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+    def set(self, path: KeyPath, value: Any) -> None:
+        if self.get(path) == value:
+            return
+        try:
+            if self._is_toml:
+                self.text = toml_tables.assign(self.text, str(path[0]), str(path[1]), value)
+            else:
+                self.text = jsonc.assign(self.text, path, value)
+        except (ValueError, TypeError, AttributeError) as error:
+            raise self.unusable(error) from error
+
+    def remove(self, path: KeyPath) -> None:
+        if self._is_toml:
+            self.text = toml_tables.remove(self.text, str(path[0]), str(path[1]))
+        else:
+            self.text = jsonc.remove(self.text, path)
+
+    @property
+    def _is_toml(self) -> bool:
+        return self.path.suffix == ".toml"
+
+    def _parsed(self) -> dict[str, Any]:
+        return tomllib.loads(self.text) if self._is_toml else jsonc.parse(self.text)

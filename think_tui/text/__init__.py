@@ -1,0 +1,1 @@
+"""Other people's text: cleaning, limiting, comparing and reading it."""

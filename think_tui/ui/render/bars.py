@@ -1,0 +1,110 @@
+"""What stands around the tree: session entries, the tab strip, the status line and the footer."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rich.segment import Segment
+from rich.style import Style
+
+from think_tui.store.session_list import Listing
+from think_tui.text.display import counted, one_line
+from think_tui.ui.keys import ACTIONS, Keymap
+from think_tui.ui.render.lines import Line, cut, day_or_time, spread, width_of
+from think_tui.ui.render.styles import Styles
+from think_tui.ui.state.overview import StoreOverview
+
+_TAB_CELLS = 48
+_PAIRED = {"down": "up", "fold": "unfold"}
+
+
+class Piece(NamedTuple):
+    """A part of a bar. Where there is no room for all, those of the lowest `rank` go first."""
+
+    rank: int
+    line: Line
+    is_right: bool = False
+
+
+def bar(pieces: Sequence[Piece], width: int, between: Segment) -> Line:
+    kept = list(pieces)
+    while (
+        len(kept) > 1
+        and sum(width_of(each.line) + between.cell_length for each in kept) - between.cell_length > width - 2
+    ):
+        kept.remove(min(kept, key=lambda each: each.rank))
+
+    def side(is_right: bool) -> Line:
+        return [part for each in kept if each.is_right == is_right for part in (between, *each.line)][1:]
+
+    return spread([Segment(" "), *side(False)], [*side(True), Segment(" ")], width)
+
+
+def footer(hints: Sequence[tuple[int, str, str | None]], keymap: Keymap, look: Styles, width: int) -> Line:
+    """Each hint is a rank, an action, and a word for it if not the usual one."""
+    pieces = []
+    for rank, action, word in hints:
+        keys = "/".join(filter(None, (keymap.label(each) for each in (action, _PAIRED.get(action)) if each)))
+        if keys:
+            pieces.append(
+                Piece(rank, [Segment(keys, look.accent), Segment(f" {word or ACTIONS[action].hint}", look.muted)])
+            )
+    return bar(pieces, width, Segment("  "))
+
+
+def badge(listing: Listing, feed: StoreOverview, look: Styles, now: float) -> tuple[Segment, str]:
+    """A session's glyph, and its state in a word."""
+    if reason := feed.attention(listing, now):
+        glyph = {"question": "?", "held": "‖", "loop": "!"}[reason]
+        return Segment(glyph, (look.bad if reason == "loop" else look.doubt) + Style(bold=True)), reason
+    if (hold := feed.holds.get(listing.id)) and hold.paused_by:
+        return Segment("‖", look.doubt), "paused"
+    status = listing.status(now)
+    glyph, style = {"open": ("◉", look.accent), "finished": ("✓", look.good)}.get(status, ("◦", look.muted))
+    return Segment(glyph, style), "done" if status == "finished" else status
+
+
+def project_of(listing: Listing) -> str:
+    return one_line(os.path.basename(listing.directory or ""))
+
+
+def session_entry(listing: Listing, feed: StoreOverview, look: Styles, now: float, width: int) -> list[Line]:
+    glyph, state = badge(listing, feed, look, now)
+    about = [state, counted(listing.thoughts, "step")]
+    about += [one_line(listing.client), project_of(listing), listing.id] if width > 40 else []
+    when = [Segment(day_or_time(listing.updated, now) + " ", look.muted)] if width >= 26 else []
+    return [
+        spread([glyph, Segment(" " + one_line(listing.title), look.text)], [], width),
+        spread([Segment("  " + ", ".join(filter(None, about)), look.muted)], when, width),
+    ]
+
+
+def tabs(
+    feed: StoreOverview, at: int | None, keymap: Keymap, look: Styles, now: float, width: int
+) -> tuple[Line, list[tuple[int, str]]]:
+    """The strip of sessions around the current one, and the column at which each tab ends."""
+    listings = feed.ordered
+    if at is None:
+        return [Segment(" think-tui", look.strong)], []
+    end = [
+        Segment(f"{at + 1} of {len(listings):,}  ", look.muted),
+        Segment(keymap.label("sessions"), look.accent),
+        Segment(" list ", look.muted),
+    ]
+    room = width - width_of(end) - 1
+    count = max(1, min(len(listings), room // 17))
+    first = max(0, min(at - count // 2, len(listings) - count))
+    line: Line = []
+    ends = []
+    for place, listing in enumerate(listings[first : first + count], first):
+        glyph, _ = badge(listing, feed, look, now)
+        title = cut(one_line(listing.title), min(_TAB_CELLS, room // count) - 5)
+        marks, style = ("‹›", look.strong) if place == at else ("  ", look.muted)
+        line += [
+            Segment(f" {marks[0]}", look.accent),
+            glyph,
+            Segment(f" {title}", style),
+            Segment(marks[1], look.accent),
+        ]
+        ends.append((width_of(line), listing.id))
+    return spread(line, end, width), ends

@@ -1,0 +1,1 @@
+"""What the person is looking at. None of it needs a terminal."""
