@@ -1,24 +1,35 @@
 """Remake the screenshots from the real app: `python screenshots/make.py`."""
 
 import asyncio
-import json
 import os
 import re
 import tempfile
+import time
 import tomllib
 from collections.abc import Sequence
+from contextlib import chdir, closing
+from importlib import import_module
+from itertools import chain, count
 from pathlib import Path
+from unittest.mock import patch
 
 from think_tui.cli.demo_agent import play, script
+from think_tui.cli.demo_conversation import conversation, play_conversation
+from think_tui.cli.demo_gate import DemoGate
 from think_tui.config.http_address import full_url
 from think_tui.config.settings import Settings, UiSettings
-from think_tui.importing.files import import_file
 from think_tui.server.background import BackgroundServer
-from think_tui.tools.sets import SETS
+from think_tui.steering.commands import Steering
+from think_tui.store import held_calls
+from think_tui.store.held_calls import HeldCall
+from think_tui.store.repository import SessionRepository
 from think_tui.ui.app import ThinkApp
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
 WIDE, NARROW = (132, 36), (80, 24)
+HELD = (92, 30)
+SECOND_ATTEMPT = "rm -r migrations/0042_line_totals"
+STEP_SECONDS = 4
 STORIES = tomllib.loads((HERE / "stories.toml").read_text(encoding="utf-8"))
 
 
@@ -29,13 +40,14 @@ async def shoot(
     size: tuple[int, int],
     keys: Sequence[str] = (),
     theme: str = "dark",
+    wait: float = 0.3,
 ) -> None:
     app = ThinkApp(home, Settings(ui=UiSettings(theme=theme)))
     app.serving = lambda: server.state
     async with app.run_test(size=size) as pilot:
         await pilot.pause(0.2)
         await pilot.press(*keys)
-        await pilot.pause(0.3)
+        await pilot.pause(wait)
         picture = app.export_screenshot(title="think-tui", simplify=True)
     app.release()
     # A picture in a README may not load a font, so it names ones that systems have.
@@ -44,18 +56,8 @@ async def shoot(
     (HERE / f"{name}.svg").write_text(re.sub(r"terminal-\d+", "t", picture), encoding="utf-8")
 
 
-def claude_transcript(folder: Path) -> Path:
-    path = folder / "conversation.jsonl"
-    records = [
-        {"type": entry["role"], "sessionId": "example", "uuid": str(at), "message": {"content": entry["content"]}}
-        for at, entry in enumerate(STORIES["conversation"])
-    ]
-    path.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
-    return path
-
-
 async def main(home: Path) -> None:
-    server = BackgroundServer(home, Settings(), SETS["all"], int(os.environ.get("PORT", Settings().port)))
+    server = BackgroundServer(home, Settings(), "all", int(os.environ.get("PORT", Settings().port)))
     if server.state.fault:
         raise SystemExit(f"Port {server.state.port} is taken. Set PORT to another.")
     server.start()
@@ -69,9 +71,51 @@ async def main(home: Path) -> None:
     await shoot(home, server, "narrow", NARROW, to_revision)
     await shoot(home, server, "decision", WIDE, ["k"])
     await shoot(home, server, "map", WIDE, ["k", "k"])
-    import_file(home, Settings(), claude_transcript(home), lambda done: None)
-    await shoot(home, server, "follow", NARROW)
     server.stop()
+    # It ends just now, so that it is the session that opens.
+    play_conversation(
+        home, Settings(), 0, times=count(time.time() - STEP_SECONDS * (2 * len(conversation()) - 4), STEP_SECONDS)
+    )
+    await shoot(home, server, "follow", (160, 33), ["k"] * 6)
+    await shoot(home, server, "changes", (132, 24), ["d", "j"])
+    with patch.dict(os.environ, HOME=str(home)), chdir(home):
+        await shoot(home, server, "export", (100, 34), ["w", "e", "down", "down", "down"], wait=1)
+    await shoot_held(home / "held", server)
+    await shoot_board(home / "board", server)
+
+
+async def shoot_board(user: Path, server: BackgroundServer) -> None:
+    """The scene of the board's tests: real worktrees, and logs in three clients' formats, in a home of its own."""
+    user.mkdir()
+    home = user / ".think-tui"
+    environment = {"HOME": str(user), "PATH": os.environ["PATH"]}
+    with patch.dict(os.environ, environment, clear=True), closing(SessionRepository(home)) as repository:
+        crew = import_module("tests.support.crew").Crew(repository).work()
+        with chdir(crew.shop), crew.hooked.holding("rm -r migrations"):
+            await shoot(home, server, "board", (100, 24), ["A", "j", "j"], wait=3)
+
+
+async def shoot_held(home: Path, server: BackgroundServer) -> None:
+    """The demo's call waits at the real gate, and is refused from the keyboard. A second attempt is then held."""
+    steps = conversation()
+    at = next(at for at, step in enumerate(steps) if "breakpoint" in step)
+    again = {"because": "Only the last migration rounds the old way, so that one can go.", "run": SECOND_ATTEMPT}
+    steps = [*steps[:at], steps[at] | {"if_refused": "The history stays, then."}, steps[at] | again]
+    start = time.time() - STEP_SECONDS * 2 * at
+    times = chain((start + STEP_SECONDS * each for each in range(2 * at)), iter(time.time, None))
+    with closing(SessionRepository(home)) as repository:
+
+        async def until_held() -> HeldCall:
+            while not (calls := held_calls.undecided(repository.db)):
+                await asyncio.sleep(0.05)
+            return calls[0]
+
+        gate = DemoGate(home, 60)
+        playing = asyncio.create_task(asyncio.to_thread(play_conversation, home, Settings(), 0, steps, times, gate))
+        await until_held()
+        await shoot(home, server, "held", HELD, ["x", *"Production needs them.", "enter"], wait=2)
+        Steering(repository, "cli").deny((await until_held()).session, "No.")
+        await playing
 
 
 if __name__ == "__main__":

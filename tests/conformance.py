@@ -38,8 +38,13 @@ SCENARIOS = {
         "server-stateless",
     ),
 }
-# These two checks of server-stateless call the fixture tool test_missing_capability.
-FIXTURE_CHECKS = ("sep-2575-server-rejects-undeclared-capability", "sep-2575-missing-capability-http-400")
+# These checks of server-stateless call test_missing_capability, test_streaming_elicitation and test_logging_tool.
+FIXTURE_CHECKS = (
+    "sep-2575-server-rejects-undeclared-capability",
+    "sep-2575-missing-capability-http-400",
+    "sep-2575-http-server-no-independent-requests-on-stream",
+    "sep-2575-server-no-log-without-loglevel",
+)
 
 
 def passes(url, version, scenario):

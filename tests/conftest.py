@@ -2,11 +2,15 @@ import os
 import time
 from contextlib import ExitStack, closing
 from itertools import count
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.agent import Agent
+from tests.support.agent import Agent, exports
+from tests.support.hooks import Hooked
+from think_tui.config.settings import Settings
+from think_tui.following.follower import Follower
 from think_tui.steering.commands import Steering
 from think_tui.store import session_list
 from think_tui.store.repository import SessionRepository
@@ -23,7 +27,7 @@ settings.load_profile("seeded")
 
 OUTSIDE_INFLUENCES = (
     "THINK_TUI_", "CLAUDE", "CODEX_", "GEMINI_", "XDG_", "TAVILY_", "TMUX", "NO_COLOR", "SSH_", "DISPLAY", "WAYLAND_",
-    "VISUAL", "EDITOR", "APPDATA", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",
+    "VISUAL", "EDITOR", "APPDATA", "COPILOT_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",
 )  # fmt: skip
 
 
@@ -68,14 +72,21 @@ def agent(agents):
 
 
 @pytest.fixture
-def library(home):
+def hooked(home):
+    """Makes conversations that run our hook."""
+    with ExitStack() as stack:
+        yield lambda *words, **options: stack.enter_context(closing(Hooked(home, *words, **options)))
+
+
+@pytest.fixture
+def repository(home):
     with closing(SessionRepository(home)) as opened:
         yield opened
 
 
 @pytest.fixture
-def person(library):
-    return Steering(library, "cli")
+def person(repository):
+    return Steering(repository, "cli")
 
 
 @pytest.fixture
@@ -85,3 +96,18 @@ def still_clock(monkeypatch):
     monkeypatch.setattr(time, "time", lambda: 1_790_000_000 + next(ticks) / 1e6)
     monkeypatch.setattr(time, "localtime", time.gmtime)
     monkeypatch.setattr(session_list, "unused_id", lambda db: f"sess{next(ids):02}")
+
+
+@pytest.fixture
+def follow(home, repository):
+    """Catches up as a UI that has just started would, and returns the conversations' exports."""
+
+    def catch_up():
+        follower = Follower(home, Settings(), Path.cwd())
+        with closing(SessionRepository(home, lean=True)) as own:
+            while follower.read_round(own, thorough=True):
+                pass
+        assert follower.fault is None
+        return [each for each in exports(repository) if each["session"]["conversation"]]
+
+    return catch_up

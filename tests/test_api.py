@@ -4,7 +4,7 @@ from tests.support.agent import texts
 from think_tui import SequentialThinkingServer, ThinkError
 
 
-def test_a_summary_counts_stages_tags_branches_and_revisions(library):
+def test_a_summary_counts_stages_tags_branches_and_revisions(repository):
     with SequentialThinkingServer() as server:
         server.process_thought("Checkout is slow.", 1, 4, True, "problem definition", tags=["db"])
         server.process_thought("A cold cache?", 2, 4, True, "Research", branch_from_thought=1, branch_id="cache")
@@ -25,7 +25,7 @@ def test_a_summary_counts_stages_tags_branches_and_revisions(library):
         "topTags": [{"tag": "db", "count": 2}],
         "completion": {"finished": False, "percent": 75, "missingStages": ["Analysis", "Synthesis", "Conclusion"]},
     }
-    assert len(texts(library)[0]) == 3
+    assert len(texts(repository)[0]) == 3
 
 
 @pytest.mark.parametrize(("stages", "known"), [(None, "Draft"), (["Plan"], "Plan")])

@@ -1,9 +1,9 @@
 """Watch, annotate and steer a coding agent's reasoning."""
 
-from typing import TYPE_CHECKING
-
 from think_tui.version import __version__
 
+# Not from `typing`, whose import would come before a command can pause the collector.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from think_tui.api import SequentialThinkingServer, ThinkError
 

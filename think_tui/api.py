@@ -13,7 +13,6 @@ from think_tui.config.home import find_home
 from think_tui.config.loading import load_settings
 from think_tui.errors import Refusal, ThinkError
 from think_tui.tools.dispatcher import Dispatcher
-from think_tui.tools.sets import SETS
 
 __all__ = ["SequentialThinkingServer", "ThinkError"]
 
@@ -28,7 +27,7 @@ class SequentialThinkingServer:
             if isinstance(stages, str) or not stages or not all(isinstance(each, str) for each in stages):
                 raise Refusal("stages must be a list of names")
             settings = replace(settings, stages=tuple(stages))
-        self._dispatcher = Dispatcher(folder, settings, SETS["stages"])
+        self._dispatcher = Dispatcher(folder, settings, "stages")
         self._caller = Caller(self._dispatcher.process.name, "python", os.getcwd())
         self._one_at_a_time = threading.Lock()
         self._finalizer = weakref.finalize(self, self._dispatcher.close)

@@ -9,9 +9,21 @@ class Refusal(ThinkError, ValueError):
     """A call's arguments cannot be used. Nothing was stored."""
 
 
+class UnknownTool(Refusal):
+    """No tool set has a tool of that name."""
+
+
 class LimitExceeded(Refusal):
     """The input is past one of the fixed limits."""
 
 
+class NothingToImport(Refusal):
+    """The file is sound, but holds no session. In a folder that is no fault."""
+
+
 class StoreError(ThinkError):
     """The store could not be read or written."""
+
+
+class StoreBusy(StoreError):
+    """Another program holds the store's lock."""

@@ -6,15 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.agent import exports, fresh_agent
+from tests.support.agent import SETS, exports, fresh_agent
 from tests.support.strategies import json_values, mutated
 from think_tui.arguments.schema import input_schema
 from think_tui.errors import Refusal
 from think_tui.export import formats
-from think_tui.tools.registry import load_tools
-from think_tui.tools.sets import SETS
+from think_tui.export.choices import Choices
 
-TOOLS = load_tools(name for name in SETS["all"] if name != "search")
+TOOLS = {name: tool for name, tool in SETS["all"].items() if name != "search"}
 
 
 @pytest.mark.parametrize(
@@ -53,10 +52,10 @@ def test_more_than_five_sub_steps_are_kept_with_a_warning(agent):
     assert agent.session.latest.sub_steps == list("abcdef")
 
 
-def test_a_refusal_names_the_field_shows_a_valid_call_and_stores_nothing(agent, library):
+def test_a_refusal_names_the_field_shows_a_valid_call_and_stores_nothing(agent, repository):
     with pytest.raises(Refusal, match="thought is required") as refusal:
         agent.think(" \n", 1)
-    assert exports(library) == []
+    assert exports(repository) == []
     assert agent.call("sequentialthinking", **json.loads(str(refusal.value).partition("A valid call: ")[2]))
 
 
@@ -111,8 +110,9 @@ def test_any_call_is_answered_or_refused_and_still_exports(name, data):
             agent.call(name, **data.draw(valid | mutated(valid).filter(lambda each: isinstance(each, dict))))
         except Refusal as refusal:
             assert "Nothing was stored" in str(refusal)
-        for export in exports(agent.dispatcher.library):
-            assert formats.render(agent.dispatcher.library.require(export["session"]["id"]), "markdown")
+        for export in exports(agent.dispatcher.repository):
+            repository = agent.dispatcher.repository
+            assert formats.render(repository, repository.require(export["session"]["id"]), Choices()).text
 
 
 def test_tags_in_python_quotes_lose_them(agent):

@@ -6,16 +6,34 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import faults, screen, server
+from tests.benchmarks import exports, faults, following, imports, screen, server, waking
+from tests.benchmarks.growth import growth
+from tests.benchmarks.hook import hook
+from tests.benchmarks.large_rows import large_rows
+from tests.benchmarks.long_sessions import long_conversation, long_session
+from tests.benchmarks.migration import migration, migration_kills
+from tests.benchmarks.opening import start_to_tools
+from tests.benchmarks.search import search
 from tests.benchmarks.stores import Stores
 from tests.support.data import ROOT
+from tests.support.prose import SOURCE
 
 PARTS = {
     part.__name__: part
     for part in (
-        *(server.round_trip, server.start, server.recall, server.memory, server.hook),
-        *(screen.rows, screen.paint, screen.idle, screen.busy, screen.session_list),
+        *(server.round_trip, server.start, server.recall, server.memory),
+        hook,
+        *(screen.rows, screen.paint, screen.idle, screen.busy, screen.list_of_sessions, screen.export_dialog),
+        *(long_session, long_conversation, large_rows),
+        following.following,
+        start_to_tools,
+        waking.waking,
+        search,
+        exports.export,
+        growth,
+        imports.folder,
         *(faults.transcript, faults.kills),
+        *(migration, migration_kills),
     )
 }
 
@@ -32,7 +50,7 @@ compileall.compile_dir(ROOT / "think_tui", quiet=1)
 with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
     stores = Stores(args.keep or Path(scratch))
     stores.folder.mkdir(exist_ok=True)
-    print("| Measure | Result | At most | Detail |\n|---|---|---|---|")
+    print(f"| Measure, on {SOURCE} | Result | At most | Detail |\n|---|---|---|---|")
     missed = 0
     for name in args.parts or PARTS:
         for figure in PARTS[name](stores):

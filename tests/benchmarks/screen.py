@@ -11,13 +11,14 @@ from pathlib import Path
 from statistics import median
 
 from tests.benchmarks.figure import Figure, ms, percentile
+from tests.benchmarks.server import released
 from tests.benchmarks.stores import arguments
 from tests.benchmarks.terminal import on_terminal
 from tests.support.agent import Agent
 from tests.support.http import Connection
 from tests.support.processes import command, run, stdio_server
 from tests.support.prose import Prose
-from think_tui.store import session_list as sessions
+from think_tui.store import session_list
 
 
 @contextmanager
@@ -32,7 +33,7 @@ def append(terminal, home, times):
     """The seconds from each commit to its row, and the UI's processor time for each."""
     prose, chance, waits, costs = Prose(4), random.Random(0), [], []
     with closing(Agent(home)) as agent:
-        session = sessions.newest_first(agent.dispatcher.library.db, 1)[0].id
+        session = session_list.newest_first(agent.dispatcher.repository.db, 1)[0].id
         for at in range(times):
             before = terminal.cpu_seconds
             agent.think(f"Mark{at}x {prose.thought()}", session=session)
@@ -75,8 +76,10 @@ def paint(stores):
         "ours": (command(home, "--port", 0), "∙"),
         "empty": ([sys.executable, Path(__file__).with_name("empty_app.py")], "following"),
     }
+    for name, words in released(stores, home, "--port", "0").items():
+        apps[name] = (words, "∙")
     times = {name: [] for name in apps}
-    for name in [*apps] * 11:
+    for name in [*apps] * 21:
         started = time.perf_counter()
         with on_terminal(apps[name][0]) as terminal:
             times[name].append(terminal.wait_for(apps[name][1]) - started)
@@ -88,10 +91,10 @@ def idle(stores):
     with open_ui(stores.copy(900, 100, 10_000)) as terminal:
         before = terminal.cpu_seconds
         terminal.drain(20)
-        yield Figure("Idle UI", (terminal.cpu_seconds - before) / 20 * 100, "% of a core", 2, "over 20 s")
+        yield Figure("Idle UI", (terminal.cpu_seconds - before) / 20 * 100, "% of a core", 1, "over 20 s")
 
 
-def session_list(stores):
+def list_of_sessions(stores):
     with open_ui(stores.copy(5000, 2)) as terminal:
         waits = []
         for _ in range(15):
@@ -102,6 +105,17 @@ def session_list(stores):
             terminal.drain(0.3)
     detail = f"a letter in its filter {ms(median(waits[1::2]))}"
     yield Figure("Opening the list of 5,000 sessions", median(waits[::2]) * 1000, " ms", None, detail)
+
+
+def export_dialog(stores):
+    with open_ui(stores.copy(0, 0, 10_000)) as terminal:
+        started, opening = time.perf_counter(), terminal.answer_time("e", "Preparing")
+        waits = []
+        for key, text in [("\x1b[B", "change"), ("\x1b[A", "choices")] * 3:
+            waits.append(terminal.answer_time(key, text))
+        ready = terminal.wait_for("masked") - started
+    detail = f"slowest key meanwhile {ms(max(waits))}; the preview after {ready:.1f} s"
+    yield Figure("Opening the export dialog at 10,000 rows", opening * 1000, " ms", None, detail)
 
 
 def busy(stores):

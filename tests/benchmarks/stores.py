@@ -5,7 +5,7 @@ import shutil
 from contextlib import closing
 
 from tests.support.agent import Agent
-from tests.support.prose import Prose
+from tests.support.prose import SOURCE, Prose
 
 
 def arguments(prose, number):
@@ -23,7 +23,7 @@ class Stores:
 
     def copy(self, sessions, length, last_length=0):
         """A new home with that many sessions of that length, and then one of `last_length`."""
-        original = self.folder / f"{sessions}x{length}+{last_length}"
+        original = self.folder / f"{sessions}x{length}+{last_length} of {SOURCE}"
         if not original.exists():
             _fill(self.empty(), [length] * sessions + [last_length]).rename(original)
         home = shutil.copytree(original, self.empty())
@@ -40,7 +40,7 @@ def _fill(home, lengths):
     with closing(Agent(home)) as agent:
         for length in lengths:
             for start in range(0, length, 500):
-                with agent.dispatcher.library.writing():
+                with agent.dispatcher.repository.writing():
                     for number in range(start + 1, min(start + 500, length) + 1):
                         goes_on = number < length or length == lengths[-1]
                         agent.call("sequentialthinking", **arguments(prose, number) | {"nextThoughtNeeded": goes_on})

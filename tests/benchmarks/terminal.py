@@ -30,12 +30,12 @@ class Terminal:
             if select.select([self.descriptor], [], [], left)[0]:
                 os.read(self.descriptor, 1 << 16)
 
-    def settle(self):
+    def settle(self, seconds=1):
         """Wait until the program has finished starting and loading."""
         while True:
             before = self.cpu_seconds
-            self.drain(1)
-            if self.cpu_seconds - before < 0.1:
+            self.drain(seconds)
+            if self.cpu_seconds - before < seconds / 10:
                 return
 
     def answer_time(self, keys, text):

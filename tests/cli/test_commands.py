@@ -9,6 +9,7 @@ from tests.support.agent import texts
 from tests.support.data import HOSTILE
 from tests.support.demo import play_demo
 from tests.support.processes import environment, run
+from tests.support.transcripts import Claude
 from think_tui import __version__
 from think_tui.cli import main
 
@@ -63,10 +64,10 @@ def test_steering(agent, cli):
     assert agent.start("sequentialthinking", thought="Done.", nextThoughtNeeded=False).poll() is None
 
 
-def test_delete_needs_a_yes(agent, home, library):
+def test_delete_needs_a_yes(agent, home, repository):
     agent.think("One.")
-    assert "--yes" in run(home, "delete", agent.id, input="y\n").stderr and texts(library)
-    assert run(home, "delete", agent.id, "--yes").returncode == 0 and not texts(library)
+    assert "--yes" in run(home, "delete", agent.id, input="y\n").stderr and texts(repository)
+    assert run(home, "delete", agent.id, "--yes").returncode == 0 and not texts(repository)
 
 
 def test_the_token_lasts_until_it_is_rotated(cli):
@@ -128,3 +129,13 @@ def test_each_way_in_imports_only_what_it_needs(agent, tmp_path, code, unwanted)
     listing = f"import sys; open({str(tmp_path / 'modules')!r}, 'w').write(' '.join(sys.modules))"
     subprocess.run([sys.executable, "-c", f"{code}; {listing}"], input=event, text=True, env=environment(), check=True)
     assert not unwanted & set((tmp_path / "modules").read_text().split())
+
+
+def test_an_agent_that_also_calls_us_is_listed_once(agent, cli, follow):
+    log = Claude()
+    log.prompt("Fix the test.")
+    log.call("mcp__think__think", {"thought": "Ours."}, json.dumps(agent.think("Ours.")))
+    conversation = follow()[0]["session"]["id"]
+    assert [line.split()[0] for line in cli("sessions").splitlines()] == [conversation]
+    listed = {each["id"]: each["partOf"] for each in json.loads(cli("sessions", "--json"))}
+    assert listed == {conversation: None, agent.id: conversation}

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.agent import rules
 from tests.support.data import CASES, read_jsonl
-from tests.support.prose import Prose
+from tests.support.prose import MadeUpProse
 
 IDEA = "Maybe the deploy flushed the Redis cache, so every request misses."
 AGAIN = "What if Redis was flushed and the cache misses pile up?"
@@ -17,7 +17,7 @@ def nudged(agent, case, later):
 
 @pytest.mark.parametrize(
     ("name", "least_caught", "most_dismissals"),
-    [("dead-ends.jsonl", 10, 1), ("more-dead-ends.jsonl", 30, 1), ("held-out-dead-ends.jsonl", 30, 5)],
+    [("dead-ends.jsonl", 10, 1), ("more-dead-ends.jsonl", 30, 1), ("brief-bonus-dead-ends.jsonl", 30, 5)],
 )
 def test_rewordings_are_caught_and_other_thoughts_are_not(agent, name, least_caught, most_dismissals):
     cases = read_jsonl(CASES / name)
@@ -29,6 +29,13 @@ def test_rewordings_are_caught_and_other_thoughts_are_not(agent, name, least_cau
     assert len(found["again"]) >= least_caught
     assert found["different"] == []
     assert len(found["dismissal"]) <= most_dismissals
+
+
+def test_the_published_limit_of_comparing_words(agent):
+    cases = read_jsonl(CASES / "hard-dead-ends.jsonl")
+    found = {later: sum(nudged(agent, case, later) for case in cases) for later in ("again", "different", "dismissal")}
+    print(len(cases), found)
+    assert (len(cases), found) == (20, {"again": 0, "different": 18, "dismissal": 0})
 
 
 @pytest.mark.parametrize("source", ["audit", "veto", "hypothesis"])
@@ -59,7 +66,7 @@ def test_a_withdrawn_veto_is_forgotten(agent, person):
 
 
 def test_the_last_fifty_dead_ends_are_remembered(agent):
-    prose = Prose()
+    prose = MadeUpProse()
     ideas = [prose.thought() for _ in range(60)]
     agent.think("Find the cause.")
     for idea in ideas:

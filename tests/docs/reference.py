@@ -3,14 +3,13 @@
 import json
 from itertools import groupby
 
-from tests.support.agent import fresh_agent
-from think_tui.arguments.schema import description, input_schema
+from tests.support.agent import SETS, fresh_agent
+from think_tui.arguments.schema import input_schema
 from think_tui.config.catalogs import CATALOGS, catalog
 from think_tui.config.settings import Settings
 from think_tui.server.prompt_templates import available_prompts
-from think_tui.tools.registry import load_tools
-from think_tui.tools.sets import SETS
-from think_tui.ui.keys import ACTIONS
+from think_tui.tools.tool import description
+from think_tui.ui.keys import COMMANDS
 
 NOTICE = "<!-- Made by tests/docs/reference.py. To remake it: UPDATE_GOLDEN=1 pytest tests/docs -->"
 TOOLS_OPENING = """\
@@ -35,7 +34,7 @@ def table(head, rows):
 
 def keys_page():
     parts = [NOTICE, "# Keys\n\nThe last column is the action's name under `[keys]` in [the config](config.md).\n"]
-    for group, actions in groupby(ACTIONS.values(), lambda each: each.group):
+    for group, actions in groupby(COMMANDS.values(), lambda each: each.group):
         rows = [(code(each.keys, " "), each.summary, f"`{each.id}`") for each in actions]
         parts += [f"## {group}\n", table(("Keys", "Does", "Action"), rows)]
     return "\n".join(parts)
@@ -47,7 +46,7 @@ def tools_page(home):
     parts = [NOTICE, "# Tools, resources and prompts\n", TOOLS_OPENING, table(("Set", "Tools"), rows), RULES]
     for name, tools in sets.items():
         if name != "think":
-            parts += [f"## {name.capitalize()}\n", *map(tool_section, load_tools(tools).values())]
+            parts += [f"## {name.capitalize()}\n", *map(tool_section, tools.values())]
     return "\n".join([*parts, resources_section(), prompts_section(home)])
 
 

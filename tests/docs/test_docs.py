@@ -35,11 +35,11 @@ def test_the_key_table_is_current():
     check_golden(DOCS / "keys.md", reference.keys_page())
 
 
-def test_the_python_example_prints_what_the_page_says(home, library):
+def test_the_python_example_prints_what_the_page_says(home, repository):
     words = [sys.executable, "-c", *examples("python-api.md", "python")]
     printed = subprocess.check_output(words, env=environment(THINK_TUI_HOME=str(home)), text=True)
     assert [printed] == examples("python-api.md", "text")
-    assert texts(library) == [["Checkout got slow on Tuesday.", "Guest lookups have no index."]]
+    assert texts(repository) == [["Checkout got slow on Tuesday.", "Guest lookups have no index."]]
 
 
 def test_the_config_page_gives_every_default_and_a_valid_example():
@@ -54,17 +54,21 @@ def test_the_config_page_gives_every_default_and_a_valid_example():
     assert Keymap(parse_settings(example.encode()).keys).action("f2") == "note"
 
 
-def test_the_example_files_import(home, library, tmp_path):
+def test_the_example_files_import(home, repository, tmp_path):
     for example in examples("formats.md", "json"):
         (path := tmp_path / "example.json").write_text(example)
         assert run(home, "import", path).returncode == 0
-    assert sorted(texts(library)) == [["Checkout is slow."], ["The cache may be cold."]]
+    assert sorted(texts(repository)) == [["Checkout is slow."], ["The cache may be cold."]]
 
 
 def test_the_command_table_has_every_command_and_flag():
     root = build_parser()
-    rows = dict(re.findall(r"^\| `(\w*)((?: ?[\[A-Z][^`]*)?)` \|", read("usage.md"), re.MULTILINE))
-    for name, parser in {"": root, **root._subparsers._group_actions[0].choices}.items():
+    rows = dict(re.findall(r"^\| `(\w*(?: [a-z]+)?)((?: ?[\[A-Z][^`]*)?)` \|", read("usage.md"), re.MULTILINE))
+    commands = {"": root}
+    for name, parser in root._subparsers._group_actions[0].choices.items():
+        actions = parser._subparsers._group_actions[0].choices if parser._subparsers else {"": parser}
+        commands |= {f"{name} {word}".strip(): each for word, each in actions.items()}
+    for name, parser in commands.items():
         flags = {flag for action in parser._actions for flag in action.option_strings if flag.startswith("--")}
         assert set(re.findall(r"--[\w-]+", rows[name])) == flags - {"--help", "--home"}, name
 
@@ -77,3 +81,8 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", read(target), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+def test_the_readme_lists_every_page():
+    table = read(ROOT / "README.md").partition("## Docs")[2]
+    assert set(re.findall(r"\(docs/([\w-]+\.md)\)", table)) == {page.name for page in DOCS.glob("*.md")}

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 
 from tests.support.agent import act_out, exports, fresh_agent, texts
 from tests.support.data import FROZEN
+from tests.support.exports import render
 from tests.support.files import EVERYDAY_VARIANTS, bring_in
 from tests.support.strategies import mutated, stories
 from think_tui.errors import ThinkError
-from think_tui.export.formats import SUFFIXES, render
+from think_tui.export.formats import SUFFIXES
 from think_tui.store.repository import SessionRepository
 
 FIXED_KEYS_ONLY = {
@@ -43,30 +44,30 @@ def test_export_import_export_gives_the_same_file(story):
         assert not bring_in(other.home, path).is_new and not bring_in(agent.home, path).is_new
 
 
-def test_a_file_with_only_the_fixed_keys_comes_back_and_its_notes_are_never_sent(agent, home, library, tmp_path):
+def test_a_file_with_only_the_fixed_keys_comes_back_and_its_notes_are_never_sent(agent, home, repository, tmp_path):
     bring_in(home, saved(tmp_path, FIXED_KEYS_ONLY))
-    (export,) = exports(library)
+    (export,) = exports(repository)
     assert export["session"].items() >= FIXED_KEYS_ONLY["session"].items()
     for key in ("thoughts", "notes"):
         assert all(own.items() >= given.items() for own, given in zip(export[key], FIXED_KEYS_ONLY[key], strict=True))
     assert "human" not in agent.think("Going on.", session="k3x9f2")
 
 
-def test_an_export_that_differs_becomes_a_copy_once(agent, home, library, tmp_path):
+def test_an_export_that_differs_becomes_a_copy_once(agent, home, repository, tmp_path):
     agent.think("One.")
     path = saved(tmp_path, agent.export)
     agent.think("Two.")
     assert [bring_in(home, path).is_new for _ in range(2)] == [True, False]
-    assert sorted(texts(library)) == [["One."], ["One.", "Two."]]
+    assert sorted(texts(repository)) == [["One."], ["One.", "Two."]]
 
 
 @pytest.mark.parametrize("indent", [None, 2])
 @pytest.mark.parametrize("variant", EVERYDAY_VARIANTS)
-def test_an_everyday_variant_reads_as_the_clean_file(home, library, tmp_path, variant, indent):
+def test_an_everyday_variant_reads_as_the_clean_file(home, repository, tmp_path, variant, indent):
     path = tmp_path / "export.json"
     path.write_bytes(EVERYDAY_VARIANTS[variant](json.dumps(FIXED_KEYS_ONLY, indent=indent, ensure_ascii=False) + "\n"))
     bring_in(home, path)
-    assert texts(library) == [["It is slow.", "Is it the café's cache?"]]
+    assert texts(repository) == [["It is slow.", "Is it the café's cache?"]]
 
 
 @pytest.mark.parametrize(
@@ -81,23 +82,23 @@ def test_an_everyday_variant_reads_as_the_clean_file(home, library, tmp_path, va
             r"thoughts\[0\].parent",
         ),
         (FIXED_KEYS_ONLY | {"notes": [{"on": 9, "text": "Where?"}]}, r"notes\[0\] refers to thought 9"),
-        ("", "not a JSON export"),
+        ("", "the file is empty"),
     ],
 )
-def test_a_faulty_file_is_explained_and_nothing_is_stored(home, library, tmp_path, document, cause):
+def test_a_faulty_file_is_explained_and_nothing_is_stored(home, repository, tmp_path, document, cause):
     with pytest.raises(ThinkError, match=cause):
         bring_in(home, saved(tmp_path, document))
-    assert exports(library) == []
+    assert exports(repository) == []
 
 
 @given(mutated(st.builds(lambda: json.loads((FROZEN / "export-1.json").read_text(encoding="utf-8")))))
 def test_a_mangled_export_is_refused_whole_or_can_be_shown(document):
     with fresh_agent() as agent:
-        library = agent.dispatcher.library
+        repository = agent.dispatcher.repository
         try:
             (session,) = bring_in(agent.home, saved(agent.home, document)).sessions
         except ThinkError:
-            assert exports(library) == []
+            assert exports(repository) == []
         else:
-            assert all(render(library.require(session), form, winning) for form in SUFFIXES for winning in (0, 1))
+            assert all(render(repository.require(session), form, winning) for form in SUFFIXES for winning in (0, 1))
             assert agent.think("Going on.", session=session)

@@ -10,9 +10,9 @@ from markdown_it import MarkdownIt
 from tests.support.agent import act_out, fresh_agent
 from tests.support.data import HOSTILE, ROOT
 from tests.support.demo import play_demo
+from tests.support.exports import render
 from tests.support.golden import check_golden
 from tests.support.strategies import hostile_text, stories
-from think_tui.export.formats import render
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -29,16 +29,17 @@ def everywhere(agent, text):
         "map", operation="create", diagramId=text, elements=[*elements, {"label": text + "s", "contains": [text]}]
     )
     act = agent.audit([1], summary=text)
-    return agent.dispatcher.library.require(act["session"])
+    return agent.dispatcher.repository.require(act["session"])
 
 
 def outline_of(document):
-    """The document's headings and diagrams. Fails if any text became HTML, an image, a link or a control."""
+    """Our headings, which end at h3, and diagrams. Fails if any text became HTML, an image, a link or a control."""
     tokens = PARSER.parse(document)
     inner = [child for token in tokens for child in token.children or ()]
     assert not {each.type for each in tokens + inner} & {"html_block", "html_inline", "image", "link_open"}
     assert not UNSAFE.search(document + "".join(each.content for each in inner))
-    return [(each.tag, each.info) for each in tokens if each.type == "heading_open" or each.info.strip() == "mermaid"]
+    ours = [each for each in tokens if each.nesting >= 0 and each.tag not in ("h4", "h5", "h6")]
+    return [(each.tag, each.info) for each in ours if each.type == "heading_open" or each.info.strip() == "mermaid"]
 
 
 @given(hostile_text)
@@ -79,7 +80,7 @@ def test_the_demo_reads_as_a_document(agent, still_clock, name, winning):
 def test_the_real_mermaid_parses_every_chart(agents):
     sessions = [everywhere(agents(), text) for text in (*HOSTILE, "direction LR", "style x:#1;", "$$x$$ ﬂ°")]
     long = agents()
-    with long.dispatcher.library.writing():
+    with long.dispatcher.repository.writing():
         for number in range(1, 900):
             long.think(
                 f"Step {number}.",
@@ -100,3 +101,16 @@ def test_the_real_mermaid_parses_every_chart(agents):
     *faults, broken = json.loads(result.stdout)
     assert faults == [None] * (2 * len(sessions) + 1)
     assert broken
+
+
+def test_a_branch_of_a_thinking_session_stands_alone_and_a_turn_is_all_of_it(agent, person):
+    agent.chain("Checkout is slow.", "It scans the table.")
+    agent.audit([1, 2])
+    agent.think("Perhaps the cache.", 3, branchFromThought=1, branchId="cache")
+    person.note(agent.id, 2, "Which table?")
+    person.note(agent.id, 3, "It is warm.")
+    branch = render(agent.session, "markdown", scope="branch", at=3, with_graph=False)
+    assert "1 of 3 thoughts" in branch and "Perhaps the cache." in branch and "It is warm." in branch
+    assert "table" not in branch
+    assert "0 of the path's 2 thoughts" in render(agent.session, "markdown", True, scope="branch", at=3)
+    assert render(agent.session, "markdown", scope="turn", at=3) == render(agent.session, "markdown")

@@ -1,20 +1,18 @@
 import json
 
 import pytest
+import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.agent import exports, fresh_agent
-from tests.support.clients import until
 from tests.support.data import OUTSIDE, needs_outside_data, read_jsonl, write_jsonl
+from tests.support.exports import render
 from tests.support.files import EVERYDAY_VARIANTS, bring_in
-from tests.support.screen import watching
 from tests.support.strategies import mutated
 from tests.support.transcripts import Claude, Codex, Gemini
 from think_tui.clients.claude.log import ClaudeReader
 from think_tui.errors import ThinkError
-from think_tui.export.formats import render
-from think_tui.ui.state import navigation
 
 every_client = pytest.mark.parametrize("client", [Claude, Codex, Gemini])
 
@@ -72,7 +70,9 @@ def test_a_rewritten_record_replaces_its_thought_in_search_too(follow, agent):
 def test_only_what_is_new_is_parsed(follow, monkeypatch):
     log, parsed, entries = begun(Claude), [], ClaudeReader.entries
     follow()
-    monkeypatch.setattr(ClaudeReader, "entries", lambda self, record: parsed.append(record) or entries(self, record))
+    monkeypatch.setattr(
+        ClaudeReader, "entries", lambda self, record, memory: parsed.append(record) or entries(self, record, memory)
+    )
     log.reason("New.")
     assert said(follow()[0])[-1] == "New." and len(parsed) == 1
 
@@ -123,41 +123,11 @@ def test_the_coach_flags_a_command_that_keeps_failing_and_a_return_to_a_dead_end
     assert [each["rule"] for each in follow()[0]["nudges"]] == ["loop", "dead_end"]
 
 
-def test_a_deleted_conversation_stays_deleted(follow, library):
+def test_a_deleted_conversation_stays_deleted(follow, repository):
     log = begun(Claude)
-    library.delete(follow()[0]["session"]["id"])
+    repository.delete(follow()[0]["session"]["id"])
     log.reason("More.")
     assert follow() == []
-
-
-@pytest.mark.anyio
-async def test_following_is_off_until_a_key_and_then_live(home, library):
-    log = begun(Claude)
-    async with watching(home) as screen:
-        assert exports(library) == []
-        await screen.press("f")
-        await until(lambda: "It may be the time zone." in screen.text)
-        log.call("Read", {"file_path": "dates.py"})
-        log.reason("Confirmed.")
-        await until(lambda: "Confirmed." in screen.text)
-        assert "dates.py" not in screen.text
-        await screen.press("k", "l")
-        assert "dates.py" in screen.text
-        await screen.press("n", *"Good", "enter")
-        assert "not reachable: run think-tui setup claude --hooks" in screen.text
-
-
-@pytest.mark.anyio
-async def test_the_screen_returns_to_a_conversation_that_goes_on_after_calling_us(home, agent, monkeypatch):
-    monkeypatch.setattr(navigation, "_QUIET_SECONDS_BEFORE_A_CONVERSATION", 0.6)
-    log = begun(Claude)
-    async with watching(home, follow=True) as screen:
-        await until(lambda: "It may be the time zone." in screen.text)
-        log.call("mcp__think__think", {"thought": "Ours."}, json.dumps(agent.think("Ours.")))
-        log.reason("And then on my own.")
-        await until(lambda: "And then on my own." in screen.text)
-        await screen.press("k", "enter")
-        assert screen.app.session.id == agent.id
 
 
 @every_client
@@ -186,23 +156,35 @@ def test_a_mangled_transcript_is_refused_whole_or_can_be_shown(client):
     @given(mutated(st.just(read_jsonl(log.path))))
     def check(records):
         with fresh_agent() as agent:
-            library = agent.dispatcher.library
+            repository = agent.dispatcher.repository
             try:
                 (session,) = bring_in(agent.home, write_jsonl(agent.home / "log.jsonl", records)).sessions
             except ThinkError:
-                assert exports(library) == []
+                assert exports(repository) == []
             else:
-                assert render(library.require(session), "markdown")
+                assert render(repository.require(session), "markdown")
 
     check()
 
 
 @needs_outside_data
 @pytest.mark.parametrize("path", sorted((OUTSIDE / "transcripts").glob("*.json*")), ids=lambda path: path.stem)
-def test_a_real_transcript_imports_once(home, library, tmp_path, path):
+def test_a_real_transcript_imports_once(home, repository, tmp_path, path):
     assert bring_in(home, path).remarks == []
-    (export,) = exports(library)
-    assert not bring_in(home, path).is_new and exports(library) == [export]
+    (export,) = exports(repository)
+    assert not bring_in(home, path).is_new and exports(repository) == [export]
     reasoning = sum(each["kind"] == "native" for each in export["thoughts"])
     expected = {"claude-pomodoro": 31, "codex-pomodoro": 20, "gemini-pomodoro": 22}
     assert reasoning == expected[path.stem] if path.stem in expected else reasoning > 0
+
+
+@pytest.mark.parametrize("tail", [b"", b"not zstandard"], ids=["whole", "damaged"])
+def test_a_long_compressed_log_is_followed_to_its_end(follow, tail):
+    log = begun(Codex)
+    for number in range(450):
+        log.reason(f"Step {number}.")
+    log.path.with_suffix(".jsonl.zst").write_bytes(zstandard.compress(log.path.read_bytes()) + tail)
+    log.path.unlink()
+    (export,) = follow()
+    assert len(said(export)) == 452 and len(export["notices"]) == bool(tail)
+    assert follow() == [export]

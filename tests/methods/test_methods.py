@@ -4,9 +4,11 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from pytest import approx
 
+from think_tui.methods import arguments_of
 from think_tui.methods.debate import grounded
 from think_tui.methods.diagram import cycles
 from think_tui.methods.scoring import rank, tipping_point
+from think_tui.tools import cards
 
 DECISION = {
     "decisionStatement": "Which queue?",
@@ -167,3 +169,14 @@ def test_a_worksheet_gives_its_steps_once_and_says_what_is_empty(agent):
     second = agent.call("debug", approachName="binary_search", issue="Slow.", findings="Commit 17.")["data"]
     assert first["steps"] and "steps" not in second
     assert (first["missing"], second["missing"]) == (["steps", "findings", "resolution"], ["steps", "resolution"])
+
+
+def test_storing_a_card_parses_each_earlier_one_once_and_sees_another_server_s(agents, monkeypatch):
+    one, other, parsed = agents(), agents(), []
+    monkeypatch.setattr(cards, "arguments_of", lambda thoughts: parsed.extend(thoughts) or arguments_of(thoughts))
+    for number in range(20):
+        one.call("debate", claim=f"Claim {number}.", argumentType="thesis")
+    assert len(parsed) == 19
+    other.call("debate", session=one.id, claim="No.", argumentType="objection", respondsTo="arg-1")
+    standing = one.call("debate", claim="More.", argumentType="thesis")["data"]["standing"]
+    assert len(standing) == 22 and standing["arg-1"] == "defeated"

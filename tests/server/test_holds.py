@@ -27,50 +27,50 @@ def notes_in(reply):
     return [each["text"] for each in reply.get("human", ())]
 
 
-async def test_a_cancelled_call_keeps_its_thought_and_the_note(home, library, person, era):
+async def test_a_cancelled_call_keeps_its_thought_and_the_note(home, repository, person, era):
     async with over_stdio(home, era) as client:
         session = (await call(client, "think", thought="One."))["session"]
         person.pause(session)
         async with anyio.create_task_group() as group:
             group.start_soon(client.call_tool, "think", {"thought": "Two."})
-            await until(lambda: holds.waits(library.db))
+            await until(lambda: holds.waits(repository.db))
             person.note(session, 2, "Wait.")
             group.cancel_scope.cancel()
-        await until(lambda: not holds.waits(library.db))
+        await until(lambda: not holds.waits(repository.db))
         person.resume(session)
         assert notes_in(await call(client, "think", thought="Three.")) == ["Wait."]
-    assert texts(library) == [["One.", "Two.", "Three."]]
+    assert texts(repository) == [["One.", "Two.", "Three."]]
 
 
 @pytest.mark.parametrize("version", ["2025-06-18", "2026-07-28"])
-def test_a_dropped_connection_keeps_its_thought_and_the_note(home, library, person, version):
+def test_a_dropped_connection_keeps_its_thought_and_the_note(home, repository, person, version):
     with served(home) as url:
         connection = Connection(url, version)
         session = connection.call("think", thought="One.")["session"]
         person.pause(session)
         with closing(connection.begin("think", thought="Two.")):
-            wait_for(lambda: holds.waits(library.db))
+            wait_for(lambda: holds.waits(repository.db))
             person.note(session, 2, "Wait.")
-        wait_for(lambda: not holds.waits(library.db))
+        wait_for(lambda: not holds.waits(repository.db))
         person.resume(session)
         assert notes_in(connection.call("think", thought="Three.")) == ["Wait."]
-    assert texts(library) == [["One.", "Two.", "Three."]]
+    assert texts(repository) == [["One.", "Two.", "Three."]]
 
 
-def test_a_client_that_hangs_up_on_stdio_leaves_the_note_queued(home, library, person):
+def test_a_client_that_hangs_up_on_stdio_leaves_the_note_queued(home, repository, person):
     with stdio_server(home) as wire:
         session = wire.call("think", thought="One.")["structuredContent"]["session"]
         person.pause(session)
         wire.send("tools/call", {"name": "think", "arguments": {"thought": "Two."}})
-        wait_for(lambda: holds.waits(library.db))
+        wait_for(lambda: holds.waits(repository.db))
         person.note(session, 2, "Wait.")
         wire.process.stdin.close()
         assert wire.process.wait(30) == 0
-    assert texts(library) == [["One.", "Two."]]
-    assert note_queue.counts(library.db) == {session: 1}
+    assert texts(repository) == [["One.", "Two."]]
+    assert note_queue.counts(repository.db) == {session: 1}
 
 
-async def test_a_hold_sends_progress_and_times_out_into_ask_human(home, library, person, era):
+async def test_a_hold_sends_progress_and_times_out_into_ask_human(home, repository, person, era):
     beats = []
 
     async def hear(done, total, message):
@@ -85,18 +85,18 @@ async def test_a_hold_sends_progress_and_times_out_into_ask_human(home, library,
     assert held["paused"] is True and "ask_human" in held["warnings"][0]
     assert "Waiting" in beats[0]
     assert (still["status"], still["paused"]) == ("waiting", True)
-    assert texts(library) == [["One.", "Two."]]
+    assert texts(repository) == [["One.", "Two."]]
 
 
-async def test_killing_the_ui_frees_the_agent_that_it_held(home, library):
+async def test_killing_the_ui_frees_the_agent_that_it_held(home, repository):
     words = [sys.executable, "-c", f"{A_UI}; print(flush=True); input()", str(home)]
     with spawned(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as ui:
         ui.stdout.readline()
         async with in_memory(home, settings=Settings(hold_seconds=600)) as client, anyio.create_task_group() as group:
-            Steering(library, "ui").pause((await call(client, "think", thought="One."))["session"])
+            Steering(repository, "ui").pause((await call(client, "think", thought="One."))["session"])
 
             async def kill():
-                await until(lambda: holds.waits(library.db))
+                await until(lambda: holds.waits(repository.db))
                 ui.kill()
 
             group.start_soon(kill)
@@ -104,18 +104,18 @@ async def test_killing_the_ui_frees_the_agent_that_it_held(home, library):
                 assert "paused" not in await call(client, "think", thought="Two.")
 
 
-async def test_holding_one_agent_does_not_hold_another(home, library, person, era):
+async def test_holding_one_agent_does_not_hold_another(home, repository, person, era):
     with served(home) as url:
         async with Client(f"{url}&agent=a", mode=era) as held, Client(f"{url}&agent=b", mode=era) as free:
             session = (await call(held, "think", thought="One."))["session"]
             person.pause(session)
             async with anyio.create_task_group() as group:
                 group.start_soon(held.call_tool, "think", {"thought": "Two."})
-                await until(lambda: holds.waits(library.db))
+                await until(lambda: holds.waits(repository.db))
                 assert (await call(free, "think", thought="Mine."))["session"] != session
-                assert [each.session for each in holds.waits(library.db)] == [session]
+                assert [each.session for each in holds.waits(repository.db)] == [session]
                 person.resume(session)
-    assert texts(library) == [["One.", "Two."], ["Mine."]]
+    assert texts(repository) == [["One.", "Two."], ["Mine."]]
 
 
 def answering(asked, action="accept"):

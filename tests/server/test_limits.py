@@ -47,7 +47,7 @@ def fault_in(reply):
 
 
 @on_linux
-def test_stdio(home, library):
+def test_stdio(home, repository):
     with stdio_server(home, preexec_fn=cap_memory) as wire:
         for arguments, limit in PAST_A_LIMIT:
             reply = wire.request("tools/call", {"name": "sequentialthinking", "arguments": arguments})
@@ -60,12 +60,12 @@ def test_stdio(home, library):
         wire.call("think", thought="Half a pair: \ud83d.", branchId="\udc00", branchFromThought=1)
         assert wire.call("export_session")["isError"] is False
         assert memory_mb(wire.process.pid) < 150
-    assert texts(library) == [[AT_THE_LIMITS["thought"], "Half a pair: \ufffd."]]
+    assert texts(repository) == [[AT_THE_LIMITS["thought"], "Half a pair: \ufffd."]]
 
 
 @on_linux
 @pytest.mark.parametrize("version", ["2025-11-25", "2026-07-28"])
-def test_http(home, library, version):
+def test_http(home, repository, version):
     with http_server(home) as (process, url):
         resource.prlimit(process.pid, resource.RLIMIT_DATA, (400 * 2**20,) * 2)
         connection = Connection(url, version)
@@ -78,11 +78,11 @@ def test_http(home, library, version):
         connection.call("sequentialthinking", **AT_THE_LIMITS)
         connection.call("think", thought="Half a pair: \ud83d.")
         assert memory_mb(process.pid) < 150
-    assert texts(library) == [[AT_THE_LIMITS["thought"], "Half a pair: \ufffd."]]
+    assert texts(repository) == [[AT_THE_LIMITS["thought"], "Half a pair: \ufffd."]]
 
 
 @on_linux
-def test_import(home, library, tmp_path):
+def test_import(home, repository, tmp_path):
     def cap_at_150_mb():
         resource.setrlimit(resource.RLIMIT_DATA, (150 * 10**6,) * 2)
 
@@ -101,7 +101,7 @@ def test_import(home, library, tmp_path):
     with path.open("wb") as file:
         file.truncate(2**30 + 1)
     assert "1 GiB" in refusal(path)
-    assert texts(library) == []
+    assert texts(repository) == []
 
 
 def test_a_malformed_request_is_answered_and_other_malformed_messages_are_not(home):
@@ -116,7 +116,7 @@ def test_a_malformed_request_is_answered_and_other_malformed_messages_are_not(ho
         assert wire.request("ping", {})["result"] == {}
 
 
-def test_the_bare_command_on_pipes_acts_as_serve(home, library):
+def test_the_bare_command_on_pipes_acts_as_serve(home, repository):
     with wired(command(home)) as wire:
         wire.initialize().send("tools/call", {"name": "think", "arguments": {"thought": "Last words."}})
         with suppress(OSError):

@@ -5,8 +5,8 @@ import mcp_types as types
 import pytest
 from mcp import MCPError
 
+from tests.support.agent import SETS
 from tests.support.clients import call, in_memory, until
-from think_tui.tools.sets import SETS
 
 pytestmark = pytest.mark.anyio
 

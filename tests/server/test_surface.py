@@ -4,10 +4,9 @@ import json
 
 import pytest
 
+from tests.support.agent import SETS
 from tests.support.clients import call, in_memory
 from tests.support.data import OUTSIDE, needs_outside_data, read_jsonl
-from think_tui.tools.registry import load_tools
-from think_tui.tools.sets import SETS
 
 pytestmark = pytest.mark.anyio
 
@@ -88,8 +87,8 @@ async def test_the_model_is_told_whose_words_human_holds(home, era):
 
 
 @pytest.mark.parametrize("name", [name for name in SETS["all"] if name != "search"])
-async def test_every_tool_takes_its_example_and_carries_a_note_once(home, library, person, era, name):
-    tool = load_tools([name])[name]
+async def test_every_tool_takes_its_example_and_carries_a_note_once(home, repository, person, era, name):
+    tool = SETS["all"][name]
     async with in_memory(home, era) as client:
         session = (await call(client, "think", thought="The pool may be full."))["session"]
         person.note(session, 1, "Look at the replica.")

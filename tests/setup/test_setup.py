@@ -15,9 +15,10 @@ from tests.support.clients import served
 from tests.support.files import EVERYDAY_VARIANTS
 from think_tui.cli import main
 from think_tui.cli.parser import CLIENTS
+from think_tui.clients.client import Target
+from think_tui.clients.registry import known_clients
 from think_tui.errors import ThinkError
 from think_tui.setup import jsonc, launcher, registration
-from think_tui.setup.known import known_clients, target_of
 
 JSON_WITH_COMMENTS = """{
     // My servers, naïvely
@@ -27,6 +28,7 @@ JSON_WITH_COMMENTS = """{
     "theme": "dark" // last
 }
 """
+WAIT = "mcp_optional_startup_grace_ms"
 TOML_WITH_COMMENTS = """# My settings, naïvely
 model = "m"  # the best
 
@@ -65,7 +67,7 @@ def test_setup_keeps_the_rest_of_the_file_and_remove_undoes_it(name, home, user_
     assert main(["setup", name, "--print"]) == 0 and files_under(user_home) == original
 
     assert main(["setup", name, "--tools", "stages", "--advanced"]) == 0
-    program, *words = target_of(registration.registered(client)).command
+    program, *words = Target.of(registration.registered(client)).command
     assert Path(program).is_absolute() and Path(program).exists()
     assert words[-5:] == ["serve", "--home", str(home), "--tools", "stages,advanced"]
     once = files_under(user_home)
@@ -114,16 +116,52 @@ def test_any_way_of_writing_a_toml_table_is_kept(text):
     assert tomllib.loads(client.config.read_text()) == tomllib.loads(text)
 
 
-def test_codex_is_made_to_wait_and_keeps_what_the_user_added():
+def test_codex_keeps_what_the_user_added():
     own = (
         '[mcp_servers.think]\ncommand = "/old/think-tui"\ntool_timeout_sec = 90  # slow\n\n# Next\n[tui]\nbell = true\n'
     )
     client = with_config("codex", lambda _: own.encode())
     main(["setup", "codex"])
     entry = tomllib.loads(client.config.read_text())["mcp_servers"]["think"]
-    assert (entry["required"], entry["env_vars"], entry["tool_timeout_sec"]) == (True, ["TAVILY_API_KEY"], 90)
+    assert (entry.get("required"), entry["env_vars"], entry["tool_timeout_sec"]) == (None, ["TAVILY_API_KEY"], 90)
     main(["setup", "codex", "--remove"])
     assert client.config.read_text() == "\n# Next\n[tui]\nbell = true\n"
+
+
+def test_codex_is_made_to_wait_for_a_first_start(capsys):
+    client = with_config("codex")
+    main(["setup", "codex", "--http"])
+    assert WAIT not in client.config.read_text()
+    main(["setup", "codex"])
+    assert tomllib.loads(client.config.read_text())[WAIT] == 5000 and WAIT in capsys.readouterr().out
+    client.config.write_text(client.config.read_text().replace("5000", "9000"))
+    main(["setup", "codex", "--remove"])
+    assert tomllib.loads(client.config.read_text())[WAIT] == 9000
+
+
+@pytest.mark.parametrize("own", [0, 200, 5000])
+def test_the_users_own_wait_is_left_alone(own):
+    client = with_config("codex", lambda text: f"{WAIT} = {own}\n{text}".encode())
+    for flags in ([], ["--remove"]):
+        main(["setup", "codex", *flags])
+        assert tomllib.loads(client.config.read_text())[WAIT] == own
+
+
+def test_a_codex_entry_that_is_required_still_works_and_setup_frees_it(capsys, free_port):
+    client = with_config("codex")
+    original = client.config.read_text()
+    main(["setup", "codex"])
+    today = client.config.read_text()
+    released = today.replace("env_vars", "required = true\nenv_vars")
+    for text in (today, released):
+        client.config.write_text(text)
+        assert main(["doctor", "--port", free_port]) == 0
+        assert ("required = true" in capsys.readouterr().out) == (text == released)
+    main(["setup", "codex"])
+    assert tomllib.loads(client.config.read_text()) == tomllib.loads(today)
+    client.config.write_text(released)
+    main(["setup", "codex", "--remove"])
+    assert client.config.read_text() == original
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="uses a shell script")
@@ -144,7 +182,8 @@ def test_hooks_and_instructions_are_added_only_when_asked_beside_the_users_own(u
     assert (settings.read_text(), instructions.read_text()) == before
     for _ in range(2):
         main(["setup", "claude", "--hooks", "--instructions"])
-    assert [len(groups) for groups in json.loads(settings.read_text())["hooks"].values()] == [2, 1]
+    counts = {event: len(groups) for event, groups in json.loads(settings.read_text())["hooks"].items()}
+    assert counts == dict.fromkeys(known_clients()["claude"].hooks.moments, 1) | {"PreToolUse": 2, "Stop": 2}
     assert instructions.read_text().count("Thinking aloud") == 1
     main(["setup", "claude", "--remove"])
     assert (settings.read_text(), instructions.read_text()) == before
@@ -190,11 +229,11 @@ def free_port():
 
 
 @pytest.mark.parametrize("sets", ["core", "think"])
-def test_doctor_calls_the_registered_command_and_leaves_no_session(library, capsys, free_port, sets):
+def test_doctor_calls_the_registered_command_and_leaves_no_session(repository, capsys, free_port, sets):
     main(["setup", "cursor", "--tools", sets])
     assert main(["doctor", "--port", free_port]) == 0
     assert "a call was answered" in capsys.readouterr().out
-    assert exports(library) == []
+    assert exports(repository) == []
 
 
 def test_doctor_checks_http_without_showing_the_token(home, capsys):

@@ -113,9 +113,9 @@ def test_review_holds_only_the_final_thought(agent, person):
     assert final.poll()["nextThoughtNeeded"] is False
 
 
-def test_a_pause_made_in_a_ui_ends_with_it_and_one_from_the_command_line_stays(agents, library, person, open_ui):
+def test_a_pause_made_in_a_ui_ends_with_it_and_one_from_the_command_line_stays(agents, repository, person, open_ui):
     one, other = agents(), agents()
-    Steering(library, "ui").pause(one.think("One.")["session"])
+    Steering(repository, "ui").pause(one.think("One.")["session"])
     person.pause(other.think("One.")["session"])
     held = [each.start("think", thought="Two.") for each in (one, other)]
     open_ui.close()

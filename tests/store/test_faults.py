@@ -23,8 +23,8 @@ resource = pytest.importorskip("resource")
 
 
 def stored(home):
-    with closing(SessionRepository(home)) as library:
-        return texts(library)
+    with closing(SessionRepository(home)) as repository:
+        return texts(repository)
 
 
 def unprivileged(words):
@@ -39,7 +39,7 @@ def unprivileged(words):
 def test_the_writer_syncs_every_commit_and_the_files_are_private(agent, home):
     agent.think("One.")
     read_token(home)
-    db = agent.dispatcher.library.db
+    db = agent.dispatcher.repository.db
     assert (db.value("PRAGMA synchronous"), db.value("PRAGMA journal_mode")) == (2, "wal")
     modes = {(path.is_dir(), path.stat().st_mode & 0o777) for path in (home, *home.rglob("*"))}
     assert modes == {(True, 0o700), (False, 0o600)}
@@ -138,24 +138,24 @@ def test_a_store_that_we_cannot_use_is_left_as_it_is(agent, agents, home, spoil,
     assert (home / "think.db").read_bytes() == before
 
 
-def test_the_write_ahead_log_stays_bounded_while_a_ui_reads(agent, library, home):
-    feed, sizes = StoreOverview(library), []
+def test_the_write_ahead_log_stays_bounded_while_a_ui_reads(agent, repository, home):
+    overview, sizes = StoreOverview(repository), []
     for number in range(250):
         agent.think(f"Step {number}. " + "-" * 100_000)
-        feed.poll()
+        overview.poll()
         sizes.append((home / "think.db-wal").stat().st_size)
     assert (home / "think.db").stat().st_size > 2 * database.WAL_BYTES > max(sizes)
 
 
-def test_deleting_a_session_leaves_none_of_its_text_on_disk(agent, library, person, home):
+def test_deleting_a_session_leaves_none_of_its_text_on_disk(agent, repository, person, home):
     agent.think("The password is xylophone.", 1, alternatives=["marimba"])
     person.note(deleted := agent.id, 1, "glockenspiel")
     assert agent.call("recall_thought", query="xylophone")["matches"]
     agents_next = agent.think("A password for later.", 1, session="other")
-    assert library.delete(deleted)
+    assert repository.delete(deleted)
 
     content = b"".join(path.read_bytes() for path in home.glob("think.db*"))
     assert not [word for word in (b"xylophone", b"marimba", b"glockenspiel") if word in content]
     matches = agent.call("recall_thought", query="password", scope="all")["matches"]
-    assert [each["session"] for each in matches] == [each["session"]["id"] for each in exports(library)]
+    assert [each["session"] for each in matches] == [each["session"]["id"] for each in exports(repository)]
     assert matches[0]["session"] == agents_next["session"]

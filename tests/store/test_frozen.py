@@ -1,15 +1,29 @@
 """Files that a release wrote. Every later version must open them, so they are never remade."""
 
 import json
-import lzma
+import sqlite3
+from contextlib import closing
+
+import pytest
 
 from tests.support.agent import exports
-from tests.support.data import FROZEN
+from tests.support.data import FROZEN, thaw
+from tests.support.exports import render
 from tests.support.files import bring_in
-from think_tui.export.formats import render
-from think_tui.store import holds
+from think_tui.session import codec
+from think_tui.steering import breakpoints
+from think_tui.steering.commands import Steering
+from think_tui.store import agents as hooked_agents
+from think_tui.store import held_calls, holds, last_seen, lessons, log_progress
+from think_tui.store.migrations import MIGRATIONS
+from think_tui.store.repository import SessionRepository
+from think_tui.store.search_finder import Finder
+from think_tui.store.search_query import read_query
 
 EXPORT = json.loads((FROZEN / "export-1.json").read_text(encoding="utf-8"))
+FILES_2 = [FROZEN / f"export-2-{name}.json" for name in ("conversation", "thinking", "recording")]
+EXPORTS_2 = [json.loads(each.read_text(encoding="utf-8")) for each in FILES_2]
+TALK, THINKING, _ = (each["session"]["id"] for each in EXPORTS_2)
 
 
 def holds_all_of(now, then):
@@ -22,21 +36,87 @@ def holds_all_of(now, then):
 
 
 def test_store_1_opens_whole_and_goes_on(agents, home):
-    home.mkdir()
-    (home / "think.db").write_bytes(lzma.decompress((FROZEN / "store-1.db.xz").read_bytes()))
+    thaw("store-1.db.xz", home)
     agent = agents()
-    library, session = agent.dispatcher.library, EXPORT["session"]["id"]
-    conversation, story = exports(library)
+    repository, session = agent.dispatcher.repository, EXPORT["session"]["id"]
+    conversation, story = exports(repository)
 
     assert holds_all_of(story | {"format": 1}, EXPORT)
     assert [each["kind"] for each in conversation["thoughts"]] == ["prompt", "native", "native", "native", "said"]
-    assert holds.find(library.db, conversation["session"]["id"]).paused_by == "cli"
-    assert "Send-once key" in render(library.require(session), "markdown")
+    assert holds.find(repository.db, conversation["session"]["id"]).paused_by == "cli"
+    assert "Send-once key" in render(repository.require(session), "markdown")
     reply = agent.call("recall_thought", query="provider retrying", session=session)
     assert reply["matches"][0]["deadEnd"] is True
+    reply = agent.call("reset_session", session=session)
     assert [each["text"] for each in reply["human"]] == ["Still queued: 索引 🙂"]
 
 
-def test_export_1_imports_whole(home, library):
+def test_export_1_imports_whole(home, repository):
     bring_in(home, FROZEN / "export-1.json")
-    assert holds_all_of(exports(library)[0] | {"format": 1}, EXPORT)
+    assert holds_all_of(exports(repository)[0] | {"format": 1}, EXPORT)
+
+
+@pytest.fixture
+def store_2(home):
+    with closing(SessionRepository(thaw("store-2.db.xz", home))) as repository:
+        yield repository
+
+
+def test_store_2_opens_whole(store_2):
+    db = store_2.db
+    assert holds_all_of(exports(store_2), EXPORTS_2)
+    assert "Ask before you push." in render(store_2.require(TALK), "markdown")
+    points = breakpoints.with_hits(db, "/shop")
+    assert [(breakpoints.conditions_of(each), each.deny, hits) for each, hits in points] == [
+        ('command "git push*"', "Ask before you push.", 1),
+        ('path "migrations/*" and tool "Edit"', None, 0),
+        ('thought "rewrite everything"', None, 0),
+        ('command "make deploy" and on false_success', None, 0),
+    ]
+    kept = [each.text for each in lessons.of_project(db, "/shop")]
+    assert kept == ["Prices are in cents: 価格 🙂", "No sleeps in tests."]
+    assert last_seen.find(db, TALK) == (5, 3)
+    assert hooked_agents.of_session(db, TALK).doing == "make release"
+    (path,) = log_progress.paths_of(db, TALK)
+    assert log_progress.cursor(db, path).offset > 0
+    assert holds.find(db, TALK).paused_by == "cli"
+    assert held_calls.undecided(db) == [], "the hook that held a call is long gone"
+
+
+@pytest.mark.parametrize(
+    ("query", "kinds"), [("kind:error TestCheckout", {"error"}), ("replica", {"note"}), ("covering", {"thought"})]
+)
+def test_store_2_is_searched(store_2, home, query, kinds):
+    with closing(Finder(home)) as finder:
+        for _ in finder.catch_up():
+            pass
+        assert {hit.as_json()["kind"] for hit in finder.search(read_query(query))[:]} == kinds
+
+
+def test_store_2_goes_on(store_2, agents, hooked):
+    Steering(store_2, "cli").resume(TALK)
+    reply = agents().call("reset_session", session=THINKING)
+    told = [each["text"] for each in reply["human"]]
+    assert told == ["Prices are in cents: 価格 🙂", "No sleeps in tests.", "Still queued: 索引 🙂"]
+    assert "Ask before you push." in hooked("c2", "/shop").shell("git push").refusal
+
+
+@pytest.mark.parametrize(("path", "export"), list(zip(FILES_2, EXPORTS_2, strict=True)))
+def test_export_2_imports_whole(home, repository, path, export):
+    bring_in(home, path)
+    assert holds_all_of(exports(repository), [export])
+
+
+def test_every_step_table_and_kind_of_event_is_in_a_frozen_store(tmp_path):
+    """When this fails, add a store beside the others."""
+    steps, kinds, tables, filled = set(), set(), set(), set()
+    for path in FROZEN.glob("store-*.db.xz"):
+        with closing(sqlite3.connect(thaw(path.name, tmp_path / path.name) / "think.db")) as db:
+            steps |= {name for (name,) in db.execute("SELECT name FROM migrations")}
+            kinds |= {kind for (kind,) in db.execute("SELECT kind FROM events")}
+            own = {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+            tables |= own
+            filled |= {name for name in own if db.execute(f"SELECT 1 FROM {name}").fetchone()}
+    assert steps == {name for name, _ in MIGRATIONS}
+    assert kinds == set(codec._KINDS.values())
+    assert tables - filled == {"bookmarks"}, "only the first release writes to that one"

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.agent import fresh_agent
-from tests.support.data import HOSTILE, RECORDINGS, needs_outside_data, read_jsonl
-from tests.support.prose import with_typo
+from tests.support.data import HOSTILE, needs_outside_data
+from tests.support.prose import recorded_sentences, with_typo
 
 
 def found(agent, query, **options):
@@ -62,6 +62,7 @@ def test_scope_kind_limit_and_threshold(agent):
             "snippet": "The replica lags.",
             "score": 1.0,
             "deadEnd": True,
+            "reason": "It does not.",
         }
     ]
 
@@ -81,10 +82,8 @@ def test_no_query_breaks_the_search(parts):
 @needs_outside_data
 def test_three_words_with_a_typo_find_their_thought_among_5000(agent):
     chance = random.Random(1)
-    prose = " ".join(call["arguments"].get("thought", "") for path in RECORDINGS for call in read_jsonl(path))
-    sentences = re.split(r"(?<=[.!?])\s+", prose)
-    thoughts = [" ".join(chance.sample(sentences, 4)) for _ in range(5000)]
-    with agent.dispatcher.library.writing():
+    thoughts = [" ".join(chance.sample(recorded_sentences(), 4)) for _ in range(5000)]
+    with agent.dispatcher.repository.writing():
         agent.chain(*thoughts)
 
     vocabularies = [set(re.findall(r"[a-z0-9]+", each.lower())) for each in thoughts]

@@ -11,13 +11,16 @@ from think_tui.export import json as json_export
 from think_tui.steering.commands import Steering
 from think_tui.store import session_list
 from think_tui.tools.dispatcher import Dispatcher
-from think_tui.tools.sets import SETS
+from think_tui.tools.registry import load_tools
+from think_tui.tools.sets import SET_NAMES
+
+SETS = {name: load_tools(name) for name in SET_NAMES}
 
 
 class Agent:
     def __init__(self, home, settings=None, client="test-agent", directory="/shop", **caller):
         self.home = home
-        self.dispatcher = Dispatcher(home, settings or Settings(), SETS["all"])
+        self.dispatcher = Dispatcher(home, settings or Settings(), "all")
         self.caller = Caller(self.dispatcher.process.name, client, directory, **caller)
         self.id = None
 
@@ -55,7 +58,7 @@ class Agent:
 
     @property
     def session(self):
-        return self.dispatcher.library.require(self.id)
+        return self.dispatcher.repository.require(self.id)
 
     @property
     def export(self):
@@ -69,14 +72,14 @@ def fresh_agent(**options):
         yield agent
 
 
-def exports(library):
+def exports(repository):
     """Every session's JSON export, oldest first."""
-    listings = sorted(session_list.newest_first(library.db), key=lambda each: each.created)
-    return [json_export.export(library.require(each.id), time.time()) for each in listings]
+    listings = sorted(session_list.newest_first(repository.db), key=lambda each: each.created)
+    return [json_export.export(repository.require(each.id), time.time()) for each in listings]
 
 
-def texts(library):
-    return [[thought["text"] for thought in export["thoughts"]] for export in exports(library)]
+def texts(repository):
+    return [[thought["text"] for thought in export["thoughts"]] for export in exports(repository)]
 
 
 def rules(reply):
@@ -85,7 +88,7 @@ def rules(reply):
 
 def act_out(agent, story, after_each=lambda: None):
     """Play a story from `strategies.stories`, the person's part too, in one session."""
-    person = Steering(agent.dispatcher.library, "cli")
+    person = Steering(agent.dispatcher.repository, "cli")
     agent.think("In the beginning.")
     for name, content in story:
         last = agent.session.last_id

@@ -12,12 +12,11 @@ from think_tui.config.settings import Settings
 from think_tui.server.app import ThinkServer
 from think_tui.server.background import BackgroundServer
 from think_tui.tools.dispatcher import Dispatcher
-from think_tui.tools.sets import SETS, tool_names
 
 
 @asynccontextmanager
 async def in_memory(home, era="auto", sets="all", settings=None, **options):
-    with closing(Dispatcher(home, settings or Settings(), tool_names(sets))) as dispatcher:
+    with closing(Dispatcher(home, settings or Settings(), sets)) as dispatcher:
         async with Client(ThinkServer(dispatcher).mcp, mode=era, **options) as client:
             yield client
 
@@ -30,7 +29,7 @@ def over_stdio(home, era="auto", **options):
 @contextmanager
 def served(home, settings=None):
     """The server that a UI runs beside itself. Yields its address."""
-    server = BackgroundServer(home, settings or Settings(), SETS["all"], 0)
+    server = BackgroundServer(home, settings or Settings(), "all", 0)
     server.start()
     try:
         yield full_url(home, server.state.port)

@@ -1,6 +1,7 @@
 """Cases kept in the project, and other people's data that may lie beside it."""
 
 import json
+import lzma
 from pathlib import Path
 
 import pytest
@@ -35,3 +36,10 @@ def write_jsonl(path, records, mode="w"):
     with path.open(mode, encoding="utf-8") as file:
         file.writelines(json.dumps(record) + "\n" for record in records)
     return path
+
+
+def thaw(store, home):
+    """A new home that holds that frozen store."""
+    home.mkdir()
+    (home / "think.db").write_bytes(lzma.decompress((FROZEN / store).read_bytes()))
+    return home

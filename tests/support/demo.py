@@ -5,6 +5,6 @@ from think_tui.steering.commands import Steering
 def play_demo(agent):
     for step in script():
         if "note" in step:
-            Steering(agent.dispatcher.library, "cli").note(agent.id, agent.session.last_id, step["note"])
+            Steering(agent.dispatcher.repository, "cli").note(agent.id, agent.session.last_id, step["note"])
         else:
             agent.call(step.pop("tool", "sequentialthinking"), **step)

@@ -20,8 +20,10 @@ class Screen:
     async def settle(self):
         """Draw whatever the store holds by now."""
         await self.pilot.pause()
-        while self.app.catch_up() or not self.app.is_watching:
+        while self.app.ui.watcher.catch_up() or not self.app.ui.watcher.is_watching:
             await self.pilot.pause()
+        while getattr(self.app.screen, "is_busy", False):
+            await self.pilot.pause(0.01)
         self.app.main.update_detail()
         await self.pilot.pause()
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from copy import copy
 from itertools import count
 from pathlib import Path
 
@@ -75,3 +76,21 @@ class Gemini(Claude):
         call = {"id": next(self.ids), "name": tool, "args": arguments, "status": "error" if failed else "success"}
         call["result"] = [{"functionResponse": {"response": {"output": result}}}]
         self.write({"id": next(self.ids), "type": "gemini", "toolCalls": [call]}, {"$set": {"lastUpdated": "now"}})
+
+
+def subagent_of(parent, name, directory=None):
+    """A subagent's own log, in the place where the parent's client puts it."""
+    log = copy(parent)
+    log.project, log.agent = directory or parent.project, name
+    log.ids = (f"{name}-{number}" for number in count(1))
+    if isinstance(parent, Codex):
+        log.path = parent.path.with_name(f"rollout-{name}.jsonl")
+        source = {"subagent": {"thread_spawn": {"parent_thread_id": parent.conversation}}}
+        log.write({"type": "session_meta", "payload": {"id": name, "cwd": str(log.project), "source": source}})
+    elif isinstance(parent, Gemini):
+        log.path = parent.path.parent / parent.conversation / f"{name}.jsonl"
+        digest = hashlib.sha256(str(log.project).encode()).hexdigest()
+        log.write({"sessionId": name, "projectHash": digest, "kind": "subagent"})
+    else:
+        log.path = parent.path.with_suffix("") / "subagents" / f"agent-{name}.jsonl"
+    return log

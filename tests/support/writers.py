@@ -45,8 +45,8 @@ def kill_writers(home, seed):
             writer.kill()
         said = [(writer.first + writer.stdout.read(), writer.stderr.read()) for writer in writers]
 
-    with closing(SessionRepository(home)) as library:
-        stored = {each["session"]["id"]: [own["text"] for own in each["thoughts"]] for each in exports(library)}
+    with closing(SessionRepository(home)) as repository:
+        stored = {each["session"]["id"]: [own["text"] for own in each["thoughts"]] for each in exports(repository)}
     acknowledged = lost = 0
     for at, (lines, _) in enumerate(said):
         for number, session in enumerate(lines.split("\n")[:-1], 1):

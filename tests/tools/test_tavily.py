@@ -52,25 +52,25 @@ async def search(home, query="partial index"):
 
 
 @pytest.mark.parametrize("results", [[RESULT], []])
-async def test_results_are_returned_and_leave_a_card(home, library, mock, results):
+async def test_results_are_returned_and_leave_a_card(home, repository, mock, results):
     mock.replies.append((200, {"results": [each | {"score": 0.9} for each in results]}))
     assert (await search(home)).structured_content["results"] == results
     assert mock.requests == [("/search", f"Bearer {KEY}", {"query": "partial index", "max_results": 5})]
-    assert exports(library)[0]["thoughts"][0]["card"] == {"query": "partial index", "results": results}
+    assert exports(repository)[0]["thoughts"][0]["card"] == {"query": "partial index", "results": results}
 
 
 @pytest.mark.parametrize(
     ("status", "cause"),
     [(400, "query"), (401, "TAVILY_API_KEY"), (429, "rate limit"), (432, "plan"), (433, "limit"), (500, "failed")],
 )
-async def test_an_error_is_explained_once_without_the_key(home, library, mock, caplog, status, cause):
+async def test_an_error_is_explained_once_without_the_key(home, repository, mock, caplog, status, cause):
     caplog.set_level("DEBUG")
     mock.replies.append((status, {"detail": {"error": f"No luck with {KEY}"}}))
     result = await search(home)
     assert result.is_error and cause in result.content[0].text and str(status) in result.content[0].text
     assert KEY not in result.content[0].text + caplog.text
     assert len(mock.requests) == 1
-    assert exports(library) == []
+    assert exports(repository) == []
 
 
 async def test_a_short_retry_after_is_honoured_and_a_long_one_reported(home, mock):
@@ -105,7 +105,7 @@ async def test_a_hang_times_out(home, mock, monkeypatch):
     assert "timed out" in (await search(home)).content[0].text
 
 
-async def test_other_calls_go_on_while_a_search_waits(home, library, mock):
+async def test_other_calls_go_on_while_a_search_waits(home, repository, mock):
     mock.may_answer.clear()
     mock.replies.append((200, {"results": []}))
     async with in_memory(home) as client, anyio.create_task_group() as group:
@@ -113,4 +113,4 @@ async def test_other_calls_go_on_while_a_search_waits(home, library, mock):
         await until(lambda: mock.requests)
         await call(client, "think", thought="Meanwhile.")
         mock.may_answer.set()
-    assert [each["kind"] for each in exports(library)[0]["thoughts"]] == ["thought", "card"]
+    assert [each["kind"] for each in exports(repository)[0]["thoughts"]] == ["thought", "card"]

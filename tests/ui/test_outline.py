@@ -11,10 +11,10 @@ from think_tui.ui.state.outline import DEEPEST, Outline
 
 @given(stories)
 def test_any_calls_give_a_valid_tree_that_another_process_reads_the_same(story):
-    with fresh_agent() as agent, closing(SessionRepository(agent.home)) as library:
+    with fresh_agent() as agent, closing(SessionRepository(agent.home)) as repository:
         act_out(agent, story)
         export = agent.export
-        assert exports(library) == [export]
+        assert exports(repository) == [export]
 
     tips = {}
     for position, thought in enumerate(export["thoughts"], 1):

@@ -49,7 +49,7 @@ def terminal():
         terminal.tmux("kill-server")
 
 
-def test_watch_annotate_and_export(home, library, terminal):
+def test_watch_annotate_and_export(home, repository, terminal):
     terminal.start(command(home, "--port", 0))
     terminal.shows("No thoughts yet")
     agent = Connection(run(home, "url").stdout.strip())
@@ -74,7 +74,7 @@ def test_watch_annotate_and_export(home, library, terminal):
 
     agent.call("think", thought="Acknowledged.")
     terminal.kill(signal.SIGKILL)
-    assert texts(library)[0][-1] == "Acknowledged."
+    assert texts(repository)[0][-1] == "Acknowledged."
 
 
 @pytest.mark.parametrize("way", ["q", "C-c", signal.SIGTERM])
@@ -83,6 +83,7 @@ def test_it_leaves_the_terminal_clean(home, terminal, way):
     terminal.shows("No thoughts yet")
     terminal.press(way) if isinstance(way, str) else terminal.kill(way)
     wait_for(lambda: Path("../after").exists() and Path("../after").read_text())
+    terminal.shows("ended ")
     assert terminal.tmux("capture-pane", "-p").strip() == "ended 0"
     assert terminal.tmux("display", "-p", "#{alternate_on} #{cursor_flag} #{mouse_any_flag}") == "0 1 0\n"
     assert Path("../before").read_text() == Path("../after").read_text()
@@ -114,6 +115,10 @@ def test_the_demo_tells_its_story_and_leaves_nothing(home, terminal):
     terminal.start(command(home, "demo", "--delay", 0))
     for words in ("dead end", "coach", "delivered", "winning path"):
         terminal.shows(words)
+    terminal.press("A")
+    terminal.shows("demo-agent")
+    terminal.press("Escape")
+    terminal.shows("dead end")
     terminal.press("q")
     terminal.shows("ended 0")
     assert not home.exists()

@@ -10,7 +10,7 @@ from tests.support.demo import play_demo
 from tests.support.screen import NARROW, WIDE, watching
 from think_tui.cli import main
 from think_tui.config.settings import Settings, UiSettings
-from think_tui.ui.keys import ACTIONS
+from think_tui.ui.keys import COMMANDS
 
 pytestmark = pytest.mark.anyio
 
@@ -92,7 +92,7 @@ async def test_the_mouse_selects_folds_and_opens(home, agent):
             assert check(), words
 
 
-async def test_sessions_are_filtered_renamed_and_deleted(home, agents, library):
+async def test_sessions_are_filtered_renamed_and_deleted(home, agents, repository):
     agents(client="codex", directory="/blog").chain("Fix the feed.", "It is the encoding.")
     agents(client="claude-code").think("Slow checkout.", 1)
     async with watching(home) as screen:
@@ -103,9 +103,9 @@ async def test_sessions_are_filtered_renamed_and_deleted(home, agents, library):
         await screen.press(":", *"fix the feed", "enter", "R", *"Feeds", "enter")
         assert screen.app.session.title == "Feeds"
         await screen.press("D", "enter", "escape")
-        assert len(texts(library)) == 2
+        assert len(texts(repository)) == 2
         await screen.press("D", "y")
-        assert texts(library) == [["Slow checkout."]] and "Slow checkout." in screen.text
+        assert texts(repository) == [["Slow checkout."]] and "Slow checkout." in screen.text
 
 
 async def test_help_and_the_palette_find_and_run_actions_under_the_users_keys(home, agent):
@@ -115,7 +115,7 @@ async def test_help_and_the_palette_find_and_run_actions_under_the_users_keys(ho
         await screen.press("?", *"veto")
         assert "Veto this thought" in screen.text and "Quit" not in screen.text
         await screen.press("escape", "ctrl+p")
-        assert {each.id for each in screen.app.screen.choices.entries} == {*ACTIONS, agent.id}
+        assert {each.id for each in screen.app.screen.choices.entries} == {*COMMANDS, agent.id}
         await screen.press(*"pause", "enter")
         assert "PAUSED" in screen.text
         await screen.press("n", "m")
@@ -133,7 +133,7 @@ async def test_no_key_crashes_at_any_size_and_no_text_commands_the_terminal(home
         agent.think(text, number, goal=HOSTILE[0] + text, branchFromThought=1, branchId=text, revisesThought=number - 1)
         person.note(agent.id, number, text)
     async with watching(home, size) as screen:
-        for action in ACTIONS.values():
+        for action in COMMANDS.values():
             if action.id not in ("quit", "editor"):
                 await screen.press(action.keys[0])
                 assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e\u2066]", screen.text)
@@ -157,7 +157,7 @@ async def test_recordings_replay_into_a_running_ui_and_stay_readable(home):
             await screen.settle()
             outline = screen.app.view.outline
             assert screen.at == outline.session.latest.number
-            assert outline.session.id == screen.app.feed.latest.id
+            assert outline.session.id == screen.app.overview.latest.id
             assert max(row.depth for row in outline.rows) <= 3
 
 

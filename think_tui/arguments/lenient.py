@@ -12,8 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from think_tui.errors import LimitExceeded, Refusal
-from think_tui.session.records import Json
-from think_tui.text.display import shorten, to_json
+from think_tui.text.display import shorten
+from think_tui.text.json import Json, to_json
 from think_tui.text.limits import LARGEST_NUMBER, bounded, parse_json
 
 _SEPARATORS = re.compile(r"[\s_-]+")

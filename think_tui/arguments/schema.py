@@ -1,11 +1,7 @@
 """A tool's published schema: pydantic's, flattened to what every client accepts."""
 
-from typing import Any
-
 from think_tui.arguments.lenient import Arguments
-from think_tui.config.settings import Settings
-from think_tui.session.records import Json
-from think_tui.tools.tool import Tool
+from think_tui.text.json import Json
 
 
 def input_schema(model: type[Arguments]) -> Json:
@@ -13,10 +9,6 @@ def input_schema(model: type[Arguments]) -> Json:
     flat = _flatten(schema, schema.get("$defs", {}))
     flat["properties"]["session"] = flat["properties"].pop("session")
     return flat
-
-
-def description(tool: Tool[Any], settings: Settings) -> str:
-    return tool.description.replace("{stages}", ", ".join(settings.stages)[:600])
 
 
 def _flatten(node: Json, definitions: Json) -> Json:

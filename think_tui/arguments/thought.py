@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import ConfigDict, Field
 
 from think_tui.arguments.lenient import TEXT, Arguments, Coercion, is_false, list_of, read_integer, read_number, squeeze
-from think_tui.session.records import Json
+from think_tui.text.json import Json
 
 _CONFIDENCE_WORDS = {"veryhigh": 9, "high": 8, "medium": 5, "moderate": 5, "low": 2, "verylow": 1}
 

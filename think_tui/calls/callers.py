@@ -8,11 +8,13 @@ from typing import Literal, TypeVar
 
 from think_tui.arguments.thought import ThoughtArguments
 from think_tui.calls.routing import choose_session
+from think_tui.session.events import Opened
 from think_tui.session.projection import Session
 from think_tui.session.status import IDLE_SECONDS
 from think_tui.store import conversation_links, holds, presence, session_list
 from think_tui.store.note_queue import QueuedNote
 from think_tui.store.repository import SessionRepository
+from think_tui.store.search_index import sessions_of_project
 from think_tui.text.display import shorten
 
 V = TypeVar("V")
@@ -39,19 +41,26 @@ class Caller:
     import_source: str | None = None
 
     sessions: list[str] = field(default_factory=list)
+    started: dict[str, None] = field(default_factory=dict)
     previous: str | None = None
     unsaved: Session | None = None
     last_started: float = 0.0
     was_told_to_repeat: bool = False
+    is_briefed: bool = False
     aliases: dict[str, str] = field(default_factory=dict)
     asked_for_session: dict[str, bool] = field(default_factory=dict)
     notes_from_other_sessions: list[QueuedNote] = field(default_factory=list)
 
+    def is_author_of(self, session_id: str) -> bool:
+        """Only its author is given a session unmasked. Anyone can write to one by its id, so that is not enough."""
+        return session_id in self.started and not self.by_name_only
+
 
 class Router:
-    def __init__(self, library: SessionRepository, process: presence.Presence) -> None:
-        self._library = library
-        self._db = library.db
+    def __init__(self, repository: SessionRepository, process: presence.Presence, isolates_projects: bool) -> None:
+        self._isolates_projects = isolates_projects
+        self._repository = repository
+        self._db = repository.db
         self._process = process
 
     def route(
@@ -63,10 +72,13 @@ class Router:
         effect: Effect,
         warnings: list[str],
     ) -> Session:
-        """The call's session. A new one is stored only by `join`, once something is written to it."""
+        """The call's session. A new one is stored only by `join`, once something is written to it.
+
+        One that a call names only to read it may be projected just in part.
+        """
         writes = effect == "adds"
         if named:
-            return self._named(caller, named.strip(), writes, warnings)
+            return self._named(caller, named.strip(), effect, warnings)
         now = time.time()
         own = self._own_sessions(caller, now)
         session = choose_session(own, thought, call, writes, now)
@@ -81,6 +93,15 @@ class Router:
             warnings.append(f'Pass session "{session.id}" in each call, to keep this chain apart from others.')
         return session
 
+    def within_reach(self, caller: Caller) -> set[str] | None:
+        """The sessions that the caller may read or write, or None for all. With no known project, just its own."""
+        if not self._isolates_projects:
+            return None
+        return {*caller.started, *(sessions_of_project(self._db, caller.directory) if caller.directory else ())}
+
+    def may_reach(self, caller: Caller, session_id: str) -> bool:
+        return session_id in caller.started or (reach := self.within_reach(caller)) is None or session_id in reach
+
     def pick_up_for_reference(self, caller: Caller, number: int | None) -> None:
         """After a restart, a critique or an audit belongs to the open session that has the thought it names."""
         if not (caller.sessions or caller.isolated):
@@ -89,12 +110,12 @@ class Router:
 
     def join(self, caller: Caller, session: Session) -> None:
         """Make the session this caller's latest, storing it first if it is new."""
-        owner = {"process": self._process.name, "caller": caller.key}
         if not session.seq:
             self._process.renew()
-            about = {"client": caller.client, "directory": caller.directory}
             hidden_by = self._process.name if caller.import_source else None
-            self._library.open(session, about, thread=caller.thread, source=caller.import_source, hidden_by=hidden_by)
+            opened = Opened(caller.client, caller.directory)
+            self._repository.open(session, opened, None, caller.thread, caller.import_source, hidden_by)
+            _remember(caller.started, session.id, None)
             holds.inherit(self._db, session.id, caller.key)
             if caller.conversation:
                 conversation_links.put(
@@ -105,27 +126,44 @@ class Router:
                 )
             caller.unsaved, caller.last_started = None, session.created
             caller.previous = caller.sessions[0] if caller.sessions else None
-        self._library.mark(session, **owner)
+        self._repository.claim(session, session_list.Owner(self._process.name, caller.key))
         if caller.sessions[:1] != [session.id]:
             caller.sessions = [session.id, *(each for each in caller.sessions if each != session.id)][:_MOST_SESSIONS]
 
+    def own_session(self, caller: Caller, read: Session) -> Session:
+        """For a call that only reads: that session if it is the caller's, else the caller's own latest.
+
+        Callers that we cannot tell apart own none.
+        """
+        if not caller.by_name_only:
+            is_own = read.id in caller.sessions or session_list.caller_of(self._db, read.id) == caller.key
+            if not read.seq:
+                return read
+            if is_own and (whole := self._repository.get(read.id)):
+                return whole
+            if caller.sessions and (latest := self._repository.get(caller.sessions[0])):
+                return latest
+        return Session("")
+
     def leave(self, caller: Caller) -> None:
         """The caller has hung up, though this process lives on."""
-        self._db.run("UPDATE sessions SET process = NULL WHERE caller = ?", (caller.key,))
+        session_list.disown(self._db, caller.key)
 
-    def _named(self, caller: Caller, name: str, writes: bool, warnings: list[str]) -> Session:
+    def _named(self, caller: Caller, name: str, effect: Effect, warnings: list[str]) -> Session:
         if caller.unsaved and name == caller.unsaved.id:
             return self._unsaved(caller)
         is_known = name in caller.sessions or (not caller.isolated and session_list.find(self._db, name))
-        session = self._library.get(name) if is_known else None
-        if session and not (writes and session.state == "closed"):
+        is_barred = is_known and name not in caller.sessions and not self.may_reach(caller, name)
+        get = self._repository.glance if effect == "reads" else self._repository.get
+        session = get(name) if is_known and not is_barred else None
+        if session and not (effect == "adds" and session.state == "closed"):
             return session
         # A model that keeps sending the same wrong id gets one new session, not one for each call.
-        standing_in = self._library.get(caller.aliases.get(name, ""))
+        standing_in = self._repository.get(caller.aliases.get(name, ""))
         if standing_in is None or standing_in.state == "closed":
             standing_in = self._unsaved(caller)
         _remember(caller.aliases, name[:200], standing_in.id)
-        state = "closed" if session else "unknown"
+        state = "closed" if session else "kept from you by isolate_projects" if is_barred else "unknown"
         warnings.append(
             f'Session "{shorten(name, 40)}" is {state}; this call is in the new session "{standing_in.id}".'
         )
@@ -133,7 +171,7 @@ class Router:
 
     def _own_sessions(self, caller: Caller, now: float) -> list[Session]:
         """The caller's latest session and its other open ones, newest first."""
-        found = list(filter(None, map(self._library.get, reversed(caller.sessions))))[::-1]
+        found = list(filter(None, map(self._repository.get, reversed(caller.sessions))))[::-1]
         if found and found[0].id != caller.sessions[0]:
             # The person deleted the latest. Its chain must not run on into one that the caller had left.
             found = [each for each in found if each.id in caller.asked_for_session and not caller.by_name_only]
@@ -155,7 +193,8 @@ class Router:
         for listing in session_list.open_in(
             self._db, caller.client, caller.directory, caller.thread, now - IDLE_SECONDS
         ):
-            if not presence.is_alive(self._db.home, listing.process) and (session := self._library.get(listing.id)):
+            is_free = not presence.is_alive(self._db.home, listing.process) and self.may_reach(caller, listing.id)
+            if is_free and (session := self._repository.get(listing.id)):
                 yield session
 
     def _unsaved(self, caller: Caller) -> Session:

@@ -1,42 +1,49 @@
 """Recording what a model thinks: thoughts, cards, the dead ends they declare and the coach's nudges."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from think_tui.arguments.thought import ThoughtArguments
-from think_tui.coach import dead_ends, rules
+from think_tui.coach import dead_ends
+from think_tui.coach.review import Advice
 from think_tui.session.placement import place
 from think_tui.session.projection import Session
-from think_tui.session.records import DeadEnd, Nudge, Thought
+from think_tui.session.records import Nudge, Thought
 from think_tui.store.repository import SessionRepository
+
+if TYPE_CHECKING:
+    from think_tui.arguments.thought import ThoughtArguments
 
 _USUAL_LIST = 5
 
 
 def record_thought(
-    library: SessionRepository,
+    repository: SessionRepository,
     session: Session,
-    args: ThoughtArguments,
+    args: "ThoughtArguments",
     warnings: list[str],
     line: str | None = None,
     at: float | None = None,
-    **more: str | None,
+    call: str | None = None,
+    agent: str | None = None,
 ) -> Thought:
-    thought = library.add_thought(session, place(session, args, warnings, line) | more, at)
+    thought = place(session, args, warnings, line)
+    thought.agent = agent
+    repository.add(session, thought, at, call)
     for name, entries in (("subSteps", args.sub_steps), ("alternatives", args.alternatives)):
         if len(entries) > _USUAL_LIST:
             warnings.append(f"{name} has {len(entries)} items. All are kept, but {_USUAL_LIST} should do.")
     if args.dead_end:
         covered = dead_ends.line_up_to(session, thought)
-        library.add(session, DeadEnd, at, **dead_ends.describe(session, covered, args.dead_end, "model"))
+        repository.add(session, dead_ends.over(session, covered, args.dead_end, "model"), at)
     return thought
 
 
 def record_advice(
-    library: SessionRepository,
+    repository: SessionRepository,
     session: Session,
     on: int | None,
-    advice: Sequence[rules.Advice],
+    advice: Sequence[Advice],
     at: float | None = None,
 ) -> None:
     for each in advice:
-        library.add(session, Nudge, at, on=on, rule=each.rule, text=each.text, about=each.about)
+        repository.add(session, Nudge(on=on, rule=each.rule, text=each.text, about=each.about), at)

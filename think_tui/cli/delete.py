@@ -11,8 +11,8 @@ from think_tui.text.display import counted, shorten
 
 
 def run(args: Namespace) -> None:
-    with closing(SessionRepository(args.home)) as library:
-        listing = session_list.find(library.db, library.resolve(args.session))
+    with closing(SessionRepository(args.home)) as repository:
+        listing = session_list.find(repository.db, repository.resolve(args.session))
         if listing is None:
             raise ThinkError("That session is gone already.")
         named = f'{listing.id} "{shorten(listing.title, 60)}" ({counted(listing.thoughts, "thought")})'
@@ -22,7 +22,7 @@ def run(args: Namespace) -> None:
             print(f"Delete {named} for good? [y/N] ", end="", flush=True)
             if sys.stdin.readline().strip().lower() not in ("y", "yes"):
                 raise ThinkError("Nothing was deleted.")
-        is_wiped = library.delete(listing.id)
+        is_wiped = repository.delete(listing.id)
     print(f"Deleted {named}")
     if not is_wiped:
         print(

@@ -5,7 +5,10 @@ import tempfile
 import threading
 from argparse import Namespace
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+
+from textual.message_pump import MessagePump
 
 from think_tui.cli.watch import watch
 from think_tui.config import http_address
@@ -17,19 +20,27 @@ from think_tui.ui.keys import Keymap
 def run(args: Namespace) -> int:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise ThinkError("The demo needs a terminal.")
-    settings = load_settings(args.home)
+    # The scripted agents work in a made-up project, which the board would otherwise leave out.
+    settings = replace(load_settings(args.home), all_projects=True)
     key = Keymap(settings.keys).label
-    closing_words = f"That was the demo. Try {key('winning')} for the winning path, or {key('playback')} for playback."
+    closing_words = (
+        f"That was the demo. Try {key('winning')} for the winning path, or {key('playback')} for playback. "
+        f"{key('older_session')} goes back to the conversation, where {key('changes')} shows its changes."
+    )
     with tempfile.TemporaryDirectory(prefix="think-tui-demo-", ignore_cleanup_errors=True) as folder:
         home = Path(folder)
 
-        def play(port: int, say: Callable[[str], None]) -> None:
+        def play(port: int, say: Callable[[str], None], is_busy: Callable[[], bool]) -> None:
             from think_tui.cli.demo_agent import play_quietly
 
-            if play_quietly(home, http_address.full_url(home, port), args.delay):
+            if play_quietly(home, settings, http_address.full_url(home, port), args.delay, is_busy):
                 say(closing_words)
 
         def start_agent(port: int, say: Callable[[str], None]) -> None:
-            threading.Thread(target=play, args=(port, say), name="demo", daemon=True).start()
+            app = MessagePump().app
+            # The held call waits for as long as the person has a dialog open.
+            threading.Thread(
+                target=play, args=(port, say, lambda: len(app.screen_stack) > 1), name="demo", daemon=True
+            ).start()
 
         return watch(home, settings, "all", getattr(args, "port", 0), follow=False, agent=start_agent)

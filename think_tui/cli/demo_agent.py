@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import tomllib
+from collections.abc import Callable
 from contextlib import closing
 from importlib.resources import files
 from pathlib import Path
@@ -10,9 +11,14 @@ from pathlib import Path
 import mcp_types as types
 from mcp import Client
 
-from think_tui.session.records import Json
+from think_tui.cli.demo_conversation import play_conversation
+from think_tui.cli.demo_gate import DemoGate
+from think_tui.config.settings import Settings
 from think_tui.steering.commands import Steering
 from think_tui.store.repository import SessionRepository
+from think_tui.text.json import Json
+
+_DELAYS_HELD = 8
 
 
 def script() -> list[Json]:
@@ -29,8 +35,8 @@ async def play(home: Path, url: str, delay: float, steps: list[Json]) -> None:
         session = ""
         for step in steps:
             if "note" in step:
-                with closing(SessionRepository(home)) as library:
-                    Steering(library, "cli").note(session, library.require(session).last_id, step["note"])
+                with closing(SessionRepository(home)) as repository:
+                    Steering(repository, "cli").note(session, repository.require(session).last_id, step["note"])
             else:
                 arguments = {name: value for name, value in step.items() if name != "tool"}
                 reply = (await client.call_tool(step.get("tool", "sequentialthinking"), arguments)).structured_content
@@ -40,9 +46,10 @@ async def play(home: Path, url: str, delay: float, steps: list[Json]) -> None:
             await asyncio.sleep(delay)
 
 
-def play_quietly(home: Path, url: str, delay: float) -> bool:
-    """Returns whether the story was told to its end."""
+def play_quietly(home: Path, settings: Settings, url: str, delay: float, is_busy: Callable[[], bool]) -> bool:
+    """Returns whether both stories were told to their ends."""
     try:
+        play_conversation(home, settings, delay, gate=DemoGate(home, delay * _DELAYS_HELD, is_busy))
         asyncio.run(play(home, url, delay, script()))
     except Exception:
         # The person has quit, or deleted the session, in the middle of the story.

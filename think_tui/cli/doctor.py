@@ -1,7 +1,6 @@
 """`think-tui doctor`: each check says what it found and, if that is wrong, how to mend it."""
 
 import re
-import shlex
 import shutil
 import socket
 import sys
@@ -12,18 +11,24 @@ from functools import partial
 from pathlib import Path
 
 from think_tui.cli.url import port_of
+from think_tui.clients.client import SEARCH_KEY, Client, Target
+from think_tui.clients.hooks import HookDialect
+from think_tui.clients.registry import known_clients
 from think_tui.config import http_address
 from think_tui.config.home import default_home
 from think_tui.config.loading import config_path, load_settings
 from think_tui.errors import ThinkError
-from think_tui.setup import extras, registration
-from think_tui.setup.known import Client, Target, known_clients, target_of
+from think_tui.setup import registration
+from think_tui.setup.hook_check import check_hooks, surroundings
+from think_tui.setup.hooks import installed_hook
 from think_tui.setup.probe import probe
+from think_tui.setup.switches import records_reasoning
 from think_tui.store import session_list
 from think_tui.store.database import Database
 from think_tui.text.display import counted, one_line
 
 _UNREGISTERED = "not registered"
+_UNINSTALLED = "not installed"
 
 
 def run(args: Namespace) -> int:
@@ -33,17 +38,23 @@ def run(args: Namespace) -> int:
         "store": partial(_store, home),
         "port": lambda: _port(home, port_of(args)),
     }
-    checks |= {name: partial(_client, client, home) for name, client in known_clients().items() if client.is_installed}
+    clients = {name: client for name, client in known_clients().items() if client.is_installed}
+    for name, client in clients.items():
+        checks[name] = partial(_client, client, home)
+        if client.hooks and _is_set_up(client):
+            checks[f"{name} hooks"] = partial(_hooks, client, client.hooks, home)
     failed = 0
     for name, check in checks.items():
         try:
             found = check()
-            mark = "-" if found.startswith(_UNREGISTERED) else "ok"
+            mark = "-" if found.startswith((_UNREGISTERED, _UNINSTALLED)) else "ok"
         except ThinkError as error:
             mark, found, failed = "FAIL", str(error), failed + 1
         masked = re.sub("token=[^ &]+", "token=...", one_line(found))
         print(f"{mark:<5} {name:<15} {masked}", flush=True)
-    if len(checks) == 3:
+        if name in clients and (advice := _reasoning(clients[name])):
+            print(f"{'':<21} {advice}", flush=True)
+    if not clients:
         print("No agent client was found. `think-tui setup CLIENT` registers one.")
     if failed:
         print(f"think-tui: {counted(failed, 'check')} failed.", file=sys.stderr)
@@ -89,11 +100,42 @@ def _port(home: Path, port: int) -> str:
     )
 
 
+def _reasoning(client: Client) -> str | None:
+    """Advice, which never fails a check."""
+    try:
+        if registration.registered(client) is None:
+            return None
+        is_on = records_reasoning(client)
+    except ThinkError:
+        return "Its settings cannot be read, so whether it records reasoning is not known."
+    if is_on:
+        return f"It is set to record reasoning. {client.reasoning_limit or ''}".rstrip()
+    if advice := client.reasoning_advice():
+        return f"It is not set to record reasoning. {advice}"
+    return "think-tui reads no reasoning from it, only its calls to the thinking tools."
+
+
+def _is_set_up(client: Client) -> bool:
+    """A file that cannot be parsed is for the checks to report."""
+    try:
+        return bool(registration.registered(client) or installed_hook(client))
+    except ThinkError:
+        return True
+
+
+def _hooks(client: Client, dialect: HookDialect, home: Path) -> str:
+    if count := check_hooks(client, dialect, home):
+        return f"at {counted(count, 'event')}, in {dialect.settings}"
+    return f"{_UNINSTALLED}. `think-tui setup {client.name} --hooks` lets you hold and refuse the agent's own calls."
+
+
 def _client(client: Client, home: Path) -> str:
     again = f"Run `think-tui setup {client.name}`"
     if (entry := registration.registered(client)) is None:
         return f"{_UNREGISTERED}. {again} to connect it."
-    target = target_of(entry)
+    if reason := client.why_server_is_off(surroundings()):
+        raise ThinkError(reason)
+    target = Target.of(entry)
     if target.url:
         try:
             return f"HTTP: {probe(target, home)}"
@@ -103,16 +145,18 @@ def _client(client: Client, home: Path) -> str:
             ) from error
     if not shutil.which(target.command[0]):
         raise ThinkError(f"The registered command {target.command[0]} does not exist. {again} again.")
-    if client.name == "codex" and not entry.get("required"):
-        raise ThinkError(f"Codex would start its turn before the server is up. {again} again.")
     words = target.command
     its_home = Path(words[words.index("--home") + 1]) if "--home" in words[:-1] else default_home()
     if its_home.expanduser().resolve() != home.resolve():
         raise ThinkError(f"It writes to {its_home}, but this UI reads {home}. {again} again, or pass the same --home.")
-    hook = extras.installed_hook(client)
-    if hook and not shutil.which(shlex.split(hook, posix=sys.platform != "win32")[0].strip('"')):
-        raise ThinkError(f"The hook's command does not exist. {again[:-1]} --hooks` again.")
     try:
-        return f"stdio: {probe(target, home)}" + (", with hooks" if hook else "")
+        answer = probe(target, home)
     except ThinkError as error:
         raise ThinkError(f"{error} {again} again.") from error
+    advice = [each] if (each := client.advice_on(entry)) else []
+    if client.withholds_search_key(entry):
+        withheld = f"{client.title} keeps {SEARCH_KEY} from the server"
+        if "search" in answer.tools:
+            raise ThinkError(f"{withheld}, so `search` fails. {again} again, with the same --tools.")
+        advice.append(f"{withheld}, which only `search` needs; `setup` mends that.")
+    return f"stdio: {answer}. {' '.join(advice)}" if advice else f"stdio: {answer}"

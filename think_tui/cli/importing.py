@@ -1,48 +1,126 @@
 """`think-tui import`."""
 
+import os
 import sys
 import time
 from argparse import Namespace
+from contextlib import closing
 from pathlib import Path
 
+from think_tui import collector
 from think_tui.config.loading import load_settings
-from think_tui.importing.files import import_file
+from think_tui.errors import NothingToImport, StoreError, ThinkError
+from think_tui.importing.files import Importer, Report
+from think_tui.importing.read_ahead import OBJECTS_BETWEEN_COLLECTIONS
+from think_tui.importing.survey import Candidate, survey
 from think_tui.text.display import counted, listed, one_line
 
 _MOST_REMARKS = 20
+_LEAST_BYTES_SHOWN = 1_000_000
 
 
 class ProgressLine:
-    """Silent for a quick import. On a terminal it rewrites one line; elsewhere it adds one now and then."""
+    """Silent for a quick or small import. On a terminal it rewrites one line; elsewhere it adds one now and then."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, files: list[Candidate]) -> None:
+        self._sizes = [each.size for each in files]
+        self._finished = 0
         self._interval = 0.2 if sys.stderr.isatty() else 2.0
         self._next = time.monotonic() + 0.5
-        self._is_showing = False
+        self._showing = 0
 
     def __call__(self, done: int) -> None:
-        if time.monotonic() >= self._next:
-            self._next, self._is_showing = time.monotonic() + self._interval, sys.stderr.isatty()
-            size = max(done, self._path.stat().st_size, 1)
+        """`done` is how many bytes of the present file have been read."""
+        if time.monotonic() >= self._next and sum(self._sizes) >= _LEAST_BYTES_SHOWN:
+            self._next = time.monotonic() + self._interval
+            sizes, at = self._sizes, self._finished
+            done, size = sum(sizes[:at]) + min(done, sizes[at]), max(sum(sizes), 1)
             line = f"Importing: {done / size:.0%} of {size / 1e6:,.0f} MB"
-            print(line, end="\r" if self._is_showing else "\n", file=sys.stderr, flush=True)
+            line += f", file {at + 1:,} of {len(sizes):,}" * (len(sizes) > 1)
+            self._showing = len(line) * sys.stderr.isatty()
+            print(line, end="\r" if self._showing else "\n", file=sys.stderr, flush=True)
+
+    def finish_file(self) -> None:
+        self._finished += 1
 
     def clear(self) -> None:
-        if self._is_showing:
-            print(" " * 40, end="\r", file=sys.stderr)
+        if self._showing:
+            print(" " * self._showing, end="\r", file=sys.stderr)
+            self._showing = 0
 
 
-def run(args: Namespace) -> None:
-    path = Path(args.file)
-    progress = ProgressLine(path)
+class Tally:
+    """What a run has done. A fault is told at once, and the rest at the end."""
+
+    def __init__(self, progress: ProgressLine, passed_over: int) -> None:
+        self.passed_over = passed_over
+        self.faults = 0
+        self.is_new: dict[str, bool] = {}
+        self._progress = progress
+        self._remarks: list[str] = []
+
+    def add(self, report: Report, label: str) -> None:
+        for session in (*report.sessions, *report.unchanged):
+            self.is_new.setdefault(session, False)
+        if report.is_new:
+            self.is_new |= dict.fromkeys(report.sessions, True)
+        self._remarks += [label + each for each in report.remarks]
+        if report.fault:
+            self.fail(report.fault)
+
+    def fail(self, message: str) -> None:
+        self.faults += 1
+        self._progress.clear()
+        _warn(message)
+
+    def tell(self) -> None:
+        self._progress.clear()
+        for remark in self._remarks[:_MOST_REMARKS]:
+            _warn(remark)
+        if len(self._remarks) > _MOST_REMARKS:
+            _warn(f"and {len(self._remarks) - _MOST_REMARKS} more like these")
+        new = [session for session, is_new in self.is_new.items() if is_new]
+        if sessions := new or list(self.is_new):
+            verb = "Imported" if new else "Nothing new: the store already holds"
+            print(f"{verb} {counted(len(sessions), 'session')}: {listed(sessions, 20)}")
+        if others := len(self.is_new) - len(sessions):
+            print(f"The store already held {counted(others, 'other')}.")
+        if self.passed_over:
+            print(f"Passed over {counted(self.passed_over, 'file')} with nothing to import.")
+
+
+def run(args: Namespace) -> int:
+    settings, paths = load_settings(args.home), list(map(Path, args.files))
+    is_one_file = len(paths) == 1 and not os.path.isdir(paths[0])
+    found = survey(paths)
+    collector.resume(OBJECTS_BETWEEN_COLLECTIONS)
+    progress = ProgressLine(found.files)
+    tally = Tally(progress, found.passed_over)
+    for fault in found.faults:
+        tally.fail(fault)
     try:
-        report = import_file(args.home, load_settings(args.home), path, progress)
+        with closing(Importer(args.home, settings)) as importer:
+            importer.expect(found.files)
+            for file in found.files:
+                progress(0)
+                try:
+                    tally.add(importer.bring_in(file.path, progress), "" if is_one_file else f"{file.path}: ")
+                except StoreError:
+                    raise
+                except ThinkError as error:
+                    if isinstance(error, NothingToImport) and not file.is_named:
+                        tally.passed_over += 1
+                    else:
+                        tally.fail(str(error))
+                progress.finish_file()
     finally:
-        progress.clear()
-    for remark in report.remarks[:_MOST_REMARKS]:
-        print(f"think-tui: {one_line(remark)}", file=sys.stderr)
-    if len(report.remarks) > _MOST_REMARKS:
-        print(f"think-tui: and {len(report.remarks) - _MOST_REMARKS} more like these", file=sys.stderr)
-    verb = "Imported" if report.is_new else "Nothing new: the store already holds"
-    print(f"{verb} {counted(len(report.sessions), 'session')}: {listed(report.sessions, 20)}")
+        tally.tell()
+    if tally.faults and not is_one_file:
+        _warn(f"{counted(tally.faults, 'file')} could not be imported.")
+    elif not (tally.faults or tally.is_new):
+        raise ThinkError(f"Found no export, recording or transcript in {', '.join(args.files)}.")
+    return 1 if tally.faults else 0
+
+
+def _warn(message: str) -> None:
+    print(f"think-tui: {one_line(message)}", file=sys.stderr)

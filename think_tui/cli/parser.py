@@ -3,12 +3,13 @@
 import argparse
 import math
 
+from think_tui.clients.registry import client_names
 from think_tui.errors import Refusal
-from think_tui.tools.sets import SETS, tool_names
+from think_tui.tools.sets import SET_NAMES, read_sets
 from think_tui.version import __version__
 
-CLIENTS = ("claude", "codex", "gemini", "cursor", "vscode", "claude-desktop", "opencode")
-_SESSION = "an id, a unique prefix, or latest (the default)"
+CLIENTS = client_names()
+_SESSION = "an id, a unique prefix, or latest (by default, the latest of this worktree, else of this project)"
 # With no default, a flag may stand before or after the command without one hiding the other.
 _UNSET = argparse.SUPPRESS
 
@@ -30,7 +31,7 @@ def _seconds(text: str) -> float:
 
 def _sets(text: str) -> str:
     try:
-        tool_names(text)
+        read_sets(text)
     except Refusal as error:
         raise argparse.ArgumentTypeError(str(error)) from None
     return text
@@ -44,14 +45,60 @@ def _add_home(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--home", metavar="DIR", default=_UNSET, help="where sessions are kept (~/.think-tui)")
 
 
-def _add_port(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--port", type=_port, metavar="N", default=_UNSET, help="the HTTP port (7331)")
+def _add_port(parser: argparse.ArgumentParser, default: str = "7331") -> None:
+    parser.add_argument("--port", type=_port, metavar="N", default=_UNSET, help=f"the HTTP port ({default})")
 
 
 def _add_serving(parser: argparse.ArgumentParser) -> None:
     _add_port(parser)
-    parser.add_argument("--tools", type=_sets, metavar="SETS", default=_UNSET, help=f"any of {', '.join(SETS)} (core)")
+    parser.add_argument(
+        "--tools", type=_sets, metavar="SETS", default=_UNSET, help=f"any of {', '.join(SET_NAMES)} (core)"
+    )
     parser.add_argument("--advanced", action="store_true", default=_UNSET, help="add criticize, plan and search")
+
+
+def _actions_of(parser: argparse.ArgumentParser, module: str, noun: str, adding: str) -> argparse.ArgumentParser:
+    """Give a command its `add`, `list` and `remove`, and return the parser of `add`."""
+    actions = parser.add_subparsers(metavar="ACTION", required=True)
+
+    def action(name: str, function: str, summary: str) -> argparse.ArgumentParser:
+        each = actions.add_parser(name, help=summary, description=summary)
+        each.set_defaults(run=f"{module}:{function}")
+        _add_home(each)
+        return each
+
+    add = action("add", "add", adding)
+    action("list", "show", f"list this project's {noun}s").add_argument(
+        "--json", action="store_true", help="print JSON"
+    )
+    action("remove", "remove", f"remove a {noun}").add_argument("id", type=int, metavar="ID")
+    return add
+
+
+def _add_breakpoints(parser: argparse.ArgumentParser) -> None:
+    add = _actions_of(parser, "breakpoints", "breakpoint", "hold or refuse the calls that meet all these conditions")
+    add.add_argument("--command", metavar="TEXT", help="text in a shell command; * is a wildcard")
+    add.add_argument("--path", metavar="GLOB", help="a file about to be edited, relative to the worktree")
+    add.add_argument("--tool", metavar="NAME", help="the tool's name; * is a wildcard")
+    add.add_argument("--thought", metavar="TEXT", help="text in the reasoning or message that led to the call")
+    add.add_argument("--on", metavar="RULE", help="the first call after a nudge by this rule of the coach")
+    add.add_argument("--deny", metavar="REASON", help="refuse the call with this reason, instead of holding it")
+
+
+def _add_search(search: argparse.ArgumentParser) -> None:
+    search.add_argument("query", nargs="*", metavar="QUERY", help="words or a path; kind:edit is short for --kind edit")
+    for flag, value, meaning in (
+        ("--project", "NAME", "a project's name, or a folder in it"),
+        ("--client", "NAME", "a client's name"),
+        ("--session", "SESSION", "an id, a unique prefix, or latest"),
+        ("--kind", "KIND", "such as thought, note, dead-end, command, error, edit or file; commas join them"),
+        ("--since", "DATE", "2026-03-01, 2026-03-01T14:30, today, yesterday, or an age such as 3h, 2d or 1w"),
+        ("--until", "DATE", "the same; a day counts whole"),
+        ("--limit", "N", "hits on a page (20)"),
+        ("--page", "N", "which page (1)"),
+    ):
+        search.add_argument(flag, action="append", metavar=value, help=meaning)
+    search.add_argument("--json", action="store_true", help="print JSON")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -62,7 +109,8 @@ def build_parser() -> argparse.ArgumentParser:
     root.add_argument("--version", action="version", version=f"think-tui {__version__}")
     _add_home(root)
     _add_serving(root)
-    root.add_argument("--follow", action="store_true", help="also show this project's own agent conversations")
+    root.add_argument("--follow", action="store_true", help="show this project's agent conversations, from their logs")
+    root.add_argument("--all-projects", action="store_true", help="follow the conversations of every project")
     root.set_defaults(run="watch")
     commands = root.add_subparsers(metavar="COMMAND")
 
@@ -76,19 +124,23 @@ def build_parser() -> argparse.ArgumentParser:
 
     demo = command("demo", "demo", "watch a scripted agent, in a throw-away store")
     demo.add_argument("--delay", type=_seconds, default=1.6, metavar="S", help="seconds between calls (1.6)")
-    _add_port(demo)
+    _add_port(demo, "any free one")
 
-    setup = command("setup", "setup", "register the server with an agent client, or list the clients found")
+    setup = command("setup", "setup", "connect an agent's client, or list the clients found")
     setup.add_argument("client", nargs="?", choices=CLIENTS, metavar="CLIENT", help=", ".join(CLIENTS))
+    setup.add_argument(
+        "--all", action="store_true", help="the server, hooks, instructions, reasoning and following, where possible"
+    )
     setup.add_argument("--http", action="store_true", help="register the HTTP address instead of a command")
-    setup.add_argument("--hooks", action="store_true", help="also steer through the client's hooks (claude, gemini)")
+    setup.add_argument("--hooks", action="store_true", help="also steer through the client's hooks")
     setup.add_argument(
         "--instructions", action="store_true", help="also add a few lines to the agent's instruction file"
     )
+    setup.add_argument("--reasoning", action="store_true", help="also ask the client to record the model's reasoning")
     setup.add_argument("--print", action="store_true", help="show what would change, and change nothing")
-    setup.add_argument("--remove", action="store_true", help="undo the set-up")
+    setup.add_argument("--remove", action="store_true", help="undo the set-up, or only the parts that are named")
     _add_serving(setup)
-    _add_port(command("doctor", "doctor", "check the store, the port and each registration"))
+    _add_port(command("doctor", "doctor", "check the config, store, port, registrations and hooks"))
 
     serve = command("serve", "serve", "run the server alone, on stdio or HTTP")
     serve.add_argument("--http", action="store_true", help="serve HTTP instead of stdio")
@@ -99,20 +151,32 @@ def build_parser() -> argparse.ArgumentParser:
     url.add_argument("--rotate", action="store_true", help="make a new token first")
     _add_port(url)
 
-    command("sessions", "sessions", "list the sessions, newest first").add_argument(
+    command("sessions", "sessions", "list the sessions, last written first").add_argument(
         "--json", action="store_true", help="print JSON"
     )
-    search = command("search", "search", "search all sessions")
-    search.add_argument("query", nargs="+", metavar="QUERY")
-    search.add_argument("--json", action="store_true", help="print JSON")
+    status = command("status", "status", "show what this project's agents are doing, and which need you")
+    form = status.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print JSON")
+    form.add_argument("--line", action="store_true", help="print one short line for all, as for a tmux status line")
+    status.add_argument("--all-projects", action="store_true", default=_UNSET, help="the agents of every project")
+    _add_search(command("search", "search", "search thoughts, notes, dead ends, commands, errors and files"))
     export = command("export", "export", "write a session as a document", "session")
     export.add_argument(
-        "--format", choices=("markdown", "json", "mermaid"), help="markdown, unless FILE's suffix says otherwise"
+        "--format",
+        choices=("markdown", "json", "mermaid", "atif"),
+        help="markdown, unless FILE's suffix says otherwise",
     )
-    export.add_argument("--winning", action="store_true", help="only the winning path and its conclusion")
+    export.add_argument(
+        "--winning", action="store_true", help="for a pull request: the summary, or a thinking session's winning path"
+    )
+    scope = export.add_mutually_exclusive_group()
+    scope.add_argument("--turn", type=int, metavar="N", help="only that turn of a conversation, counting from 1")
+    scope.add_argument("--branch", metavar="NAME", help="only that branch; main is the main line")
+    export.add_argument("--no-redact", action="store_true", help="keep the secrets that were stored")
+    export.add_argument("--no-private", action="store_true", help="leave out your private notes and marks")
     export.add_argument("-o", "--output", metavar="FILE", help="write here instead of to stdout")
-    command("import", "importing", "read a JSON export, a recording or a transcript").add_argument(
-        "file", metavar="FILE"
+    command("import", "importing", "read JSON exports, recordings, transcripts or ATIF").add_argument(
+        "files", nargs="+", metavar="FILE", help="a file, or a folder to search through"
     )
     replay = command("replay", "replay", "send a recording through the tools")
     replay.add_argument("file", metavar="FILE")
@@ -125,14 +189,27 @@ def build_parser() -> argparse.ArgumentParser:
     note.add_argument("text", metavar="TEXT")
     note.add_argument("--on", type=int, metavar="N", help="the thought's number (the latest)")
     note.add_argument("--private", action="store_true", help="keep it from the model")
+    note.add_argument("--remember", action="store_true", help="also keep it as a lesson of the project")
     veto = command("veto", "steer:veto", "mark a thought as a dead end, and tell the model why", "--session")
     veto.add_argument("number", type=int, metavar="N")
     veto.add_argument("reason", metavar="REASON")
+    veto.add_argument("--remember", action="store_true", help="also keep it as a lesson of the project")
+    deny = command("deny", "steer:deny", "refuse the held call, and tell the model why", "--session")
+    deny.add_argument("reason", metavar="REASON")
     command("answer", "steer:answer", "answer the model's question", "--session").add_argument("text", metavar="TEXT")
-    command("pause", "steer:pause", "hold the agent's replies until resume", "session")
-    command("step", "steer:step", "pause, or if paused release one reply", "session")
-    command("resume", "steer:resume", "end a pause", "session")
-    review = command("review", "steer:review", "hold the agent at its final thought", "session")
+    command("pause", "steer:pause", "hold the agent's calls and replies until resume", "session")
+    command("step", "steer:step", "let one call go, or pause a running agent", "session")
+    command("resume", "steer:resume", "end a pause, and let held calls go", "session")
+    review = command("review", "steer:review", "hold the agent at its final thought, or as its turn ends", "session")
     review.add_argument("--off", action="store_true", help="stop reviewing")
-    command("hook", "hook", "hand notes and pauses to an agent (its client runs this)")
+    _add_breakpoints(command("break", "breakpoints", "add, list or remove this project's breakpoints"))
+    lesson = command("lesson", "lessons", "add, list or remove this project's lessons")
+    _actions_of(lesson, "lessons", "lesson", "keep a lesson for every new agent").add_argument("text", metavar="TEXT")
+    hook = command("hook", "hook", "steer an agent's own calls (its client runs this)")
+    hook.add_argument("--client", choices=CLIENTS, metavar="NAME", help="the client that runs it")
+    hook.add_argument("--event", metavar="NAME", help="the client's event, where its input does not name it")
+    hook.add_argument("--confirm", action="store_true", help="for a plugin: deliver only what it says that it took")
+    hook.add_argument("--peek", action="store_true", help="as --wake, but only for a note that is already queued")
+    hook.add_argument("--patience", type=_seconds, metavar="S", help="seconds until a held call is refused (570)")
+    hook.add_argument("--wake", action="store_true", help="wait for a note, to wake an idle agent")
     return root

@@ -14,7 +14,6 @@ from think_tui.importing import recordings
 from think_tui.importing.files import reading
 from think_tui.text.display import counted, listed, one_line
 from think_tui.tools.dispatcher import Dispatcher
-from think_tui.tools.sets import SETS
 
 
 def run(args: Namespace) -> None:
@@ -23,7 +22,7 @@ def run(args: Namespace) -> None:
         recordings.check_recording(path)
     written: dict[str, None] = {}
     accepted = refused = 0
-    with closing(Dispatcher(args.home, load_settings(args.home), SETS["all"])) as dispatcher:
+    with closing(Dispatcher(args.home, load_settings(args.home), "all")) as dispatcher:
         caller = Caller(dispatcher.process.name, "replay", os.getcwd(), isolated=True)
         for call in recordings.read_calls(path):
             time.sleep(args.delay if accepted or refused else 0)

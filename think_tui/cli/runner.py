@@ -18,7 +18,9 @@ def run(words: list[str]) -> int:
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         args.home = find_home(getattr(args, "home", None))
-        module, _, function = args.run.partition(":")
+        # A client that was given the bare command starts it on pipes.
+        name = "serve" if args.run == "watch" and not sys.stdin.isatty() else args.run
+        module, _, function = name.partition(":")
         status = getattr(import_module(f"think_tui.cli.{module}"), function or "run")(args)
         sys.stdout.flush()
     except KeyboardInterrupt:

@@ -1,24 +1,91 @@
 """`think-tui search`."""
 
+import math
 import sys
+import time
 from argparse import Namespace
 from contextlib import closing
 
-from think_tui.store.repository import SessionRepository
-from think_tui.store.search import Recall
-from think_tui.text.display import to_json
+from think_tui.clients.registry import client_names
+from think_tui.errors import StoreError
+from think_tui.store.database import yield_to_writers
+from think_tui.store.search_catch_up import sessions_due
+from think_tui.store.search_finder import Finder
+from think_tui.store.search_hits import Hit, Hits
+from think_tui.store.search_query import FILTERS, read_query
+from think_tui.text.display import counted, one_line, shorten
+from think_tui.text.json import to_json
 
-_MOST_MATCHES = 20
+_WORK_SECONDS = 0.05
+_QUIET_SECONDS = 2
 
 
-def run(args: Namespace) -> None:
-    with closing(SessionRepository(args.home)) as library:
-        matches = Recall(library).search(" ".join(args.query), limit=_MOST_MATCHES)
+def run(args: Namespace) -> int:
+    flags = [(name, value) for name in FILTERS for value in getattr(args, name) or ()]
+    query = read_query(" ".join(args.query), flags)
+    if not (args.query or query.is_narrowed):
+        _say("think-tui search: give a QUERY, or a filter such as --kind note.")
+        return 2
+    with closing(Finder(args.home, client_names())) as finder:
+        _catch_up(finder)
+        hits = finder.search(query)
+        page = [hit for hit in hits[query.start : query.start + query.limit] if hit]
     if args.json:
-        print(to_json([match.as_json() for match in matches], 2))
-        return
-    if not matches:
-        print("Nothing matches.", file=sys.stderr)
-    for match in matches:
-        marks = ("" if match.kind == "thought" else f"({match.kind}) ") + ("(dead end) " if match.dead_end else "")
-        print(f"{match.session}  {match.number or '':>4}  {marks}{match.snippet}")
+        paging = {"total": len(hits), "page": query.page, "pages": _pages(hits)}
+        print(to_json([hit.as_json() | paging for hit in page], 2))
+    else:
+        _print(page)
+    sys.stdout.flush()
+    if not args.json or len(page) < len(hits):
+        _say(_summary(hits))
+    return 0
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def _catch_up(finder: Finder) -> None:
+    """A store that cannot be written to can still be searched."""
+    rested = time.monotonic()
+    speaks_at = rested + _QUIET_SECONDS
+    try:
+        for _ in finder.catch_up():
+            if time.monotonic() - rested > _WORK_SECONDS:
+                yield_to_writers()
+                rested = time.monotonic()
+            if rested > speaks_at and sys.stderr.isatty():
+                speaks_at = rested + _QUIET_SECONDS
+                _say(f"Indexing: {counted(sessions_due(finder.db), 'session')} to go.")
+    except StoreError as error:
+        finder.db.check_format()
+        _say(f"Some hits may be missing. {one_line(str(error))}")
+
+
+def _print(page: list[Hit]) -> None:
+    places = [(shorten(hit.project, 30) or "-", shorten(hit.origin.client, 30) or "-") for hit in page]
+    widths = [max(map(len, column)) for column in zip(*places, strict=True)]
+    for hit, place in zip(page, places, strict=True):
+        match, when = hit.match, time.strftime("%Y-%m-%d %H:%M", time.localtime(hit.at))
+        kind = ", ".join(filter(None, [match.kind, hit.outcome]))
+        is_given_up = match.dead_end and not hit.outcome and match.kind != "dead-end"
+        marks = ("" if kind == "thought" else f"({kind}) ") + ("(dead end) " if is_given_up else "")
+        where = "  ".join(text.ljust(width) for text, width in zip(place, widths, strict=True))
+        why = f"  ← {hit.why}" if hit.why else ""
+        print(f"{match.session}  {match.number or '':>4}  {when}  {where}  {marks}{match.snippet}{why}")
+
+
+def _pages(hits: Hits) -> int:
+    return math.ceil(len(hits) / hits.query.limit)
+
+
+def _summary(hits: Hits) -> str:
+    query, pages = hits.query, _pages(hits)
+    if not hits:
+        return "Nothing matches."
+    if query.page > pages:
+        return f"There is no page {query.page}: {hits.total} on {counted(pages, 'page')}."
+    if pages == 1:
+        return f"{hits.total}."
+    shown = f"{query.start + 1:,} to {min(len(hits), query.start + query.limit):,} of {hits.total}."
+    return shown + (f" --page {query.page + 1} has the next." if query.page < pages else "")

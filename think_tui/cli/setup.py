@@ -1,19 +1,26 @@
 """`think-tui setup`."""
 
 from argparse import Namespace
-from collections.abc import Callable
-
-import tomlkit
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
 
 from think_tui.cli.parser import chosen_sets
 from think_tui.cli.url import port_of
+from think_tui.clients.client import Client
+from think_tui.clients.registry import known_clients
 from think_tui.config import http_address
 from think_tui.errors import ThinkError
-from think_tui.setup import extras, registration
-from think_tui.setup.files import ConfigFile
-from think_tui.setup.known import SERVER, Client, Target, known_clients
-from think_tui.setup.launcher import lasting_command, shell_line, typed_command
-from think_tui.text.display import to_json
+from think_tui.setup.hooks import Hooks
+from think_tui.setup.instructions import Instructions
+from think_tui.setup.job import Job
+from think_tui.setup.launcher import lasting_command, typed_command
+from think_tui.setup.part import Part
+from think_tui.setup.registration import Server, registered
+from think_tui.setup.switches import Following, Reasoning
+
+# The server is first, as the client's own program may rewrite a file that later parts edit.
+PARTS: tuple[Part, ...] = (Server(), Hooks(), Instructions(), Reasoning(), Following())
 
 
 def run(args: Namespace) -> None:
@@ -21,89 +28,80 @@ def run(args: Namespace) -> None:
     if args.client is None:
         _list(clients)
         return
-    client = clients[args.client]
+    named = [part for part in PARTS if part.flag and getattr(args, part.flag)]
     if args.remove:
-        _remove(client, args)
-        return
-    if args.http and not client.takes_http:
-        raise ThinkError(f"{client.name} refuses local URLs. Leave out --http.")
-    if args.hooks and not client.hook_settings:
-        raise ThinkError(
-            f"{client.name} runs no hooks that think-tui can use; claude and gemini do. Leave out --hooks."
-        )
-    if args.instructions and not client.instructions:
-        raise ThinkError(f"{client.name} has no instruction file of its own. The `system` prompt has lines to paste.")
-    program, home = lasting_command(), ["--home", str(args.home)]
-    tools = [] if chosen_sets(args) == "core" else ["--tools", chosen_sets(args)]
-    hook = [*program, "hook", *home]
-    if args.print:
-        url = f"{http_address.bare_url(port_of(args))}?token=TOKEN" if args.http else None
-        _show(client, Target([*program, "serve", *home, *tools], url), hook, args)
-        return
-    if args.hooks and client.hook_settings:
-        ConfigFile(client.hook_settings)
-    target = Target(
-        [*program, "serve", *home, *tools], http_address.full_url(args.home, port_of(args)) if args.http else None
-    )
-    is_new = registration.register(client, target)
-    print(f'{"Registered" if is_new else "Already registered:"} "{SERVER}" with {client.name}, in {client.config}')
-    if args.hooks:
-        is_new = extras.set_hooks(client, args.home, hook)
-        print(f"{'Added' if is_new else 'Already there:'} the hooks in {client.hook_settings}")
-    if args.instructions:
-        is_new = extras.set_instructions(client, True)
-        print(f"{'Added' if is_new else 'Already there:'} the lines in {client.instructions}")
-    watch = " ".join([typed_command(), *(tools if args.http else []), *(["--follow"] if args.hooks else [])])
-    if args.http:
-        print(f"Next: run `{watch}`, and then restart {client.name} in the pane beside it.")
+        _remove(clients[args.client], PARTS if args.all or not named else named, args)
     else:
-        print(f"Next: restart {client.name}, and run `{watch}` in the pane beside it.")
-    if client.instructions and not args.instructions:
-        print(f"Models heed notes better when told to: --instructions adds a paragraph to {client.instructions.name}.")
+        _install(clients[args.client], PARTS if args.all else [PARTS[0], *named], args)
 
 
 def _list(clients: dict[str, Client]) -> None:
     found = [client for client in clients.values() if client.is_installed]
     for client in found:
         try:
-            state = "registered" if registration.registered(client) else "not registered"
+            state = "registered" if registered(client) else "not registered"
         except ThinkError:
             state = "cannot be parsed"
         print(f"{client.name:<15} {state:<17} {client.config}")
     if not found:
         print("No agent client was found.")
-    print(f"Register one with `{typed_command()} setup CLIENT`; `--help` lists every client.")
+    print(f"Set one up with `{typed_command()} setup CLIENT --all`; `--help` lists every client.")
 
 
-def _show(client: Client, target: Target, hook: list[str], args: Namespace) -> None:
-    if client.add and client.executable:
-        print(f"Would run: {shell_line([client.program or '', *client.add(target)])}")
-    entry = client.entry(target)
-    for key in reversed(client.key_path(ConfigFile(client.config))):
-        entry = {key: entry}
-    print(
-        f"{client.config} would hold:\n{tomlkit.dumps(entry) if client.config.suffix == '.toml' else to_json(entry, 2)}"
-    )
-    if target.url:
-        print("TOKEN stands for the token, which `think-tui url` prints.")
-    if args.hooks:
-        print(f"{client.hook_settings} would hold:\n{to_json({'hooks': extras.hook_groups(client, hook)}, 2)}")
-    if args.instructions:
-        print(f"{client.instructions} would end with:\n{extras.INSTRUCTIONS}")
+def _placed(parts: Sequence[Part], job: Job) -> Iterator[tuple[Part, Path]]:
+    return ((part, path) for part in parts if (path := part.place(job)))
 
 
-def _remove(client: Client, args: Namespace) -> None:
-    """With --hooks or --instructions, only those go. Otherwise all that `setup` added does."""
-    everything = not (args.hooks or args.instructions)
-    parts: dict[str, Callable[[], bool]] = {}
-    if everything:
-        parts["the server"] = lambda: registration.unregister(client)
-    if everything or args.hooks:
-        parts["the hooks"] = lambda: extras.set_hooks(client, args.home, None)
-    if everything or args.instructions:
-        parts["the instruction lines"] = lambda: extras.set_instructions(client, False)
-    if args.print:
-        print(f"Would remove from {client.name}, where present: {', '.join(parts)}")
-        return
-    removed = [name for name, remove in parts.items() if remove()]
-    print(f"Removed from {client.name}: {', '.join(removed)}" if removed else f"Nothing to remove from {client.name}.")
+def _install(client: Client, parts: Sequence[Part], args: Namespace) -> None:
+    if args.http and not client.takes_http:
+        raise ThinkError(f"{client.name} refuses local URLs. Leave out --http.")
+    for part in () if args.all else parts:
+        if obstacle := part.obstacle(client):
+            raise ThinkError(f"{obstacle} Leave out --{part.flag}.")
+    tools = [] if chosen_sets(args) == "core" else ["--tools", chosen_sets(args)]
+    new_job = partial(Job, client, args.home, program=lasting_command(), tools=tools)
+
+    # Asking for the token would create it.
+    job = new_job(is_rehearsal=True, url=f"{http_address.bare_url(port_of(args))}?token=TOKEN" if args.http else None)
+    for part, place in _placed(parts, job):
+        part.install(job, place)
+    if not args.print:
+        job = new_job(is_rehearsal=False, url=http_address.full_url(args.home, port_of(args)) if args.http else None)
+
+    for part in parts:
+        if obstacle := part.obstacle(client):
+            print(f"Passed over {part.title}: {obstacle}")
+            continue
+        if path := part.place(job):
+            print(part.preview(job, path) if args.print else part.report(job, path, part.install(job, path)))
+        if remark := part.remark(client):
+            print(remark)
+    job.save_record()
+    for remark in job.remarks:
+        print(remark)
+    if not args.print:
+        _say_what_is_next(client, tools, args)
+
+
+def _say_what_is_next(client: Client, tools: list[str], args: Namespace) -> None:
+    follow = ["--follow"] if (args.hooks or args.reasoning) and not args.all else []
+    watch = " ".join([typed_command(), *(tools if args.http else []), *follow])
+    if args.http:
+        print(f"Next: run `{watch}`, and then restart {client.name} in the pane beside it.")
+    else:
+        print(f"Next: restart {client.name}, and run `{watch}` in the pane beside it.")
+    if client.instructions and not (args.instructions or args.all):
+        print(f"Models heed notes better when told to: --instructions adds a paragraph to {client.instructions.name}.")
+
+
+def _remove(client: Client, parts: Sequence[Part], args: Namespace) -> None:
+    for is_rehearsal in (True,) if args.print else (True, False):
+        job = Job(client, args.home, is_rehearsal=is_rehearsal)
+        removed = [part.title for part, path in _placed(parts, job) if part.remove(job, path)]
+    if not args.print:
+        job.clear_away()
+        job.save_record()
+    done = "Would remove" if args.print else "Removed"
+    print(f"{done} from {client.name}: {', '.join(removed)}" if removed else f"Nothing to remove from {client.name}.")
+    for remark in job.remarks:
+        print(remark)

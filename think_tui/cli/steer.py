@@ -1,71 +1,188 @@
-"""`note`, `veto`, `answer`, `pause`, `step`, `resume` and `review`."""
+"""`note`, `veto`, `answer`, `deny`, `pause`, `step`, `resume` and `review`."""
 
 import sys
+import time
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import closing
 
-from think_tui.session.projection import Session
+from think_tui.clients.registry import client_logged_as
+from think_tui.errors import ThinkError
+from think_tui.session.records import Note
+from think_tui.steering import lessons, status
 from think_tui.steering.commands import Steering, thought_numbered
-from think_tui.store import holds
+from think_tui.store import agents, conversation_links, held_calls, holds, session_list
+from think_tui.store.held_calls import HeldCall
+from think_tui.store.nearest import Distance, Here
 from think_tui.store.repository import SessionRepository
-from think_tui.text.display import counted
+from think_tui.text.display import counted, shorten
 from think_tui.ui.state.overview import StoreOverview
 
 
-def _command(act: Callable[[Steering, Session, Namespace], str]) -> Callable[[Namespace], None]:
+class _Target:
+    """The session that a command acts on."""
+
+    def __init__(self, repository: SessionRepository, session_id: str) -> None:
+        self.repository = repository
+        self.steering = Steering(repository, "cli")
+        self.session = repository.require(session_id)
+        self.id = session_id
+
+    @property
+    def name(self) -> str:
+        directory = self.session.directory
+        is_away = directory and Here(self.repository.db).distance(directory) != Distance.WORKTREE
+        return f"{self.id} (in {shorten(directory or '', 200)})" if is_away else self.id
+
+    def with_thoughts(self) -> "_Target":
+        """A bare conversation's thoughts are in its thinking session."""
+        if not ((listing := session_list.find(self.repository.db, self.id)) and listing.is_bare):
+            return self
+        return _Target(self.repository, session_list.last_written_of_agent(self.repository.db, self.id))
+
+    def paused_session(self) -> str | None:
+        return hold.session if (hold := self.steering.pause_of(self.id)) else None
+
+    def warn(self, note: Note | None = None) -> None:
+        (overview := StoreOverview(self.repository)).reload()
+        if self.session.conversation and (obstacle := overview.obstacle(self.session)):
+            _warn(f"its agent is {obstacle}.")
+        elif note and (overflow := overview.overflow(self.session, note.text)):
+            _warn(f"the text is {overflow}.")
+
+    def remember(self, note_id: int) -> str:
+        lessons.remember_note(self.repository, self.id, note_id)
+        return " Kept as a lesson."
+
+
+def _warn(text: str) -> None:
+    print(f"think-tui: {text}", file=sys.stderr)
+
+
+def _command(act: Callable[[_Target, Namespace], str]) -> Callable[[Namespace], None]:
     def run(args: Namespace) -> None:
-        with closing(SessionRepository(args.home)) as library:
-            session = library.require(library.resolve(args.session))
-            args.hold = holds.find(library.db, session.id)
-            print(act(Steering(library, "cli"), session, args))
-            if session.conversation and not getattr(args, "private", False):
-                (feed := StoreOverview(library)).poll()
-                if obstacle := feed.obstacle(session):
-                    print(f"think-tui: its agent is {obstacle}.", file=sys.stderr)
+        with closing(SessionRepository(args.home)) as repository:
+            print(act(_Target(repository, repository.resolve(args.session)), args))
 
     return run
 
 
-@_command
-def note(steering: Steering, session: Session, args: Namespace) -> str:
-    thought = session.latest if args.on is None else thought_numbered(session, args.on)
-    steering.note(session.id, thought.id if thought else None, args.text, args.private)
-    where = f"thought {thought.number} of {session.id}" if thought else session.id
-    return f"Kept a private note on {where}." if args.private else f"Queued a note on {where}."
+def _subject(call: HeldCall) -> str:
+    if call.kind == "turn_end":
+        return "the end of the turn"
+    return f"`{shorten(call.subject or call.tool, 80)}`" if call.subject or call.tool else "the held call"
 
 
 @_command
-def veto(steering: Steering, session: Session, args: Namespace) -> str:
-    dead_end = steering.veto(session.id, thought_numbered(session, args.number).id, args.reason)
-    return f"Vetoed {counted(len(dead_end.thoughts), 'thought')} of {session.id}, from {args.number}."
+def note(target: _Target, args: Namespace) -> str:
+    if args.private and args.remember:
+        raise ThinkError("A lesson is told to every new agent, so --remember cannot go with --private.")
+    target = target.with_thoughts()
+    thought = target.session.latest if args.on is None else thought_numbered(target.session, args.on)
+    where = f"thought {thought.number} of {target.name}" if thought else target.name
+    written = target.steering.note(target.id, thought.id if thought else None, args.text, args.private)
+    kept = target.remember(written.id) if args.remember else ""
+    if args.private:
+        return f"Kept a private note on {where}."
+    target.warn(written)
+    return f"Queued a note on {where}.{kept}"
 
 
 @_command
-def answer(steering: Steering, session: Session, args: Namespace) -> str:
-    steering.answer(session.id, args.text)
-    return f"Queued the answer in {session.id}."
+def veto(target: _Target, args: Namespace) -> str:
+    target = target.with_thoughts()
+    dead_end = target.steering.veto(target.id, thought_numbered(target.session, args.number).id, args.reason)
+    kept = target.remember(dead_end.note) if args.remember and dead_end.note else ""
+    written = target.session.remarks.get(dead_end.note or 0)
+    target.warn(written if isinstance(written, Note) else None)
+    if not dead_end.thoughts:
+        return f"Vetoed what followed prompt {args.number} of {target.name}.{kept}"
+    return f"Vetoed {counted(len(dead_end.thoughts), 'thought')} of {target.name}, from {args.number}.{kept}"
 
 
 @_command
-def pause(steering: Steering, session: Session, args: Namespace) -> str:
-    steering.pause(session.id)
-    return f"Paused {session.id} until `think-tui resume`."
+def answer(target: _Target, args: Namespace) -> str:
+    target = target.with_thoughts()
+    target.warn(target.steering.answer(target.id, args.text))
+    return f"Queued the answer in {target.name}."
+
+
+def deny(args: Namespace) -> None:
+    with closing(SessionRepository(args.home)) as repository:
+        session = _held_here(repository) if args.session is None else repository.resolve(args.session)
+        target = _Target(repository, session)
+        call = target.steering.deny(target.id, args.reason)
+        paused = " It stays paused until `think-tui resume`." if target.paused_session() else ""
+        print(f"Refused {_subject(call)} in {target.with_thoughts().name}.{paused}")
+
+
+def _held_here(repository: SessionRepository) -> str:
+    """The session of the nearest call that has waited longest."""
+    db, here = repository.db, Here(repository.db)
+    held = filter(None, (session_list.find(db, each.session) for each in held_calls.undecided(db)))
+    if (nearest := min(held, key=lambda each: here.distance(each.directory), default=None)) is None:
+        raise ThinkError("No call is held.")
+    distance = here.distance(nearest.directory)
+    if distance == Distance.WORKTREE:
+        return nearest.id
+    has_own = any(each.state != "ended" for each in status.of_agents(db, time.time(), here, Distance.WORKTREE))
+    if distance == Distance.PROJECT and not has_own:
+        return nearest.id
+    other = _Target(repository, nearest.id).with_thoughts()
+    raise ThinkError(f"No call is held here. To refuse that of {other.name}, pass --session {other.id}.")
 
 
 @_command
-def step(steering: Steering, session: Session, args: Namespace) -> str:
-    steering.step(session.id)
-    return f"Released one reply of {session.id}." if args.hold and args.hold.paused_by else f"Paused {session.id}."
+def pause(target: _Target, args: Namespace) -> str:
+    target.steering.pause(target.id)
+    target.warn()
+    return f"Paused {target.name} until `think-tui resume`."
 
 
 @_command
-def resume(steering: Steering, session: Session, args: Namespace) -> str:
-    steering.resume(session.id)
-    return f"Resumed {session.id}." if args.hold and args.hold.paused_by else f"{session.id} was not paused."
+def step(target: _Target, args: Namespace) -> str:
+    with target.repository.writing():
+        held, paused = target.steering.held(target.id), target.paused_session()
+        target.steering.step(target.id)
+    if held and held[0].kind != "reply":
+        return f"Let {_subject(held[0])} go in {target.name}."
+    if held or paused:
+        return f"Released one {'call' if target.session.conversation else 'reply'} of {target.name}."
+    target.warn()
+    return f"Paused {target.name}."
 
 
 @_command
-def review(steering: Steering, session: Session, args: Namespace) -> str:
-    steering.review(session.id, not args.off)
-    return f"{session.id} will {'not ' if args.off else ''}be held at its final thought."
+def resume(target: _Target, args: Namespace) -> str:
+    with target.repository.writing():
+        held, paused = target.steering.held(target.id), target.paused_session()
+        target.steering.resume(target.id)
+    calls = _subject(held[0]) if len(held) == 1 else counted(len(held), "held call")
+    if not paused:
+        return f"Let {calls} go in {target.name}." if held else f"{target.name} was not paused."
+    has_own_call = any(each.kind != "reply" for each in held)
+    return f"Resumed {target.name}, and let {calls} go." if has_own_call else f"Resumed {target.name}."
+
+
+@_command
+def review(target: _Target, args: Namespace) -> str:
+    db = target.repository.db
+    if args.session is None:
+        for each in conversation_links.of_one_agent(db, target.id):
+            if args.off and holds.of(db, each).review_by:
+                target.steering.review(each, False)
+            if (hooked := agents.of_session(db, each)) and hooked.state not in ("cleared", "ended"):
+                target = _Target(target.repository, each)
+    target.steering.review(target.id, not args.off)
+    if not target.session.conversation:
+        return f"{target.name} will {'not ' if args.off else ''}be held at its final thought."
+    if args.off:
+        return f"{target.name} will not be held at the end of its turn."
+    agent = agents.find(db, target.session.conversation)
+    if agent and agent.state not in ("cleared", "ended"):
+        return f"{target.name} will be held as it is about to end its turn."
+    if agent:
+        return f"{target.name} has ended. If it is resumed, it will be held as it is about to end its turn."
+    client = client_logged_as(target.session.client)
+    remedy = f"run think-tui setup {client.name} --hooks" if client and client.hooks else "its client has none"
+    return f"Review is on for {target.name}, but only a hook can hold the end of a turn, and none has run: {remedy}."

@@ -1,50 +1,18 @@
-"""What every client's format is read into."""
+"""Picking values out of a log's records, in which anything may be missing or of another type."""
 
-import hashlib
 import json
-from collections.abc import Iterable, Mapping
+import re
 from datetime import datetime
-from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any
 
-from think_tui.session.records import Json
+# The hook loads this module, so what only the log readers need is imported where it is used.
+if TYPE_CHECKING:
+    from think_tui.text.json import Json
 
-
-class Origin(NamedTuple):
-    """Whose conversation a file holds. `agent` is set in a subagent's own file."""
-
-    conversation: str
-    directory: str | None = None
-    agent: str | None = None
-    directory_hash: str | None = None
+_sorted_json = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
 
-class Entry(NamedTuple):
-    """One thing that happened. `key` is the same each time that the client writes it."""
-
-    kind: Literal["prompt", "native", "said", "call", "result", "notice"]
-    key: str
-    text: str = ""
-    at: float | None = None
-    agent: str | None = None
-    arguments: Json | None = None
-    failed: bool = False
-
-
-class LogReader(Protocol):
-    client: str
-
-    def folders(self, home: Path, environment: Mapping[str, str], project: Path) -> Iterable[Path]:
-        """The folders under which the client may keep this project's conversations."""
-
-    def origin(self, record: Json) -> Origin | None:
-        """The conversation, if this record is the client's and names it."""
-
-    def entries(self, record: Json) -> list[Entry] | None:
-        """What the record holds. None if it is of a kind that this reader does not know."""
-
-
-def moment(record: Json) -> float | None:
+def moment(record: "Json") -> float | None:
     try:
         return max(0.0, datetime.fromisoformat(record["timestamp"]).timestamp())
     except (KeyError, TypeError, ValueError, OverflowError, OSError):
@@ -52,10 +20,12 @@ def moment(record: Json) -> float | None:
 
 
 def digest(value: Any) -> str:
-    return hashlib.blake2b(json.dumps(value, sort_keys=True).encode(), digest_size=8).hexdigest()
+    import hashlib
+
+    return hashlib.blake2b(_sorted_json(value).encode(), digest_size=8).hexdigest()
 
 
-def objects(value: Any) -> list[Json]:
+def objects(value: Any) -> "list[Json]":
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
@@ -76,5 +46,30 @@ def text_of(content: Any) -> str:
     return string(content) or ""
 
 
-def as_arguments(value: Any) -> Json:
+def as_arguments(value: Any) -> "Json":
     return value if isinstance(value, dict) else {"input": value} if value else {}
+
+
+def parsed(text: Any) -> Any:
+    from think_tui.text.limits import parse_json
+
+    try:
+        return parse_json(text) if isinstance(text, str) else text
+    except ValueError:
+        return text
+
+
+def whole_number(value: Any) -> int | None:
+    """Also as `1.0` or `"1"`, which a program that passes JSON on may have made of it."""
+    if isinstance(value, str):
+        return int(value) if re.fullmatch(r"-?[0-9]{1,15}", value) else None
+    return int(value) if type(value) in (int, float) and abs(value) < 2**53 and value == int(value) else None
+
+
+def command_line(command: Any) -> str:
+    if not isinstance(command, list):
+        return string(command) or ""
+    import shlex
+
+    words = [str(each) for each in command]
+    return words[-1] if len(words) > 2 and words[-2] in ("-lc", "-c", "-Command", "/c") else shlex.join(words)

@@ -1,24 +1,55 @@
-"""Readers of the conversation logs that agent clients write."""
+"""Finding the clients: each folder here is one, and is imported only when it is asked for."""
 
-import re
-from itertools import islice
-from pathlib import Path
+import os
+from collections.abc import Mapping
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from think_tui.clients.claude.log import ClaudeReader
-from think_tui.clients.codex.log import CodexReader
-from think_tui.clients.gemini.log import GeminiReader
-from think_tui.clients.records import LogReader, Origin
-from think_tui.session.records import Json
-from think_tui.text.files import read_lines
+from think_tui.clients.client import Client
 
-READERS: tuple[LogReader, ...] = (ClaudeReader(), CodexReader(), GeminiReader())
-
-
-def origin_of_document(path: Path) -> Origin | None:
-    """The conversation in one of Gemini CLI's older `.json` files, read from the lines before its messages."""
-    head = "".join(line.text or "" for line in islice(read_lines(path, strict=False), 8))
-    return GeminiReader().origin(dict(re.findall(r'"(sessionId|projectHash|kind)":\s*"([^"\\]*)"', head[:2000])))
+if TYPE_CHECKING:
+    from think_tui.clients.reader import LogReader
+    from think_tui.clients.trajectory import TrajectoryReader
 
 
-def recognise(record: Json) -> LogReader | None:
-    return next((reader for reader in READERS if reader.origin(record)), None)
+@cache
+def client_names() -> list[str]:
+    folders = (each for each in os.scandir(os.path.dirname(__file__)) if each.is_dir())
+    return sorted(each.name.replace("_", "-") for each in folders if os.path.exists(f"{each.path}/__init__.py"))
+
+
+def client_named(name: str) -> Client:
+    client: Client = import_module(f"{__package__}.{name.replace('-', '_')}").CLIENT
+    return client
+
+
+def known_clients() -> dict[str, Client]:
+    clients = sorted(map(client_named, client_names()), key=lambda each: each.place_in_lists)
+    return {each.name: each for each in clients}
+
+
+def client_logged_as(log_name: str) -> Client | None:
+    return next((each for each in known_clients().values() if each.log_name == log_name), None)
+
+
+def client_of_unflagged_hook(sent: Mapping[str, Any]) -> Client | None:
+    """The first release installed its hook with no `--client`, and only for these two."""
+    for name in ("claude", "gemini"):
+        if (hooks := (client := client_named(name)).hooks) and hooks.read(sent):
+            return client
+    return None
+
+
+def log_readers() -> "list[LogReader]":
+    return [reader for each in known_clients().values() if (reader := each.log_reader())]
+
+
+def trajectory_readers(agent: str) -> "list[TrajectoryReader]":
+    return [reader for each in known_clients().values() if (reader := each.trajectory_reader(agent))]
+
+
+def followed_titles(joiner: str = "or") -> str:
+    """The clients whose logs we read, as words for a message."""
+    *first, last = [each.title for each in known_clients().values() if each.log_name]
+    return f"{', '.join(first)} {joiner} {last}"

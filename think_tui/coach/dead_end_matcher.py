@@ -83,22 +83,31 @@ class _Memory:
         return parts
 
 
-_memories: WeakKeyDictionary[Session, _Memory] = WeakKeyDictionary()
+class DeadEndMatcher:
+    """Keeps an index for each session that it is asked about, for as long as that session is in memory."""
 
+    def __init__(self) -> None:
+        self._memories: WeakKeyDictionary[Session, _Memory] = WeakKeyDictionary()
 
-def revivals(text: str, session: Session, threshold: float) -> list[DeadEnd]:
-    """The session's dead ends whose idea `text` proposes again, the likeliest first."""
-    text, goal = text[:_THOUGHT_CHARS], session.goal or session.opening
-    memory = _memories.get(session)
-    if memory is None or memory.made_for != (goal, threshold):
-        memory = _memories[session] = _Memory(goal, threshold)
-    memory.catch_up(session)
-    scores: dict[DeadEnd, float] = {}
-    for part in memory.near(gist(text).terms):
-        for score, shared in _overlaps(text, part):
-            if score >= scores.get(part.dead_end, threshold) and not dismisses(text, shared, part.text, part.dead_end):
-                scores[part.dead_end] = score
-    return sorted(scores, key=lambda each: (scores[each], each.id), reverse=True)
+    def revivals(self, text: str, session: Session, threshold: float) -> Iterator[DeadEnd]:
+        """The session's dead ends whose idea `text` proposes again, the likeliest first."""
+        text, goal = text[:_THOUGHT_CHARS], session.goal or session.opening
+        memory = self._memories.get(session)
+        if memory is None or memory.made_for != (goal, threshold):
+            memory = self._memories[session] = _Memory(goal, threshold)
+        memory.catch_up(session)
+        matches = [
+            (score, part, shared)
+            for part in memory.near(gist(text).terms)
+            for score, shared in _overlaps(text, part)
+            if score >= threshold
+        ]
+        found: set[DeadEnd] = set()
+        # Judging a dismissal is slow, and the caller mostly stops at the first.
+        for _, part, shared in sorted(matches, key=lambda each: (each[0], each[1].dead_end.id), reverse=True):
+            if part.dead_end not in found and not dismisses(text, shared, part.text, part.dead_end):
+                found.add(part.dead_end)
+                yield part.dead_end
 
 
 def _weight(found: frozenset[str], background: frozenset[str]) -> float:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from think_tui.coach.phrases import DISMISSAL, PROPOSAL, RESULT
 from think_tui.session.projection import Session
-from think_tui.session.records import Json, Thought
+from think_tui.session.records import DeadEnd, DeadEndSource, Thought
+from think_tui.session.turns import Struggle
 from think_tui.text.similarity import gist
 from think_tui.text.words import fold, terms
 
@@ -20,20 +21,40 @@ def line_up_to(session: Session, thought: Thought) -> list[int]:
 
 
 def line_from(session: Session, thought: Thought) -> list[int]:
-    """What a veto covers: the thought, and what follows it on its branch."""
-    return [each for each in session.branches[thought.branch].thoughts if each >= thought.id]
+    """What a veto covers: the thought, and what follows it on its branch.
+
+    In a conversation that ends with its struggle or turn, and leaves out the person's own prompt.
+    """
+    if not session.conversation:
+        return [each for each in session.branches[thought.branch].thoughts if each >= thought.id]
+    turn, struggle = session.story.turn_of(thought.id), struggle_around(session, thought)
+    onward = turn.thoughts[turn.thoughts.index(thought) :]
+    line = [each.id for each in onward if each.branch == thought.branch and each is not turn.prompt]
+    return (line[: line.index(struggle.checks[-1].call.anchor) + 1] if struggle else line) or [thought.id]
 
 
-def describe(session: Session, thought_ids: Sequence[int], reason: str, source: str) -> Json:
-    """The fields of a dead end over those thoughts."""
-    thoughts = [session.thoughts[each] for each in thought_ids if each in session.thoughts]
-    return {
-        "on": thought_ids[0] if source == "veto" else thought_ids[-1],
-        "thoughts": list(thought_ids),
-        "reason": reason,
-        "source": source,
-        "ideas": [each.text[:_IDEA_CHARS] for each in _proposals(session, thoughts, reason)],
+def struggle_around(session: Session, thought: Thought) -> Struggle | None:
+    """Of the struggles on its line that a thought lies in, the first to end."""
+    turn = session.story.turn_of(thought.id)
+    place = {each.id: at for at, each in enumerate(turn.thoughts) if each.branch == thought.branch}
+    spans = ((each, each.checks[0].call.anchor, each.checks[-1].call.anchor) for each in turn.struggles)
+    around = {
+        each: place[last]
+        for each, first, last in spans
+        if first in place and last in place and place[first] < place[thought.id] <= place[last]
     }
+    return min(around, key=around.__getitem__, default=None)
+
+
+def over(session: Session, thought_ids: Sequence[int], reason: str, source: DeadEndSource) -> DeadEnd:
+    thoughts = [session.thoughts[each] for each in thought_ids if each in session.thoughts]
+    return DeadEnd(
+        on=thought_ids[0] if source == "veto" else thought_ids[-1],
+        thoughts=list(thought_ids),
+        reason=reason,
+        source=source,
+        ideas=[each.text[:_IDEA_CHARS] for each in _proposals(session, thoughts, reason)],
+    )
 
 
 def _proposals(session: Session, thoughts: list[Thought], reason: str) -> list[Thought]:

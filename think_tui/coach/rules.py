@@ -1,62 +1,39 @@
 """The coach: small pure rules that each look at the newest thought."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
 from itertools import pairwise
-from typing import NamedTuple
 
-from think_tui.coach.dead_end_matcher import revivals
 from think_tui.coach.phrases import SELF_CRITIQUE
-from think_tui.config.settings import CoachSettings
-from think_tui.session.projection import Session
-from think_tui.session.records import Extension, Thought, ToolCall
+from think_tui.coach.review import Advice, Occasion, Review, Rule
+from think_tui.config.settings import CoachSettings, Switch
+from think_tui.session.records import DeadEnd, Extension
 from think_tui.session.winning_path import open_branches
-from think_tui.text.display import first_sentence, listed, shorten
-from think_tui.text.similarity import gist, says_the_same
+from think_tui.text.display import listed, shorten
+from think_tui.text.secrets import mask
+from think_tui.text.similarity import says_the_same
 from think_tui.text.words import fold
 
-_RECENT = 8
-# Native reasoning often has stock headings such as "Planning next step", which repeat in healthy work.
-_LEAST_NATIVE_TERMS = 5
+RULES: list[Rule] = []
+Judge = Callable[[Review], Advice | None]
 
 
-class Advice(NamedTuple):
-    rule: str
-    text: str
-    about: str | None = None
+def rule(
+    switch: Callable[[CoachSettings], Switch],
+    also_on: tuple[Occasion, ...] = (),
+    said_better_by: Judge | None = None,
+    rests: bool = True,
+) -> Callable[[Judge], Judge]:
+    """Declare a rule for thoughts. The rules stand in this file in order of urgency."""
+
+    def declare(judge: Judge) -> Judge:
+        better = said_better_by.__name__ if said_better_by else None
+        RULES.append(Rule(judge.__name__, judge, switch, ("thought", *also_on), better, rests))
+        return judge
+
+    return declare
 
 
-@dataclass
-class Review:
-    """What the rules look at. `earlier` is the caller's previous session, whose dead ends still count."""
-
-    session: Session
-    thought: Thought
-    settings: CoachSettings
-    earlier: Session | None = None
-
-    def __post_init__(self) -> None:
-        self.recent = [each for each in self.session.newest(_RECENT + 1) if each.id < self.thought.id]
-
-    @cached_property
-    def echoes(self) -> list[Thought]:
-        """The recent thoughts that say nearly the same."""
-        thought, threshold = self.thought, self.settings.stagnation.similarity
-        own = gist(thought.text)
-        if thought.kind == "native" and len(own.terms) < _LEAST_NATIVE_TERMS:
-            return []
-        return [
-            each
-            for each in self.recent
-            if each.kind == thought.kind and each.branch == thought.branch and own.is_like(gist(each.text), threshold)
-        ]
-
-    def is_resting(self, rule: str, about: str | None = None) -> bool:
-        last = self.session.nudged_at.get((rule, about))
-        return last is not None and self.thought.id - last <= self.settings.rest
-
-
+@rule(lambda settings: settings.loop, also_on=("repeat", "conversation"), rests=False)
 def loop(review: Review) -> Advice | None:
     thought, limits = review.thought, review.settings.loop
     times = thought.repeats + sum(each.repeats for each in review.echoes)
@@ -79,6 +56,7 @@ def loop(review: Review) -> Advice | None:
     return None
 
 
+@rule(lambda settings: settings.dead_end, also_on=("card", "conversation"))
 def dead_end(review: Review) -> Advice | None:
     thought = review.thought
     if thought.id in review.session.dead:
@@ -86,21 +64,30 @@ def dead_end(review: Review) -> Advice | None:
     for session in filter(None, (review.session, review.earlier)):
         if not session.dead:
             continue
-        for found in revivals(thought.text, session, review.settings.dead_end.similarity):
+        for found in review.matcher.revivals(thought.text, session, review.settings.dead_end.similarity):
             if review.is_resting("dead_end", f"{session.id}:{found.id}"):
                 continue
             first = session.thoughts.get(found.thoughts[0])
             where = f"thought {first.number}" if first and session is review.session else "earlier"
-            verb = "The user vetoed it" if found.source == "veto" else "It failed"
-            return Advice(
-                "dead_end",
-                f"Thought {thought.number} returns to a dead end ({where}). {verb}: "
-                f"{shorten(found.reason, 240).rstrip('.')}. Say what has changed, or try something else.",
-                f"{session.id}:{found.id}",
-            )
+            return _returned(review, session.id, found, where)
+    for other, found in review.elsewhere:
+        if not review.is_resting("dead_end", f"{other}:{found.id}"):
+            return _returned(review, other, found, f"session {other} of this project")
     return None
 
 
+def _returned(review: Review, session: str, found: DeadEnd, where: str) -> Advice:
+    verb = "The user vetoed it" if found.source == "veto" else "It failed"
+    reason = found.reason if session == review.session.id else mask(found.reason)[0]
+    return Advice(
+        "dead_end",
+        f"Thought {review.thought.number} returns to a dead end ({where}). {verb}: "
+        f"{shorten(reason, 240).rstrip('.')}. Say what has changed, or try something else.",
+        f"{session}:{found.id}",
+    )
+
+
+@rule(lambda settings: settings.unfinished)
 def unfinished(review: Review) -> Advice | None:
     session, thought = review.session, review.thought
     if not thought.final:
@@ -121,6 +108,7 @@ def unfinished(review: Review) -> Advice | None:
     return Advice("unfinished", f"Thought {thought.number} ends the chain, but {left}.")
 
 
+@rule(lambda settings: settings.forgotten_branch)
 def forgotten_branch(review: Review) -> Advice | None:
     if not review.thought.final:
         return None
@@ -135,6 +123,7 @@ def forgotten_branch(review: Review) -> Advice | None:
     )
 
 
+@rule(lambda settings: settings.stagnation, said_better_by=loop)
 def stagnation(review: Review) -> Advice | None:
     thought = review.thought
     if original := review.session.thoughts.get(thought.revises or 0):
@@ -153,6 +142,7 @@ def stagnation(review: Review) -> Advice | None:
     )
 
 
+@rule(lambda settings: settings.falling_confidence)
 def falling_confidence(review: Review) -> Advice | None:
     thought, falls = review.thought, review.settings.falling_confidence.falls
     if not thought.confidence or thought.id in review.session.dead:
@@ -168,6 +158,7 @@ def falling_confidence(review: Review) -> Advice | None:
     )
 
 
+@rule(lambda settings: settings.low_confidence, said_better_by=falling_confidence)
 def low_confidence(review: Review) -> Advice | None:
     thought = review.thought
     if not thought.confidence or thought.confidence >= review.settings.low_confidence.below:
@@ -180,6 +171,7 @@ def low_confidence(review: Review) -> Advice | None:
     )
 
 
+@rule(lambda settings: settings.missing_critique, said_better_by=loop)
 def missing_critique(review: Review) -> Advice | None:
     session, thought = review.session, review.thought
     if session.spoken < review.settings.missing_critique.thoughts or session.challenged or thought.final:
@@ -198,41 +190,12 @@ def missing_critique(review: Review) -> Advice | None:
     )
 
 
-Rule = Callable[[Review], Advice | None]
-RULES: tuple[Rule, ...] = (
-    loop,
-    dead_end,
-    unfinished,
-    forgotten_branch,
-    stagnation,
-    falling_confidence,
-    low_confidence,
-    missing_critique,
-)
-FOR_REPEATS: tuple[Rule, ...] = (loop,)
-FOR_CARDS: tuple[Rule, ...] = (dead_end,)
-FOR_CONVERSATIONS: tuple[Rule, ...] = (loop, dead_end)
-_SAID_BETTER_BY = {"stagnation": "loop", "low_confidence": "falling_confidence", "missing_critique": "loop"}
-
-
-def advise(review: Review, rules: Sequence[Rule] = RULES) -> list[Advice]:
+def advise(review: Review, occasion: Occasion) -> list[Advice]:
     """At most two nudges, the most urgent first."""
     found: dict[str, Advice] = {}
-    for rule in rules if review.settings.enabled else ():
-        name = rule.__name__
-        if not getattr(review.settings, name).enabled or _SAID_BETTER_BY.get(name) in found:
+    for each in RULES if review.settings.enabled else ():
+        if occasion not in each.occasions or not each.switch(review.settings).enabled or each.said_better_by in found:
             continue
-        if (rule is loop or not review.is_resting(name)) and (advice := rule(review)):
-            found[name] = advice
+        if not (each.rests and review.is_resting(each.name)) and (advice := each.judge(review)):
+            found[each.name] = advice
     return list(found.values())[:2]
-
-
-def failing_again(session: Session, action: ToolCall, settings: CoachSettings) -> Advice | None:
-    """A loop in a followed conversation: the same tool call keeps failing."""
-    times = 0
-    for earlier in session.recent_actions:
-        if earlier.digest == action.digest and earlier.state != "running":
-            times = times + 1 if earlier.state == "failed" else 0
-    if not (settings.enabled and settings.loop.enabled) or times < settings.loop.repeats:
-        return None
-    return Advice("loop", f"The same call has failed {times} times: {action.tool} {first_sentence(action.text, 80)}")

@@ -4,7 +4,7 @@ import tomllib
 from functools import cache
 from importlib.resources import files
 
-from think_tui.session.records import Json
+from think_tui.text.json import Json
 
 # Each catalog's name, and the key that its entries stand under.
 CATALOGS = {"models": "models", "patterns": "patterns", "paradigms": "paradigms", "debug-approaches": "approaches"}

@@ -1,6 +1,5 @@
 """Reading and checking `config.toml`."""
 
-import tomllib
 from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -30,6 +29,9 @@ def load_settings(home: Path) -> Settings:
 
 
 def parse_settings(content: bytes) -> Settings:
+    # Imported only if there is a file.
+    import tomllib
+
     if len(content) > TEXT_BYTES:
         raise Refusal("the file is longer than the limit of 256 KiB")
     text = decode(content).replace("\r\n", "\n").replace("\r", "\n")

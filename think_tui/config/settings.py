@@ -66,6 +66,12 @@ class CoachSettings(Switch):
     dead_end: DeadEndReturn = DeadEndReturn()
     forgotten_branch: ForgottenBranch = ForgottenBranch()
     unfinished: Switch = Switch()
+    lint_silenced: Switch = Switch()
+    test_removed: Switch = Switch()
+    stuck: Switch = Switch()
+    false_success: Switch = Switch()
+    hidden_failure: Switch = Switch()
+    repeated_failure: Switch = Switch()
 
 
 @dataclass(frozen=True)
@@ -79,6 +85,8 @@ class UiSettings:
 @dataclass(frozen=True)
 class Settings:
     follow: bool = False
+    all_projects: bool = False
+    isolate_projects: bool = False
     port: int = _between(7331, 0, 65535)
     hold_seconds: float = _between(50.0, 0.1, 3600)
     stages: tuple[str, ...] = DEFAULT_STAGES

@@ -1,35 +1,19 @@
 """A session as JSON, complete enough to be imported again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import MISSING, fields
+from typing import get_args
 
+from think_tui.export import json_story
+from think_tui.session.annotations import standing_marks
+from think_tui.session.marks import Mark
 from think_tui.session.projection import Session
-from think_tui.session.records import (
-    Audit,
-    DeadEnd,
-    Extension,
-    Json,
-    Note,
-    Notice,
-    Nudge,
-    Question,
-    Remark,
-    Thought,
-    ToolCall,
-)
+from think_tui.session.records import Note, Remark, Thought
 from think_tui.session.winning_path import conclusion
+from think_tui.text.json import Json
 
 FORMAT = 1
-LISTS: dict[str, type[Remark]] = {
-    "notes": Note,
-    "extensions": Extension,
-    "nudges": Nudge,
-    "deadEnds": DeadEnd,
-    "audits": Audit,
-    "questions": Question,
-    "actions": ToolCall,
-    "notices": Notice,
-}
+LISTS: dict[str, type[Remark]] = {kind.exported_as: kind for kind in get_args(Remark)}
 _ALWAYS = frozenset(
     (
         "parent",
@@ -65,8 +49,19 @@ def _record(record: Thought | Remark) -> Json:
 
 
 def _thought(session: Session, thought: Thought) -> Json:
-    marks = {"deadEnd": thought.id in session.dead, "winning": thought.id in session.winning}
-    return _record(thought) | marks | ({"native": True} if thought.kind == "native" else {})
+    flags = {"deadEnd": thought.id in session.dead, "winning": thought.id in session.winning}
+    return (
+        _record(thought)
+        | flags
+        | ({"native": True} if thought.kind == "native" else {})
+        | ({"selfCorrection": True} if thought.id in session.story.corrections else {})
+    )
+
+
+def _marks(marks: Iterable[Mark]) -> Json:
+    """With none there is no list, so that the first release still knows the file as its own export."""
+    found = [{"kind": each.kind, "row": each.target.row, "id": each.target.id, "at": each.at} for each in marks]
+    return {"marks": found} if found else {}
 
 
 def export(session: Session, now: float, with_private: bool = True) -> Json:
@@ -81,18 +76,21 @@ def export(session: Session, now: float, with_private: bool = True) -> Json:
             "conversation": session.conversation,
             "created": session.created,
             "updated": session.updated,
-        },
+        }
+        | json_story.session_keys(session),
         "thoughts": [_thought(session, each) for each in session.thoughts.values()],
     }
-    for key, kind in LISTS.items():
-        document[key] = [_record(each) for each in session.all(kind)]
+    document |= {key: [] for key in LISTS}
+    for remark in session.remarks.values():
+        if not remark.is_gone:
+            document[remark.exported_as].append(_record(remark) | json_story.keys_of(session, remark))
     if not with_private:
         document["notes"] = [each for each in document["notes"] if each["state"] != "private"]
-    return document
+    return document | _marks(mark for mark, _ in standing_marks(session) if with_private)
 
 
-def export_path(session: Session, path: Sequence[Thought], now: float) -> Json:
-    """Just those thoughts, each linked to the one before it, and the conclusion."""
+def export_path(session: Session, path: Sequence[Thought], now: float, with_private: bool = True) -> Json:
+    """Just those thoughts, each linked to the one before it, with their marks and notes, and the conclusion."""
     ids = sorted(each.id for each in path)
     parents = dict(zip(ids, [None, *ids], strict=False))
     thoughts = [
@@ -101,4 +99,11 @@ def export_path(session: Session, path: Sequence[Thought], now: float) -> Json:
         for each in map(session.thoughts.__getitem__, ids)
     ]
     head = {key: value for key, value in export(session, now).items() if key in ("format", "session")}
-    return head | {"thoughts": thoughts, "notes": [], "conclusion": conclusion(session)}
+    notes = [
+        _record(each) | {"after": each.on}
+        for each in session.all(Note)
+        if each.on in parents and each.state != "private"
+    ]
+    marks = (each for each in session.marks.values() if each.target.row == "thought" and each.target.id in parents)
+    body = {"thoughts": thoughts, "notes": notes} | _marks(marks if with_private else ())
+    return head | body | {"conclusion": conclusion(session)}

@@ -1,141 +1,201 @@
-"""A session as a document."""
+"""A thinking session as a document, and the parts that a conversation's document shares with it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
-from think_tui.export.mermaid import flowchart, session_chart
-from think_tui.session.blocks import Block, Cell, Graph, Items, Meter, Prose, Toned
-from think_tui.session.captions import caption, facts, remark_label, side_lists
+from think_tui.export import cards
+from think_tui.export.deck import Deck
+from think_tui.export.material import Material
+from think_tui.export.mermaid import session_chart
+from think_tui.session.activity import ToolCall
+from think_tui.session.annotations import Annotation, annotations
+from think_tui.session.blocks import Items
+from think_tui.session.captions import caption, describe, facts, side_lists, stop_sentence
+from think_tui.session.marks import MARK_GLYPHS, Mark
 from think_tui.session.projection import Session
-from think_tui.session.records import Audit, DeadEnd, Note, Remark, Thought, ToolCall
+from think_tui.session.receipts import effect_of, stopped_calls
+from think_tui.session.records import DeadEnd, Note, Remark, Thought
 from think_tui.session.winning_path import conclusion, standing, was_overturned, winning_path
-from think_tui.text.display import counted, first_sentence
-from think_tui.text.markdown import block, cell, fenced, inline, item
+from think_tui.text.display import counted, first_sentence, shorten
+from think_tui.text.markdown import block, fenced, inline, item
+from think_tui.text.paths import relative_command, relative_text
 
-_TONE_MARKS = {"good": "✓ ", "bad": "✗ ", "doubt": "? ", "plain": ""}
 
-
-def document(session: Session, now: float, with_graph: bool = True, with_private: bool = True) -> str:
-    day = datetime.fromtimestamp(session.created or now, UTC).strftime("%Y-%m-%d %H:%M UTC")
-    about = [
-        f"Session `{session.id}`",
-        session.status(now),
-        counted(session.steps, "thought"),
-        inline(session.client),
-        day,
-    ]
-    parts = [f"# {inline(session.title)}", " · ".join(filter(None, about))]
-    parts += _section("Goal", [block(session.goal)] if session.goal else [])
-    parts += _section("Conclusion", [block(text)] if (text := conclusion(session)) else [])
-    if session.verdict:
-        parts += _section("Winning path", ["\n".join(map(_mention, winning_path(session)))])
-    parts += _remarks(session.on(0, Remark))
+def document(material: Material) -> str:
+    session, choices = material.session, material.choices
+    deck, scope = Deck(session, material.thoughts), {each.id for each in material.thoughts}
+    is_whole = len(scope) == len(session.thoughts)
+    size = counted(session.steps, "thought")
+    parts = opening(material, size if is_whole else f"{len(scope):,} of {size}")
+    parts += _section("Goal", [_text(session, session.goal)] if session.goal else [])
+    if is_whole:
+        parts += _section("Conclusion", [_text(session, text)] if (text := conclusion(session)) else [])
+        path = winning_path(session) if session.verdict else []
+        parts += _section("Winning path", _lines(_mention(session, each) for each in path))
+        parts += _remarks(session, session.remarks_on(0))
     for name, branch in session.branches.items():
         heading = "Thoughts"
         if name is not None:
             start = f"from {session.thoughts[branch.fork].number}, " if branch.fork else ""
             heading = f"Branch: {inline(name)} ({start}{standing(session, branch)})"
-        parts += _section(heading, passages(session, (session.thoughts[each] for each in branch.thoughts)))
-    parts += _section("Dead ends", _lines(_dead_end(session, each) for each in session.all(DeadEnd)))
-    notes = [each for each in session.all(Note) if with_private or each.state != "private"]
-    parts += _section("Notes", [part for note in notes for part in _note(session, note)])
-    if with_graph and session.thoughts:
-        parts += _section("Graph", [fenced(session_chart(session), "mermaid")])
-    return "\n\n".join(parts) + "\n"
+        thoughts = (session.thoughts[each] for each in branch.thoughts if each in scope)
+        parts += _section(heading, passages(session, thoughts, deck))
+    dead_ends = (each for each in session.all(DeadEnd) if is_whole or not scope.isdisjoint(each.thoughts))
+    parts += _section("Dead ends", _lines(_dead_end(session, each) for each in dead_ends))
+    scope |= {version.id for each in material.thoughts for version in deck.absent_versions(each)}
+    found = annotations(session, choices.with_private)
+    parts += _annotations(session, [each for each in found if is_whole or (each.thought and each.thought.id in scope)])
+    return "\n\n".join(parts + graph(material)) + "\n"
 
 
-def winning_document(session: Session) -> str:
-    """Just the path and its conclusion, to paste into a pull request."""
-    path, outcome = winning_path(session), conclusion(session)
-    parts = [f"## {inline(session.title)}"]
+def winning_document(material: Material) -> str:
+    """Just the path and its conclusion, to paste into a pull request. So it never has a private note."""
+    session, scope = material.session, set(material.thoughts)
+    whole_path = winning_path(session)
+    path = [each for each in whole_path if each in scope]
+    outcome = conclusion(session) if path[-1:] == whole_path[-1:] else None
+    parts = [f"## {_line(session, session.title)}"]
     if not session.verdict:
         why = "A dead end overturned the audit" if was_overturned(session) else "No audit has passed"
         parts.append(f"_{why}. This is the line that leads to the latest thought._")
+    if len(path) < len(whole_path):
+        parts.append(f"_This branch has {len(path):,} of the path's {counted(len(whole_path), 'thought')}._")
+    deck = Deck(session, path)
     for thought in path if session.verdict or not outcome else path[:-1]:
-        parts += [f"**{inline(caption(thought))}**", *_body(session, thought)]
+        if not deck.is_earlier(thought):
+            parts += [f"**{inline(caption(thought))}**", *_body(session, thought, deck)]
     if outcome:
-        parts += ["### Conclusion", block(outcome)]
+        parts += ["### Conclusion", _text(session, outcome)]
+    on_path = {*path, *(version for each in path for version in deck.absent_versions(each))}
+    shown = (
+        each
+        for each in annotations(session, material.choices.with_private)
+        if (each.row is None or each.thought in on_path) and not _tells_a_private_note(each)
+    )
+    parts += _annotations(session, list(shown), "###")
     return "\n\n".join(parts) + "\n"
 
 
-def passages(session: Session, thoughts: Iterable[Thought]) -> list[str]:
-    parts = []
+def opening(material: Material, size: str) -> list[str]:
+    session, choices = material.session, material.choices
+    about = [f"Session `{session.id}`", session.status(material.now), size]
+    if choices.scope == "branch":
+        name = session.thoughts[choices.at].branch
+        about.append(f"only the branch {inline(name)}" if name else "only the main line")
+    day = datetime.fromtimestamp(session.created or material.now, UTC).strftime("%Y-%m-%d %H:%M UTC")
+    title = _line(session, session.title)
+    return [f"# {title}", " · ".join(filter(None, [*about, inline(session.client), day]))]
+
+
+def graph(material: Material) -> list[str]:
+    is_wanted = material.choices.with_graph and material.session.thoughts
+    return ["## Graph", fenced(session_chart(material), "mermaid")] if is_wanted else []
+
+
+def passages(session: Session, thoughts: Iterable[Thought], deck: Deck | None = None) -> list[str]:
+    """`deck` is that of the whole document, if these thoughts are only a part of it."""
+    parts, thoughts = [], list(thoughts)
+    deck = deck or Deck(session, thoughts)
     for thought in thoughts:
-        parts.append(f"### {inline(caption(thought))}")
-        if known := facts(session, thought):
-            parts.append(" · ".join(f"{name}: {inline(value)}" for name, value in known))
-        parts += _body(session, thought)
-        for label, entries in side_lists(thought):
-            parts += _block(Items(label, entries))
-        parts += _remarks(session.on(thought.id, Remark))
+        parts += [f"### {inline(caption(thought))}", *passage(session, thought, deck)]
+        for each in (*deck.absent_versions(thought), thought):
+            parts += _remarks(session, session.remarks_on(each.id))
     return parts
 
 
-def _section(heading: str, parts: Sequence[str]) -> list[str]:
-    return [f"## {heading}", *parts] if parts else []
+def passage(session: Session, thought: Thought, deck: Deck) -> list[str]:
+    """What a thought says and declares, without its caption or the remarks on it."""
+    known = dict(facts(session, thought))
+    if (dead_end := session.dead.get(thought.id)) and dead_end.thoughts[0] != thought.id and dead_end.reason:
+        # One reason may cover a thousand thoughts.
+        known["Dead end"] = shorten(dead_end.reason, 200)
+    parts = [" · ".join(f"{name}: {_line(session, value)}" for name, value in known.items())] if known else []
+    parts += _body(session, thought, deck)
+    for label, entries in side_lists(thought):
+        parts += cards.drawn(Items(label, entries), session.directory)
+    return parts
+
+
+def described(session: Session, remark: Remark) -> list[str]:
+    """Its label comes first."""
+    told = describe(remark)
+    findings = _lines(f"- {item(cards.text_of(each))}" for each in told.findings)
+    return [f"**{inline(told.label)}**", _text(session, told.text), *findings]
+
+
+def note(session: Session, written: Note, host: Session | None = None) -> list[str]:
+    """Its label comes first. `host` is the conversation that has a thinking session's calls."""
+    where = f" on {session.thoughts[written.on].number}" if written.on else ""
+    stopped, ran = effect_of(session, written, host)
+    calls = [("Stopped", each.subject or each.tool) for each in stopped]
+    calls += [("Already ran", each.subject or each.call.tool) for each in ran]
+    told = (f"- {fate}: {inline(relative_command(call, (host or session).directory))}" for fate, call in calls)
+    return [f"**{written.kind.capitalize()}{where}** ({written.state})", _text(session, written.text), *_lines(told)]
+
+
+def _text(session: Session, text: str) -> str:
+    return block(relative_text(text, session.directory))
+
+
+def _line(session: Session, text: str) -> str:
+    return inline(relative_text(text, session.directory))
+
+
+def _section(heading: str, parts: Sequence[str], level: str = "##") -> list[str]:
+    return [f"{level} {heading}", *parts] if parts else []
+
+
+def _annotations(session: Session, found: Sequence[Annotation], level: str = "##") -> list[str]:
+    notes = [part for each in found if isinstance(each.what, Note) for part in note(session, each.what)]
+    marks = _lines(
+        f"- {MARK_GLYPHS[mark.kind]} **{mark.kind.capitalize()}**, {inline(each.label)}: {_line(session, each.excerpt)}"
+        for each in found
+        if isinstance(mark := each.what, Mark)
+    )
+    return _section("Notes", notes, level) + _section("Marks", marks, level)
+
+
+def _tells_a_private_note(annotation: Annotation) -> bool:
+    return any(isinstance(each, Note) and each.state == "private" for each in (annotation.what, annotation.row))
 
 
 def _lines(lines: Iterable[str]) -> list[str]:
     return [text] if (text := "\n".join(lines)) else []
 
 
-def _mention(thought: Thought) -> str:
-    return f"- **{thought.number}** {inline(first_sentence(thought.text, 200))}"
+def _mention(session: Session, thought: Thought) -> str:
+    return f"- **{thought.number}** {inline(first_sentence(relative_text(thought.text, session.directory), 200))}"
 
 
-def _body(session: Session, thought: Thought) -> list[str]:
-    if thought.kind != "card":
-        return [block(thought.text)]
-    from think_tui.methods import card_of
-
-    return [part for shape in card_of(session, thought).shown for part in _block(shape)]
+def _body(session: Session, thought: Thought, deck: Deck) -> list[str]:
+    return deck.body(thought) if thought.kind == "card" else [_text(session, thought.text)]
 
 
-def _remarks(remarks: Sequence[Remark]) -> list[str]:
+def _ending(session: Session, call: ToolCall) -> str:
+    if stop := stopped_calls(session).get(call.id):
+        return f" **stopped** {inline(stop_sentence(stop))}"
+    if call.state == "refused":
+        return f" **refused** {inline(call.result)}"
+    return f" **failed** {inline(call.result)}" if session.story.steps[call.id].has_failed else ""
+
+
+def _remarks(session: Session, remarks: Sequence[Remark]) -> list[str]:
     parts = _lines(
         f"- {item(each.tool)}: {inline(each.text)}"
         + (f" (session {inline(each.link)})" if each.link else "")
-        + (f" **failed** {inline(each.result)}" if each.state == "failed" else "")
+        + _ending(session, each)
         for each in remarks
         if isinstance(each, ToolCall)
     )
     for remark in remarks:
-        if not isinstance(remark, Note | DeadEnd | ToolCall):
-            label, text = remark_label(remark)
-            parts += [f"**{inline(label)}**", block(text)]
-        if isinstance(remark, Audit):
-            findings = [Toned(each, "bad") for each in remark.blockers] + [Toned(w, "doubt") for w in remark.warnings]
-            parts += _lines(f"- {item(_text(each))}" for each in findings)
+        if stop := session.story.stops.get(remark.id):
+            if stop not in stopped_calls(session).values():
+                parts.append(f"- {item(stop.subject or stop.tool)} **stopped** {inline(stop_sentence(stop))}")
+        elif not isinstance(remark, Note | DeadEnd | ToolCall):
+            parts += described(session, remark)
     return parts
 
 
 def _dead_end(session: Session, dead_end: DeadEnd) -> str:
-    first = session.thoughts[dead_end.thoughts[0]]
-    return f"{_mention(first)} **{remark_label(dead_end)[0]}:** {inline(dead_end.reason)}"
-
-
-def _note(session: Session, note: Note) -> list[str]:
-    where = f" on {session.thoughts[note.on].number}" if note.on else ""
-    return [f"**{note.kind.capitalize()}{where}** ({note.state})", block(note.text)]
-
-
-def _text(value: Cell) -> str:
-    if isinstance(value, Meter):
-        return f"{'█' * round(value.share * 10)} {value.text}".strip()
-    return _TONE_MARKS[value.tone] + value.text if isinstance(value, Toned) else value
-
-
-def _block(shape: Block) -> Iterator[str]:
-    yield f"**{inline(shape.label)}**"
-    if isinstance(shape, Prose):
-        yield block(shape.text)
-    elif isinstance(shape, Items):
-        marks = (f"{at}." if shape.numbered else "-" for at in range(1, len(shape.items) + 1))
-        yield "\n".join(f"{mark} {item(_text(entry))}" for mark, entry in zip(marks, shape.items, strict=True))
-    elif isinstance(shape, Graph):
-        yield fenced(flowchart(shape), "mermaid")
-    else:
-        header, *rows = (
-            "| " + " | ".join(cell(_text(each)) for each in row) + " |" for row in (shape.header, *shape.rows)
-        )
-        yield "\n".join([header, "|" + " --- |" * len(shape.header), *rows])
+    start = _mention(session, session.thoughts[dead_end.thoughts[0]]) if dead_end.thoughts else "-"
+    return f"{start} **{describe(dead_end).label}:** {_line(session, dead_end.reason)}"

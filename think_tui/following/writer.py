@@ -1,183 +1,362 @@
-"""Writing a transcript's entries into its session, each once."""
+"""Writing a log's entries into its session, each once."""
 
-import re
+import hashlib
+from functools import partial
+from pathlib import PurePosixPath
+from typing import assert_never
 
-from think_tui.calls.record_thought import record_advice, record_thought
-from think_tui.clients.records import Entry, digest
-from think_tui.coach import rules
+from think_tui.calls import project_memory
+from think_tui.calls.record_thought import record_advice
+from think_tui.checks.commands import read_command
+from think_tui.checks.verdicts import headline
+from think_tui.clients.entries import About, Call, Entry, Keyed, Marker, Plan, Result, Rewind, Text, Usage
+from think_tui.clients.reader import Origin
+from think_tui.clients.records import digest
+from think_tui.clients.registry import client_logged_as
+from think_tui.coach import rules, work_rules
+from think_tui.coach.dead_end_matcher import DeadEndMatcher
+from think_tui.coach.review import Review
 from think_tui.config.settings import Settings
-from think_tui.errors import Refusal
+from think_tui.following import bare_facts, fitting, gate_refusals, thinking_calls
+from think_tui.following.fitting import safe
+from think_tui.following.preparation import Memo
+from think_tui.session import facts
+from think_tui.session.activity import MarkerKind, Notice, ToolCall
+from think_tui.session.events import CallEnded, Event, Retracted, Rewritten
 from think_tui.session.placement import next_on_line
 from think_tui.session.projection import Session
-from think_tui.session.records import Json, Notice, Thought, ToolCall
-from think_tui.store import conversation_links, log_progress, session_list
+from think_tui.session.records import Nudge, Thought
+from think_tui.store import conversation_links, lessons, log_progress
+from think_tui.store.log_progress import Seen
 from think_tui.store.repository import SessionRepository
-from think_tui.text.display import mend, shorten, strings_in
-from think_tui.text.limits import TEXT_BYTES
+from think_tui.text.display import mend, shorten
+from think_tui.text.secrets import first_text, masked
 
-NO_REASONING = (
-    "The client recorded no reasoning text here: the model did not think, or the client keeps it hidden. "
-    "Shown instead is what the model said and did."
-)
-_THINKING_TOOL = re.compile(r"(?:^|[_/.-])(?:sequential[_-]?thinking|think|trace|process_thought)$", re.IGNORECASE)
-_OUR_OTHER_TOOLS = re.compile(
-    r"(?:^|[_/.-])(?:extend_thought|consolidate_and_verify|recall_thought|ask_human|(?:reset|export)_session|criticize"
-    r"|plan|search|generate_summary|clear_history|model|pattern|paradigm|debug|council|decide|reflect|hypothesis|debate"
-    r"|map)$"
-)
-_SESSION_ID = re.compile(r'"session\\?"\s*:\s*\\?"([\w-]{1,64})\\?"')
-_TELLING_ARGUMENTS = ("command", "cmd", "file_path", "absolute_path", "path", "pattern", "query", "url", "description")
+NO_REASONING = "The client recorded no reasoning text here."
+_MARKERS = {
+    "interruption": "You interrupted the agent.",
+    "compaction": "The client compacted the conversation.",
+    "rewind": "You rewound the conversation.",
+}
 # A model words these anew each time that it runs the same command.
 _INCIDENTAL_ARGUMENTS = ("description", "justification", "timeout", "timeout_ms", "yield_time_ms")
+# The version of a call or a result that is stored with its facts. The first release stored them with none.
+_WITH_FACTS = "facts"
+_MOST_PLAN_ITEMS = 200
 
 
 class ConversationWriter:
-    """Use inside one transaction of the library."""
+    """Use inside one transaction of the repository, and `finish` before it ends.
 
-    def __init__(self, library: SessionRepository, settings: Settings, session: Session) -> None:
-        self._library = library
-        self._db = library.db
-        self._settings = settings
+    `position` is the last thought that this reading of the log has passed on the main line.
+    """
+
+    def __init__(
+        self,
+        repository: SessionRepository,
+        settings: Settings,
+        session: Session,
+        origin: Origin,
+        position: int | None,
+        is_import: bool,
+        memo: Memo | None = None,
+    ) -> None:
+        self.position = position
+        self._repository = repository
+        self._db = repository.db
+        self._settings = settings.coach
         self._session = session
+        self._origin = origin
+        self._is_import = is_import
+        self._memo = memo or Memo()
+        session.story.read_command = partial(self._memo, read_command)
+        self._ledger = log_progress.Ledger(self._db, session.id)
+        self._matcher = DeadEndMatcher()
+        self._tokens: facts.TokensUsed | None = None
+        self._about = About()
 
-    def write(self, entry: Entry) -> None:
-        entry = entry._replace(key=mend(entry.key)[:300], agent=entry.agent and mend(entry.agent)[:100])
-        if entry.kind == "result":
-            self._result(entry)
-            return
-        if entry.kind != "call" and not entry.text.strip():
-            return
-        key = f"{entry.kind}/{entry.key}"
-        seen = log_progress.versions(self._db, self._session.id, key)
-        version = "" if entry.kind == "call" else digest(entry.text)
-        if any(each.digest == version for each in seen):
-            return
-        if entry.kind == "call":
-            item, seq = self._call(entry), 0
-        elif entry.kind == "notice":
-            item, seq = self._library.add(self._session, Notice, entry.at, text=entry.text).id, 0
-        elif seen:
-            item, seq = seen[-1].item, self._rewrite(seen[-1], _within_limit(entry.text))
-        else:
-            item, seq = self._node(entry)
-        log_progress.remember(self._db, self._session.id, key, log_progress.Seen(version, item, seq))
+    def write(self, entry: Entry, offset: int) -> None:
+        if not isinstance(entry, About):
+            agent = entry.agent or self._origin.agent
+            entry.key, entry.agent = mend(entry.key)[:300], agent and mend(agent)[:100]
+        match entry:
+            case Text():
+                self._text(entry)
+            case Call():
+                self._call(entry, offset)
+            case Result():
+                self._result(entry)
+            case Marker():
+                if self._is_new("marker", entry):
+                    self._mark(entry, entry.kind)
+            case Rewind():
+                self._rewind(entry)
+            case Plan():
+                if entry.agent is None and self._is_new("plan", entry, digest(entry.items)):
+                    self._record(
+                        facts.PlanSet([(safe(text, 300), state) for text, state in entry.items[:_MOST_PLAN_ITEMS]])
+                    )
+            case Usage():
+                self._usage(entry)
+            case About():
+                self._about.title = entry.title or self._about.title
+                self._about.git_branch = entry.git_branch or self._about.git_branch
+            case _:
+                assert_never(entry)
 
-    def _rewrite(self, before: log_progress.Seen, text: str) -> int:
-        thought = self._session.thoughts.get(before.item)
-        data = {"id": before.item, "number": thought and thought.number, "text": text, "replaces": before.seq}
-        return self._library.record(self._session, "rewrite", data)
+    def finish(self) -> None:
+        """Store what nearly every record repeats, once for the batch."""
+        self._ledger.flush()
+        self._session.story.read_command = read_command
+        if self._tokens:
+            self._record(self._tokens)
+        story, about = self._session.story, self._about
+        title = about.title and shorten(safe(about.title, 1000), 200)
+        git_branch = about.git_branch and shorten(safe(about.git_branch, 1000), 200)
+        is_news = (title or story.title, git_branch or story.git_branch) != (story.title, story.git_branch)
+        if is_news and self._origin.agent is None:
+            self._record(facts.Described(title, git_branch))
+        if self._session.directory is None and self._origin.directory:
+            self._record(facts.Described(directory=self._origin.directory))
 
-    def _line(self, agent: str | None) -> Json:
-        """Where that agent's next node goes. A subagent's branch forks from where the main line stands."""
-        branch = f"subagent {agent}" if agent and agent != "subagent" else agent
-        is_new = branch is not None and branch not in self._session.branches
-        return {"branch": branch, "parent": self._session.tip(None if is_new else branch), "agent": agent}
+    def _record(self, event: Event) -> int:
+        return self._repository.record(self._session, event)
 
-    def _node(self, entry: Entry) -> tuple[int, int]:
-        assert entry.kind in ("prompt", "native", "said")
-        if entry.kind == "prompt":
-            for action in log_progress.undecided(self._db, self._session.id, entry.agent):
-                self._settle_as_thought(action, entry)
-        elif entry.kind == "said":
-            self._explain_missing_reasoning(entry)
-        fields = next_on_line(self._session, _within_limit(entry.text), entry.kind) | self._line(entry.agent)
-        thought = self._library.add_thought(self._session, fields, entry.at)
-        seq = self._session.seq
-        if entry.kind == "native":
-            self._coach(thought)
-        return thought.id, seq
+    def _versions(self, kind: str, key: str) -> list[Seen]:
+        return self._ledger.versions(f"{kind}/{key}")
 
-    def _explain_missing_reasoning(self, entry: Entry) -> None:
-        if not self._session.steps and not any(each.text == NO_REASONING for each in self._session.all(Notice)):
-            self._library.add(self._session, Notice, entry.at, text=NO_REASONING)
+    def _remember(self, kind: str, key: str, seen: Seen) -> None:
+        self._ledger.remember(f"{kind}/{key}", seen)
 
-    def _coach(self, thought: Thought) -> None:
-        advice = rules.advise(rules.Review(self._session, thought, self._settings.coach), rules.FOR_CONVERSATIONS)
-        record_advice(self._library, self._session, thought.id, advice, thought.at)
-
-    def _call(self, entry: Entry) -> int:
-        self._explain_missing_reasoning(entry)
-        arguments = entry.arguments or {}
-        is_thinking = "thought" in arguments and (_THINKING_TOOL.search(entry.text) or entry.text.startswith("mcp"))
-        essential = {name: value for name, value in arguments.items() if name not in _INCIDENTAL_ARGUMENTS}
-        action = self._library.add(
-            self._session,
-            ToolCall,
-            entry.at,
-            on=self._line(entry.agent)["parent"],
-            tool=shorten(entry.text, 100),
-            text="" if is_thinking else _gist_of(arguments),
-            digest=digest([entry.text, essential]),
-        )
-        if is_thinking:
-            log_progress.keep_undecided(self._db, self._session.id, action.id, entry.agent, arguments)
-        return action.id
-
-    def _result(self, entry: Entry) -> None:
-        calls = log_progress.versions(self._db, self._session.id, f"call/{entry.key}")
-        if not calls or log_progress.versions(self._db, self._session.id, f"result/{entry.key}"):
-            return
-        action_id = calls[0].item
-        log_progress.remember(self._db, self._session.id, f"result/{entry.key}", log_progress.Seen("", action_id, 0))
-        action = self._session.remarks.get(action_id)
-        tool = action.tool if isinstance(action, ToolCall) else ""
-        may_be_ours = action_id in log_progress.undecided(
-            self._db, self._session.id, entry.agent
-        ) or _OUR_OTHER_TOOLS.search(tool)
-        if may_be_ours and (linked := self._linked_session(entry.text)):
-            log_progress.take_undecided(self._db, self._session.id, action_id)
-            conversation_links.put(
-                self._db, conversation_links.Link(linked, self._session.conversation or "", entry.agent, True)
-            )
-            self._library.record(
-                self._session, "update", {"id": action_id, "state": "done", "link": linked, "text": ""}
-            )
-        elif not self._settle_as_thought(action_id, entry):
-            outcome = {"state": "failed", "result": shorten(entry.text, 300)} if entry.failed else {"state": "done"}
-            self._library.record(self._session, "update", {"id": action_id, **outcome})
-            if entry.failed and isinstance(action, ToolCall):
-                advice = rules.failing_again(self._session, action, self._settings.coach)
-                record_advice(self._library, self._session, action.on, [advice] if advice else [], entry.at)
-
-    def _linked_session(self, result: str) -> str | None:
-        """A deleted session counts too, or following would bring its thoughts back."""
-        known = [each for each in _SESSION_ID.findall(_outer_keys(result)) if session_list.is_taken(self._db, each)]
-        return next((each for each in known if each != self._session.id), None)
-
-    def _settle_as_thought(self, action_id: int, entry: Entry) -> bool:
-        """Make an ordinary thought of a thinking call that did not reach our store."""
-        if (arguments := log_progress.take_undecided(self._db, self._session.id, action_id)) is None:
+    def _is_new(self, kind: str, entry: Keyed, version: str = "") -> bool:
+        if any(each.digest == version for each in self._versions(kind, entry.key)):
             return False
-        from think_tui.arguments.lenient import read_arguments
-        from think_tui.arguments.thought import StagedThought
-
-        try:
-            args = read_arguments(StagedThought, arguments, [])
-        except Refusal:
-            return False
-        self._library.record(self._session, "update", {"id": action_id, "state": "thought"})
-        line = self._line(entry.agent)["branch"]
-        args.next_thought_needed = True
-        self._coach(record_thought(self._library, self._session, args, [], line, entry.at, agent=entry.agent))
+        self._remember(kind, entry.key, Seen(version, 0, 0))
         return True
 
+    def _tip(self, entry: Keyed) -> int | None:
+        """What the entry follows: the end of its agent's line, unless later parts of the log are stored already."""
+        session = self._session
+        if entry.agent and (own := session.tip(branch_of(entry.agent))):
+            return own
+        tip = session.thoughts.get(session.tip(None) or 0)
+        if tip is None or entry.at is None or tip.at <= entry.at:
+            return session.tip(None)
+        if entry.agent is None:
+            return self.position
+        # A subagent's own log may be read long after its parent's. It forks from where the parent stood then.
+        line = filter(None, map(session.thoughts.get, reversed(session.branches[None].thoughts)))
+        return next((each.id for each in line if each.at <= entry.at), tip.id)
 
-def _outer_keys(result: str) -> str:
-    """A reply without its lists, where `human` and `matches` name other sessions."""
-    return re.sub(r'"(?:human|matches)\\?"\s*:\s*\[.*?\}\s*\]', "", result[:TEXT_BYTES], flags=re.DOTALL)
+    def _text(self, entry: Text) -> None:
+        if not entry.text.strip() or (entry.kind == "prompt" and gate_refusals.is_ours(entry.text)):
+            return
+        seen, version = self._versions(entry.kind, entry.key), digest(entry.text)
+        if not seen:
+            item, seq = self._add_thought(entry)
+            self._remember(entry.kind, entry.key, Seen(version, item, seq))
+        elif all(each.digest != version for each in seen):
+            before = seen[-1]
+            thought = self._session.thoughts.get(before.item)
+            text = self._memo(fitting.thought_text, entry.text)
+            seq = self._record(Rewritten(before.item, thought.number if thought else None, text, before.seq))
+            self._remember(entry.kind, entry.key, Seen(version, before.item, seq))
+        if seen and entry.agent is None:
+            self.position = seen[-1].item if self._comes_later(seen[-1].item) else self.position
+
+    def _comes_later(self, thought_id: int) -> bool:
+        """A client may write an old record again, which is no step back."""
+        thought, passed = self._session.thoughts.get(thought_id), self._session.thoughts.get(self.position or 0)
+        if thought and passed:
+            return (
+                thought.branch is None and (thought.at, thought.id) >= (passed.at, passed.id)
+            ) or thought.id == passed.id + 1
+        return True
+
+    def _add_thought(self, entry: Text) -> tuple[int, int]:
+        session = self._session
+        if entry.kind == "prompt":
+            for action in log_progress.undecided(self._db, session.id, entry.agent):
+                self._settle_as_thought(action, entry)
+        else:
+            self._carry_on(entry)
+        thought = next_on_line(
+            session, self._memo(fitting.thought_text, entry.text), entry.kind, branch_of(entry.agent)
+        )
+        thought.parent, thought.agent = self._tip(entry), entry.agent
+        self._repository.add(session, thought, entry.at)
+        seq = session.seq
+        self._coach(thought)
+        return thought.id, seq
+
+    def _carry_on(self, entry: Text | Call) -> None:
+        """The model goes on: mend what was said of the conversation so far."""
+        session = self._session
+        for action, refused in gate_refusals.left_unanswered(session, entry.at):
+            for event in gate_refusals.ending(action, refused):
+                self._record(event)
+        is_reasoning = isinstance(entry, Text) and entry.kind == "native"
+        if not session.story.has_reasoning and (is_reasoning or not session.spoken):
+            # It is among the first remarks, so the search ends early however many notices follow.
+            notices = (each for each in session.remarks.values() if isinstance(each, Notice) and not each.is_gone)
+            notice = next((each for each in notices if each.text.startswith(NO_REASONING[:-1])), None)
+            if is_reasoning:
+                if notice:
+                    self._record(Retracted(notice.id))
+            elif notice is None:
+                client = client_logged_as(session.client)
+                advice = client.reasoning_advice() if client else None
+                text = f"{NO_REASONING} {advice or ''}".strip()
+                self._repository.add(session, Notice(on=self._tip(entry), text=text), entry.at)
+        for nudge in session.last(Nudge, 3):
+            if nudge.rule == "false_success" and entry.agent is None and nudge.on == session.tip(None):
+                self._record(Retracted(nudge.id))
+
+    def _coach(self, thought: Thought) -> None:
+        if thought.branch is None:
+            self.position = thought.id
+        if thought.kind == "prompt":
+            return
+        elsewhere = project_memory.returns(self._db, self._session, thought)
+        review = Review(self._session, thought, self._settings, self._matcher, elsewhere=elsewhere)
+        advice = rules.advise(review, "conversation")
+        if thought.kind == "said" and thought.agent is None:
+            advice += filter(None, [work_rules.false_success(self._session, thought, self._settings)])
+        record_advice(self._repository, self._session, thought.id, advice, thought.at)
+
+    def _call(self, entry: Call, offset: int) -> None:
+        seen = self._versions("call", entry.key)
+        if any(each.digest == _WITH_FACTS for each in seen):
+            return
+        self._learn_directory(entry)
+        is_thinking = thinking_calls.holds_a_thought(entry)
+        subject = "" if is_thinking else self._memo(safe, entry.subject or _first_text(entry), fitting.COMMAND_CHARS)
+        if seen:
+            action = seen[0].item
+        else:
+            self._carry_on(entry)
+            essential = {name: value for name, value in entry.arguments.items() if name not in _INCIDENTAL_ARGUMENTS}
+            same = digest([entry.tool, entry.subject, None if entry.kind == "command" else essential])
+            call = ToolCall(on=self._tip(entry), tool=shorten(entry.tool, 100), text=shorten(subject, 200), digest=same)
+            action = self._repository.add(self._session, call, entry.at).id
+            if is_thinking:
+                log_progress.keep_undecided(self._db, self._session.id, action, entry.agent, masked(entry.arguments))
+        kind = "plan" if entry.is_dialog else entry.kind
+        call_id = self._memo(safe, entry.call_id, fitting.CALL_ID_CHARS)
+        edits = self._memo(fitting.diffs_and_files, tuple(entry.edits))
+        self._record(facts.CallAsked(action, call_id, kind, subject, *edits))
+        self._remember("call", entry.key, Seen(_WITH_FACTS, action, offset))
+
+    def _learn_directory(self, entry: Call) -> None:
+        """A log that gives only a hash of its directory gives the directory away with any path inside it."""
+        if self._session.directory is None and self._origin.directory_hash and entry.kind in ("read", "edit"):
+            for folder in map(str, PurePosixPath(mend(entry.subject[:1000])).parents):
+                if hashlib.sha256(folder.encode()).hexdigest() == self._origin.directory_hash:
+                    self._record(facts.Described(directory=folder))
+
+    def _result(self, entry: Result) -> None:
+        calls, seen = self._versions("call", entry.key), self._versions("result", entry.key)
+        if not calls or any(each.digest == _WITH_FACTS for each in seen):
+            return
+        session, action = self._session, calls[0].item
+        self._remember("result", entry.key, Seen(_WITH_FACTS, action, 0))
+        step = session.story.steps.get(action)
+        if stopped := gate_refusals.read(entry, session.story):
+            log_progress.take_undecided(self._db, session.id, action)
+            for event in gate_refusals.ending(action, stopped):
+                self._record(event)
+            return
+        may_be_thinking = step is None or step.kind == "other"
+        if may_be_thinking and not seen and self._went_to_a_thinking_server(action, entry):
+            return
+        is_dialog = step is not None and step.kind == "plan"
+        refusal = None if entry.refusal is None or is_dialog else safe(entry.refusal, 2000)
+        has_failed = entry.refusal is None and (entry.failed or bool(entry.exit_code))
+        is_told = has_failed or (refusal is None and step is not None and step.is_known_check)
+        output = self._memo(fitting.output_text, entry.output) if is_told else ""
+        if refusal is not None:
+            self._record(CallEnded(action, "refused", shorten(refusal, 300)))
+        elif has_failed:
+            self._record(CallEnded(action, "failed", shorten(headline(output) or output, 300)))
+        elif not (seen and may_be_thinking):
+            self._record(CallEnded(action, "done"))
+        seconds = entry.seconds
+        if seconds is None and step and entry.at and entry.at > step.call.at:
+            seconds = entry.at - step.call.at
+        seconds = round(seconds, 3) if seconds is not None and 0 <= seconds < 1e9 else None
+        exit_code = entry.exit_code if abs(entry.exit_code or 0) < 2**40 else None
+        edits = self._memo(fitting.diffs_and_files, tuple(entry.edits))
+        self._record(facts.CallAnswered(action, exit_code, seconds, refusal, entry.is_backgrounded, output, *edits))
+        if step:
+            advice = [
+                each for each in work_rules.on_call(session, step, self._settings) if not (seen and each.rule == "loop")
+            ]
+            record_advice(self._repository, session, step.call.on, advice, entry.at)
+            if not self._is_import:
+                bare_facts.queue(self._db, session, step, entry, self._settings)
+
+    def _went_to_a_thinking_server(self, action: int, entry: Result) -> bool:
+        if linked := thinking_calls.linked_session(self._db, self._session, action, entry.output):
+            log_progress.take_undecided(self._db, self._session.id, action)
+            link = conversation_links.Link(linked, self._session.conversation or "", entry.agent, True)
+            conversation_links.put(self._db, link)
+            self._record(CallEnded(action, "done", link=linked))
+            return True
+        return self._settle_as_thought(action, entry)
+
+    def _settle_as_thought(self, action: int, entry: Keyed) -> bool:
+        line = branch_of(entry.agent)
+        thought = thinking_calls.settle_as_thought(self._repository, self._session, action, line, entry.agent, entry.at)
+        if thought:
+            self._coach(thought)
+        return thought is not None
+
+    def _mark(self, entry: Keyed, kind: MarkerKind, first: int | None = None) -> None:
+        notice = self._repository.add(self._session, Notice(on=self._tip(entry), text=_MARKERS[kind]), entry.at)
+        self._record(facts.NoticeMarked(notice.id, kind, first))
+        if kind == "compaction":
+            lessons.set_forgotten(self._db, self._session.id, entry.agent, notice.at)
+
+    def _rewind(self, entry: Rewind) -> None:
+        if entry.agent or not self._is_new("rewind", entry):
+            return
+        story = self._session.story
+        if entry.first is not None:
+            keys = [
+                ("prompt", entry.first),
+                ("native", f"{entry.first}/0"),
+                ("said", entry.first),
+                ("native", entry.first),
+            ]
+            first = next((seen.item for kind, key in keys for seen in self._versions(kind, mend(key)[:300])), None)
+        elif entry.is_cut_out:
+            prompts = (turn.prompt for turn in story.turns if turn.prompt and not turn.is_rewound)
+            later = (each for each in prompts if each.id > (self.position or 0) and each.at <= (entry.at or 0))
+            first = next((each.id for each in later), None)
+        else:
+            passed = story.turns[: story.turns.index(story.turn_of(self._tip(entry) or 0)) + 1]
+            standing = [turn.prompt.id for turn in passed if turn.prompt and not turn.is_rewound]
+            first = next(iter(standing[-entry.turns :]), None) if entry.turns > 0 else None
+        before = self._session.thoughts.get(first or 0)
+        self._mark(entry, "rewind", first)
+        self.position = before.parent if before else self.position
+
+    def _usage(self, entry: Usage) -> None:
+        figures = [min(max(each, 0), 10**9) for each in (entry.input, entry.output, entry.cached)]
+        seen, version = self._versions("usage", entry.key), ",".join(map(str, figures))
+        if all(each.digest != version for each in seen):
+            self._remember("usage", entry.key, Seen(version, 0, len(seen)))
+            before = [int(each) for each in seen[-1].digest.split(",")] if seen else [0, 0, 0]
+            total = self._tokens = self._tokens or facts.TokensUsed()
+            total.input += figures[0] - before[0]
+            total.output += figures[1] - before[1]
+            total.cached += figures[2] - before[2]
 
 
-def _within_limit(text: str) -> str:
-    encoded = mend(text).encode()
-    if len(encoded) <= TEXT_BYTES:
-        return mend(text)
-    return encoded[: TEXT_BYTES - 100].decode(errors="ignore") + "\n\n[Cut at the limit of 256 KiB.]"
+def _first_text(call: Call) -> str:
+    """For a tool that the reader does not know."""
+    return shorten(safe(first_text(call.arguments), 1000), 200) if call.kind == "other" else ""
 
 
-def _gist_of(arguments: Json) -> str:
-    value = next((arguments[name] for name in _TELLING_ARGUMENTS if arguments.get(name)), None)
-    if isinstance(value, list):
-        runs_shell = len(value) == 3 and value[1] in ("-lc", "-c")
-        value = " ".join(map(str, value[2:] if runs_shell else value))
-    text = str(value or next(iter(strings_in(arguments)), ""))
-    return shorten(", ".join(re.findall(r"^\*\*\* \w+ File: (.+)", text, re.MULTILINE)) or text, 200)
+def branch_of(agent: str | None) -> str | None:
+    return f"subagent {agent}" if agent and agent != "subagent" else agent

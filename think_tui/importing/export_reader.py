@@ -2,19 +2,24 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any, Literal, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from think_tui.arguments.lenient import read_arguments
-from think_tui.errors import Refusal
+from think_tui.errors import NothingToImport, Refusal
 from think_tui.export.json import FORMAT, LISTS, camel
+from think_tui.importing import story_reader
 from think_tui.methods import METHODS
-from think_tui.session.records import Audit, DeadEnd, Json, Note, Remark, Thought
+from think_tui.session.activity import ToolCall
+from think_tui.session.facts import Fact
+from think_tui.session.marks import MarkKind, RowKind
+from think_tui.session.records import INFERRED_IDS, Audit, DeadEnd, Note, Remark, Thought
 from think_tui.session.status import IDLE_SECONDS
-from think_tui.text.display import shorten, to_json
+from think_tui.text.display import shorten
+from think_tui.text.json import Json, to_json
 from think_tui.text.limits import LARGEST_NUMBER, bounded
 
 T = TypeVar("T")
@@ -35,10 +40,22 @@ class Head:
 
 
 @dataclass
+class ExportedMark:
+    kind: MarkKind
+    id: int
+    row: RowKind = "thought"
+    at: float | None = None
+
+
+@dataclass
 class Exported:
     head: Head
     thoughts: dict[int, Thought]
     remarks: list[Remark]
+    # By the id of the remark that they follow, or 0 for the session's own.
+    facts: dict[int, list[Fact]] = field(default_factory=dict)
+    inferred: list[DeadEnd] = field(default_factory=list)
+    marks: list[ExportedMark] = field(default_factory=list)
 
     @property
     def has_usable_id(self) -> bool:
@@ -56,7 +73,7 @@ _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 def _read(kind: type[T], raw: Any, where: str, **defaults: Any) -> T:
     if not isinstance(raw, dict):
         raise Refusal(f"{where} must be an object")
-    known = {field.name: camel(field.name) for field in fields(kind)}  # type: ignore[arg-type]
+    known = {each.name: camel(each.name) for each in fields(kind)}  # type: ignore[arg-type]
     # A dead end covers as many thoughts as its branch has, so its list of ids is not held to the limit.
     given = {
         name: raw[key] if name == "thoughts" else bounded(raw[key], f"{where}.{key}")
@@ -84,7 +101,7 @@ def _list(document: Json, key: str) -> list[Any]:
 
 def read_export(document: Any, now: float) -> Exported:
     if not isinstance(document, dict) or "format" not in document:
-        raise Refusal('not a JSON export: it has no "format"')
+        raise NothingToImport('not a JSON export: it has no "format"')
     if document.get("format") != FORMAT:
         raise Refusal(
             f"format {shorten(to_json(document['format']), 20)} is not one that this version reads (it reads {FORMAT})"
@@ -93,16 +110,25 @@ def read_export(document: Any, now: float) -> Exported:
     if head.updated is None:
         head.updated = now - (IDLE_SECONDS + 1 if head.status == "idle" else 0)
     exported = Exported(head, _read_thoughts(_list(document, "thoughts")), [])
+    exported.facts[0] = story_reader.facts_of_session(document["session"])
     newest = max(exported.thoughts, default=0)
     for key, kind in LISTS.items():
         for at, raw in enumerate(_list(document, key)):
             remark = _read(kind, raw, f"{key}[{at}]", id=0)
+            if isinstance(remark, DeadEnd) and remark.evidence is not None:
+                exported.inferred.append(remark)
+                continue
             _check_references(remark, exported.thoughts, f"{key}[{at}]")
+            if remark.id >= INFERRED_IDS:
+                raise Refusal(f"{key}[{at}].id is out of range")
+            if remark.id:
+                exported.facts[remark.id] = story_reader.facts_of(remark, raw, f"{key}[{at}]")
             if isinstance(remark, Note):
                 remark.imported = True
             remark.after = remark.after if remark.id else newest
             exported.remarks.append(remark)
-    _add_bare_marks(exported, document["thoughts"] if exported.thoughts else [], newest)
+    exported.marks = _read_marks(_list(document, "marks"), exported)
+    _add_bare_flags(exported, document["thoughts"] if exported.thoughts else [], newest)
     ids = [each.id for each in exported.remarks if each.id]
     if len(set(ids)) < len(ids):
         raise Refusal("two notes or other remarks have the same id")
@@ -135,6 +161,18 @@ def _read_thoughts(entries: list[Any]) -> dict[int, Thought]:
     return thoughts
 
 
+def _read_marks(entries: list[Any], exported: Exported) -> list[ExportedMark]:
+    remarks = {each.id for each in (*exported.remarks, *exported.inferred) if each.id}
+    calls = {each.id for each in exported.remarks if each.id and isinstance(each, ToolCall)}
+    branched = {each.id for each in exported.thoughts.values() if each.branch is not None}
+    ids = {"thought": set(exported.thoughts), "branch": branched, "remark": remarks, "struggle": calls, "reads": calls}
+    marks = [_read(ExportedMark, raw, f"marks[{at}]") for at, raw in enumerate(entries)]
+    for at, mark in enumerate(marks):
+        if mark.id not in ids[mark.row]:
+            raise Refusal(f"marks[{at}] refers to {mark.row} {mark.id}, which is not in the file")
+    return marks
+
+
 def _check_references(remark: Remark, thoughts: dict[int, Thought], where: str) -> None:
     covered = remark.thoughts if isinstance(remark, DeadEnd) else remark.path if isinstance(remark, Audit) else ()
     if isinstance(remark, DeadEnd) and not covered:
@@ -145,9 +183,14 @@ def _check_references(remark: Remark, thoughts: dict[int, Thought], where: str) 
         remark.after = max(remark.after, target)
 
 
-def _add_bare_marks(exported: Exported, entries: list[Json], newest: int) -> None:
-    """A file with only the fixed keys marks dead ends and the winning path on its thoughts alone."""
-    covered = {each for remark in exported.remarks if isinstance(remark, DeadEnd) for each in remark.thoughts}
+def _add_bare_flags(exported: Exported, entries: list[Json], newest: int) -> None:
+    """A file with only the fixed keys flags dead ends and the winning path on its thoughts alone."""
+    covered = {
+        each
+        for remark in (*exported.remarks, *exported.inferred)
+        if isinstance(remark, DeadEnd)
+        for each in remark.thoughts
+    }
     flagged = {
         name: [key for key, raw in zip(exported.thoughts, entries, strict=True) if raw.get(name) is True]
         for name in ("deadEnd", "winning")

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from think_tui.errors import LimitExceeded, Refusal
-from think_tui.session.records import Json
 from think_tui.text.files import read_lines
+from think_tui.text.json import Json
 from think_tui.text.limits import bounded
 
 

@@ -1,5 +1,10 @@
 """The tools whose calls become cards. Each is one model of its arguments, which works out its own card."""
 
+from collections.abc import Iterable
+from contextlib import suppress
+
+from pydantic import ValidationError
+
 from think_tui.methods.base import Method
 from think_tui.methods.council import Council
 from think_tui.methods.debate import Argument
@@ -9,9 +14,10 @@ from think_tui.methods.hypothesis import Inquiry
 from think_tui.methods.reflect import Reflection
 from think_tui.methods.research import Evidence, Plan
 from think_tui.methods.worksheets import Debugging, DesignPattern, MentalModel, Paradigm
-from think_tui.session.blocks import Card
+from think_tui.session.blocks import Card, prose
 from think_tui.session.projection import Session
 from think_tui.session.records import Thought
+from think_tui.text.json import to_json
 
 METHODS: dict[str, type[Method]] = {
     "model": MentalModel,
@@ -37,12 +43,21 @@ def earlier_calls(session: Session, tool: str, card_id: str | None) -> list[Thou
     return sorted(every, key=lambda thought: thought.id)
 
 
-def arguments_of(thought: Thought) -> Method:
-    return METHODS[thought.tool or ""].model_validate(thought.card)
+def arguments_of(thoughts: Iterable[Thought]) -> list[Method]:
+    """The calls behind those cards, less any that today's arguments no longer admit."""
+    found = []
+    for thought in thoughts:
+        with suppress(KeyError, ValidationError):
+            found.append(METHODS[thought.tool or ""].model_validate(thought.card))
+    return found
 
 
 def card_of(session: Session, thought: Thought) -> Card:
     """A stored card. One that spans the session shows how things stand now; a version shows how they stood."""
-    call = arguments_of(thought)
-    history = earlier_calls(session, thought.tool or "", thought.card_id) or [thought]
-    return call.work_out([arguments_of(each) for each in history if call.spans_session or each.id <= thought.id])
+    for call in arguments_of([thought]):
+        history = earlier_calls(session, thought.tool or "", thought.card_id) or [thought]
+        return call.work_out(arguments_of(each for each in history if call.spans_session or each.id <= thought.id))
+    stored = (thought.card or {}).items()
+    return Card(
+        thought.text, [prose(name, value if isinstance(value, str) else to_json(value)) for name, value in stored]
+    )

@@ -1,17 +1,19 @@
 """What all card tools share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field
 
 from think_tui.arguments.lenient import Arguments, read_integer, within
 from think_tui.session.blocks import Card
-from think_tui.session.records import Json
+from think_tui.text.json import Json
 from think_tui.text.limits import LARGEST_NUMBER
 
 Iteration = Annotated[int | None, within(read_integer, 0, LARGEST_NUMBER, "a whole number from 0")]
 Texts = Annotated[list[str], Field(default_factory=list)]
+# What a later call replaces whole: a field, or one entry of a list that adds up, as its noun and then its names.
+Slot = tuple[str, ...]
 
 
 class Method(Arguments):
@@ -31,6 +33,26 @@ class Method(Arguments):
     def work_out(self, history: Sequence[Any]) -> Card:
         """`history` holds the calls that this one builds on, oldest first, and this one among them."""
         raise NotImplementedError
+
+    def outcome(self, history: Sequence[Any]) -> Card:
+        """The card as far as storing and answering need it, which is all but its blocks."""
+        return self.work_out(history)
+
+    @classmethod
+    def endings(cls, cards: Sequence[Sequence[Any]], history: Sequence[Any]) -> list[Card]:
+        """How each card ended, given its versions, for a document that has them all in this order.
+
+        `history` is all of this tool's calls. What a method shows of all its cards goes on the last one alone.
+        """
+        return [versions[-1].work_out(versions) for versions in cards]
+
+    def updates(self, state: Mapping[Slot, Any]) -> Iterator[tuple[Slot, Any]]:
+        """What this call sets, one by one. The caller keeps `state` up to date meanwhile. None removes."""
+        return self._fields_but()
+
+    def _fields_but(self, *others: str) -> Iterator[tuple[Slot, Any]]:
+        own = (name for name in type(self).model_fields if name in self.model_fields_set and name not in others)
+        return (((name,), getattr(self, name)) for name in own)
 
     def merged(self, history: Sequence[Self]) -> Self:
         """The card as it stands: each field as the latest version that gave it."""

@@ -1,12 +1,12 @@
 """`council`: who has said what, who has not spoken, and what is still disputed."""
 
-from collections.abc import Sequence
-from typing import ClassVar, Literal, Self
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
 from think_tui.arguments.lenient import Fraction, Part
-from think_tui.methods.base import Iteration, Method, Texts
+from think_tui.methods.base import Iteration, Method, Slot, Texts
 from think_tui.session.blocks import Card, Tone, Toned, items, joined, prose
 from think_tui.text.display import counted, first_sentence, listed
 
@@ -78,13 +78,18 @@ class Council(Method):
     def card_id(self) -> str:
         return self.session_id or self.topic[:200]
 
+    @property
+    def seats(self) -> list[tuple[str, Persona]]:
+        return [(each.id or each.name or f"persona-{at}", each) for at, each in enumerate(self.personas, 1)]
+
+    def updates(self, state: Mapping[Slot, Any]) -> Iterator[tuple[Slot, Any]]:
+        yield from self._fields_but("personas", "contributions")
+        yield from ((("persona", key), each) for key, each in self.seats)
+        yield from ((("contribution", each.persona_id, each.content), each) for each in self.contributions)
+
     def work_out(self, history: Sequence[Self]) -> Card:
         now = self.merged(history)
-        seats = {
-            each.id or each.name or f"persona-{at}": each
-            for version in history
-            for at, each in enumerate(version.personas, 1)
-        }
+        seats = {key: each for version in history for key, each in version.seats}
         names = {key: each.name or key for key, each in seats.items()}
         keys = {name: key for key, name in names.items()} | {key: key for key in seats}
         # Some models resend every contribution with each call, and others only the new ones.

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from think_tui.arguments.lenient import Fraction
 from think_tui.methods.base import Method, Texts
-from think_tui.session.blocks import Card, Tone, Toned, items, joined, prose
+from think_tui.session.blocks import Block, Card, Tone, Toned, items, joined, prose
 from think_tui.text.display import first_sentence, listed
 
 ArgumentType = Literal["thesis", "antithesis", "synthesis", "objection", "rebuttal"]
@@ -72,29 +72,40 @@ class Argument(Method):
         return self if self.argument_id else self.model_copy(update={"argument_id": next(free)})
 
     def work_out(self, history: Sequence[Self]) -> Card:
-        debate: dict[str, Self] = {}
-        for each in history:
-            debate[each.card_id] = each.merged([debate[each.card_id], each]) if each.card_id in debate else each
-        standing = grounded(debate, ((key, target) for key, each in debate.items() for target in each.attacked))
+        debate, standing = _judge(history)
+        return self._card(items("The debate as it stands", _claims(debate, standing)), standing)
+
+    def outcome(self, history: Sequence[Self]) -> Card:
+        return self._card(None, _judge(history)[1])
+
+    @classmethod
+    def endings(cls, cards: Sequence[Sequence[Self]], history: Sequence[Self]) -> list[Card]:
+        debate, standing = _judge(history)
+        ended = []
+        for versions in cards:
+            now = versions[-1].merged(versions)
+            stands = standing[now.card_id]
+            ended.append(now._card(items("Standing", [Toned(now._place(stands), _TONES[stands])]), standing))
+        if len(debate) > 1:
+            ended[-1].blocks = [*ended[-1].blocks, items("The debate as it stands", _claims(debate, standing))]
+        return ended
+
+    def _place(self, standing: Standing) -> str:
+        return joined(
+            f"{self.card_id}: {self.argument_type}",
+            (self.attacked and f"attacks {listed(self.attacked)}") or None,
+            (self.supports and f"supports {listed(self.supports)}") or None,
+            standing,
+        )
+
+    def _card(self, opening: Block | None, standing: dict[str, Standing]) -> Card:
         unknown = [
-            each for each in (self.responds_to, *self.supports, *self.contradicts) if each and each not in debate
-        ]
-        claims = [
-            Toned(
-                joined(
-                    f"{first_sentence(each.claim, 200)} ({key}: {each.argument_type}",
-                    (each.attacked and f"attacks {listed(each.attacked)}") or None,
-                    (each.supports and f"supports {listed(each.supports)}") or None,
-                    f"{standing[key]})",
-                ),
-                _TONES[standing[key]],
-            )
-            for key, each in debate.items()
+            each for each in (self.responds_to, *self.supports, *self.contradicts) if each and each not in standing
         ]
         return Card(
             f"{self.argument_type}: {first_sentence(self.claim)}",
             [
-                items("The debate as it stands", claims),
+                opening,
                 prose("Claim", self.claim),
                 items("Premises", self.premises, numbered=True),
                 prose("Conclusion", self.conclusion),
@@ -105,3 +116,17 @@ class Argument(Method):
             [f"Unknown argument {listed(unknown)}; it takes effect once that id arrives."] if unknown else [],
             self.confidence,
         )
+
+
+def _judge(history: Sequence[Argument]) -> tuple[dict[str, Argument], dict[str, Standing]]:
+    debate: dict[str, Argument] = {}
+    for each in history:
+        debate[each.card_id] = each.merged([debate[each.card_id], each]) if each.card_id in debate else each
+    return debate, grounded(debate, ((key, target) for key, each in debate.items() for target in each.attacked))
+
+
+def _claims(debate: dict[str, Argument], standing: dict[str, Standing]) -> list[Toned]:
+    return [
+        Toned(f"{first_sentence(each.claim, 200)} ({each._place(standing[key])})", _TONES[standing[key]])
+        for key, each in debate.items()
+    ]

@@ -1,13 +1,13 @@
 """`decide`: a ranking, expected values, and how close the call is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
 from think_tui.arguments.lenient import Fraction, Part
-from think_tui.methods.base import Iteration, Method, Texts
+from think_tui.methods.base import Iteration, Method, Slot, Texts
 from think_tui.methods.scoring import rank, tipping_point
 from think_tui.session.blocks import Block, Card, Cell, Meter, Toned, items, joined, prose, table
 from think_tui.text.display import first_sentence, listed
@@ -74,6 +74,15 @@ class Decision(Method):
     @property
     def card_id(self) -> str:
         return self.decision_id or self.decision_statement[:200]
+
+    def updates(self, state: Mapping[Slot, Any]) -> Iterator[tuple[Slot, Any]]:
+        yield from self._fields_but("scores", "possible_outcomes")
+        scores = (each for each in self.scores if each.score is not None)
+        yield from ((("score", f"{each.option_id}/{each.criterion_id}"), each.score) for each in scores)
+        outcomes: dict[Slot, list[Outcome]] = {}
+        for each in self.possible_outcomes:
+            outcomes.setdefault(("outcome", each.option_id), []).append(each)
+        yield from outcomes.items()
 
     def work_out(self, history: Sequence[Self]) -> Card:
         now = self.merged(history)

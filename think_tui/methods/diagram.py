@@ -1,14 +1,14 @@
 """`map`: the diagram that a run of changes leaves, and what is wrong with it."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
 from think_tui.arguments.lenient import Part
-from think_tui.methods.base import Iteration, Method, Texts
+from think_tui.methods.base import Iteration, Method, Slot, Texts
 from think_tui.session.blocks import Card, Edge, Graph, items, prose
 from think_tui.text.display import counted, listed, shorten
 
@@ -36,6 +36,10 @@ class Element(Part):
     def caption(self) -> str:
         return self.label or str(self.properties.get("label") or "")
 
+    def over(self, old: Self | None) -> Self:
+        given = {name: getattr(self, name) for name in self.model_fields_set}
+        return old.model_copy(update=given | {"properties": old.properties | self.properties}) if old else self
+
 
 class DiagramChange(Method):
     echoed: ClassVar[tuple[str, ...]] = (
@@ -60,6 +64,17 @@ class DiagramChange(Method):
     @property
     def card_id(self) -> str:
         return self.diagram_id
+
+    def updates(self, state: Mapping[Slot, Any]) -> Iterator[tuple[Slot, Any]]:
+        yield from self._fields_but("elements")
+        if self.operation == "delete" and not self.elements:
+            yield from [(slot, None) for slot in state if slot[0] == "element"]
+        for each in self.elements:
+            slot = ("observed element" if self.operation == "observe" else "element", each.key)
+            yield slot, None if self.operation == "delete" else each.over(state.get(slot))
+            if self.operation == "delete":
+                # What it says of the element as it deletes it.
+                yield ("deleted element", each.key), each
 
     def work_out(self, history: Sequence[Self]) -> Card:
         elements = _replay(history)
@@ -113,9 +128,7 @@ def _replay(history: Sequence[DiagramChange]) -> dict[str, Element]:
         if change.operation == "delete" and not change.elements:
             elements.clear()
         for each in change.elements if change.operation != "observe" else ():
-            old = elements.get(each.key, each)
-            given = {name: getattr(each, name) for name in each.model_fields_set}
-            elements[each.key] = old.model_copy(update=given | {"properties": old.properties | each.properties})
+            elements[each.key] = each.over(elements.get(each.key))
             if change.operation == "delete":
                 del elements[each.key]
     return elements

@@ -6,7 +6,9 @@ import mcp_types as types
 from mcp.server import Server
 
 from think_tui.server.calls import ToolHandlers
+from think_tui.server.cancellations import Cancellations
 from think_tui.server.identity import Callers, Context
+from think_tui.server.long_reads import LongReads
 from think_tui.server.prompts import Prompts
 from think_tui.server.resources import Resources
 from think_tui.server.subscriptions import Subscriptions
@@ -29,10 +31,12 @@ async def _accept_log_level(ctx: Context, params: types.SetLevelRequestParams) -
 class ThinkServer:
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._callers = Callers(dispatcher)
-        self._subscriptions = Subscriptions(dispatcher.library.db)
+        self.cancellations = Cancellations()
+        self._subscriptions = Subscriptions(dispatcher.repository.db)
+        long_reads = LongReads(dispatcher)
         tools, resources, prompts = (
-            ToolHandlers(dispatcher, self._callers),
-            Resources(dispatcher.library),
+            ToolHandlers(dispatcher, self._callers, self.cancellations, long_reads),
+            Resources(dispatcher.services, self._callers, long_reads),
             Prompts(dispatcher),
         )
         self.mcp: Server[Any] = Server(

@@ -3,36 +3,55 @@
 from functools import cached_property
 
 import anyio
+import anyio.lowlevel
 import mcp_types as types
+from mcp import MCPError
 
-from think_tui.arguments.schema import description, input_schema
-from think_tui.errors import ThinkError
+from think_tui.arguments.schema import input_schema
+from think_tui.clients.registry import known_clients
+from think_tui.errors import ThinkError, UnknownTool
 from think_tui.server import elicitation
+from think_tui.server.cancellations import Cancellations, key_of
 from think_tui.server.icons import icon_for
-from think_tui.server.identity import Callers, Context
-from think_tui.session.records import Json
-from think_tui.text.display import mend, to_json
-from think_tui.tools.dispatcher import POLL_SECONDS, Dispatcher, Exchange
+from think_tui.server.identity import Callers, Context, connection_of
+from think_tui.server.long_reads import LongReads
+from think_tui.server.resources import SESSIONS
+from think_tui.steering.gate import POLL_SECONDS
+from think_tui.text.display import listed, mend
+from think_tui.text.fitting import fitted, size_of
+from think_tui.text.json import Json, to_json
+from think_tui.text.limits import CAPPED, REPLY_BYTES
+from think_tui.tools.dispatcher import Dispatcher, Exchange
+from think_tui.tools.tool import description
 
 # Set in the ASGI scope, as an event, when the HTTP client has gone.
 DISCONNECTED = "think_tui.disconnected"
 _PROGRESS_SECONDS = 1.0
+# Turns of the event loop in which a closed socket comes to be known to its handler.
+_TURNS_TO_HEAR = 8
 
 
 class ToolHandlers:
-    def __init__(self, dispatcher: Dispatcher, callers: Callers) -> None:
+    def __init__(
+        self, dispatcher: Dispatcher, callers: Callers, cancellations: Cancellations, long_reads: LongReads
+    ) -> None:
+        self._long_reads = long_reads
         self._dispatcher = dispatcher
         self._callers = callers
+        self._cancellations = cancellations
 
     @cached_property
     def _published(self) -> list[types.Tool]:
+        always_load = {
+            key: value for each in known_clients().values() for key, value in each.always_load_meta().items()
+        }
         return [
             types.Tool(
                 name=tool.name,
                 title=tool.title,
                 description=description(tool, self._dispatcher.services.settings),
                 input_schema=input_schema(tool.arguments),
-                icons=[icon_for(tool.name)],
+                icons=[icon_for(tool.icon)],
                 annotations=types.ToolAnnotations(
                     title=tool.title,
                     read_only_hint=tool.effect == "reads",
@@ -40,8 +59,7 @@ class ToolHandlers:
                     idempotent_hint=tool.effect == "reads",
                     open_world_hint=tool.fetch is not None,
                 ),
-                # Without this, Claude Code hides a tool behind a search step.
-                _meta={"anthropic/alwaysLoad": True} if tool.always_load else None,
+                _meta=always_load if tool.always_load else None,
             )
             for tool in self._dispatcher.tools.values()
         ]
@@ -54,17 +72,61 @@ class ToolHandlers:
             exchange = self._dispatcher.accept(params.name, params.arguments or {}, self._callers.of(ctx))
             if exchange.tool.fetch:
                 exchange.fetched = await exchange.fetch()
-            elif elicitation.is_wanted(ctx, params, exchange, self._dispatcher.library.home):
+            elif exchange.tool.reads_whole_session:
+                await self._long_reads.run(ctx, exchange.prepare_to_read())
+                _check_connected(ctx)
+            elif elicitation.is_wanted(ctx, params, exchange, self._dispatcher.repository.home):
                 answer = await elicitation.ask(
                     ctx, params, exchange.args, self._dispatcher.services.settings.hold_seconds
                 )
                 if isinstance(answer, types.InputRequiredResult):
                     return answer
                 exchange.fetched = answer
-            reply = await _complete(ctx, exchange)
+            reply = await self._hand_over(ctx, exchange)
+        except UnknownTool as error:
+            raise MCPError(types.INVALID_PARAMS, mend(str(error))) from error
         except ThinkError as error:
             return _result(mend(str(error)), is_error=True)
-        return _result(to_json(reply), is_error=False) | {"structuredContent": reply}
+        if len((text := to_json(reply)).encode()) > REPLY_BYTES:
+            text = to_json(reply := _capped(reply))
+        return _result(text, is_error=False) | {"structuredContent": reply}
+
+    async def _hand_over(self, ctx: Context, exchange: Exchange) -> Json:
+        """The reply. If it carries notes and its client has given up, they go back in their queue."""
+        # Without a connection, no cancellation can name this request.
+        key = key_of(connection_of(ctx) or object(), ctx.request_id)
+        self._cancellations.begin(key)
+        try:
+            reply = await _complete(ctx, exchange)
+            if exchange.carries_news:
+                self._cancellations.keep(key, exchange)
+                # Making the reply kept the loop from reading what the client has done meanwhile.
+                for _ in range(_TURNS_TO_HEAR):
+                    await anyio.lowlevel.checkpoint()
+                _check_connected(ctx)
+                name = self._callers.of(ctx).client
+                is_habit = any(each.cancels_finished_calls(name) for each in known_clients().values())
+                self._cancellations.confirm(key, heeds_late_ones=not is_habit)
+        except BaseException:
+            if exchange.carries_news:
+                self._cancellations.keep(key, exchange)
+                self._cancellations.lose(key)
+            raise
+        return reply
+
+
+def _capped(reply: Json) -> Json:
+    """The person's own words are never cut, as they are not sent twice."""
+    rest = {key: value for key, value in reply.items() if key != "human"}
+    if size_of(rest) <= REPLY_BYTES:
+        return reply
+    cut = fitted(rest, REPLY_BYTES - 1000)
+    keys = listed(key for key in rest if cut[key] != rest[key])
+    warning = (
+        f"{CAPPED}, so long texts and lists in {keys} were cut short. "
+        f"Nothing stored was cut: export_session or {SESSIONS}/{reply.get('session', 'ID')} gives it in parts."
+    )
+    return reply | cut | {"truncated": True, "warnings": [*cut.get("warnings", ()), warning]}
 
 
 def _result(text: str, is_error: bool) -> Json:

@@ -8,8 +8,8 @@ from mcp import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from think_tui.server.identity import Context
-from think_tui.session.records import Json
 from think_tui.store import presence
+from think_tui.text.json import Json
 from think_tui.text.limits import check_text
 from think_tui.tools.asking import Ask
 from think_tui.tools.dispatcher import Exchange

@@ -4,8 +4,8 @@ import json
 import re
 
 from think_tui.errors import LimitExceeded
-from think_tui.session.records import Json
-from think_tui.text.display import compact_json, mend
+from think_tui.text.display import mend
+from think_tui.text.json import Json, compact_json
 from think_tui.text.limits import MESSAGE_TOO_LONG, check_json_shape
 
 PARSE_ERROR = -32700
@@ -44,5 +44,5 @@ def parse(raw: bytes) -> Json:
     except ValueError as error:
         raise Rejected(PARSE_ERROR, f"Parse error: {getattr(error, 'msg', 'a number is too long')}", message) from None
     if not isinstance(parsed, dict):
-        raise Rejected(INVALID_REQUEST, "A message must be one JSON object.", message)
+        raise Rejected(INVALID_REQUEST, "A message must be one JSON object, and not a batch.", message)
     return json.loads(mend(compact_json(parsed))) if _ESCAPED_SURROGATE.search(message) else parsed

@@ -3,6 +3,7 @@
 import asyncio
 import hmac
 import ipaddress
+import json
 import socket
 from collections.abc import Callable
 from urllib.parse import urlsplit
@@ -13,21 +14,21 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from think_tui.config.http_address import is_loopback
 from think_tui.server import framing
+from think_tui.server.app import ThinkServer
 from think_tui.server.calls import DISCONNECTED
-from think_tui.text.display import compact_json
+from think_tui.server.cancellations import cancelled_in
+from think_tui.text.json import compact_json
 from think_tui.text.limits import MESSAGE_BYTES
 
 
 class Guard:
     """`token` is asked on each request, so a rotated one counts at once. None turns the check off."""
 
-    def __init__(
-        self, app: ASGIApp, host: str, token: Callable[[], str] | None, hang_up: Callable[[str], None]
-    ) -> None:
+    def __init__(self, app: ASGIApp, host: str, token: Callable[[], str] | None, server: ThinkServer) -> None:
         self._app = app
         self._host = host
         self._token = token
-        self._hang_up = hang_up
+        self._server = server
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -38,6 +39,11 @@ class Guard:
         if isinstance(body, Response):
             await body(scope, receive, send)
             return
+        connection = request.headers.get("mcp-session-id", "")
+        if connection and request.method == "POST" and b"cancelled" in body:
+            message = json.loads(body)
+            if key := cancelled_in(connection, message.get("method"), message.get("params")):
+                self._server.cancellations.cancel(key, may_be_early=True)
         gone = scope[DISCONNECTED] = asyncio.Event()
         unread: list[Message] = [{"type": "http.request", "body": body, "more_body": False}]
 
@@ -59,7 +65,7 @@ class Guard:
             watcher.cancel()
             gone.set()
         if request.method == "DELETE":
-            self._hang_up(request.headers.get("mcp-session-id", ""))
+            self._server.hang_up(connection)
 
     def _refusal(self, request: Request) -> Response | None:
         hosts = request.headers.getlist("host")

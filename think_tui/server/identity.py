@@ -1,37 +1,41 @@
 """Telling callers apart."""
 
 import os
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
 from mcp.server.context import ServerRequestContext
 
 from think_tui.calls.callers import Caller
+from think_tui.clients.registry import known_clients
 from think_tui.errors import StoreError
 from think_tui.text.display import shorten
 from think_tui.tools.dispatcher import Dispatcher
 
 Context = ServerRequestContext[Any, Any]
+STDIO = "stdio"
 _MOST_CALLERS = 1000
 
 
 def connection_of(ctx: Context) -> str | None:
     """The stdio process or the HTTP session. The newer protocol has no session over HTTP."""
-    return "stdio" if ctx.request is None else ctx.request.headers.get("mcp-session-id")
+    return STDIO if ctx.request is None else ctx.request.headers.get("mcp-session-id")
 
 
 class Callers:
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
+        self._clients = list(known_clients().values())
         self._known: dict[tuple[str | None, ...], Caller] = {}
 
     def of(self, ctx: Context) -> Caller:
         params = ctx.session.client_params
         client = (shorten(params.client_info.name, 60) if params else "") or "unknown"
-        thread = shorten(str(dict(ctx.meta or {}).get("threadId") or ""), 100) or None
+        thread = self._thread_in(dict(ctx.meta)) if ctx.meta else None
         agent = shorten(ctx.request.query_params.get("agent", ""), 100) or None if ctx.request else None
         connection = connection_of(ctx)
-        # A Codex thread is the same caller after it reconnects.
+        # A thread is the same caller after it reconnects.
         key = (None, None, thread) if thread else (connection, None, None) if connection else (None, client, agent)
         if (caller := self._known.pop(key, None)) is None:
             is_stdio = ctx.request is None
@@ -41,7 +45,7 @@ class Callers:
                 directory=_working_directory() if is_stdio else None,
                 thread=thread or agent,
                 conversation=thread
-                or (os.environ.get("CLAUDE_CODE_SESSION_ID") if is_stdio and "claude" in client else None),
+                or (_first(each.conversation_of_server(client) for each in self._clients) if is_stdio else None),
                 by_name_only=not (connection or thread or agent),
             )
             if len(self._known) >= _MOST_CALLERS:
@@ -49,10 +53,17 @@ class Callers:
         self._known[key] = caller
         return caller
 
+    def _thread_in(self, meta: Mapping[str, Any]) -> str | None:
+        return shorten(_first(each.thread_of_call(meta) for each in self._clients) or "", 100) or None
+
     def forget(self, connection: str) -> None:
         if caller := self._known.pop((connection, None, None), None):
             with suppress(StoreError):
                 self._dispatcher.services.router.leave(caller)
+
+
+def _first(answers: Iterable[str | None]) -> str | None:
+    return next(filter(None, answers), None)
 
 
 def _working_directory() -> str | None:

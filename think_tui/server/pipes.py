@@ -5,6 +5,7 @@ import os
 import stat
 import sys
 from collections.abc import AsyncIterator
+from queue import SimpleQueue
 
 import anyio
 
@@ -12,6 +13,8 @@ from think_tui.server import framing
 from think_tui.text.limits import MESSAGE_BYTES
 
 _CHUNK = 1 << 16
+# asyncio allocates 256 KB for each read and then shrinks it, which scatters the heap by 1 MB in every 10,000 calls.
+_READ_BYTES = 1 << 13
 # Time for the calls that came just before the end of input to be answered.
 _LAST_WORDS_SECONDS = 0.2
 
@@ -29,7 +32,8 @@ class Output:
         if _can_poll(descriptor):
             os.set_blocking(descriptor, False)
 
-    async def write(self, line: str) -> None:
+    async def write(self, line: str) -> bool:
+        """Returns False if the reader has gone."""
         rest = whole = memoryview(line.encode(errors="replace"))
         async with self._one_line_at_a_time:
             while rest:
@@ -40,8 +44,9 @@ class Output:
                     with anyio.CancelScope(shield=len(rest) < len(whole)):
                         await anyio.wait_writable(self._descriptor)
                 except ConnectionError:
-                    return
+                    return False
         self.writes += 1
+        return True
 
     async def fall_quiet(self) -> None:
         seen = -1
@@ -50,22 +55,28 @@ class Output:
             await asyncio.sleep(_LAST_WORDS_SECONDS)
 
 
-async def _chunks(descriptor: int) -> AsyncIterator[bytes]:
+async def _chunks(descriptor: int, read_already: SimpleQueue[bytes | bool]) -> AsyncIterator[bytes]:
+    while isinstance(early := await anyio.to_thread.run_sync(read_already.get, abandon_on_cancel=True), bytes):
+        yield early
+    if not early:
+        return
     if not _can_poll(descriptor):
         while chunk := await anyio.to_thread.run_sync(os.read, descriptor, _CHUNK, abandon_on_cancel=True):
             yield chunk
         return
     reader = asyncio.StreamReader(_CHUNK)
     pipe = os.fdopen(descriptor, "rb", buffering=0, closefd=False)
-    await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), pipe)
+    loop = asyncio.get_running_loop()
+    transport, _ = await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), pipe)
+    transport.max_size = _READ_BYTES  # type: ignore[attr-defined]
     while chunk := await reader.read(_CHUNK):
         yield chunk
 
 
-async def lines(descriptor: int) -> AsyncIterator[tuple[bytes, bool]]:
+async def lines(descriptor: int, read_already: SimpleQueue[bytes | bool]) -> AsyncIterator[tuple[bytes, bool]]:
     """Each line, and whether it was too long. Of one that was, only the ends are kept."""
     pending, is_too_long = bytearray(), False
-    async for chunk in _chunks(descriptor):
+    async for chunk in _chunks(descriptor, read_already):
         *ends, rest = chunk.split(b"\n")
         for end in ends:
             pending += end

@@ -15,7 +15,7 @@ class Prompts:
         self._dispatcher = dispatcher
 
     def _available(self) -> dict[str, Prompt]:
-        return available_prompts(self._dispatcher.library.home, self._dispatcher.tools)
+        return available_prompts(self._dispatcher.repository.home, self._dispatcher.tools)
 
     async def list_prompts(self, ctx: Context, params: types.PaginatedRequestParams | None) -> types.ListPromptsResult:
         return types.ListPromptsResult(
@@ -23,7 +23,7 @@ class Prompts:
                 types.Prompt(
                     name=name,
                     description=prompt.description,
-                    icons=[icon_for("prompt")],
+                    icons=[icon_for("speech")],
                     arguments=[
                         types.PromptArgument(name=each, required=needed) for each, needed in prompt.arguments.items()
                     ],

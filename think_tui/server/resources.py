@@ -1,20 +1,29 @@
 """The catalogs and the sessions, as resources."""
 
+import re
 import time
+from functools import partial
 
 import mcp_types as types
 from mcp import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
+from think_tui.calls.callers import Caller
 from think_tui.config.catalogs import CATALOGS, catalog
 from think_tui.errors import ThinkError
-from think_tui.export import formats
+from think_tui.export.choices import Choices
+from think_tui.export.parts import part_of
 from think_tui.server.icons import icon_for
-from think_tui.server.identity import Context
+from think_tui.server.identity import Callers, Context
+from think_tui.server.long_reads import LongReads
 from think_tui.store import session_list
 from think_tui.store.repository import SessionRepository
-from think_tui.text.display import counted, to_json
+from think_tui.text.display import counted
+from think_tui.text.json import to_json
+from think_tui.text.limits import CAPPED
 from think_tui.text.markdown import inline
+from think_tui.text.secrets import mask
+from think_tui.tools.tool import Services
 
 SCHEME = "think://"
 SESSIONS = f"{SCHEME}sessions"
@@ -32,8 +41,11 @@ _TITLES = {
 
 
 class Resources:
-    def __init__(self, library: SessionRepository) -> None:
-        self._library = library
+    def __init__(self, services: Services, callers: Callers, long_reads: LongReads) -> None:
+        self._long_reads = long_reads
+        self._repository = services.repository
+        self._router = services.router
+        self._callers = callers
 
     async def list_resources(
         self, ctx: Context, params: types.PaginatedRequestParams | None
@@ -47,7 +59,7 @@ class Resources:
                     description=f"{title}: "
                     + ("when to use each, its steps and pitfalls" if name in CATALOGS else "the newest"),
                     mime_type=_JSON if name in CATALOGS else _MARKDOWN,
-                    icons=[icon_for(name)],
+                    icons=[icon_for("page")],
                 )
                 for name, title in _TITLES.items()
             ]
@@ -63,7 +75,7 @@ class Resources:
                     name=f"{name}-entry",
                     description=f"One of the {title.lower()}",
                     mime_type=_JSON if name in CATALOGS else _MARKDOWN,
-                    icons=[icon_for(name)],
+                    icons=[icon_for("page")],
                 )
                 for name, title in _TITLES.items()
             ]
@@ -71,9 +83,15 @@ class Resources:
 
     async def read(self, ctx: Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
         uri = str(params.uri)
-        collection, _, entry = uri.removeprefix(SCHEME).partition("/")
+        later = re.fullmatch(r"(.*)\?part=([0-9]{1,9})", uri)
+        whole, number = (later[1], int(later[2])) if later else (uri, 1)
+        collection, _, entry = whole.removeprefix(SCHEME).partition("/")
         try:
-            text = self._text(collection, entry) if uri.startswith(SCHEME) else None
+            if whole.startswith(f"{SESSIONS}/") and entry:
+                text = await self._session(ctx, entry, number)
+            else:
+                text = self._text(self._callers.of(ctx), collection, entry) if uri.startswith(SCHEME) else None
+                text = text and _part(text, whole, number)
         except ThinkError as error:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from error
         if text is None:
@@ -88,26 +106,57 @@ class Resources:
         if collection in CATALOGS:
             values = [name for name in catalog(collection) if name.startswith(typed)]
         elif collection == "sessions":
-            values = [each.id for each in session_list.starting_with(self._library.db, typed)]
+            values = [
+                each.id
+                for each in self._reachable(
+                    self._callers.of(ctx), session_list.starting_with(self._repository.db, typed)
+                )
+            ]
         completion = types.Completion(
             values=values[:_MOST_COMPLETIONS], total=len(values), has_more=len(values) > _MOST_COMPLETIONS
         )
         return types.CompleteResult(completion=completion)
 
-    def _text(self, collection: str, entry: str) -> str | None:
+    def _reachable(self, caller: Caller, listings: list[session_list.Listing]) -> list[session_list.Listing]:
+        reach = self._router.within_reach(caller)
+        return [each for each in listings if reach is None or each.id in reach]
+
+    def _text(self, caller: Caller, collection: str, entry: str) -> str | None:
         if collection in CATALOGS:
             found = (
                 catalog(collection).get(entry) if entry else {CATALOGS[collection]: list(catalog(collection).values())}
             )
             return to_json(found, indent=2) if found else None
-        if collection != "sessions":
+        return self._sessions(caller) if collection == "sessions" else None
+
+    async def _session(self, ctx: Context, session_id: str, number: int) -> str | None:
+        caller = self._callers.of(ctx)
+        if not (session_list.find(self._repository.db, session_id) and self._router.may_reach(caller, session_id)):
             return None
-        if entry:
-            is_there = session_list.find(self._library.db, entry)
-            return formats.render(self._library.require(entry), "markdown", with_private=False) if is_there else None
-        now = time.time()
-        lines = [
-            f"- {SESSIONS}/{each.id}: {inline(each.title)} ({each.status(now)}, {counted(each.thoughts, 'thought')})"
-            for each in session_list.newest_first(self._library.db, _LISTED_SESSIONS)
-        ]
+        choices = Choices(with_private=False, redact=not caller.is_author_of(session_id))
+        return await self._long_reads.run(ctx, partial(_session_part, session_id, choices, number))
+
+    def _sessions(self, caller: Caller) -> str:
+        now, lines = time.time(), []
+        for each in self._reachable(caller, session_list.newest_first(self._repository.db))[:_LISTED_SESSIONS]:
+            title = inline(each.title if caller.is_author_of(each.id) else mask(each.title)[0])
+            lines.append(f"- {SESSIONS}/{each.id}: {title} ({each.status(now)}, {counted(each.thoughts, 'thought')})")
         return "# Sessions\n\n" + ("\n".join(lines) or "There are none yet.") + "\n"
+
+
+def _session_part(session_id: str, choices: Choices, number: int, repository: SessionRepository) -> str | None:
+    # Imported late, as in `export_session`.
+    from think_tui.export import formats
+
+    text = formats.render(repository, repository.require(session_id), choices).text
+    return _part(text, f"{SESSIONS}/{session_id}", number)
+
+
+def _part(text: str, uri: str, number: int) -> str | None:
+    part = part_of(text, "markdown", number)
+    if part.number != number:
+        return None
+    if part.is_whole:
+        return text
+    onward = f" The next is {uri}?part={part.number + 1}" if part.number < part.total else ""
+    return f"{part.text}\n_{CAPPED}, so this is part {part.number} of {part.total}._{onward}\n"

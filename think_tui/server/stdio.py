@@ -1,7 +1,6 @@
 """The stdio transport: the SDK's server, reading and writing the pipes with no task in between."""
 
-import gc
-import os
+import asyncio
 from typing import Any, Self
 
 import anyio
@@ -9,36 +8,77 @@ import mcp_types as types
 from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
+from think_tui import collector
 from think_tui.server import framing, pipes
 from think_tui.server.app import ThinkServer
+from think_tui.server.cancellations import Cancellations, cancelled_in, key_of
+from think_tui.server.early import EarlyReplies
+from think_tui.server.identity import STDIO
+from think_tui.server.opening import Opening, Request
+from think_tui.text.json import Json
 from think_tui.tools.dispatcher import Dispatcher
 
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 class _Wire:
-    """Both the read stream and the write stream that the SDK asks for."""
+    """Both the read stream and the write stream that the SDK asks for.
 
-    def __init__(self, incoming: int, outgoing: int, dispatcher: Dispatcher) -> None:
-        self._lines = pipes.lines(incoming)
-        self._output = pipes.Output(outgoing)
+    The SDK gets every message, also those that were answered early, and so is in the state of having answered them.
+    It gets the opening requests one at a time, so that each reply is known for what it answers, whatever the ids.
+    """
+
+    def __init__(self, early: EarlyReplies, dispatcher: Dispatcher, cancellations: Cancellations) -> None:
+        self._cancellations = cancellations
+        self._lines = pipes.lines(early.incoming, early.chunks)
+        self._output = pipes.Output(early.outgoing)
         self._dispatcher = dispatcher
+        self._early = early
+        self._opening = Opening()
+        self._opening_requests = 0
+        self._awaited: Request | None = None
+        self._replied = asyncio.Event()
 
     async def send(self, item: SessionMessage, /) -> None:
-        await self._output.write(item.message.model_dump_json(by_alias=True, exclude_unset=True) + "\n")
+        message, is_written = item.message, False
+        line = message.model_dump_json(by_alias=True, exclude_unset=True) + "\n"
+        if self._awaited:
+            self._early.cache.keep(self._awaited, line)
+            was_answered, self._awaited = self._opening_requests <= self._early.answered, None
+            self._replied.set()
+            if was_answered:
+                return
+        try:
+            is_written = await self._output.write(line)
+        finally:
+            if not is_written and isinstance(message, types.JSONRPCResponse):
+                self._cancellations.lose(key_of(STDIO, message.id))
 
     async def __anext__(self) -> SessionMessage:
+        if self._awaited:
+            await self._replied.wait()
         async for line, is_too_long in self._lines:
             try:
                 if is_too_long:
                     raise framing.too_long(line)
-                if line.strip() and (message := _typed(line)):
+                if line.strip() and (message := _typed(parsed := framing.parse(line), line)):
+                    self._notice(message)
+                    if not self._opening.is_over and (request := self._opening.follow(parsed)):
+                        self._awaited = request
+                        self._opening_requests += 1
+                        self._replied.clear()
                     return SessionMessage(message)
             except framing.Rejected as rejected:
                 await self._output.write(rejected.reply + "\n")
         self._dispatcher.is_closing = True
         await self._output.fall_quiet()
         raise StopAsyncIteration
+
+    def _notice(self, message: types.JSONRPCMessage) -> None:
+        if isinstance(message, types.JSONRPCNotification) and (
+            key := cancelled_in(STDIO, message.method, message.params)
+        ):
+            self._cancellations.cancel(key)
 
     async def receive(self) -> SessionMessage:
         if message := await anext(self, None):
@@ -58,9 +98,8 @@ class _Wire:
         await self.aclose()
 
 
-def _typed(line: bytes) -> types.JSONRPCMessage | None:
+def _typed(parsed: Json, line: bytes) -> types.JSONRPCMessage | None:
     """None for a malformed message that is not a request, since nobody waits for its reply."""
-    parsed = framing.parse(line)
     is_response = "method" not in parsed and ("result" in parsed or "error" in parsed)
     is_request = "id" in parsed and not is_response and not str(parsed.get("method")).startswith("notifications/")
     try:
@@ -73,17 +112,13 @@ def _typed(line: bytes) -> types.JSONRPCMessage | None:
         return None
 
 
-async def _serve(dispatcher: Dispatcher, outgoing: int) -> None:
-    server, wire = ThinkServer(dispatcher).mcp, _Wire(0, outgoing, dispatcher)
-    await server.run(wire, wire, server.create_initialization_options())
+async def _serve(dispatcher: Dispatcher, early: EarlyReplies) -> None:
+    server = ThinkServer(dispatcher)
+    early.stop()
+    wire = _Wire(early, dispatcher, server.cancellations)
+    await server.mcp.run(wire, wire, server.mcp.create_initialization_options())
 
 
-def serve_stdio(dispatcher: Dispatcher) -> None:
-    # Stray output, ours or a library's, goes to stderr and cannot break the protocol.
-    outgoing = os.dup(1)
-    os.dup2(2, 1)
-    # What the imports made lives as long as the process, so the collector need not walk it again.
-    gc.freeze()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    gc.enable()
-    anyio.run(_serve, dispatcher, outgoing)
+def serve_stdio(dispatcher: Dispatcher, early: EarlyReplies) -> None:
+    collector.resume(_OBJECTS_BETWEEN_COLLECTIONS)
+    anyio.run(_serve, dispatcher, early)

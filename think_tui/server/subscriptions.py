@@ -62,7 +62,7 @@ class Subscriptions:
                 await asyncio.sleep(_POLL_SECONDS)
                 with suppress(StoreError):
                     head = events.head(self._db)
-                    changed, seen = events.sessions_between(self._db, seen, head), head
+                    changed, seen = events.sessions_between(self._db, seen, head, with_marks=False), head
                     for uri in [*(f"{SESSIONS}/{each}" for each in changed), SESSIONS] if changed else ():
                         await tell(uri)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from think_tui.session.records import Json
+from think_tui.text.json import Json
 
 Tone = Literal["plain", "good", "bad", "doubt"]
 
@@ -48,11 +48,15 @@ class Edge(NamedTuple):
 
 @dataclass
 class Graph:
+    """`details` are further lines under a node's label."""
+
     label: str = ""
     nodes: dict[str, str] = field(default_factory=dict)
     edges: list[Edge] = field(default_factory=list)
     groups: list[tuple[str, list[str]]] = field(default_factory=list)
     tones: dict[str, Tone] = field(default_factory=dict)
+    details: dict[str, Sequence[str]] = field(default_factory=dict)
+    footnote: str = ""
 
 
 Block = Prose | Items | Table | Graph

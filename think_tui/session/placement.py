@@ -1,57 +1,47 @@
 """Where a thought goes in its session's tree."""
 
 from itertools import count
+from typing import TYPE_CHECKING
 
-from think_tui.arguments.thought import StagedThought, ThoughtArguments
 from think_tui.session.projection import Session
-from think_tui.session.records import Json, ThoughtKind
+from think_tui.session.records import Thought, ThoughtKind
+
+# Reading a log needs no pydantic, which is slow to import.
+if TYPE_CHECKING:
+    from think_tui.arguments.thought import ThoughtArguments
 
 
-def next_on_line(session: Session, text: str, kind: ThoughtKind, branch: str | None = None) -> Json:
-    """The fields of an unnumbered node at the end of a line."""
-    return {
-        "id": session.last_id + 1,
-        "number": session.highest_number + 1,
-        "text": text,
-        "kind": kind,
-        "branch": branch,
-        "parent": session.tip(branch),
-    }
+def next_on_line(session: Session, text: str, kind: ThoughtKind, branch: str | None = None) -> Thought:
+    """An unnumbered node at the end of a line."""
+    number, parent = session.highest_number + 1, session.tip(branch)
+    return Thought(id=session.last_id + 1, number=number, text=text, kind=kind, branch=branch, parent=parent)
 
 
-def place(session: Session, args: ThoughtArguments, warnings: list[str], line: str | None = None) -> Json:
-    """The fields of the thought that `args` makes. `line` is where a thought with no branch fields goes."""
-    fields = next_on_line(session, args.thought, "thought", line)
+def place(session: Session, args: "ThoughtArguments", warnings: list[str], line: str | None = None) -> Thought:
+    """The thought that `args` makes. `line` is where a thought with no branch fields goes."""
+    from think_tui.arguments.thought import StagedThought
+
+    thought = next_on_line(session, args.thought, "thought", line)
     name = args.branch_id
     if name is not None and name in session.branches:
-        fields |= {"branch": name, "parent": session.tip(name)}
+        thought.branch, thought.parent = name, session.tip(name)
     elif args.branch_from_thought:
-        fork = find(session, args.branch_from_thought, session.last_id, "branchFromThought", warnings)
-        fields |= {"branch": name or _unused_name(session, args.branch_from_thought), "parent": fork}
+        thought.parent = find(session, args.branch_from_thought, session.last_id, "branchFromThought", warnings)
+        thought.branch = name or _unused_name(session, args.branch_from_thought)
     else:
-        fields["label"] = name
+        thought.label = name
     if args.revises_thought:
-        fields["revises"] = find(session, args.revises_thought, fields["parent"], "revisesThought", warnings)
-    number = args.thought_number or fields["number"]
-    fields |= {
-        "number": number,
-        "total": args.total_thoughts and max(args.total_thoughts, number),
-        "final": not args.next_thought_needed,
-        "needs_more": args.needs_more_thoughts,
-        "confidence": args.confidence and int(args.confidence),
-        "goal": args.goal,
-        "sub_steps": args.sub_steps,
-        "alternatives": args.alternatives,
-        "custom": args.custom,
-    }
+        thought.revises = find(session, args.revises_thought, thought.parent, "revisesThought", warnings)
+    thought.number = args.thought_number or thought.number
+    thought.total = args.total_thoughts and max(args.total_thoughts, thought.number)
+    thought.final, thought.needs_more = not args.next_thought_needed, args.needs_more_thoughts
+    thought.confidence = int(args.confidence) if args.confidence else None
+    thought.goal, thought.custom = args.goal, args.custom or None
+    thought.sub_steps, thought.alternatives = args.sub_steps or (), args.alternatives or ()
     if isinstance(args, StagedThought):
-        fields |= {
-            "stage": args.stage,
-            "tags": args.tags,
-            "axioms": args.axioms_used,
-            "assumptions": args.assumptions_challenged,
-        }
-    return fields
+        thought.stage, thought.tags = args.stage, args.tags or ()
+        thought.axioms, thought.assumptions = args.axioms_used or (), args.assumptions_challenged or ()
+    return thought
 
 
 def find(session: Session, number: int, seen_from: int | None, field: str, warnings: list[str]) -> int | None:

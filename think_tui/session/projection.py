@@ -1,37 +1,44 @@
 """The one projection: a session's events folded into its tree."""
 
-from collections import defaultdict, deque
-from collections.abc import Iterator
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import TypeVar
+from typing import TypeVar, assert_never
 
+from think_tui.session import events as e
+from think_tui.session.activity import Notice, ToolCall
+from think_tui.session.facts import CallAnswered, CallAsked, Evidence, Fact
+from think_tui.session.marks import Mark, Marked, Target, apply_mark
 from think_tui.session.records import (
-    REMARKS,
+    INFERRED_IDS,
     Audit,
     Branch,
     DeadEnd,
-    Event,
     Extension,
-    Json,
     Note,
-    Notice,
     Nudge,
     Question,
     Remark,
     SessionState,
     Thought,
-    ToolCall,
 )
 from think_tui.session.status import Status, status_of
-from think_tui.text.display import first_sentence, shorten
+from think_tui.session.story import Story
+from think_tui.session.telling import apply_fact
+from think_tui.session.turns import Step
+from think_tui.text.display import first_sentence, relative, shorten
 
 R = TypeVar("R", bound=Remark)
+
 _KEPT_WHEN_SHEDDING = 200
 
 
 class Session:
-    def __init__(self, session_id: str) -> None:
+    def __init__(self, session_id: str, read_event: Callable[[int], e.Event | None] = lambda seq: None) -> None:
         self.id = session_id
+        self.read_event = read_event
+        self.story = Story()
         self.seq = 0
         self.client = ""
         self.directory: str | None = None
@@ -57,17 +64,18 @@ class Session:
         self.confidences: list[int] = []
 
         self.remarks: dict[int, Remark] = {}
-        self._by_kind: dict[type[Remark], list[Remark]] = defaultdict(list)
+        self._by_kind: dict[type, list[Remark]] = defaultdict(list)
         self._by_anchor: dict[int, list[Remark]] = {}
         self.last_remark = 0
         self.dead: dict[int, DeadEnd] = {}
         self.dead_end_changes = 0
+        self._by_veto: dict[int | None, list[DeadEnd]] = defaultdict(list)
         self.verdict: Audit | None = None
         self.winning: frozenset[int] = frozenset()
         self.question: Question | None = None
         self.nudged_at: dict[tuple[str, str | None], int] = {}
         self.looping = False
-        self.recent_actions: deque[ToolCall] = deque(maxlen=12)
+        self.marks: dict[Target, Mark] = {}
 
         self.last_call: str | None = None
         self.last_sent: list[int] = []
@@ -76,7 +84,7 @@ class Session:
 
     @property
     def title(self) -> str:
-        return self.name or self._lead or "Untitled"
+        return self.name or self.story.title or self._lead or "Untitled"
 
     @property
     def latest(self) -> Thought | None:
@@ -98,8 +106,13 @@ class Session:
         return [remark for remark in self._by_kind[kind][-most:] if isinstance(remark, kind) and not remark.is_gone]
 
     def on(self, thought_id: int, kind: type[R]) -> list[R]:
-        anchored = self._by_anchor.get(thought_id, ())
-        return [remark for remark in anchored if isinstance(remark, kind) and not remark.is_gone]
+        return [remark for remark in self.remarks_on(thought_id) if isinstance(remark, kind)]
+
+    def remarks_on(self, thought_id: int) -> list[Remark]:
+        return [remark for remark in self._by_anchor.get(thought_id, ()) if not remark.is_gone]
+
+    def vetoed_by(self, veto: Note) -> list[DeadEnd]:
+        return [each for each in self._by_veto.get(veto.id, ()) if not each.is_gone]
 
     def newest(self, count: int) -> Iterator[Thought]:
         return islice(reversed(self.thoughts.values()), count)
@@ -125,39 +138,66 @@ class Session:
         matches = [thought for thought in matches if thought.kind == "thought"] or matches
         return next((each for each in matches if self.descends(seen_from, each)), matches[0] if matches else None)
 
-    def apply(self, event: Event) -> None:
-        self.seq = event.seq
-        data = event.data
-        if "call" in data:
-            data = dict(data)
-            self.last_call, self.last_sent = data.pop("call"), []
-            self.updated = event.at
-        if event.kind in REMARKS:
-            self._add_remark(REMARKS[event.kind](**{"at": event.at, **data}))
-            return
-        match event.kind:
-            case "thought":
-                self._add_thought(Thought(**{"at": event.at, **data}))
-            case "opened":
-                self.client, self.directory = data["client"], data.get("directory")
-                self.conversation = data.get("conversation")
-                self.created = self.updated = event.at
-            case "repeat":
-                self.updated = event.at
-                if thought := self.thoughts.get(data.get("id", 0)):
-                    thought.repeats += 1
-            case "rewrite" if data["id"] in self.thoughts:
-                self.thoughts[data["id"]].text = data["text"]
-            case "update" if data["id"] in self.remarks:
-                self._update(self.remarks[data["id"]], data)
-            case "state":
-                self.state = data["state"]
-                self.updated = data.get("updated", self.updated)
-                self.looping = False
-            case "rename":
-                self.name = data["title"]
-            case "deleted":
-                self.deleted = True
+    def evidence(self, step: Step) -> Evidence:
+        """A step's diffs and output, which stay in the log so that a long conversation fits in memory."""
+        edit, answer = (self.read_event(seq) if seq else None for seq in (step.diff_seq, step.output_seq))
+        diffs = edit.diffs if isinstance(edit, CallAsked | CallAnswered) else ()
+        output = answer.output if isinstance(answer, CallAnswered) else step.call.result
+        return Evidence([(relative(path, self.directory), hunks) for path, hunks in diffs], output)
+
+    def infer(self, dead_end: DeadEnd) -> None:
+        dead_end.id, dead_end.after = INFERRED_IDS + (dead_end.evidence or 0), dead_end.on or 0
+        self._add_remark(dead_end)
+
+    def lift(self, dead_end_id: int) -> None:
+        if dead_end := self.remarks.get(dead_end_id):
+            self._update(dead_end, e.DeadEndLifted(dead_end_id))
+
+    def apply(self, logged: e.Logged) -> None:
+        self.seq, at, event, call = logged
+        if call:
+            self.last_call, self.last_sent, self.updated = call, [], at
+        if isinstance(event, Thought):
+            self._add_thought(event)
+        elif isinstance(event, Remark):
+            self._add_remark(event)
+        elif isinstance(event, e.Update):
+            if remark := self.remarks.get(event.id):
+                self._update(remark, event)
+        elif isinstance(event, Fact):
+            apply_fact(self, event, self.seq)
+        else:
+            match event:
+                case e.Opened():
+                    self.client, self.directory, self.conversation = event.client, event.directory, event.conversation
+                    self.created = self.updated = at
+                    self.story.directory = event.directory
+                case e.Repeated():
+                    self.updated = at
+                    if thought := self.thoughts.get(event.id or 0):
+                        thought.repeats += 1
+                case e.Rewritten():
+                    if thought := self.thoughts.get(event.id):
+                        thought.text = event.text
+                        self.story.read_text(thought)
+                case e.Retracted():
+                    if isinstance(said := self.remarks.get(event.id), Nudge | Notice):
+                        said.retracted = True
+                        self.changed.append(said)
+                        self._touch(said)
+                case Marked():
+                    apply_mark(self.marks, event, at)
+                case e.StateSet():
+                    self.state, self.looping = event.state, False
+                    self.updated = self.updated if event.updated is None else event.updated
+                case e.Renamed():
+                    self.name = event.title
+                case e.Deleted():
+                    self.deleted = True
+                case e.Revealed() | e.HoldChanged() | None:
+                    pass
+                case _:
+                    assert_never(event)
 
     def _add_thought(self, thought: Thought) -> None:
         self.thoughts[thought.id] = thought
@@ -167,11 +207,18 @@ class Session:
         self.by_number.setdefault(thought.number, []).append(thought.id)
         if thought.branch not in self.branches:
             self.branches[thought.branch] = Branch(thought.branch, thought.parent)
-        self.branches[thought.branch].thoughts.append(thought.id)
+        line = self.branches[thought.branch].thoughts
+        is_late = bool(self.conversation and line) and thought.branch is None and thought.parent != line[-1]
+        if is_late and (thought.parent is None or thought.parent in line):
+            line.insert(line.index(thought.parent) + 1 if thought.parent else 0, thought.id)
+        else:
+            line.append(thought.id)
+        if self.conversation:
+            self.story.add_thought(thought, is_late)
         self.updated = max(self.updated, thought.at)
         self.state = "finished" if thought.final else "open"
         self.looping = False
-        self.steps += thought.kind not in ("prompt", "said")
+        self.steps += thought.kind != "prompt"
         self.challenged |= bool(thought.revises or thought.branch or thought.alternatives or thought.assumptions)
         if thought.revises:
             self.revised_by[thought.revises] = thought.id
@@ -182,7 +229,7 @@ class Session:
             self.goal, self._lead = thought.goal, shorten(thought.goal, 200)
         if not self.opening:
             self.opening = thought.text
-            self._lead = self._lead or first_sentence(thought.text)
+            self._lead = self._lead or _title_in(thought)
         if thought.kind == "card":
             self.cards.setdefault((thought.tool or "", thought.card_id), []).append(thought)
         elif thought.kind == "thought":
@@ -194,7 +241,9 @@ class Session:
 
     def _add_remark(self, remark: Remark) -> None:
         self.remarks[remark.id] = remark
-        self.last_remark = max(self.last_remark, remark.id)
+        if remark.id < INFERRED_IDS:
+            self.last_remark = max(self.last_remark, remark.id)
+        self._touch(remark)
         self._by_kind[type(remark)].append(remark)
         self._by_anchor.setdefault(remark.anchor, []).append(remark)
         self.arrivals.append(remark)
@@ -214,28 +263,63 @@ class Session:
             case Question(state="open"):
                 self.question = remark
             case ToolCall():
-                self.recent_actions.append(remark)
+                self.story.add_call(remark)
                 self.updated = max(self.updated, remark.at)
             case Audit():
                 self.state = "finished" if remark.passed else "open"
                 self._settle_verdict()
             case DeadEnd():
+                self._by_veto[remark.note].append(remark)
                 self.dead.update(dict.fromkeys(remark.thoughts, remark))
                 self.dead_end_changes += 1
                 self._settle_verdict()
 
-    def _update(self, remark: Remark, fields: Json) -> None:
-        for name, value in fields.items():
-            setattr(remark, name, value)
+    def _update(self, remark: Remark, update: e.Update) -> None:
         self.changed.append(remark)
-        if isinstance(remark, Note) and fields.get("state") == "delivered":
-            self.last_sent.append(remark.id)
-        elif remark is self.question and self.question.state != "open":
-            self.question = None
-        elif isinstance(remark, DeadEnd):
-            self.dead = {thought_id: end for end in self.all(DeadEnd) for thought_id in end.thoughts}
-            self.dead_end_changes += 1
-            self._settle_verdict()
+        self._touch(remark)
+        match update:
+            case e.NoteEdited() | e.NoteDelivered() | e.NoteWithdrawn():
+                if isinstance(remark, Note):
+                    self._update_note(remark, update)
+            case e.DeadEndReworded():
+                if isinstance(remark, DeadEnd):
+                    remark.reason = update.reason
+            case e.DeadEndLifted():
+                if isinstance(remark, DeadEnd):
+                    remark.lifted = True
+                    self.dead = {thought_id: end for end in self.all(DeadEnd) for thought_id in end.thoughts}
+                    self.dead_end_changes += 1
+                    self._settle_verdict()
+            case e.QuestionClosed():
+                if isinstance(remark, Question):
+                    remark.state = update.state
+                    self.question = None if remark is self.question else self.question
+            case e.CallEnded():
+                if isinstance(remark, ToolCall):
+                    remark.state, remark.result, remark.link = update.state, update.result, update.link
+                    remark.text = "" if update.link else remark.text
+            case e.NoticeReworded():
+                if isinstance(remark, Notice):
+                    remark.text = update.text
+            case _:
+                assert_never(update)
+
+    def _touch(self, remark: Remark) -> None:
+        if self.conversation:
+            covered = remark.thoughts if isinstance(remark, DeadEnd) else ()
+            self.story.changed += dict.fromkeys(map(self.story.turn_of, (remark.anchor, *covered)))
+
+    def _update_note(self, note: Note, update: e.NoteEdited | e.NoteDelivered | e.NoteWithdrawn) -> None:
+        if isinstance(update, e.NoteEdited):
+            note.text, note.state = update.text, update.state
+            # It is queued again if its reply was cancelled, and a retry must not carry it twice.
+            note.delivered_at = note.delivered_with = None
+            self.last_sent = [each for each in self.last_sent if each != note.id]
+        elif isinstance(update, e.NoteDelivered):
+            note.state, note.delivered_at, note.delivered_with = "delivered", update.delivered_at, update.delivered_with
+            self.last_sent.append(note.id)
+        else:
+            note.state = "withdrawn"
 
     def _resolve_critiques(self, thought_id: int) -> None:
         for extension in self.on(thought_id, Extension):
@@ -251,6 +335,7 @@ class Session:
         """Forget what appending to a conversation no longer needs, so that one of any size fits in memory."""
         self.arrivals.clear()
         self.changed.clear()
+        self.story.changed.clear()
         if len(self.thoughts) + len(self.remarks) < 10 * _KEPT_WHEN_SHEDDING + len(self.branches):
             return
         spoken = [thought.id for thought in self.thoughts.values() if thought.kind == "thought"]
@@ -270,3 +355,12 @@ class Session:
         self._by_anchor.clear()
         for kind, remarks in self._by_kind.items():
             self._by_kind[kind] = [remark for remark in remarks if remark.id in self.remarks]
+        self.story.shed(kept, set(self.remarks), _KEPT_WHEN_SHEDDING)
+
+
+def _title_in(thought: Thought) -> str:
+    """A prompt that only brings in a document, such as a plan to carry out, is known by that document's heading."""
+    heading = (
+        re.match(r"[^\n]{0,80}:\s+#{1,3} (?:Plan\b\W*)?(\w.*)", thought.text) if thought.kind == "prompt" else None
+    )
+    return first_sentence(heading[1] if heading else thought.text)

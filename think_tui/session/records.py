@@ -1,19 +1,18 @@
-"""The things that a session holds. An event's data is the fields of one of these."""
+"""The things that a session holds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal
 
-Json = dict[str, Any]
+from think_tui.session.activity import Notice, ToolCall
+from think_tui.session.anchored import Anchored
+from think_tui.text.json import Json
+
 ThoughtKind = Literal["thought", "card", "native", "prompt", "said"]
+DeadEndSource = Literal["model", "audit", "veto", "hypothesis", "undo", "refusal", "rewind"]
+# A dead end that is inferred is never stored. Its id is this plus that of its evidence.
+INFERRED_IDS = 10**9
 SessionState = Literal["open", "finished", "closed"]
-
-
-class Event(NamedTuple):
-    seq: int
-    kind: str
-    at: float
-    data: Json
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
@@ -49,27 +48,8 @@ class Thought:
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
-class Remark:
-    """Something that hangs on a thought. `after` is the newest thought at the time it was made."""
-
-    event: ClassVar[str]
-    id: int
-    on: int | None = None
-    after: int = 0
-    at: float = 0.0
-
-    @property
-    def anchor(self) -> int:
-        return self.on or self.after
-
-    @property
-    def is_gone(self) -> bool:
-        return False
-
-
-@dataclass(slots=True, kw_only=True, eq=False)
-class Note(Remark):
-    event: ClassVar[str] = "note"
+class Note(Anchored):
+    exported_as: ClassVar[str] = "notes"
     text: str
     kind: Literal["note", "veto", "answer"] = "note"
     state: Literal["queued", "delivered", "private", "withdrawn"] = "queued"
@@ -84,8 +64,8 @@ class Note(Remark):
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
-class Extension(Remark):
-    event: ClassVar[str] = "extension"
+class Extension(Anchored):
+    exported_as: ClassVar[str] = "extensions"
     type: str
     text: str
     target: int | None = None
@@ -98,24 +78,30 @@ class Extension(Remark):
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
-class Nudge(Remark):
-    event: ClassVar[str] = "nudge"
+class Nudge(Anchored):
+    exported_as: ClassVar[str] = "nudges"
     rule: str
     text: str
     about: str | None = None
+    retracted: bool = False
+
+    @property
+    def is_gone(self) -> bool:
+        return self.retracted
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
-class DeadEnd(Remark):
-    """`ideas` are the passages that the coach remembers it by."""
+class DeadEnd(Anchored):
+    """`ideas` are the passages that the coach remembers it by. An inferred one has a call or a notice as `evidence`."""
 
-    event: ClassVar[str] = "dead_end"
+    exported_as: ClassVar[str] = "deadEnds"
     thoughts: Sequence[int]
     reason: str
-    source: Literal["model", "audit", "veto", "hypothesis"] = "model"
+    source: DeadEndSource = "model"
     ideas: Sequence[str] = ()
     note: int | None = None
     lifted: bool = False
+    evidence: int | None = None
 
     @property
     def is_gone(self) -> bool:
@@ -123,8 +109,8 @@ class DeadEnd(Remark):
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
-class Audit(Remark):
-    event: ClassVar[str] = "audit"
+class Audit(Anchored):
+    exported_as: ClassVar[str] = "audits"
     path: Sequence[int]
     summary: str
     verdict: str = "ready"
@@ -136,41 +122,14 @@ class Audit(Remark):
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
-class Question(Remark):
-    event: ClassVar[str] = "question"
+class Question(Anchored):
+    exported_as: ClassVar[str] = "questions"
     text: str
     options: Sequence[str] = ()
     state: Literal["open", "answered", "ended"] = "open"
 
 
-@dataclass(slots=True, kw_only=True, eq=False)
-class ToolCall(Remark):
-    """A tool call in a followed conversation. `link` is the session that it wrote to, if it called us."""
-
-    event: ClassVar[str] = "action"
-    tool: str
-    text: str = ""
-    state: Literal["running", "done", "failed", "thought"] = "running"
-    result: str = ""
-    link: str | None = None
-    digest: str = ""
-
-    @property
-    def is_gone(self) -> bool:
-        return self.state == "thought"
-
-
-@dataclass(slots=True, kw_only=True, eq=False)
-class Notice(Remark):
-    """Something that the app says about a followed conversation."""
-
-    event: ClassVar[str] = "notice"
-    text: str
-
-
-REMARKS: dict[str, type[Remark]] = {
-    kind.event: kind for kind in (Note, Extension, Nudge, DeadEnd, Audit, Question, ToolCall, Notice)
-}
+Remark = Note | Extension | Nudge | DeadEnd | Audit | Question | ToolCall | Notice
 
 
 @dataclass(slots=True, eq=False)

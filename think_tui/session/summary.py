@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from think_tui.session.projection import Session
-from think_tui.session.records import Json
+from think_tui.text.json import Json
 
 _TOP_TAGS = 5
 

@@ -59,7 +59,7 @@ def standing(session: Session, branch: Branch) -> BranchStanding:
     tip = session.thoughts[branch.thoughts[-1]]
     if tip.id in session.dead:
         return "dead end"
-    if session.winning and any(session.thoughts[each].branch == branch.name for each in session.winning):
+    if not session.winning.isdisjoint(branch.thoughts):
         return "chosen"
     if tip.final:
         return "done"

@@ -1,18 +1,21 @@
 """A client's configuration file: read with care, and written atomically with a backup."""
 
-import codecs
+import json
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from think_tui.config.home import write_atomically
-from think_tui.errors import ThinkError
-from think_tui.setup import jsonc, toml_tables
-from think_tui.text.files import decode, encoding_of
+from think_tui.errors import Refusal, ThinkError
+from think_tui.setup import jsonc, toml_keys, toml_tables
+from think_tui.text.files import decode
 
 KeyPath = Sequence[str | int]
-BACKUP_SUFFIX = ".think-tui.bak"
+
+
+def backup_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}.think-tui.bak")
 
 
 class TextFile:
@@ -30,7 +33,7 @@ class TextFile:
             self.check()
         except OSError as error:
             raise ThinkError(f"Cannot read {self.path}: {error.strerror}.") from error
-        except (ValueError, RecursionError) as error:
+        except (Refusal, ValueError, RecursionError) as error:
             raise self.unusable(error) from error
 
     def check(self) -> None:
@@ -43,19 +46,24 @@ class TextFile:
     def is_changed(self) -> bool:
         return self.text != self._saved_text
 
+    @property
+    def is_empty(self) -> bool:
+        return not self.text.strip()
+
+    def pretend_saved(self) -> None:
+        self.check()
+        self._saved_text = self.text
+
     def back_up(self) -> None:
         if self._bytes is not None and not self._is_backed_up:
-            write_atomically(self.path.with_name(self.path.name + BACKUP_SUFFIX), self._bytes)
+            write_atomically(backup_of(self.path), self._bytes)
         self._is_backed_up = True
 
     def save(self, is_secret: bool = False) -> None:
         if not self.is_changed:
             return
         self.check()
-        old = self._bytes or b""
-        encoding = encoding_of(old)
-        if encoding == "utf-8-sig" and not old.startswith(codecs.BOM_UTF8):
-            encoding = "utf-8"
+        encoding = json.detect_encoding(self._bytes or b"")
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.back_up()
@@ -65,6 +73,14 @@ class TextFile:
         except OSError as error:
             raise ThinkError(f"Cannot write {self.path}: {error.strerror}.") from error
         self._saved_text = self.text
+
+    def delete(self) -> None:
+        try:
+            self.back_up()
+            self.path.unlink()
+        except OSError as error:
+            raise ThinkError(f"Cannot delete {self.path}: {error.strerror}.") from error
+        self.reload()
 
 
 class ConfigFile(TextFile):
@@ -95,6 +111,33 @@ class ConfigFile(TextFile):
             self.text = toml_tables.remove(self.text, str(path[0]), str(path[1]))
         else:
             self.text = jsonc.remove(self.text, path)
+
+    def spelling(self, key: str) -> str | None:
+        """A top-level value in the file's own language, if there is one."""
+        if key not in (parsed := self._parsed()):
+            return None
+        try:
+            return toml_keys.spelling(self.text, key) if self._is_toml else json.dumps(parsed[key])
+        except ValueError as error:
+            raise self.unusable(error) from error
+
+    def spell(self, key: str, value: str | None) -> None:
+        """Set a top-level value from its spelling or, given None, remove it."""
+        try:
+            if self._is_toml:
+                self.text = toml_keys.spell(self.text, key, value)
+            elif value is None:
+                self.remove([key])
+            else:
+                self.text = jsonc.assign(self.text, [key], json.loads(value))
+        except ValueError as error:
+            raise self.unusable(error) from error
+
+    @property
+    def is_empty(self) -> bool:
+        """A client's own program may leave a bare list of servers behind."""
+        has_comment = "#" in self.text if self._is_toml else "/" in self.text
+        return not has_comment and all(value == {} for value in self._parsed().values())
 
     @property
     def _is_toml(self) -> bool:

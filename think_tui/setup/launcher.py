@@ -57,3 +57,10 @@ def typed_command() -> str:
 
 def shell_line(words: Sequence[str]) -> str:
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
+def shell_words(line: str) -> list[str]:
+    """Raises ValueError at an unclosed quote."""
+    if sys.platform == "win32":
+        return [word.strip("\"'") for word in shlex.split(line, posix=False)]
+    return shlex.split(line)

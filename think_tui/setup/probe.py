@@ -6,13 +6,13 @@ import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import mcp_types as types
 from mcp import Client, StdioServerParameters, stdio_client
 
+from think_tui.clients.client import Target
 from think_tui.errors import ThinkError
-from think_tui.setup.known import Target
 from think_tui.store import session_list
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import counted, shorten
@@ -22,7 +22,15 @@ _READING_TOOLS = ("export_session", "generate_summary")
 _WRITING_TOOLS = ("think", "trace", "plan")
 
 
-def probe(target: Target, home: Path) -> str:
+class Answer(NamedTuple):
+    tools: list[str]
+    seconds: float
+
+    def __str__(self) -> str:
+        return f"{counted(len(self.tools), 'tool')}, and a call was answered in {self.seconds:.1f} s"
+
+
+def probe(target: Target, home: Path) -> Answer:
     logging.getLogger().addHandler(logging.NullHandler())
     started = time.monotonic()
     with tempfile.TemporaryFile("w+", errors="replace") as errors:
@@ -34,13 +42,13 @@ def probe(target: Target, home: Path) -> str:
             errors.seek(0)
             said = errors.read().strip().rpartition("\n")[2] or str(error) or type(error).__name__
             raise ThinkError(f"The call failed: {shorten(said, 300).rstrip('.')}.") from None
-    with closing(SessionRepository(home)) as library:
-        if session_list.find(library.db, session):
-            library.delete(session)
-    return f"{counted(tools, 'tool')}, and a call was answered in {time.monotonic() - started:.1f} s"
+    with closing(SessionRepository(home)) as repository:
+        if session_list.find(repository.db, session):
+            repository.delete(session)
+    return Answer(tools, time.monotonic() - started)
 
 
-async def _call(target: Target, errors: IO[str]) -> tuple[int, str]:
+async def _call(target: Target, errors: IO[str]) -> tuple[list[str], str]:
     server: Any = (
         f"{target.url}{'&' if '?' in target.url else '?'}agent=doctor-{time.time_ns()}" if target.url else None
     )
@@ -56,4 +64,4 @@ async def _call(target: Target, errors: IO[str]) -> tuple[int, str]:
         )
         if result.is_error:
             raise ThinkError(getattr(result.content[0], "text", "the tool gave an error"))
-        return len(names), result.structured_content["session"]
+        return names, result.structured_content["session"]

@@ -1,11 +1,20 @@
 """Adding our server to a client's configuration, and taking it out again."""
 
+import os
 import subprocess
+from pathlib import Path
 from typing import Any
 
+import tomlkit
+
+from think_tui.clients.client import SERVER, Client, Target
 from think_tui.errors import ThinkError
+from think_tui.setup import start_wait
 from think_tui.setup.files import ConfigFile
-from think_tui.setup.known import SERVER, Client, Target, target_of
+from think_tui.setup.job import Job
+from think_tui.setup.launcher import shell_line
+from think_tui.setup.part import Part
+from think_tui.text.json import to_json
 
 _TRANSPORT_KEYS = ("type", "command", "args", "url", "httpUrl", "required", "env_vars")
 _STDIO_ONLY_KEYS = ("env", "cwd")
@@ -13,48 +22,61 @@ _CLIENT_SECONDS = 60
 
 
 def is_ours(entry: Any) -> bool:
-    target = target_of(entry) if isinstance(entry, dict) else Target([], None)
+    target = Target.of(entry) if isinstance(entry, dict) else Target([], None)
     is_our_url = target.url is not None and ("/mcp?token=" in str(target.url) or ":7331/mcp" in str(target.url))
     return is_our_url or any(name in word for word in target.command for name in ("think-tui", "think_tui"))
 
 
 def registered(client: Client) -> dict[str, Any] | None:
     file = ConfigFile(client.config)
-    entry = file.get(client.key_path(file))
+    entry = file.get(client.key_path(file.get(())))
     return entry if is_ours(entry) else None
 
 
-def register(client: Client, target: Target) -> bool:
-    """Returns whether anything changed. What the user added to our entry, such as a timeout, is kept."""
-    file = ConfigFile(client.config)
-    path = client.key_path(file)
-    old = file.get(path)
-    if old is not None and not is_ours(old):
-        raise ThinkError(
-            f'{client.config} already has another server named "{SERVER}". Remove or rename it, and try again.'
-        )
-    if old is None and client.add and _run_own_command(client, file, client.add(target)):
-        old = file.get(path) or {}
-        file.set(path, _merged(old, client.entry(target), target))
-        file.save(is_secret=target.url is not None)
+class Server(Part):
+    title = "the server"
+
+    def place(self, job: Job) -> Path:
+        return job.client.config
+
+    def preview(self, job: Job, path: Path) -> str:
+        client, lines = job.client, []
+        if client.executable and (words := client.add_command(job.target)):
+            lines.append(f"Would run: {shell_line([client.program or '', *words])}")
+        entry = client.entry(job.target)
+        for key in reversed(client.key_path(job.config(path).get(()))):
+            entry = {key: entry}
+        lines += [f"{path} would hold:", tomlkit.dumps(entry) if path.suffix == ".toml" else to_json(entry, 2)]
+        if job.target.url:
+            lines.append("TOKEN stands for the token, which `think-tui url` prints.")
+        return "\n".join(lines)
+
+    def report(self, job: Job, path: Path, is_new: bool) -> str:
+        return f'{"Registered" if is_new else "Already registered:"} "{SERVER}" with {job.client.name}, in {path}'
+
+    def install(self, job: Job, path: Path) -> bool:
+        """What the user added to our entry, such as a timeout, is kept."""
+        client, target, file = job.client, job.target, job.config(path)
+        keys = client.key_path(file.get(()))
+        old = file.get(keys)
+        if old is not None and not is_ours(old):
+            raise ThinkError(f'{path} already has another server named "{SERVER}". Remove or rename it, and try again.')
+        has_run = old is None and _run_own_command(job, file, client.add_command(target))
+        file.set(keys, _merged(file.get(keys) or {}, client.entry(target), target))
+        start_wait.lengthen(job, file)
+        return job.save(file, is_secret=target.url is not None) or has_run
+
+    def remove(self, job: Job, path: Path) -> bool:
+        file = job.config(path)
+        keys = job.client.key_path(file.get(()))
+        if not is_ours(file.get(keys)):
+            return False
+        _run_own_command(job, file, job.client.remove_command())
+        if file.get(keys) is not None:
+            file.remove(keys)
+        start_wait.restore(job, file)
+        job.save(file)
         return True
-    file.set(path, _merged(old or {}, client.entry(target), target))
-    is_changed = file.is_changed
-    file.save(is_secret=target.url is not None)
-    return is_changed
-
-
-def unregister(client: Client) -> bool:
-    file = ConfigFile(client.config)
-    path = client.key_path(file)
-    if not is_ours(file.get(path)):
-        return False
-    if client.remove:
-        _run_own_command(client, file, client.remove)
-    if file.get(path) is not None:
-        file.remove(path)
-        file.save()
-    return True
 
 
 def _merged(old: dict[str, Any], new: dict[str, Any], target: Target) -> dict[str, Any]:
@@ -62,17 +84,22 @@ def _merged(old: dict[str, Any], new: dict[str, Any], target: Target) -> dict[st
     if "env_vars" in new:
         named = old.get("env_vars", [])
         new = new | {"env_vars": [*named, *(each for each in new["env_vars"] if each not in named)]}
+    if "env" in new:
+        old = old | {"env": new["env"] | (own if isinstance(own := old.get("env"), dict) else {})}
     return new | {key: value for key, value in old.items() if key not in dropped}
 
 
-def _run_own_command(client: Client, file: ConfigFile, words: list[str]) -> bool:
+def _run_own_command(job: Job, file: ConfigFile, words: list[str] | None) -> bool:
     """Returns whether it ran. If it is missing or fails, the caller edits the file instead."""
-    if client.executable is None:
+    if job.is_rehearsal or not words or (executable := job.client.executable) is None:
         return False
+    job.prepare(file.path)
     file.back_up()
     try:
         subprocess.run(
-            [client.executable, *words],
+            [executable, *words],
+            # A client may write its settings back with the key in place of the variable's name.
+            env={name: value for name, value in os.environ.items() if name != "TAVILY_API_KEY"},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_CLIENT_SECONDS,

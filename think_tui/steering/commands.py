@@ -1,13 +1,16 @@
 """What the person does to a session: notes, vetoes, answers and pauses."""
 
-from typing import Any
+from dataclasses import replace
 
 from think_tui.errors import ThinkError
+from think_tui.session.events import DeadEndLifted, DeadEndReworded, NoteEdited, NoteWithdrawn, QuestionClosed
 from think_tui.session.projection import Session
-from think_tui.session.records import DeadEnd, Json, Note, Question, Thought
-from think_tui.store import holds, note_queue, session_list
+from think_tui.session.records import DeadEnd, Note, Question, Thought
+from think_tui.store import conversation_links, held_calls, holds, note_queue, session_list
+from think_tui.store.held_calls import HeldCall
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import first_sentence
+from think_tui.text.json import Json
 from think_tui.text.limits import check_text
 
 _QUOTE_CHARS = 60
@@ -16,7 +19,9 @@ _QUOTE_CHARS = 60
 def message_for(session: Session, note: Note) -> Json:
     """A note as the model reads it under `human`."""
     message: Json = {"kind": note.kind}
-    if thought := session.thoughts.get(note.on or 0):
+    thought = session.thoughts.get(note.on or 0)
+    # A veto of a call may hang on the person's own prompt, which the model must not be told to drop.
+    if thought and not (note.kind == "veto" and thought.kind == "prompt"):
         message |= {"on": thought.number, "quote": first_sentence(thought.text, _QUOTE_CHARS)}
         if len(session.by_number[thought.number]) > 1:
             message["branch"] = thought.branch or "main"
@@ -32,86 +37,128 @@ def thought_numbered(session: Session, number: int) -> Thought:
 
 
 class Steering:
-    def __init__(self, library: SessionRepository, maker: holds.Maker) -> None:
-        self._library = library
-        self._db = library.db
+    def __init__(self, repository: SessionRepository, maker: holds.Maker) -> None:
+        self._repository = repository
+        self._db = repository.db
         self._maker = maker
 
     def note(self, session_id: str, on: int | None, text: str, private: bool = False) -> Note:
-        with self._library.writing():
-            return self._write(self._library.require(session_id), text, on=on, state="private" if private else "queued")
+        with self._repository.writing():
+            note = Note(on=on, text=_checked(text), state="private" if private else "queued")
+            return self._write(self._repository.require(session_id), note)
 
     def edit(self, session_id: str, note_id: int, text: str, private: bool) -> None:
-        with self._library.writing():
+        with self._repository.writing():
             session, note = self._unsent(session_id, note_id)
-            state = "private" if private and note.kind == "note" else "queued"
-            self._library.update(session, note, text=_checked(text), state=state)
-            for dead_end in _made_by(session, note):
-                self._library.update(session, dead_end, reason=note.text)
+            is_private = private and note.kind == "note"
+            self._repository.record(session, NoteEdited(note.id, _checked(text), "private" if is_private else "queued"))
+            for dead_end in session.vetoed_by(note):
+                self._repository.record(session, DeadEndReworded(dead_end.id, note.text))
             self._post(session, note)
 
     def withdraw(self, session_id: str, note_id: int) -> None:
-        with self._library.writing():
+        with self._repository.writing():
             session, note = self._unsent(session_id, note_id)
-            self._library.update(session, note, state="withdrawn")
-            for dead_end in _made_by(session, note):
-                self._library.update(session, dead_end, lifted=True)
+            self._repository.record(session, NoteWithdrawn(note.id))
+            for dead_end in session.vetoed_by(note):
+                self._repository.record(session, DeadEndLifted(dead_end.id))
             if question := session.remarks.get(note.question or 0):
-                self._library.update(session, question, state="ended")
+                self._repository.record(session, QuestionClosed(question.id, "ended"))
             self._post(session, note)
 
     def veto(self, session_id: str, thought_id: int, reason: str) -> DeadEnd:
         # Its patterns take long enough to compile that the UI's first paint would wait for them.
         from think_tui.coach import dead_ends
 
-        with self._library.writing():
-            session = self._library.require(session_id)
-            note = self._write(session, reason, on=thought_id, kind="veto")
+        with self._repository.writing():
+            session = self._repository.require(session_id)
+            note = self._write(session, Note(on=thought_id, text=_checked(reason), kind="veto"))
             covered = dead_ends.line_from(session, session.thoughts[thought_id])
-            return self._library.add(
-                session, DeadEnd, note=note.id, **dead_ends.describe(session, covered, note.text, "veto")
-            )
+            dead_end = dead_ends.over(session, covered, note.text, "veto")
+            dead_end.note = note.id
+            if session.thoughts[covered[0]].kind == "prompt":
+                # The agent has stated no idea to strike out. The first release cannot export an empty dead end.
+                return replace(dead_end, thoughts=[], ideas=[])
+            return self._repository.add(session, dead_end)
+
+    def lift(self, session_id: str, dead_end_id: int) -> None:
+        with self._repository.writing():
+            session = self._repository.require(session_id)
+            dead_end = session.remarks.get(dead_end_id)
+            if not isinstance(dead_end, DeadEnd) or dead_end.is_gone:
+                raise ThinkError("That dead end is gone already.")
+            if dead_end.note:
+                raise ThinkError("A veto's dead end goes when the veto is withdrawn.")
+            self._repository.record(session, DeadEndLifted(dead_end_id))
 
     def answer(self, session_id: str, text: str, question_id: int | None = None) -> Note:
         """Answer that question, or the last one without an answer. It may have stopped waiting long ago."""
-        with self._library.writing():
-            session = self._library.require(session_id)
+        with self._repository.writing():
+            session = self._repository.require(session_id)
             waiting = [each for each in session.all(Question) if each.state != "answered"]
             question = next((each for each in reversed(waiting) if question_id in (None, each.id)), None)
             if question is None:
                 raise ThinkError(f"Session {session_id} has no question that waits for an answer.")
-            self._library.update(session, question, state="answered")
-            return self._write(session, text, on=question.on, kind="answer", question=question.id)
+            self._repository.record(session, QuestionClosed(question.id, "answered"))
+            return self._write(session, Note(on=question.on, text=_checked(text), kind="answer", question=question.id))
 
     def pause(self, session_id: str) -> None:
-        holds.change(self._db, session_id, paused_by=self._maker, passes=0)
+        with self._db.transaction():
+            holds.put(self._db, holds.of(self._db, session_id)._replace(paused_by=self._maker, passes=0))
+
+    def held(self, session_id: str) -> list[HeldCall]:
+        """The calls of that session's agent that wait for the person, oldest first."""
+        own = conversation_links.of_one_agent(self._db, session_id)
+        return [each for each in held_calls.undecided(self._db) if each.session in own]
+
+    def pause_of(self, session_id: str) -> holds.Hold | None:
+        """The pause on that session, else on another of its agent's."""
+        own = sorted(conversation_links.of_one_agent(self._db, session_id), key=lambda each: each != session_id)
+        return next((hold for each in own if (hold := holds.find(self._db, each)) and hold.paused_by), None)
 
     def resume(self, session_id: str) -> None:
-        holds.change(self._db, session_id, paused_by=None, passes=0)
+        """End the agent's pause, and let its held calls go."""
+        with self._db.transaction():
+            for call in self.held(session_id):
+                held_calls.put(self._db, call._replace(verdict="go"))
+            for each in conversation_links.of_one_agent(self._db, session_id):
+                if each == session_id or holds.find(self._db, each):
+                    holds.put(self._db, holds.of(self._db, each)._replace(paused_by=None, passes=0))
+
+    def deny(self, session_id: str, reason: str, wait: str | None = None) -> HeldCall:
+        """Refuse that held call, or the oldest."""
+        with self._db.transaction():
+            call = next((each for each in self.held(session_id) if wait in (None, each.wait)), None)
+            if call is None:
+                raise ThinkError("That call is no longer held." if wait else f"No call of {session_id} is held.")
+            held_calls.put(self._db, call._replace(verdict="refuse", reason=_checked(reason)))
+            return call
 
     def step(self, session_id: str) -> None:
-        """Release one reply and hold the next. On a running session, hold the next."""
+        """Let one call go. A paused agent's next one is held again, and a running agent is paused."""
         with self._db.transaction():
-            if (hold := holds.find(self._db, session_id)) and hold.paused_by:
-                holds.change(self._db, session_id, passes=hold.passes + 1)
+            if held := self.held(session_id):
+                held_calls.put(self._db, held[0]._replace(verdict="go"))
+            elif hold := self.pause_of(session_id):
+                holds.put(self._db, hold._replace(passes=hold.passes + 1))
             else:
                 self.pause(session_id)
 
     def review(self, session_id: str, wanted: bool) -> None:
-        holds.change(self._db, session_id, review_by=self._maker if wanted else None)
+        with self._db.transaction():
+            holds.put(self._db, holds.of(self._db, session_id)._replace(review_by=self._maker if wanted else None))
 
     def end_what_needs_a_ui(self) -> None:
         """Pauses made in a UI, and questions, last only while one is open."""
         holds.end_those_of_the_ui(self._db)
         for listing in session_list.asking(self._db):
-            with self._library.writing():
-                session = self._library.require(listing.id)
+            with self._repository.writing():
+                session = self._repository.require(listing.id)
                 if session.question:
-                    self._library.update(session, session.question, state="ended")
+                    self._repository.record(session, QuestionClosed(session.question.id, "ended"))
 
-    def _write(self, session: Session, text: str, **fields: Any) -> Note:
-        note = self._library.add(session, Note, text=_checked(text), **fields)
-        self._post(session, note)
+    def _write(self, session: Session, note: Note) -> Note:
+        self._post(session, self._repository.add(session, note))
         return note
 
     def _post(self, session: Session, note: Note) -> None:
@@ -119,21 +166,20 @@ class Steering:
             thought = session.thoughts.get(note.on or 0)
             agent = thought.agent if thought else None
             note_queue.put(self._db, note_queue.QueuedNote(session.id, note.id, agent, message_for(session, note)))
+            from think_tui.steering.waking import wake_for
+
+            wake_for(self._db, session.id, note.id)
         else:
             note_queue.remove(self._db, session.id, note.id)
 
     def _unsent(self, session_id: str, note_id: int) -> tuple[Session, Note]:
-        session = self._library.require(session_id)
+        session = self._repository.require(session_id)
         note = session.remarks.get(note_id)
         if not isinstance(note, Note) or note.is_gone:
             raise ThinkError("That note was withdrawn.")
         if note.state == "delivered":
             raise ThinkError("That note has already reached the model. Write a new one instead.")
         return session, note
-
-
-def _made_by(session: Session, veto: Note) -> list[DeadEnd]:
-    return [each for each in session.all(DeadEnd) if each.note == veto.id]
 
 
 def _checked(text: str) -> str:

@@ -1,93 +1,97 @@
 """Steering through a client's hooks. This runs on every tool call of an agent, so it imports little."""
 
 import json
+import os
 import time
 from collections.abc import Callable
-from contextlib import closing
-from pathlib import Path
-from typing import Any
+from contextlib import closing, suppress
+from typing import Any, NamedTuple
 
-from think_tui.store import conversation_links, holds, note_queue
-from think_tui.store.database import Database
-from think_tui.store.presence import Presence
+from think_tui.clients.client import Client
+from think_tui.clients.hooks import HookDialect, HookEvent
+from think_tui.config.home import Folder
+from think_tui.errors import StoreBusy, StoreError
+from think_tui.steering.briefing import briefing_for
+from think_tui.steering.listener import listener_of
+from think_tui.steering.occasion import Occasion
+from think_tui.steering.tracking import set_state, track
+from think_tui.store import conversation_links, pending, unheard_vetoes
+from think_tui.store.database import Database, store_file
 
-# The clients end a hook after 600 s.
-HOLD_SECONDS = 570
-_POLL_SECONDS = 0.05
-_CLIENTS = {
-    "PreToolUse": "claude-code",
-    "PostToolUse": "claude-code",
-    "BeforeTool": "gemini-cli",
-    "AfterTool": "gemini-cli",
-}
-_OUR_TOOLS = ("mcp__think__", "mcp_think_")
-_STILL_PAUSED = "The user has paused you in think-tui. Stop here, and wait for their word."
+# The first release installed its hook with a timeout of 600 s.
+HOLD_SECONDS = 570.0
+_LOCK_SECONDS = 0.25
 
 
-def handle(home: Path, event: dict[str, Any], emit: Callable[[str], None]) -> None:
-    """Hold the agent while its session is paused, then `emit` its queued notes. It never decides on a permission."""
-    name, conversation = event.get("hook_event_name"), event.get("session_id")
-    if name not in _CLIENTS or not isinstance(conversation, str) or not (home / "think.db").exists():
-        return
-    if not (marker := conversation_links.hook_marker(home, _CLIENTS[name])).exists():
-        marker.touch(0o600)
-    if str(event.get("tool_name", "")).startswith(_OUR_TOOLS):
-        return
-    with closing(Database(home)) as db:
-        if holds.are_none(db) and note_queue.is_empty(db):
-            return
-        agent = event.get("agent_id") or None
-        followed = conversation_links.session_of(db, conversation)
-        linked = [link.session for link in conversation_links.of_conversation(db, conversation) if link.agent == agent]
-        sessions = [followed, *linked] if followed else linked
-        is_free = _wait(db, sessions, takes_step=name in ("PreToolUse", "BeforeTool"))
-        # Gemini CLI shows the model nothing that a BeforeTool hook says.
-        if name == "BeforeTool":
-            return
-        with db.transaction():
-            letters = [
-                letter
-                for session in sessions
-                for letter in note_queue.waiting_in(db, session)
-                if session != followed or letter.agent == agent
-            ]
-            for letter in letters:
-                note_queue.deliver(db, letter)
-            if lines := [_worded(letter.message) for letter in letters] + ([] if is_free else [_STILL_PAUSED]):
-                # Said before the commit: if the client has gone, the notes stay queued.
-                emit(json.dumps({"hookSpecificOutput": {"hookEventName": name, "additionalContext": "\n".join(lines)}}))
+class Line(NamedTuple):
+    """Our line to the client. `patience` is None for a hook that the first release installed."""
+
+    emit: Callable[[str], None]
+    began: float
+    patience: float | None = None
+    is_cut: Callable[[], bool] = lambda: False
 
 
-def _wait(db: Database, sessions: list[str], takes_step: bool) -> bool:
-    """Only the hook before a tool uses up a step, so that one step is one tool call."""
+class _Unmet(StoreBusy):
+    """A breakpoint holds the call of an agent that could not be stored, so the person could not yet see it."""
 
-    def may_go() -> bool:
-        if holds.is_blocked(db, sessions):
-            return False
-        with db.transaction():
-            return holds.admit(db, sessions) if takes_step else True
 
-    if may_go():
-        return True
-    deadline = time.monotonic() + HOLD_SECONDS
-    with closing(Presence(db.home, "hook")) as process:
-        hold = holds.pausing(db, sessions)
-        wait = holds.begin_wait(db, hold.session if hold else sessions[0], process.name)
+def handle(home: Folder, client: Client, sent: dict[str, Any], line: Line) -> None:
+    """Let the call go, hold it or refuse it, and tell the model what waits for it. It never grants a permission."""
+    if not ((hooks := client.hooks) and (event := hooks.read(sent))):
+        return None
+    if not os.path.exists(home if line.patience else store_file(home)):
+        return None
+    name = client.log_name or client.name
+    conversation_links.mark_as_hooked(home, name)
+    while True:
         try:
-            while time.monotonic() < deadline:
-                time.sleep(_POLL_SECONDS)
-                if may_go():
-                    return True
-        finally:
-            holds.end_wait(db, wait)
-    return False
+            with closing(Database(home, _LOCK_SECONDS)) as db:
+                return _visit(db, name, hooks, event, line)
+        except StoreBusy as error:
+            # If the store cannot even be read, any pause may be this agent's.
+            may_be_paused = _is_gated(event) and pending.pause_marker(home).exists()
+            if not (may_be_paused or isinstance(error, _Unmet)) or line.is_cut():
+                raise
+            time.sleep(_LOCK_SECONDS)
+            if time.time() - line.began > (line.patience or HOLD_SECONDS):
+                from think_tui.steering.wording import refusal
+
+                return line.emit(json.dumps(hooks.refuse(event, refusal("timeout", ""))))
 
 
-def _worded(message: dict[str, Any]) -> str:
-    about = f' "{message["quote"]}"' if "quote" in message else ""
-    opening = {
-        "note": f"wrote a note{' on' + about if about else ''}",
-        "veto": f"vetoed your line of thought{about}. Drop it. Their reason",
-        "answer": f"answered{about}",
-    }[message["kind"]]
-    return f"The user, watching in think-tui, {opening}: {message['text']}"
+def _is_gated(event: HookEvent) -> bool:
+    """A call of our own tools meets the gate in the server."""
+    return event.moment == "before_call" and not (event.call and event.call.is_ours)
+
+
+def _place_veto(db: Database, hooks: HookDialect, event: HookEvent, session: str) -> None:
+    """Our server cannot tell in which response of the model's its reply carried a veto. The log can."""
+    veto = unheard_vetoes.find(db, session, event.agent)
+    if veto and not (veto.is_answered or veto.response) and (response := hooks.lead_up(event).response):
+        with suppress(StoreError):
+            unheard_vetoes.put(db, session, event.agent, response, veto.note_session, veto.note)
+
+
+def _visit(db: Database, client: str, hooks: HookDialect, event: HookEvent, line: Line) -> None:
+    known = track(db, client, hooks, event, line.patience is not None and "calls_done" in hooks.moments.values())
+    if known.state == "permission" and event.moment == "after_call" and hooks.is_still_asking(event):
+        with suppress(StoreError), db.transaction():
+            set_state(db, event.conversation, "permission", known.continued)
+    is_ours = event.call is not None and event.call.is_ours
+    if is_ours and event.moment == "after_call":
+        _place_veto(db, hooks, event, known.session)
+    if event.moment in ("asks", "end") or (is_ours and (hooks.shows_our_replies or event.moment == "before_call")):
+        return
+    listener = listener_of(db, known, event.agent, event.directory)
+    occasion = Occasion(db, hooks, event, known, listener, line.began)
+    if occasion.hit and occasion.hit.deny is None and not known.session:
+        raise _Unmet(f"The store {db.path} cannot be written.")
+    briefing = briefing_for(db, listener, event) if event.can_tell else None
+    if occasion.hit or briefing is not None or pending.is_anything_pending(db, listener.sessions, line.began):
+        from think_tui.steering.hook_exchange import HookExchange
+
+        # The first release also held an agent after a call, and its hooks have no other moment.
+        holds_after = line.patience is None and event.moment == "after_call"
+        patience = (line.patience or HOLD_SECONDS) - (time.time() - line.began)
+        HookExchange(occasion, briefing, patience, holds_after, line.emit, line.is_cut).run()

@@ -1,1 +1,1 @@
-"""The home folder: the SQLite event log, the tables derived from it, and who is alive."""
+"""All SQL: the event log, the tables beside it, and who is alive."""

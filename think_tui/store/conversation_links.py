@@ -1,9 +1,21 @@
 """Which client conversation, and which agent in it, each session belongs to."""
 
-from pathlib import Path
-from typing import NamedTuple
+import os
+from typing import TYPE_CHECKING, NamedTuple
 
+from think_tui.config.home import Folder, as_path
 from think_tui.store.database import Database
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+# A session that began later than this after its conversation's last row is not shown in it.
+LINK_LAG_SECONDS = 60
+_NO_EVENT = """(sessions.conversation IS NOT NULL AND NOT sessions.thoughts
+    AND NOT EXISTS (SELECT 1 FROM events WHERE events.session = sessions.id AND kind IN ({})))"""
+# Conditions on a row of `sessions`: see `Listing`.
+BARE = _NO_EVENT.format("'thought', 'action'")
+EMPTY = _NO_EVENT.format("'thought', 'action', 'notice', 'note'")
 
 
 class Link(NamedTuple):
@@ -38,6 +50,45 @@ def of_conversation(db: Database, conversation: str) -> list[Link]:
     return [Link._make(row) for row in db.run("SELECT * FROM links WHERE conversation = ?", (conversation,))]
 
 
-def hook_marker(home: Path, client: str) -> Path:
+def every(db: Database) -> list[Link]:
+    return [Link._make(row) for row in db.run("SELECT * FROM links")]
+
+
+def of_one_agent(db: Database, session: str) -> set[str]:
+    """The session, its conversation, and for a conversation the sessions that it wrote to."""
+    sql = """SELECT links.session FROM links JOIN sessions ON sessions.conversation = links.conversation WHERE id = ?1
+        UNION SELECT id FROM links JOIN sessions ON source = 'conversation:' || links.conversation WHERE session = ?1"""
+    return {session, *(each for (each,) in db.run(sql, (session,)))}
+
+
+def hosts(db: Database) -> dict[str, str]:
+    """For each session that another stands for in the lists, that other.
+
+    A conversation shows the sessions that it wrote to. While it is bare, the last of them stands for it.
+    """
+    sql = f"""SELECT own.id, sessions.id, {BARE}, agent IS NULL,
+        own.created <= sessions.updated + ?
+        FROM links JOIN sessions own ON own.id = links.session
+        JOIN sessions ON sessions.source = 'conversation:' || links.conversation
+        WHERE certain AND NOT (own.deleted OR sessions.deleted) AND sessions.hidden_by IS NULL ORDER BY own.updated"""
+    found = {}
+    for own, conversation, is_bare, is_of_main_agent, is_in_time in db.run(sql, (LINK_LAG_SECONDS,)):
+        if is_bare and is_of_main_agent:
+            found[conversation] = own
+        elif is_in_time and not is_bare:
+            found[own] = conversation
+    return found
+
+
+def hook_marker(home: Folder, client: str) -> "Path":
     """A file that exists while that client is known to run our hook."""
-    return home / f"hook-{client}"
+    return as_path(_marker_name(home, client))
+
+
+def mark_as_hooked(home: Folder, client: str) -> None:
+    if not os.path.exists(_marker_name(home, client)):
+        hook_marker(home, client).touch(0o600)
+
+
+def _marker_name(home: Folder, client: str) -> str:
+    return os.path.join(home, f"hook-{client}")

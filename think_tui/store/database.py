@@ -6,16 +6,22 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from think_tui.config.home import make_folder, unwritable
-from think_tui.errors import StoreError
-from think_tui.store.migrations import APPLICATION_ID, MIGRATIONS
+from think_tui.config.home import Folder, as_path, make_folder, unwritable
+from think_tui.errors import StoreBusy, StoreError
+from think_tui.store.migrations import APPLICATION_ID, MIGRATIONS, USER_VERSION
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 LOCK_PATIENCE_SECONDS = 10.0
+_TURN_SECONDS = 0.01
+_LONGEST_RUN_SECONDS = 0.15
 WAL_BYTES = 8 * 1024 * 1024
 _SQLITE_HEADER = b"SQLite format 3\0"
+_OTHER_SCHEMA = ("no such table", "no such column", "table ")
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "is held by another program. Close that program and try again",
     sqlite3.SQLITE_FULL: "cannot grow: the disk is full. Free some space and try again",
@@ -30,18 +36,27 @@ _CAUSES = {
 class Database:
     """Use one per thread. After a fault it reconnects, so it recovers when the cause goes."""
 
-    def __init__(self, home: Path) -> None:
-        self.home = home
-        self.path = home / "think.db"
+    def __init__(self, home: Folder, patience: float | None = None) -> None:
+        self._folder = home
+        self.patience = patience
+        self._file = store_file(home)
         self.generation = 0
         self.appends = 0
         self.writing = False
-        self._files = (str(self.path), f"{self.path}-wal")
-        self._companions = (f"{self.path}-wal", f"{self.path}-shm")
+        self._files = (self._file, f"{self._file}-wal")
+        self._companions = (f"{self._file}-wal", f"{self._file}-shm")
         self._inodes = (0, 0)
         self._connection: sqlite3.Connection | None = None
         self._cursor: sqlite3.Cursor
         self._connect()
+
+    @cached_property
+    def home(self) -> "Path":
+        return as_path(self._folder)
+
+    @cached_property
+    def path(self) -> "Path":
+        return as_path(self._file)
 
     def close(self) -> None:
         connection, self._connection = self._connection, None
@@ -58,7 +73,7 @@ class Database:
                 return self._cursor.execute(sql, parameters).fetchall()
             except sqlite3.Error as error:
                 # Short tries in our own loop: SQLite's backoff grows until a busy neighbour starves us.
-                deadline = deadline or time.monotonic() + LOCK_PATIENCE_SECONDS
+                deadline = deadline or time.monotonic() + (self.patience or LOCK_PATIENCE_SECONDS)
                 if _code(error) not in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL) or time.monotonic() > deadline:
                     raise self._explain(error) from error
                 time.sleep(0.0005)
@@ -103,6 +118,28 @@ class Database:
         finally:
             self.writing = False
 
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """One view of the store for several statements, which is also quicker. It delays checkpoints, so be brief."""
+        if self.writing:
+            yield
+            return
+        self.run("BEGIN")
+        try:
+            yield
+        finally:
+            if self._connection:
+                self._connection.rollback()
+
+    @contextmanager
+    def waiting_at_most(self, seconds: float) -> Iterator[None]:
+        """For a write that can be left undone when the store is locked."""
+        usual, self.patience = self.patience, seconds
+        try:
+            yield
+        finally:
+            self.patience = usual
+
     def empty_wal(self) -> bool:
         """Move the write-ahead log into the database. Passive checkpoints never finish among busy writers."""
         return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -121,14 +158,19 @@ class Database:
         )
 
     def _connect(self) -> sqlite3.Connection:
-        make_folder(self.home)
+        make_folder(self._folder)
         try:
-            with _only_opener(self.home):
+            with _only_opener(self._folder):
                 self._prepare_file()
-                connection = sqlite3.connect(self.path, timeout=0.008, isolation_level=None, check_same_thread=False)
+                connection = sqlite3.connect(self._file, timeout=0.008, isolation_level=None, check_same_thread=False)
                 self._connection, self._cursor = connection, connection.cursor()
                 self._configure()
                 store, wal = map(os.stat, self._files)
+            if self._missing_steps():
+                # A new index reads the whole log. Have that come from the disk now, while we hold no lock.
+                self.run("SELECT count(*) FROM events NOT INDEXED")
+                with _only_opener(self.home):
+                    self._migrate()
         except BaseException as error:
             self.close()
             if isinstance(error, OSError):
@@ -141,15 +183,15 @@ class Database:
         return connection
 
     def _prepare_file(self) -> None:
-        if not self.path.exists():
+        if not os.path.exists(self._file):
             # A process that still has a deleted store open must not share its log with the new one.
             for name in self._companions:
-                Path(name).unlink(missing_ok=True)
+                as_path(name).unlink(missing_ok=True)
             os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
-        elif 0 < self.path.stat().st_size < len(_SQLITE_HEADER):
+        elif 0 < os.path.getsize(self._file) < len(_SQLITE_HEADER):
             # SQLite takes a file this short for an empty database, and would write over it.
             raise StoreError(f"The store {self.path} {_CAUSES[sqlite3.SQLITE_NOTADB]}.")
-        elif os.access(self.path, os.W_OK):
+        elif os.access(self._file, os.W_OK):
             # SQLite gives these the mode of a read-only store, and they would stay so after it is made writable.
             for name in self._companions:
                 if not os.access(name, os.W_OK):
@@ -157,7 +199,9 @@ class Database:
                         os.chmod(name, 0o600)
 
     def _configure(self) -> None:
-        applied = self._applied_migrations()
+        if self.value("SELECT count(*) FROM sqlite_master") and self.value("PRAGMA application_id") != APPLICATION_ID:
+            raise StoreError(f"{self.path} is not a think-tui store, and was left as it is. Move it aside.")
+        format_version = self.check_format()
         if self.value("PRAGMA journal_mode") != "wal":
             self.run("PRAGMA journal_mode = WAL")
         # fullfsync matters on macOS alone, where a plain sync stops at the drive's cache.
@@ -168,31 +212,56 @@ class Database:
             f"journal_size_limit = {WAL_BYTES}",
         ):
             self.run(f"PRAGMA {setting}")
-        if applied < len(MIGRATIONS):
-            self.run("BEGIN IMMEDIATE")
-            self.run("CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY)")
-            for name, statements in MIGRATIONS[self.value("PRAGMA user_version") :]:
-                for statement in statements:
-                    self.run(statement)
-                self.run("INSERT INTO migrations VALUES (?)", (name,))
-            self.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
-            self.run(f"PRAGMA application_id = {APPLICATION_ID}")
-            self.run("COMMIT")
+        if not format_version:
+            self._migrate()
 
-    def _applied_migrations(self) -> int:
-        applied = int(self.value("PRAGMA user_version"))
-        if self.value("SELECT count(*) FROM sqlite_master") and self.value("PRAGMA application_id") != APPLICATION_ID:
-            raise StoreError(f"{self.path} is not a think-tui store, and was left as it is. Move it aside.")
-        if applied > len(MIGRATIONS):
-            raise StoreError(
-                f"The store {self.path} is from a newer think-tui, and was left as it is. Upgrade to open it."
-            )
-        return applied
+    def _migrate(self) -> None:
+        self.run("BEGIN IMMEDIATE")
+        self.check_format()
+        self.run("CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY)")
+        for name, statements in self._missing_steps():
+            for statement in statements:
+                self.run(statement)
+            self.run("INSERT INTO migrations VALUES (?)", (name,))
+        self.run(f"PRAGMA user_version = {USER_VERSION}")
+        self.run(f"PRAGMA application_id = {APPLICATION_ID}")
+        self.run("COMMIT")
+
+    def _missing_steps(self) -> list[tuple[str, tuple[str, ...]]]:
+        applied = {name for (name,) in self.run("SELECT name FROM migrations")}
+        return [step for step in MIGRATIONS if step[0] not in applied]
+
+    def check_format(self) -> int:
+        """Raise if a later version has changed the store in a way that we must not write beside."""
+        if (version := int(self.value("PRAGMA user_version"))) > USER_VERSION:
+            raise self.too_new()
+        return version
+
+    def too_new(self) -> StoreError:
+        return StoreError(
+            f"The store {self.path} is from a newer think-tui, and was left as it is. "
+            "Please restart think-tui, and the agent that runs it; if this stays, upgrade."
+        )
+
+    def damaged(self, session: str) -> StoreError:
+        return StoreError(f"Session {session} is damaged in {self.path}, and was left as it is.")
 
     def _explain(self, error: sqlite3.Error) -> StoreError:
+        if str(error).startswith(_OTHER_SCHEMA):
+            return self.too_new()
         if _code(error) in _CAUSES and _code(error) != sqlite3.SQLITE_BUSY:
             self.close()
-        return StoreError(f"The store {self.path} {_CAUSES.get(_code(error), f'failed: {error}')}.")
+        kind = StoreBusy if _code(error) == sqlite3.SQLITE_BUSY else StoreError
+        return kind(f"The store {self.path} {_CAUSES.get(_code(error), f'failed: {error}')}.")
+
+
+def store_file(home: Folder) -> str:
+    return os.path.join(home, "think.db")
+
+
+def yield_to_writers() -> None:
+    """Leave the lock free for long enough that an agent which waits for it gets its turn."""
+    time.sleep(_TURN_SECONDS)
 
 
 def _code(error: sqlite3.Error) -> int:
@@ -200,7 +269,7 @@ def _code(error: sqlite3.Error) -> int:
 
 
 @contextmanager
-def _only_opener(home: Path) -> Iterator[None]:
+def _only_opener(home: Folder) -> Iterator[None]:
     """Let one process at a time create the store. Windows needs no lock: an open file cannot be deleted there."""
     if sys.platform == "win32":
         yield
@@ -213,3 +282,20 @@ def _only_opener(home: Path) -> Iterator[None]:
         yield
     finally:
         os.close(folder)
+
+
+class Courtesy:
+    """For one short transaction after another. The time between them is a turn for others too, if it is long enough."""
+
+    def __init__(self) -> None:
+        self._since = self._released = 0.0
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        if (now := time.monotonic()) - self._released >= _TURN_SECONDS:
+            self._since = now
+        elif now - self._since >= _LONGEST_RUN_SECONDS:
+            yield_to_writers()
+            self._since = time.monotonic()
+        yield
+        self._released = time.monotonic()

@@ -1,38 +1,57 @@
 """The append-only log of events."""
 
 import json
-from typing import Any
 
+from think_tui.session import codec
+from think_tui.session.events import Event, Logged
 from think_tui.store.database import Database
+from think_tui.text.json import compact_json
 
-# Not domain.text's: the hook imports this module, and must not wait for that one's patterns.
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_SELECT = "SELECT seq, kind, at, data, session FROM events"
 
 
-def append(db: Database, session: str, kind: str, data: dict[str, Any], at: float) -> int:
+def append(db: Database, session: str, event: Event, at: float, call: str | None = None) -> int:
+    kind, data = codec.encode(event, at, call)
     db.appends += 1
     return db.insert(
-        "INSERT INTO events (session, kind, at, data) VALUES (?, ?, ?, ?)", (session, kind, at, _encode(data))
+        "INSERT INTO events (session, kind, at, data) VALUES (?, ?, ?, ?)", (session, kind, at, compact_json(data))
     )
 
 
-def read(db: Database, session: str, after: int, most: int) -> list[tuple[int, str, float, dict[str, Any]]]:
-    rows = db.run(
-        "SELECT seq, kind, at, data FROM events WHERE session = ? AND seq > ? ORDER BY seq LIMIT ?",
-        (session, after, most),
-    )
-    return [(seq, kind, at, json.loads(data)) for seq, kind, at, data in rows]
+def _decoded(db: Database, seq: int, kind: str, at: float, source: str, session: str) -> Logged:
+    try:
+        return codec.decode(seq, kind, at, json.loads(source))
+    except (ValueError, AttributeError) as error:
+        raise db.damaged(session) from error
+    except TypeError as error:
+        raise db.too_new() from error
 
 
-def data_of(db: Database, seq: int) -> dict[str, Any]:
-    data: dict[str, Any] = json.loads(db.value("SELECT data FROM events WHERE seq = ?", (seq,)) or "{}")
-    return data
+def read(db: Database, session: str, after: int, most: int) -> list[Logged]:
+    rows = db.run(f"{_SELECT} WHERE session = ? AND seq > ? ORDER BY seq LIMIT ?", (session, after, most))
+    try:
+        # As one array, they parse in half the time.
+        page = json.loads(f"[{','.join([row[3] for row in rows])}]")
+        return [codec.decode(row[0], row[1], row[2], data) for row, data in zip(rows, page, strict=True)]
+    except (ValueError, AttributeError, TypeError):
+        # One by one, to say what is wrong.
+        return [_decoded(db, *row) for row in rows]
+
+
+def of_all_sessions(db: Database, after: int, last: int, condition: str) -> list[tuple[str, Logged]]:
+    rows = db.run(f"{_SELECT} WHERE seq > ? AND seq <= ? AND ({condition}) ORDER BY seq", (after, last))
+    return [(row[-1], _decoded(db, *row)) for row in rows]
+
+
+def find(db: Database, seq: int) -> Event | None:
+    return next((_decoded(db, *row).event for row in db.run(f"{_SELECT} WHERE seq = ?", (seq,))), None)
 
 
 def head(db: Database) -> int:
     return int(db.value("SELECT max(seq) FROM events") or 0)
 
 
-def sessions_between(db: Database, after: int, last: int) -> list[str]:
+def sessions_between(db: Database, after: int, last: int, with_marks: bool = True) -> list[str]:
     sql = "SELECT DISTINCT session FROM events NOT INDEXED WHERE seq > ? AND seq <= ?"
+    sql += "" if with_marks else " AND kind != 'mark'"
     return [session for (session,) in db.run(sql, (after, last))]

@@ -5,11 +5,13 @@ Sessions that inherit a hold share its `origin`, so resuming any of them resumes
 
 import os
 import time
-from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from contextlib import suppress
+from typing import Literal, NamedTuple
 
+from think_tui.session.events import HoldChanged
 from think_tui.store import events, presence
 from think_tui.store.database import Database
+from think_tui.store.pending import pause_marker
 
 Maker = Literal["ui", "cli"]
 
@@ -42,14 +44,24 @@ def every(db: Database) -> list[Hold]:
     return [Hold._make(row) for row in db.run("SELECT * FROM holds")]
 
 
-def change(db: Database, session: str, **columns: Any) -> None:
-    with db.transaction():
-        db.run("INSERT OR IGNORE INTO holds (session, origin) VALUES (?, ?)", (session, os.urandom(6).hex()))
-        origin = db.value("SELECT origin FROM holds WHERE session = ?", (session,))
-        db.run(f"UPDATE holds SET {' = ?, '.join(columns)} = ? WHERE origin = ?", (*columns.values(), origin))
-        for (member,) in db.run("SELECT session FROM holds WHERE origin = ?", (origin,)):
-            events.append(db, member, "hold", columns, time.time())
-        db.run("DELETE FROM holds WHERE paused_by IS NULL AND review_by IS NULL")
+def of(db: Database, session: str) -> Hold:
+    """The session's hold, or one that holds nothing."""
+    return find(db, session) or Hold(session, os.urandom(6).hex(), None, None, 0)
+
+
+def put(db: Database, hold: Hold) -> None:
+    """Set it for every session of its origin. Call it in the transaction that read the hold."""
+    state = (hold.paused_by, hold.review_by, hold.passes)
+    db.run("INSERT OR IGNORE INTO holds (session, origin) VALUES (?, ?)", (hold.session, hold.origin))
+    db.run("UPDATE holds SET paused_by = ?, review_by = ?, passes = ? WHERE origin = ?", (*state, hold.origin))
+    for (member,) in db.run("SELECT session FROM holds WHERE origin = ?", (hold.origin,)):
+        events.append(db, member, HoldChanged(*state), time.time())
+    db.run("DELETE FROM holds WHERE paused_by IS NULL AND review_by IS NULL")
+    with suppress(OSError):
+        if db.value("SELECT 1 FROM holds WHERE paused_by IS NOT NULL"):
+            pause_marker(db.home).touch(0o600)
+        else:
+            pause_marker(db.home).unlink(missing_ok=True)
 
 
 def inherit(db: Database, session: str, caller: str) -> None:
@@ -60,33 +72,21 @@ def inherit(db: Database, session: str, caller: str) -> None:
     )
 
 
+def share(db: Database, source: str, session: str) -> None:
+    """Put the session under the other's hold, if that has one."""
+    sql = "INSERT OR IGNORE INTO holds SELECT ?, origin, paused_by, review_by, passes FROM holds WHERE session = ?"
+    db.run(sql, (session, source))
+
+
 def end_those_of_the_ui(db: Database) -> None:
-    for hold in every(db):
-        if ended := {name: None for name in ("paused_by", "review_by") if getattr(hold, name) == "ui"}:
-            change(db, hold.session, **ended, **({"passes": 0} if "paused_by" in ended else {}))
-
-
-def pausing(db: Database, sessions: Sequence[str]) -> Hold | None:
-    """The pause, on any of these sessions, that stops a call. One made in a UI lapses when no UI is open."""
-    for session in sessions:
-        if (hold := find(db, session)) and hold.paused_by:
-            if hold.paused_by == "cli" or presence.is_watched(db.home):
-                return hold
-            end_those_of_the_ui(db)
-    return None
-
-
-def is_blocked(db: Database, sessions: Sequence[str]) -> bool:
-    return (hold := pausing(db, sessions)) is not None and not hold.passes
-
-
-def admit(db: Database, sessions: Sequence[str]) -> bool:
-    """Whether a call may go on. Passing a pause uses up one step, so call this in a transaction."""
-    if (hold := pausing(db, sessions)) is None:
-        return True
-    if hold.passes:
-        change(db, hold.session, passes=hold.passes - 1)
-    return bool(hold.passes)
+    if not any("ui" in (hold.paused_by, hold.review_by) for hold in every(db)):
+        return
+    with db.transaction():
+        for hold in every(db):
+            ended = hold._replace(paused_by=None, passes=0) if hold.paused_by == "ui" else hold
+            ended = ended._replace(review_by=None) if hold.review_by == "ui" else ended
+            if ended != hold:
+                put(db, ended)
 
 
 def begin_wait(db: Database, session: str, process: str) -> str:
@@ -99,7 +99,9 @@ def begin_wait(db: Database, session: str, process: str) -> str:
 
 
 def end_wait(db: Database, wait_id: str) -> None:
-    db.run("DELETE FROM waits WHERE id = ?", (wait_id,))
+    with db.transaction():
+        db.run("DELETE FROM waits WHERE id = ?", (wait_id,))
+        db.run("DELETE FROM held_calls WHERE wait = ?", (wait_id,))
 
 
 def waits(db: Database) -> list[Wait]:

@@ -1,39 +1,89 @@
 """What has been read from each transcript, so that nothing is read into a session twice."""
 
 import json
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from think_tui.store.database import Database
 
+_REMEMBER = "INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?, ?)"
+_IN_ORDER = attrgetter("seq", "digest")
+
 
 class Seen(NamedTuple):
+    """`seq` is the event that holds a text, or for a call the offset of its record in the log."""
+
     digest: str
     item: int
     seq: int
 
 
-class Bookmark(NamedTuple):
-    """`seal` is a hash of the bytes just before `offset`: if they differ, the file was rewritten."""
+class Cursor(NamedTuple):
+    """How far a log has been read. `seal` is a hash of the bytes before `offset`: if they differ, it was rewritten.
 
-    offset: int
-    seal: str
+    `position` is the last thought passed on the main line, and `memory` is the reader's, as JSON.
+    """
+
+    offset: int = 0
+    seal: str = ""
+    position: int | None = None
+    memory: str = "{}"
 
 
 def versions(db: Database, session: str, key: str) -> list[Seen]:
-    sql = "SELECT digest, item, seq FROM entries WHERE session = ? AND key = ? ORDER BY seq"
+    sql = "SELECT digest, item, seq FROM entries WHERE session = ? AND key = ? ORDER BY seq, digest"
     return [Seen._make(row) for row in db.run(sql, (session, key))]
 
 
 def remember(db: Database, session: str, key: str, seen: Seen) -> None:
-    db.run("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?, ?)", (session, key, *seen))
+    db.run(_REMEMBER, (session, key, *seen))
 
 
-def bookmark(db: Database, path: str) -> Bookmark | None:
-    return next(map(Bookmark._make, db.run("SELECT offset, seal FROM bookmarks WHERE path = ?", (path,))), None)
+class Ledger:
+    """One session's `versions`, for one transaction. What it is told to `remember` is stored by `flush`."""
+
+    def __init__(self, db: Database, session: str) -> None:
+        self._db = db
+        self._session = session
+        self._is_first = not db.value("SELECT 1 FROM entries WHERE session = ? LIMIT 1", (session,))
+        self._known: dict[str, list[Seen]] = {}
+        self._unstored: list[tuple[str, str, str, int, int]] = []
+
+    def versions(self, key: str) -> list[Seen]:
+        if key not in self._known:
+            self._known[key] = [] if self._is_first else versions(self._db, self._session, key)
+        return self._known[key]
+
+    def remember(self, key: str, seen: Seen) -> None:
+        before = self.versions(key)
+        if not before or all(each.digest != seen.digest for each in before):
+            self._known[key] = sorted([*before, seen], key=_IN_ORDER)
+            self._unstored.append((self._session, key, *seen))
+
+    def flush(self) -> None:
+        self._db.run_many(_REMEMBER, self._unstored)
+        self._unstored.clear()
 
 
-def set_bookmark(db: Database, path: str, session: str, mark: Bookmark) -> None:
-    db.run("INSERT OR REPLACE INTO bookmarks VALUES (?, ?, ?, ?)", (path, session, *mark))
+def key_of_call(db: Database, session: str, action: int) -> tuple[str, int] | None:
+    """The call's key in its log, and the offset of its record."""
+    sql = "SELECT substr(key, 6), seq FROM entries WHERE session = ? AND key > 'call/' AND key < 'call0' AND item = ?"
+    return next(iter(db.run(f"{sql} ORDER BY seq DESC", (session, action))), None)
+
+
+def cursor(db: Database, path: str) -> Cursor | None:
+    rows = db.run("SELECT offset, seal, position, memory FROM log_cursors WHERE path = ?", (path,))
+    return next(map(Cursor._make, rows), None)
+
+
+def set_cursor(db: Database, path: str, session: str, reached: Cursor) -> None:
+    db.run("INSERT OR REPLACE INTO log_cursors VALUES (?, ?, ?, ?, ?, ?)", (path, session, *reached))
+
+
+def paths_of(db: Database, session: str) -> list[str]:
+    return [
+        path for (path,) in db.run("SELECT path FROM log_cursors WHERE session = ? ORDER BY length(path)", (session,))
+    ]
 
 
 def keep_undecided(db: Database, session: str, action: int, agent: str | None, arguments: dict[str, Any]) -> None:

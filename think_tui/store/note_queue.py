@@ -4,6 +4,7 @@ import json
 import time
 from typing import Any, NamedTuple
 
+from think_tui.session.events import NoteDelivered
 from think_tui.store import events
 from think_tui.store.database import Database
 
@@ -15,10 +16,10 @@ class QueuedNote(NamedTuple):
     message: dict[str, Any]
 
 
-def put(db: Database, letter: QueuedNote) -> None:
+def put(db: Database, queued: QueuedNote) -> None:
     db.run(
         "INSERT INTO mailbox VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET message = excluded.message",
-        (letter.session, letter.note, letter.agent, json.dumps(letter.message)),
+        (queued.session, queued.note, queued.agent, json.dumps(queued.message)),
     )
 
 
@@ -26,18 +27,18 @@ def remove(db: Database, session: str, note: int) -> None:
     db.run("DELETE FROM mailbox WHERE session = ? AND note = ?", (session, note))
 
 
-def _letters(rows: list[Any]) -> list[QueuedNote]:
+def _queued_notes(rows: list[Any]) -> list[QueuedNote]:
     return [QueuedNote(session, note, agent, json.loads(message)) for session, note, agent, message in rows]
 
 
 def waiting_in(db: Database, session: str) -> list[QueuedNote]:
-    return _letters(db.run("SELECT * FROM mailbox WHERE session = ? ORDER BY note", (session,)))
+    return _queued_notes(db.run("SELECT * FROM mailbox WHERE session = ? ORDER BY note", (session,)))
 
 
 def waiting_for(db: Database, caller: str) -> list[QueuedNote]:
     """The notes of every session that this caller was the last to write to."""
     sql = "SELECT mailbox.* FROM mailbox CROSS JOIN sessions ON id = session WHERE caller = ? ORDER BY mailbox.rowid"
-    return _letters(db.run(sql, (caller,)))
+    return _queued_notes(db.run(sql, (caller,)))
 
 
 def counts(db: Database) -> dict[str, int]:
@@ -48,8 +49,7 @@ def is_empty(db: Database) -> bool:
     return db.value("SELECT 1 FROM mailbox LIMIT 1") is None
 
 
-def deliver(db: Database, letter: QueuedNote, with_number: int | None = None) -> None:
+def deliver(db: Database, queued: QueuedNote, with_number: int | None = None) -> None:
     now = time.time()
-    remove(db, letter.session, letter.note)
-    fields = {"id": letter.note, "state": "delivered", "delivered_at": now, "delivered_with": with_number}
-    events.append(db, letter.session, "update", fields, now)
+    remove(db, queued.session, queued.note)
+    events.append(db, queued.session, NoteDelivered(queued.note, now, with_number), now)

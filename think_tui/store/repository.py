@@ -4,18 +4,20 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from think_tui.errors import StoreError, ThinkError
+from think_tui.errors import ThinkError
+from think_tui.session.anchored import Anchored
+from think_tui.session.events import Event, Logged, Opened, Renamed
 from think_tui.session.projection import Session
-from think_tui.session.records import Event, Json, Remark, Thought
-from think_tui.store import deletion, presence, search_index, session_list
-from think_tui.store import events as log
-from think_tui.store.database import Database
+from think_tui.session.records import Remark, Thought
+from think_tui.store import events, nearest, presence, session_list
+from think_tui.store.database import Courtesy, Database
 from think_tui.text.display import listed, shorten
 
-R = TypeVar("R", bound=Remark)
+R = TypeVar("R", bound=Thought | Remark)
 _MOST_SESSIONS = 48
 _MOST_WITH_ENDED_ONES = 12
 _MOST_THOUGHTS = 8000
@@ -36,13 +38,15 @@ class SessionRepository:
     def __init__(self, home: Path, lean: bool = False) -> None:
         self.db = Database(home)
         self.home = home
+        self.courtesy = Courtesy()
         self._lean = lean
         self._cache: dict[str, _Cached] = {}
         self._generation = self.db.generation
-        self._own_appends = 0
+        self._own_appends = self._appends_before = 0
         self._version_while_writing: int | None = None
-        self._dirty: dict[str, tuple[Session, Json]] = {}
+        self._dirty: dict[str, tuple[Session, session_list.Owner | None]] = {}
         self._index_due = 0
+        self._version_checked = 0
 
     def close(self) -> None:
         self.db.close()
@@ -57,10 +61,19 @@ class SessionRepository:
         del self._cache[session_id]
         return None
 
+    def release(self, session_id: str) -> None:
+        """Free its memory. It is read again if it is asked for."""
+        self._cache.pop(session_id, None)
+
     def get_some(self, session_id: str, most_events: int) -> tuple[Session, bool]:
         """The session with up to that many more events read, and whether that was all of them."""
         cached = self._cached(session_id)
         return cached.session, self._read_page(cached, most_events)
+
+    def glance(self, session_id: str) -> Session | None:
+        """The session with at least its opening read, however long it is."""
+        session = self.get_some(session_id, 1)[0]
+        return session if session.seq and not session_list.is_deleted(self.db, session_id) else self.get(session_id)
 
     def require(self, session_id: str) -> Session:
         if session := self.get(session_id):
@@ -68,7 +81,9 @@ class SessionRepository:
         raise ThinkError(f"Session {shorten(session_id, 40)} does not exist.")
 
     def resolve(self, name: str | None) -> str:
-        """The id that a person means by an id, a unique prefix or `latest`."""
+        """The id that a person means by an id, a unique prefix or `latest`, or by naming none."""
+        if name is None and (near := nearest.latest(self.db, nearest.Here(self.db))):
+            return near
         if name in (None, "latest"):
             if latest := session_list.last_written_by_an_agent(self.db) or session_list.newest_first(self.db, 1):
                 return latest[0].id
@@ -88,7 +103,10 @@ class SessionRepository:
             return
         try:
             with self.db.transaction():
-                self._version_while_writing = self.db.version()
+                self._version_while_writing, self._appends_before = self.db.version(), self._own_appends
+                if self._version_while_writing != self._version_checked:
+                    self.db.check_format()
+                    self._version_checked = self._version_while_writing
                 yield
                 self._write_listings()
         except BaseException:
@@ -99,51 +117,56 @@ class SessionRepository:
             self._version_while_writing = None
             self._dirty.clear()
 
-    def open(self, session: Session, about: Json, at: float | None = None, **columns: Any) -> None:
-        """Store a new session. `about` is its client, directory and conversation."""
-        session_list.insert(self.db, session.id, **about, **columns)
+    def open(
+        self,
+        session: Session,
+        opened: Opened,
+        at: float | None = None,
+        thread: str | None = None,
+        source: str | None = None,
+        hidden_by: str | None = None,
+    ) -> None:
+        """Store a new session."""
+        session_list.insert(self.db, session.id, opened, thread, source, hidden_by)
+        session.read_event = partial(events.find, self.db)
         self._cached(session.id).session = session
-        self.record(session, "opened", about, at)
+        self.record(session, opened, at)
 
-    def record(self, session: Session, kind: str, data: Json, at: float | None = None) -> int:
+    def record(self, session: Session, event: Event, at: float | None = None, call: str | None = None) -> int:
         """Append an event and apply it. Only inside `writing`, with a session that was got there."""
         cached = self._cached(session.id)
         cached.session = session
         while not self._read_page(cached, _PAGE):
             pass
-        self.mark(session)
+        self._dirty.setdefault(session.id, (session, None))
         at = time.time() if at is None else at
-        seq = log.append(self.db, session.id, kind, data, at)
+        seq = events.append(self.db, session.id, event, at, call)
         self._own_appends += 1
-        session.apply(Event(seq, kind, at, data))
+        session.apply(Logged(seq, at, event, call))
         return seq
 
-    def mark(self, session: Session, **columns: Any) -> None:
-        """Have the session's listing, with these further columns, written when the transaction ends."""
-        self._dirty.setdefault(session.id, (session, {}))[1].update(columns)
+    def claim(self, session: Session, owner: session_list.Owner) -> None:
+        """Have the session listed as that caller's when the transaction ends."""
+        self._dirty[session.id] = (session, owner)
 
-    def add_thought(self, session: Session, fields: Json, at: float | None = None) -> Thought:
-        self.record(session, "thought", _without_empty(fields), at)
-        return session.thoughts[fields["id"]]
-
-    def add(self, session: Session, remark_type: type[R], /, at: float | None = None, **fields: Any) -> R:
-        remark_id = session.last_remark + 1
-        self.record(session, remark_type.event, {"id": remark_id, "after": session.last_id, **fields}, at)
-        remark = session.remarks[remark_id]
-        assert isinstance(remark, remark_type)
-        return remark
-
-    def update(self, session: Session, remark: Remark, **fields: Any) -> None:
-        self.record(session, "update", {"id": remark.id, **fields})
+    def add(self, session: Session, record: R, at: float | None = None, call: str | None = None) -> R:
+        """Add a thought or a remark, giving it its time and, if it is a remark, its id."""
+        record.at = time.time() if at is None else at
+        if isinstance(record, Anchored):
+            record.id, record.after = session.last_remark + 1, session.last_id
+        self.record(session, record, record.at, call)
+        return record
 
     def rename(self, session_id: str, title: str) -> None:
         if not title.strip():
             raise ThinkError("A title cannot be blank.")
         with self.writing():
-            self.record(self.require(session_id), "rename", {"title": shorten(title, 200)})
+            self.record(self.require(session_id), Renamed(shorten(title, 200)))
 
     def delete(self, session_id: str) -> bool:
         """Returns False if another program's read keeps the text in the write-ahead log for now."""
+        from think_tui.store import deletion
+
         self._cache.pop(session_id, None)
         return deletion.erase(self.db, session_id)
 
@@ -151,30 +174,22 @@ class SessionRepository:
         """Remove what imports left hidden when their process ended, or when `also` gave up."""
         for session_id, process in session_list.hidden(self.db):
             if process == also or not presence.is_alive(self.home, process):
-                session_list.update(self.db, session_id, source=None)
+                session_list.forget_source(self.db, session_id)
                 self.delete(session_id)
 
     def _write_listings(self) -> None:
-        for session, columns in self._dirty.values():
-            session_list.update(
-                self.db,
-                session.id,
-                title=session.title,
-                state=session.state,
-                created=session.created,
-                updated=session.updated,
-                thoughts=session.steps,
-                asking=session.question is not None,
-                looping=session.looping,
-                **columns,
-            )
+        for session, owner in self._dirty.values():
+            session_list.refresh(self.db, session, owner)
             if self._lean:
                 session.shed()
         newest = max((session.seq for session, _ in self._dirty.values()), default=0)
         if newest and newest >= self._index_due:
+            # Only a writer needs it, so a reader starts sooner.
+            from think_tui.store import search_index
+
             self._index_due = newest + search_index.BATCH // 4
             if search_index.is_behind(self.db, search_index.BATCH):
-                search_index.advance(self.db)
+                search_index.advance(self.db, self._own_appends - self._appends_before + search_index.MOST_AT_ONCE)
 
     def _cached(self, session_id: str) -> _Cached:
         if self._generation != self.db.generation:
@@ -183,7 +198,7 @@ class SessionRepository:
         cached = self._cache.pop(session_id, None)
         if cached is None:
             self._make_room()
-            cached = _Cached(Session(session_id))
+            cached = _Cached(Session(session_id, partial(events.find, self.db)))
         cached.used = time.monotonic()
         self._cache[session_id] = cached
         return cached
@@ -206,17 +221,13 @@ class SessionRepository:
             return True
         session = cached.session
         try:
-            events = log.read(self.db, session.id, session.seq, most)
-            for event in events:
-                session.apply(Event._make(event))
+            page = events.read(self.db, session.id, session.seq, most)
+            for logged in page:
+                session.apply(logged)
         except (ValueError, TypeError, KeyError) as error:
             del self._cache[session.id]
-            raise StoreError(f"Session {session.id} is damaged in {self.db.path}, and was left as it is.") from error
+            raise self.db.damaged(session.id) from error
         if self._lean:
             session.shed()
-        cached.stamp = stamp if len(events) < most else None
+        cached.stamp = stamp if len(page) < most else None
         return cached.stamp is not None
-
-
-def _without_empty(fields: Json) -> Json:
-    return {name: value for name, value in fields.items() if value or name in ("text", "number")}

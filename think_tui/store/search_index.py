@@ -1,20 +1,29 @@
-"""The search index. It trails the log by a few events, and catches up before every search."""
+"""The search index. It trails the log by a few events."""
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from think_tui.store import events
+from think_tui.session.events import DeadEndLifted, Event, Rewritten
+from think_tui.session.masking import without_secrets
+from think_tui.session.records import DeadEnd, Extension, Thought
+from think_tui.store import events, places
 from think_tui.store.database import Database
-from think_tui.text.display import strings_in
+from think_tui.store.migrations import BEARS_ON_DEAD_ENDS
+from think_tui.text.json import strings_in
 from think_tui.text.words import LONGEST_WORD, words
 
 BATCH = 256
-_MOST_AT_ONCE = 1000
+MOST_AT_ONCE = 1000
 # A passage's rowid is its event's seq times this, plus its place in the event.
-_SLOTS = 2
+SLOTS = 2
 # Marks the words that stand for a passage's session and kind. No word of a text can begin with it.
-_TAG = "§"
+TAG = "§"
+# Most events of a conversation are about its calls, and are not worth decoding here.
+BEARS_ON_INDEX = f"kind IN ('thought', 'extension', 'rewrite') OR {BEARS_ON_DEAD_ENDS}"
+
+
+Searchable = Thought | Extension | Rewritten
 
 
 class Passage(NamedTuple):
@@ -26,91 +35,99 @@ class Passage(NamedTuple):
     kind: str
 
 
+def reached(db: Database) -> int:
+    return int(db.value("SELECT seq FROM indexed"))
+
+
 def is_behind(db: Database, by: int = 1) -> bool:
-    return bool(events.head(db) - db.value("SELECT seq FROM indexed") >= by)
+    return events.head(db) - reached(db) >= by
 
 
-def advance(db: Database) -> None:
+def advance(db: Database, most: int = MOST_AT_ONCE) -> None:
     """Index the next events that are not in the index yet."""
     with db.transaction():
-        rows = db.run(
-            "SELECT seq, session, kind, data FROM events WHERE seq > (SELECT seq FROM indexed) ORDER BY seq LIMIT ?",
-            (_MOST_AT_ONCE,),
+        after = reached(db)
+        last = db.value(
+            "SELECT max(seq) FROM (SELECT seq FROM events WHERE seq > ? ORDER BY seq LIMIT ?)", (after, most)
         )
-        vocabulary: set[str] = set()
+        if last is None:
+            return
         passages: dict[int, Passage] = {}
-        for seq, session, kind, source in rows:
-            data = json.loads(source)
-            _track_dead_ends(db, session, kind, data)
-            if kind == "rewrite" and not passages.pop(data["replaces"] * _SLOTS, None):
-                db.run("DELETE FROM passages WHERE rowid = ?", (data["replaces"] * _SLOTS,))
-            if kind not in ("thought", "extension", "rewrite"):
-                continue
-            thought = data.get("on") or data.get("after", 0) if kind == "extension" else data["id"]
-            number = data.get("number", data.get("target"))
-            for rowid, (passage_kind, text) in enumerate(_texts(kind, data), seq * _SLOTS):
-                found = [word for word in dict.fromkeys(words(text, singles=True)) if len(word) <= LONGEST_WORD]
-                vocabulary.update(found)
-                line = f" {' '.join(found)} {_session_tag(session)} {_TAG}{passage_kind} "
-                passages[rowid] = Passage(rowid, line, session, thought, number, passage_kind)
+        for session, (seq, _, event, _) in events.of_all_sessions(db, after, last, BEARS_ON_INDEX):
+            _track_dead_ends(db, session, event)
+            if isinstance(event, Rewritten) and not passages.pop(event.replaces * SLOTS, None):
+                db.run("DELETE FROM passages WHERE rowid = ?", (event.replaces * SLOTS,))
+            for passage in passages_of(session, seq, event):
+                passages[passage.rowid] = passage
+        vocabulary = set(" ".join(each.words for each in passages.values()).split())
         db.run_many(f"INSERT INTO passages ({', '.join(Passage._fields)}) VALUES (?, ?, ?, ?, ?, ?)", passages.values())
         # In order, so that the lookups walk the vocabulary's index once.
         db.run(
             """INSERT INTO vocabulary (word) SELECT value FROM json_each(?)
             WHERE value NOT IN (SELECT word FROM vocabulary)""",
-            (json.dumps(sorted(vocabulary)),),
+            (json.dumps(sorted(word for word in vocabulary if not word.startswith(TAG))),),
         )
-        if rows:
-            db.run("UPDATE indexed SET seq = ?", (rows[-1][0],))
+        db.run("UPDATE indexed SET seq = ?", (last,))
 
 
-def _track_dead_ends(db: Database, session: str, kind: str, data: dict[str, Any]) -> None:
-    if kind == "dead_end" and not data.get("lifted"):
+def passages_of(session: str, seq: int, event: Event | None) -> Iterator[Passage]:
+    if isinstance(event, Searchable):
+        thought, number = (event.anchor, event.target) if isinstance(event, Extension) else (event.id, event.number)
+        for rowid, (kind, text) in enumerate(_texts(event), seq * SLOTS):
+            line = f" {' '.join(indexed_words(text))} {_session_tag(session)} {TAG}{kind} "
+            yield Passage(rowid, line, session, thought, number, kind)
+
+
+def indexed_words(text: str) -> list[str]:
+    return [word for word in dict.fromkeys(words(text, singles=True)) if len(word) <= LONGEST_WORD]
+
+
+def _track_dead_ends(db: Database, session: str, event: Event | None) -> None:
+    if isinstance(event, DeadEnd) and not event.lifted:
         db.run_many(
-            "INSERT OR IGNORE INTO dead VALUES (?, ?, ?)", ((session, each, data["id"]) for each in data["thoughts"])
+            "INSERT OR IGNORE INTO dead VALUES (?, ?, ?)", ((session, each, event.id) for each in event.thoughts)
         )
-    elif kind == "update" and data.get("lifted"):
-        db.run("DELETE FROM dead WHERE session = ? AND dead_end = ?", (session, data["id"]))
+    elif isinstance(event, DeadEndLifted):
+        db.run("DELETE FROM dead WHERE session = ? AND dead_end = ?", (session, event.id))
 
 
-def _texts(kind: str, data: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    if kind == "extension":
-        yield "extension", data["text"]
-    elif data.get("kind") == "card":
-        yield "card", "\n".join(strings_in(data.get("card")))
+def _texts(event: Searchable) -> Iterator[tuple[str, str]]:
+    if not isinstance(event, Thought):
+        yield "extension" if isinstance(event, Extension) else "thought", event.text
+    elif event.kind == "card":
+        yield "card", "\n".join(strings_in(event.card))
     else:
-        extras = [data[name] for name in ("goal", "sub_steps", "tags", "axioms", "assumptions") if name in data]
-        yield "thought", "\n".join([data["text"], *strings_in(extras)])
-        if alternatives := data.get("alternatives"):
-            yield "alternative", "\n".join(alternatives)
+        extras = [*filter(None, [event.goal]), *event.sub_steps, *event.tags, *event.axioms, *event.assumptions]
+        yield "thought", "\n".join([event.text, *extras])
+        if event.alternatives:
+            yield "alternative", "\n".join(event.alternatives)
 
 
-def text_of(db: Database, passage: Passage) -> str:
-    seq, slot = divmod(passage.rowid, _SLOTS)
-    data = events.data_of(db, seq)
-    return list(_texts("extension" if passage.kind == "extension" else "thought", data))[slot][1] if data else ""
+def text_of(db: Database, passage: Passage, redact: bool = False) -> str:
+    seq, slot = divmod(passage.rowid, SLOTS)
+    event = events.find(db, seq)
+    event = without_secrets(event) if event and redact else event
+    return list(_texts(event))[slot][1] if isinstance(event, Searchable) else ""
 
 
 def _session_tag(session: str) -> str:
-    return _TAG + session.encode().hex()
+    return TAG + session.encode().hex()
 
 
-def _any_of(choices: Sequence[str]) -> str:
+def any_of(choices: Sequence[str]) -> str:
     return "(" + " OR ".join('"' + choice.replace('"', '""') + '"' for choice in choices) + ")"
 
 
-def matching(
-    db: Database, groups: Sequence[Sequence[str]], session: str | None, kinds: Sequence[str] | None, most: int
-) -> list[int]:
+def tags_for(sessions: Sequence[str], kinds: Sequence[str] | None) -> list[list[str]]:
+    """The groups that narrow a search to those sessions and kinds, where any are given."""
+    return list(filter(None, ([_session_tag(each) for each in sessions], [TAG + kind for kind in kinds or ()])))
+
+
+def matching(db: Database, required: Sequence[Sequence[str]], most: int) -> list[int]:
     """The newest passages that hold a word of every group."""
-    required = list(groups)
-    if session:
-        required.append([_session_tag(session)])
-    if kinds:
-        required.append([_TAG + kind for kind in kinds])
     found = db.value(
         "SELECT json_group_array(rowid) FROM (SELECT rowid FROM passages(?) ORDER BY rowid DESC LIMIT ?)",
-        (" AND ".join(map(_any_of, required)), most),
+        (" AND ".join(map(any_of, required)), most),
     )
     rowids: list[int] = json.loads(found)
     return rowids
@@ -130,6 +147,12 @@ def is_dead_end(db: Database, session: str, thought: int) -> bool:
     return db.value("SELECT 1 FROM dead WHERE session = ? AND thought = ?", (session, thought)) is not None
 
 
+def sessions_of_project(db: Database, directory: str) -> list[str]:
+    project = places.of(db, directory).project
+    rows = db.run("SELECT directory, json_group_array(id) FROM sessions WHERE directory IS NOT NULL GROUP BY directory")
+    return [each for place, ids in rows if places.of(db, place).project == project for each in json.loads(ids)]
+
+
 def new_words(db: Database, after: int) -> list[tuple[int, str]]:
     return db.run("SELECT id, word FROM vocabulary WHERE id > ? ORDER BY id", (after,))
 
@@ -137,12 +160,12 @@ def new_words(db: Database, after: int) -> list[tuple[int, str]]:
 def forget(db: Database, session: str) -> None:
     """Remove a session's passages, and every word that only they held."""
     lost: set[str] = set()
-    while rows := db.run("SELECT rowid, words FROM passages(?) LIMIT 1000", (_any_of([_session_tag(session)]),)):
+    while rows := db.run("SELECT rowid, words FROM passages(?) LIMIT 1000", (any_of([_session_tag(session)]),)):
         for _, line in rows:
             lost.update(line.split())
         db.run_many("DELETE FROM passages WHERE rowid = ?", ((rowid,) for rowid, _ in rows))
     if lost:
         # A deleted word stays in the index's old segments until they are merged.
         db.run("INSERT INTO passages (passages) VALUES ('optimize')")
-        unused = [(word,) for word in lost if not db.run("SELECT rowid FROM passages(?) LIMIT 1", (_any_of([word]),))]
+        unused = [(word,) for word in lost if not db.run("SELECT rowid FROM passages(?) LIMIT 1", (any_of([word]),))]
         db.run_many("DELETE FROM vocabulary WHERE word = ?", unused)

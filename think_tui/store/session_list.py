@@ -5,11 +5,19 @@ import time
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
+from think_tui.session.events import Opened, Revealed
+from think_tui.session.projection import Session
 from think_tui.session.status import Status, status_of
-from think_tui.store import events
+from think_tui.store import events, places
+from think_tui.store.conversation_links import BARE, EMPTY
 from think_tui.store.database import Database
 
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
+
+
+class Owner(NamedTuple):
+    process: str
+    caller: str
 
 
 class Listing(NamedTuple):
@@ -25,30 +33,79 @@ class Listing(NamedTuple):
     looping: int
     conversation: str | None
     process: str | None
+    caller: str | None
+    # A conversation that its hook made known, and whose log nobody has read. An empty one has not even a note.
+    is_bare: bool
+    is_empty: bool
 
     def status(self, now: float) -> Status:
         return status_of(self.state, self.updated, now)
 
 
-_VISIBLE = f"SELECT {', '.join(Listing._fields)} FROM sessions WHERE hidden_by IS NULL AND NOT deleted"
+_SPENT = f"({EMPTY} AND id IN (SELECT session FROM agents WHERE agents.state IN ('cleared', 'ended')))"
+_ACTIVE = "max(updated, coalesce((SELECT max(agents.updated) FROM agents WHERE agents.session = id), 0))"
+_SHOWN = "hidden_by IS NULL AND NOT deleted"
+_VISIBLE = f"SELECT {', '.join(Listing._fields[:-2])}, {BARE}, {EMPTY} FROM sessions WHERE {_SHOWN}"
+# An imported recording is stamped with the time of its import, but no agent is there to steer.
+_OF_AN_AGENT = "(source IS NULL OR source NOT LIKE 'recording:%')"
 
 
 def _select(db: Database, condition: str, parameters: Sequence[Any] = (), most: int = -1) -> list[Listing]:
     rows = db.run(f"{_VISIBLE} AND {condition} ORDER BY updated DESC, rowid DESC LIMIT ?", (*parameters, most))
-    return [Listing._make(row) for row in rows]
+    return [_titled(each) if each.is_bare else each for each in map(Listing._make, rows)]
+
+
+def _titled(bare: Listing) -> Listing:
+    if bare.title not in ("", "Untitled"):
+        return bare
+    folder = os.path.basename((bare.directory or "").rstrip("/"))
+    return bare._replace(title=f"{bare.client} in {folder}" if folder else bare.client)
 
 
 def newest_first(db: Database, most: int = -1) -> list[Listing]:
     return _select(db, "1", most=most)
 
 
+def worth_listing(db: Database) -> list[Listing]:
+    """All but the empty conversations whose agents have ended."""
+    return _select(db, f"NOT {_SPENT}")
+
+
 def last_written_by_an_agent(db: Database) -> list[Listing]:
-    """An imported recording is stamped with the time of its import, but no agent is there to steer."""
-    return _select(db, "(source IS NULL OR source NOT LIKE 'recording:%')", most=1)
+    return _select(db, f"{_OF_AN_AGENT} AND NOT {BARE}", most=1)
+
+
+def by_activity(db: Database) -> list[tuple[str, str | None]]:
+    """Each agent's session with its directory, by its last row or its last hook, whichever came later."""
+    condition = f"{_SHOWN} AND {_OF_AN_AGENT} AND NOT {_SPENT}"
+    return db.run(f"SELECT id, directory FROM sessions WHERE {condition} ORDER BY {_ACTIVE} DESC, rowid DESC")
+
+
+def active_since(db: Database, since: float, also: Sequence[str] = ()) -> list[Listing]:
+    """The sessions that agents wrote, or whose hooks ran, since then. An imported export has no agent."""
+    is_live = """(source LIKE 'conversation:%' OR (source IS NULL AND caller IS NOT NULL)
+        OR id IN (SELECT session FROM agents))"""
+    return _select(db, f"{is_live} AND ({_ACTIVE} > ? OR id IN ({', '.join('?' * len(also))}))", (since, *also))
+
+
+def last_written_of_agent(db: Database, session: str) -> str:
+    """Of a conversation and its main agent's thinking sessions, the one with the newest rows."""
+    condition = f"""NOT {BARE} AND id IN (SELECT ? UNION SELECT session FROM links WHERE certain AND agent IS NULL
+        AND conversation = (SELECT conversation FROM sessions WHERE id = ?))"""
+    return next((each.id for each in _select(db, condition, (session, session), most=1)), session)
 
 
 def find(db: Database, session: str) -> Listing | None:
     return next(iter(_select(db, "id = ?", (session,))), None)
+
+
+def conversations_among(db: Database, sessions: Sequence[str]) -> list[str]:
+    sql = f"SELECT id FROM sessions WHERE id IN ({', '.join('?' * len(sessions))}) AND conversation IS NOT NULL"
+    return [session for (session,) in db.run(sql, sessions)]
+
+
+def is_deleted(db: Database, session: str) -> bool:
+    return bool(db.value("SELECT deleted FROM sessions WHERE id = ?", (session,)))
 
 
 def starting_with(db: Database, prefix: str) -> list[Listing]:
@@ -85,19 +142,53 @@ def unused_id(db: Database) -> str:
             return session
 
 
-def insert(db: Database, session: str, **columns: Any) -> None:
-    marks = ", ?" * len(columns)
-    db.run(f"INSERT INTO sessions (id, {', '.join(columns)}) VALUES (?{marks})", (session, *columns.values()))
+def insert(
+    db: Database, session: str, opened: Opened, thread: str | None, source: str | None, hidden_by: str | None
+) -> None:
+    db.run(
+        """INSERT INTO sessions (id, client, directory, conversation, thread, source, hidden_by)
+        VALUES (?, ?, ?, ?, ?, ?, ?)""",
+        (session, opened.client, opened.directory, opened.conversation, thread, source, hidden_by),
+    )
+    if opened.directory:
+        places.remember(db, opened.directory)
 
 
-def update(db: Database, session: str, **columns: Any) -> None:
-    db.run(f"UPDATE sessions SET {' = ?, '.join(columns)} = ? WHERE id = ?", (*columns.values(), session))
+def refresh(db: Database, session: Session, owner: Owner | None) -> None:
+    """Bring the listing up to the projection."""
+    figures = (session.created, session.updated, session.steps, session.question is not None, session.looping)
+    db.run(
+        """UPDATE sessions SET title = ?, state = ?, created = ?, updated = ?, thoughts = ?, asking = ?, looping = ?,
+        process = coalesce(?, process), caller = coalesce(?, caller) WHERE id = ?""",
+        (session.title, session.state, *figures, *(owner or (None, None)), session.id),
+    )
+
+
+def caller_of(db: Database, session: str) -> str | None:
+    caller: str | None = db.value("SELECT caller FROM sessions WHERE id = ?", (session,))
+    return caller
+
+
+def disown(db: Database, caller: str) -> None:
+    db.run("UPDATE sessions SET process = NULL WHERE caller = ?", (caller,))
+
+
+def forget_source(db: Database, session: str) -> None:
+    db.run("UPDATE sessions SET source = NULL WHERE id = ?", (session,))
+
+
+def bury(db: Database, session: str) -> None:
+    db.run(
+        """UPDATE sessions SET deleted = 1, title = '', client = '', directory = NULL, thread = NULL, caller = NULL,
+        asking = 0 WHERE id = ?""",
+        (session,),
+    )
 
 
 def reveal(db: Database, session: str) -> None:
     """End an import. The event tells open UIs to look."""
-    update(db, session, hidden_by=None)
-    events.append(db, session, "revealed", {}, time.time())
+    db.run("UPDATE sessions SET hidden_by = NULL WHERE id = ?", (session,))
+    events.append(db, session, Revealed(), time.time())
 
 
 def hidden(db: Database) -> list[tuple[str, str]]:

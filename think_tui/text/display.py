@@ -1,26 +1,20 @@
 """Making other people's text safe to show, and short enough to list."""
 
-import json
 import re
 from collections.abc import Iterable
-from typing import Any
 
-_BIDI = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
+BIDI = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LINE_BREAK = re.compile("\r\n?|[\u2028\u2029\x85]")
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
-_INVISIBLE = re.compile(f"[{_BIDI}\ufeff]")
+_INVISIBLE = re.compile(f"[{BIDI}\ufeff]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_RAW_IN_JSON = re.compile(f"[\x7f-\x9f\u2028\u2029{_BIDI}]")
-
 _BLOCK_MARK = re.compile(r"^[ \t]*(?:(?:```|~~~)[\w+-]*[ \t]*$|[-*_=]{3,}[ \t]*$|(?:#{1,6} |>+ ?|[-*+] )+)", re.M)
 _INLINE_MARK = re.compile(
     r"`+([^`\n]+)`+|\*\*(?=\S)(.+?)\*\*|~~(.+?)~~|(?<![\w*])\*(?=\S)([^*\n]+)\*(?![\w*])|\[([^\]\n]+)\]\(http[^)\s]*\)"
 )
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!^\d)[.!?]+(?=\s|$)|[。！？।؟]|(?=\n)")
 _PREVIEW_CHARS = 700
-
-compact_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
 def mend(text: str) -> str:
@@ -58,14 +52,6 @@ def first_sentence(text: str, most: int = 120) -> str:
     return shorten(lead_and_rest(text)[0], most)
 
 
-def to_json(value: Any, indent: int | None = None) -> str:
-    """JSON that keeps every character, and is safe to print."""
-    source = json.dumps(value, ensure_ascii=False, indent=indent) if indent else compact_json(value)
-    if source.isascii() and "\x7f" not in source:
-        return source
-    return _RAW_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", mend(source))
-
-
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
@@ -75,9 +61,9 @@ def listed(items: Iterable[object], most: int = 6) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
-def strings_in(value: Any) -> Iterable[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from strings_in(item)
+def relative(path: str, directory: str | None) -> str:
+    """The path from that directory, if it lies in it. Both may be of another system than ours."""
+    start = (directory or "").rstrip("/\\")
+    if start and path.startswith(start) and path[len(start) : len(start) + 1] in ("/", "\\"):
+        return path[len(start) + 1 :]
+    return path.removeprefix("./")

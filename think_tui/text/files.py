@@ -1,6 +1,5 @@
 """Reading text files a line at a time, in bounded memory, however an editor saved them."""
 
-import codecs
 import io
 import json
 from collections.abc import Iterator
@@ -11,12 +10,6 @@ from think_tui.errors import LimitExceeded, Refusal
 from think_tui.text.limits import MESSAGE_BYTES, MESSAGE_TOO_LONG, check_json_shape, parse_json
 
 _CHUNK = 1 << 16
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 class Line(NamedTuple):
@@ -40,18 +33,9 @@ class Line(NamedTuple):
             raise Refusal(f"line {self.number} is not valid JSON ({cause}){torn}") from None
 
 
-def encoding_of(start: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    if len(start) >= 2 and (start[0] == 0) != (start[1] == 0):
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return "utf-8-sig"
-
-
 def decode(content: bytes) -> str:
     try:
-        return content.decode(encoding_of(content))
+        return content.decode(json.detect_encoding(content))
     except UnicodeError as error:
         line = content[: getattr(error, "start", 0)].count(b"\n") + 1
         raise Refusal(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
@@ -68,8 +52,8 @@ def skip_line(file: IO[Any]) -> bool:
 def read_lines(path: Path, strict: bool = True) -> Iterator[Line]:
     """The lines that are not blank. Unless `strict`, bytes that are not text become replacement characters."""
     with path.open("rb") as raw:
-        encoding = encoding_of(raw.peek(4))
-        errors = "surrogateescape" if strict and encoding == "utf-8-sig" else "replace"
+        encoding = json.detect_encoding(raw.peek(4))
+        errors = "surrogateescape" if strict and encoding.startswith("utf-8") else "replace"
         file = io.TextIOWrapper(raw, encoding, errors)
         number = 0
         while text := file.readline(MESSAGE_BYTES + 1):
@@ -84,6 +68,12 @@ def read_lines(path: Path, strict: bool = True) -> Iterator[Line]:
                     skip_line(file)
             elif not text.isspace():
                 yield Line(number, text.lstrip("\ufeff"), raw.tell())
+
+
+def has_cr_line_ends(path: Path) -> bool:
+    with path.open("rb") as raw:
+        file = io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4)), "replace", newline="")
+        return file.readline(MESSAGE_BYTES).endswith("\r")
 
 
 def read_document(path: Path) -> Any:

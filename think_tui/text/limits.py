@@ -15,8 +15,11 @@ NESTING = 32
 LIST_ITEMS = 1000
 FILE_BYTES = 1024**3
 MESSAGE_VALUES = 100_000
+# Clients cut or refuse a reply of more than about 25,000 tokens.
+REPLY_BYTES = 50_000
 LARGEST_NUMBER = 10**9
 
+CAPPED = f"A reply is capped at {REPLY_BYTES:,} bytes"
 MESSAGE_TOO_LONG = "longer than the limit of 4 MiB"
 TOO_DEEP = f"nested deeper than the limit of {NESTING}"
 

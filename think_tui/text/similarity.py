@@ -4,10 +4,9 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from think_tui.config.settings import Stagnation
 from think_tui.text.words import terms
 
-_NEARLY_SAME = Stagnation().similarity
+NEARLY_SAME = 0.75
 _COMPARED_CHARS = 4000
 _COUNTER = re.compile(r"\b(?:attempt|try|retry|round|pass|iteration|take)\s*#?\d+", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+")
@@ -49,7 +48,7 @@ def gist(text: str) -> Gist:
 
 
 def nearly_same(first: str, second: str) -> bool:
-    return gist(first).is_like(gist(second), _NEARLY_SAME)
+    return gist(first).is_like(gist(second), NEARLY_SAME)
 
 
 def says_the_same(first: str, second: str) -> bool:

@@ -9,7 +9,13 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc\u3400-\u
 _VOWEL_SIGNS = "\u0900-\u0963\u0970-\u0dff"
 # Left for `re` to compile at first use, as ranges this wide would slow every start.
 _WORD = rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_VOWEL_SIGNS}])+(?:\+\+|#)?)"
+# Dashes, quotes, arrows, signs and emoji, which fold to no letter. English prose seldom has more than these.
+_SIGNS = "§«°±·»×÷\u2000-\u206f\u2190-\u23ff\u2500-\u2775\ufe0f\U0001f300-\U0001faff"
+_MAYBE_A_LETTER = f"[^\x00-\x7f{_SIGNS}]"
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:\+\+|#)?")
+# Curly quotes, dashes, arrows and box lines are in much English prose, and in no word.
+# A capital is left only where folding has made one, as of a superscript.
+_BEYOND_ASCII_AND_SIGNS = re.compile("[^\x00-\x40\x5b-\x7f\u2010-\u2027\u2190-\u21ff\u2500-\u257f]")
 _ONLY_WORDS = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _GRAMMAR_PAIR = re.compile("^[\u3041-\u309f]+$|[的了是在和也都就吗呢吧をはがのにでと]")
@@ -48,12 +54,14 @@ COMMON = frozenset(
 
 def words(text: str, singles: bool = False) -> list[str]:
     """The words of `text` in order. `singles` adds each character of an unspaced script beside its pairs."""
+    if not (text.isascii() or re.search(_MAYBE_A_LETTER, text)):
+        text = text.encode("ascii", "replace").decode()
     folded = fold(text)
-    if folded.isascii():
+    if folded.isascii() or not _BEYOND_ASCII_AND_SIGNS.search(folded):
         # Splitting is quicker than the pattern, but would cut "c++" and "c#" short.
-        if "+" in folded or "#" in folded:
+        if "++" in folded or "#" in folded:
             return _ASCII_WORD.findall(folded)
-        return folded.encode().translate(_ONLY_WORDS).decode().split()
+        return folded.encode("ascii", "replace").translate(_ONLY_WORDS).decode().split()
     found: list[str] = []
     for run, word in re.findall(_WORD, folded):
         if word:

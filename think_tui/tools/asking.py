@@ -3,8 +3,10 @@
 from pydantic import Field
 
 from think_tui.arguments.lenient import Arguments
-from think_tui.session.records import Json, Note, Question
+from think_tui.session.events import QuestionClosed
+from think_tui.session.records import Note, Question
 from think_tui.store import note_queue, presence
+from think_tui.text.json import Json
 from think_tui.tools.tool import Call, Tool
 
 
@@ -14,24 +16,24 @@ class Ask(Arguments):
 
 
 def _has_answer(call: Call) -> bool:
-    return any(each.message["kind"] == "answer" for each in note_queue.waiting_in(call.library.db, call.session.id))
+    return any(each.message["kind"] == "answer" for each in note_queue.waiting_in(call.repository.db, call.session.id))
 
 
 def _ask(call: Call, args: Ask) -> Json:
     """`call.fetched` is an answer that the person gave in the client's own dialog."""
-    session, library = call.session, call.library
+    session, repository = call.session, call.repository
     last = next(reversed(session.all(Question)), None)
     asked_again = last is not None and last.text == args.question and (last.state == "open" or _has_answer(call))
     if not args.question or asked_again:
         return {}
     call.join()
     if session.question:
-        library.update(session, session.question, state="ended")
+        repository.record(session, QuestionClosed(session.question.id, "ended"))
     on = session.last_id or None
-    question = library.add(session, Question, call=call.fingerprint, on=on, text=args.question, options=args.options)
+    question = repository.add(session, Question(on=on, text=args.question, options=args.options), call=call.fingerprint)
     if call.fetched:
-        library.update(session, question, state="answered")
-        library.add(session, Note, on=on, kind="answer", text=call.fetched, state="delivered", question=question.id)
+        repository.record(session, QuestionClosed(question.id, "answered"))
+        repository.add(session, Note(on=on, kind="answer", text=call.fetched, state="delivered", question=question.id))
     return {}
 
 
@@ -39,17 +41,17 @@ def _waits(call: Call, args: Ask) -> bool | None:
     """None leaves it to the usual rule, which waits for a pause to end."""
     if call.fetched or _has_answer(call):
         return False
-    return True if call.session.question and presence.is_watched(call.library.home) else None
+    return True if call.session.question and presence.is_watched(call.repository.home) else None
 
 
 def _conclude(call: Call, args: Ask) -> Json:
     if call.fetched:
         return {"status": "answered", "answer": call.fetched}
-    if any(letter.message["kind"] == "answer" for letter in call.letters):
+    if _has_answer(call) or any(queued.message["kind"] == "answer" for queued in call.queued_notes):
         return {"status": "answered"}
-    question, is_watched = call.session.question, presence.is_watched(call.library.home)
+    question, is_watched = call.session.question, presence.is_watched(call.repository.home)
     if question and not is_watched:
-        call.library.update(call.session, question, state="ended")
+        call.repository.record(call.session, QuestionClosed(question.id, "ended"))
         return {"status": "nobody_watching"}
     if question or call.paused:
         return {"status": "waiting"}
@@ -65,6 +67,8 @@ ASK_HUMAN = Tool(
     "to keep waiting, or when a reply says paused.",
     Ask,
     {"question": "Build the index now?", "options": ["Now", "Tonight"]},
+    sets=("core",),
+    icon="speech",
     run=_ask,
     conclude=_conclude,
     waits=_waits,

@@ -2,68 +2,59 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
-
-from think_tui.arguments.lenient import Arguments, read_integer, read_number, within
-from think_tui.export import formats
-from think_tui.session.records import Json
+from think_tui.arguments.lenient import Arguments, read_integer, within
+from think_tui.export.choices import Choices
+from think_tui.export.parts import part_of
+from think_tui.export.screening import screened
+from think_tui.session.events import StateSet
 from think_tui.session.summary import summarise
-from think_tui.store.search import DEFAULT_THRESHOLD
-from think_tui.text.limits import LARGEST_NUMBER
+from think_tui.text.json import Json
+from think_tui.text.limits import CAPPED, LARGEST_NUMBER
 from think_tui.tools.tool import Call, Tool
-
-_MOST_MATCHES = 50
-
-
-class RecallArguments(Arguments):
-    query: str
-    scope: Literal["current", "all"] = "current"
-    search_in: Literal["thoughts", "extensions", "alternatives", "all"] = "all"
-    limit: Annotated[int, within(read_integer, 1, LARGEST_NUMBER, "a whole number from 1")] = 3
-    threshold: Annotated[float, within(read_number, 0, 1, "a number from 0 to 1")] = Field(
-        DEFAULT_THRESHOLD, description="0-1, lower is stricter"
-    )
 
 
 class ExportArguments(Arguments):
     format: Literal["markdown", "json"] = "markdown"
     include_mermaid: bool = True
-
-
-def _recall(call: Call, args: RecallArguments) -> Json:
-    session = call.session.id if args.scope == "current" else None
-    matches = call.services.recall.search(
-        args.query, session, args.search_in, min(args.limit, _MOST_MATCHES), args.threshold
-    )
-    return {"matches": [match.as_json() for match in matches]}
+    part: Annotated[int, within(read_integer, 1, LARGEST_NUMBER, "a whole number from 1")] = 1
 
 
 def _export(call: Call, args: ExportArguments) -> Json:
-    return {"content": formats.render(call.session, args.format, with_graph=args.include_mermaid, with_private=False)}
+    # Imported here, as a server that is never asked for a document is 3 MB lighter without its writers.
+    from think_tui.export import formats
+
+    redact = not call.is_in_own_session
+    choices = Choices(
+        form=args.format, with_graph=args.include_mermaid, with_private=False, redact=redact, redact_json=redact
+    )
+    document = formats.render(call.repository, call.session, choices)
+    part = part_of(document.text, args.format, args.part)
+    if part.number != args.part:
+        call.warnings.append(f"There is no part {args.part}, so this is the last.")
+    reply: Json = {"content": part.text} | ({"masked": document.masked} if redact and document.masked else {})
+    if not part.is_whole:
+        onward = f" For the next, call again with part {part.number + 1}." if part.number < part.total else ""
+        call.warnings.append(f"{CAPPED}, so this is part {part.number} of {part.total}.{onward}")
+        reply |= {"truncated": True, "part": part.number, "parts": part.total}
+    return reply
 
 
 def _summarise(call: Call, args: Arguments) -> Json:
-    return {"summary": summarise(call.session, call.services.settings.stages)}
+    session = screened(call.repository.db, call.session, redact=not call.is_in_own_session, with_private=True)
+    return {"summary": summarise(session, call.services.settings.stages)}
 
 
 def _close(call: Call, args: Arguments) -> Json:
     if call.session.seq and call.session.state != "closed":
         call.join()
-        call.library.record(call.session, "state", {"state": "closed", "call": call.fingerprint})
+        call.repository.record(call.session, StateSet("closed"), call=call.fingerprint)
     call.caller.unsaved = None
     return {"status": "closed"}
 
 
-RECALL_THOUGHT = Tool(
-    "recall_thought",
-    "Recall a thought",
-    "Search earlier thoughts, in this session or in all history. Tolerates typos. Marks dead ends.",
-    RecallArguments,
-    {"query": "connection pool", "scope": "all"},
-    run=_recall,
-    effect="reads",
-    always_load=True,
-    importable=False,
+_CLOSES = "Close the session before an unrelated task. Nothing is deleted."
+RESET_SESSION = Tool(
+    "reset_session", "Close the session", _CLOSES, Arguments, {}, sets=("core",), run=_close, effect="changes"
 )
 EXPORT_SESSION = Tool(
     "export_session",
@@ -71,8 +62,10 @@ EXPORT_SESSION = Tool(
     "Return the session as a document.",
     ExportArguments,
     {"format": "markdown"},
+    sets=("core",),
     run=_export,
     effect="reads",
+    reads_whole_session=True,
     importable=False,
 )
 GENERATE_SUMMARY = Tool(
@@ -81,10 +74,12 @@ GENERATE_SUMMARY = Tool(
     "Count the session's thoughts by stage, with its timeline, branches, revisions, top tags and completion.",
     Arguments,
     {},
+    sets=("stages",),
     run=_summarise,
     effect="reads",
+    reads_whole_session=True,
     importable=False,
 )
-_CLOSES = "Close the session before an unrelated task. Nothing is deleted."
-RESET_SESSION = Tool("reset_session", "Close the session", _CLOSES, Arguments, {}, run=_close, effect="changes")
-CLEAR_HISTORY = Tool("clear_history", "Start afresh", _CLOSES, Arguments, {}, run=_close, effect="changes")
+CLEAR_HISTORY = Tool(
+    "clear_history", "Start afresh", _CLOSES, Arguments, {}, sets=("stages",), run=_close, effect="changes"
+)

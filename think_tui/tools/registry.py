@@ -1,34 +1,21 @@
-"""Every tool, by name."""
+"""Finding the tools. Each `Tool` that one of these modules declares is offered in the sets that it names."""
 
-from collections.abc import Iterable
+from types import ModuleType
 from typing import Any
 
-from think_tui.tools import asking, history, review, thoughts
+from think_tui.tools import asking, history, recall, review, thoughts
+from think_tui.tools.sets import read_sets
 from think_tui.tools.tool import Tool
 
-_WITHOUT_CARDS: tuple[Tool[Any], ...] = (
-    thoughts.SEQUENTIAL_THINKING,
-    thoughts.THINK,
-    thoughts.TRACE,
-    thoughts.PROCESS_THOUGHT,
-    review.EXTEND_THOUGHT,
-    review.CRITICIZE,
-    review.CONSOLIDATE_AND_VERIFY,
-    history.RECALL_THOUGHT,
-    history.EXPORT_SESSION,
-    history.GENERATE_SUMMARY,
-    history.RESET_SESSION,
-    history.CLEAR_HISTORY,
-    asking.ASK_HUMAN,
-)
 
-
-def load_tools(names: Iterable[str]) -> dict[str, Tool[Any]]:
-    wanted = list(names)
-    known = {tool.name: tool for tool in _WITHOUT_CARDS}
-    if any(name not in known for name in wanted):
+def load_tools(sets: str) -> dict[str, Tool[Any]]:
+    """The tools of comma-separated sets, by name."""
+    chosen = read_sets(sets)
+    modules: list[ModuleType] = [thoughts, review, recall, asking, history]
+    if "methods" in chosen or "advanced" in chosen:
         # The methods' many models would slow the start of every server that does not offer them.
         from think_tui.tools import cards
 
-        known |= {tool.name: tool for tool in (*cards.METHOD_TOOLS, cards.PLAN, cards.SEARCH)}
-    return {name: known[name] for name in wanted}
+        modules.append(cards)
+    declared = [each for module in modules for each in vars(module).values() if isinstance(each, Tool)]
+    return {tool.name: tool for name in chosen for tool in declared if name in tool.sets}

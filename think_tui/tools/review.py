@@ -6,7 +6,8 @@ from think_tui.arguments.lenient import INTEGER, Arguments, list_of
 from think_tui.coach import dead_ends
 from think_tui.session.audit import audit, failed_steps
 from think_tui.session.placement import find
-from think_tui.session.records import Audit, DeadEnd, Extension, Json
+from think_tui.session.records import Audit, Extension
+from think_tui.text.json import Json
 from think_tui.tools.tool import Call, Tool
 
 
@@ -41,8 +42,8 @@ class AuditArguments(Arguments):
 def _attach(call: Call, on: int | None, extension_type: str, text: str, impact: str | None = None) -> Json:
     number = call.session.thoughts[on].number if on else None
     if not call.join_or_repeat():
-        fields = {"on": on, "target": number, "type": extension_type, "text": text, "impact": impact}
-        call.library.add(call.session, Extension, None, call=call.fingerprint, **fields)
+        extension = Extension(on=on, target=number, type=extension_type, text=text, impact=impact)
+        call.repository.add(call.session, extension, call=call.fingerprint)
     return {"targetThoughtNumber": number, "extensionType": extension_type}
 
 
@@ -58,18 +59,15 @@ def _criticize(call: Call, args: Criticism) -> Json:
 
 
 def _consolidate(call: Call, args: AuditArguments) -> Json:
-    session, library = call.session, call.library
+    session, repository = call.session, call.repository
     found = audit(session, args.winning_path)
-    if any(letter.message["kind"] != "answer" for letter in call.letters):
+    if any(queued.message["kind"] != "answer" for queued in call.queued_notes):
         found.blockers.append("The user has just written to you: deal with `human` in this reply first.")
     if call.paused:
         found.blockers.append("The user has paused the session.")
     passed = args.verdict == "ready" and not found.blockers
     call.join()
-    library.add(
-        session,
-        Audit,
-        call=call.fingerprint,
+    record = Audit(
         on=max((each.id for each in found.path), default=None),
         path=[each.id for each in found.path],
         summary=args.summary,
@@ -80,11 +78,12 @@ def _consolidate(call: Call, args: AuditArguments) -> Json:
         constraint_check=args.constraint_check,
         potential_flaws=args.potential_flaws,
     )
+    repository.add(session, record, call=call.fingerprint)
     failed = [each for each in failed_steps(found.path) if each not in session.dead]
     # With its last number mistyped, the path would end on a thought that was never meant.
     ends_as_meant = bool(found.path) and found.path[-1].number in args.winning_path[-1:]
     if args.verdict == "needs_more_work" and failed and ends_as_meant:
-        library.add(session, DeadEnd, **dead_ends.describe(session, sorted(failed), args.summary, "audit"))
+        repository.add(session, dead_ends.over(session, sorted(failed), args.summary, "audit"))
     return {"canProceed": passed, "blockers": found.blockers, "warnings": found.warnings}
 
 
@@ -95,6 +94,8 @@ EXTEND_THOUGHT = Tool(
     "revised or corrected before the audit passes.",
     ExtensionArguments,
     {"targetThoughtNumber": 2, "extensionType": "critique", "content": "One replica is a thin sample."},
+    sets=("core",),
+    icon="check",
     run=_extend,
     refers_to=lambda args: args.target_thought_number,
     effect="changes",
@@ -106,6 +107,8 @@ CRITICIZE = Tool(
     "Say what may be wrong with your latest thought or plan: a gap, a risk, an assumption that you did not test.",
     Criticism,
     {"criticism": "One replica is a thin sample."},
+    sets=("advanced",),
+    icon="check",
     run=_criticize,
     effect="changes",
 )
@@ -116,6 +119,8 @@ CONSOLIDATE_AND_VERIFY = Tool(
     "needs_more_work records a dead end.",
     AuditArguments,
     {"winningPath": [1, 2, 4], "summary": "Add a partial index.", "verdict": "ready"},
+    sets=("core",),
+    icon="check",
     conclude=_consolidate,
     refers_to=lambda args: max(args.winning_path, default=None),
     is_final=lambda args: args.verdict == "ready",

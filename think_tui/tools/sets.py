@@ -1,41 +1,16 @@
-"""The names of the tools in each set. Apart from the registry, so that reading `--tools` imports nothing heavy."""
+"""The sets that tools come in. Apart from the registry, so that reading `--tools` imports nothing heavy."""
+
+from typing import Literal, get_args
 
 from think_tui.errors import Refusal
 
-SETS: dict[str, tuple[str, ...]] = {
-    "core": (
-        "sequentialthinking",
-        "think",
-        "extend_thought",
-        "consolidate_and_verify",
-        "recall_thought",
-        "ask_human",
-        "reset_session",
-        "export_session",
-    ),
-    "think": ("think",),
-    "advanced": ("criticize", "plan", "search"),
-    "stages": ("process_thought", "generate_summary", "clear_history"),
-    "methods": (
-        "trace",
-        "model",
-        "pattern",
-        "paradigm",
-        "debug",
-        "council",
-        "decide",
-        "reflect",
-        "hypothesis",
-        "debate",
-        "map",
-    ),
-}
-SETS["all"] = tuple(dict.fromkeys(name for names in SETS.values() for name in names))
+ToolSet = Literal["core", "think", "advanced", "stages", "methods"]
+SET_NAMES: tuple[str, ...] = (*get_args(ToolSet), "all")
 
 
-def tool_names(sets: str) -> tuple[str, ...]:
-    """The tools of comma-separated sets."""
-    chosen = [name.strip().lower() for name in sets.split(",") if name.strip()]
-    if not chosen or any(name not in SETS for name in chosen):
-        raise Refusal(f"unknown tool set in {sets!r}; choose from {', '.join(SETS)}")
-    return tuple(dict.fromkeys(tool for name in chosen for tool in SETS[name]))
+def read_sets(text: str) -> list[str]:
+    """The sets in a comma-separated list."""
+    chosen = [name.strip().lower() for name in text.split(",") if name.strip()]
+    if not chosen or any(name not in SET_NAMES for name in chosen):
+        raise Refusal(f"unknown tool set in {text!r}; choose from {', '.join(SET_NAMES)}")
+    return [each for name in chosen for each in (get_args(ToolSet) if name == "all" else [name])]

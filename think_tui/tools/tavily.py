@@ -6,8 +6,8 @@ import os
 from typing import Any
 
 from think_tui.errors import ThinkError
-from think_tui.session.records import Json
 from think_tui.text.display import mend, shorten
+from think_tui.text.json import Json
 from think_tui.text.limits import MESSAGE_BYTES
 
 TIMEOUT_SECONDS = 20.0

@@ -3,9 +3,9 @@
 from think_tui.arguments.lenient import Arguments, read_arguments, squeeze
 from think_tui.arguments.thought import StagedThought, ThoughtArguments
 from think_tui.calls.record_thought import record_thought
-from think_tui.coach import rules
-from think_tui.session.records import Json, Thought
+from think_tui.session.records import Thought
 from think_tui.text.display import listed, shorten
+from think_tui.text.json import Json
 from think_tui.tools.tool import Call, Tool
 
 HUMAN = "`human` in a reply holds the user's own notes: follow them."
@@ -19,10 +19,10 @@ class BareThought(Arguments):
 def _store(call: Call, args: ThoughtArguments) -> Thought:
     last = call.session.last_spoken
     if call.join_or_repeat(last) and last:
-        call.consult_coach(last, rules.FOR_REPEATS)
+        call.consult_coach(last, "repeat")
         return last
-    thought = record_thought(call.library, call.session, args, call.warnings, call=call.fingerprint)
-    call.consult_coach(thought, rules.RULES)
+    thought = record_thought(call.repository, call.session, args, call.warnings, call=call.fingerprint)
+    call.consult_coach(thought, "thought")
     return thought
 
 
@@ -78,6 +78,8 @@ SEQUENTIAL_THINKING = Tool(
     f"{HUMAN} `coach` holds advice. Pass `session` back when you run several chains.",
     ThoughtArguments,
     _EXAMPLE,
+    sets=("core",),
+    icon="tree",
     run=_sequential,
     as_thought=_itself,
     is_final=_ends_chain,
@@ -89,6 +91,8 @@ THINK = Tool(
     f"Think aloud before you act, or after a surprising result. The user sees it. {HUMAN}",
     BareThought,
     {"thought": "The cache may be cold."},
+    sets=("core", "think"),
+    icon="tree",
     run=_think,
     as_thought=_unnumbered,
     always_load=True,
@@ -100,6 +104,8 @@ TRACE = Tool(
     f"nextThoughtNeeded false. {HUMAN}",
     ThoughtArguments,
     _EXAMPLE,
+    sets=("methods",),
+    icon="tree",
     run=_trace,
     as_thought=_itself,
     is_final=_ends_chain,
@@ -113,6 +119,8 @@ PROCESS_THOUGHT = Tool(
     f"challenges. {HUMAN}",
     StagedThought,
     {"thought": "The cache may be cold.", "thought_number": 1, "total_thoughts": 3, "stage": "Analysis"},
+    sets=("stages",),
+    icon="tree",
     run=_process,
     as_thought=_itself,
     is_final=_ends_chain,

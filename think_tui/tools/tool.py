@@ -1,29 +1,37 @@
 """What a tool is, and what it is handed when it is called."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from think_tui.arguments.lenient import Arguments
+from think_tui.calls import project_memory
 from think_tui.calls.callers import Caller, Effect, Router
 from think_tui.calls.record_thought import record_advice
-from think_tui.coach import rules as coach
+from think_tui.coach.dead_end_matcher import DeadEndMatcher
+from think_tui.coach.review import Advice, Occasion, Review
+from think_tui.coach.rules import advise
 from think_tui.config.settings import Settings
+from think_tui.session.events import Repeated
 from think_tui.session.projection import Session
-from think_tui.session.records import Json, Thought
+from think_tui.session.records import Thought
 from think_tui.store.note_queue import QueuedNote
 from think_tui.store.repository import SessionRepository
 from think_tui.store.search import Recall
+from think_tui.text.json import Json
+from think_tui.tools.sets import ToolSet
 
 A = TypeVar("A", bound=Arguments)
+Icon = Literal["tree", "check", "lens", "speech", "page"]
 
 
 @dataclass(frozen=True)
 class Services:
-    library: SessionRepository
+    repository: SessionRepository
     router: Router
     recall: Recall
     settings: Settings
+    matcher: DeadEndMatcher = field(default_factory=DeadEndMatcher)
 
 
 @dataclass
@@ -40,13 +48,17 @@ class Call:
     is_repeat: bool = False
     paused: bool = False
     was_held: bool = False
-    letters: list[QueuedNote] = field(default_factory=list)
-    nudges: list[coach.Advice] = field(default_factory=list)
+    queued_notes: list[QueuedNote] = field(default_factory=list)
+    nudges: list[Advice] = field(default_factory=list)
     progress: list[str] = field(default_factory=list)
 
     @property
-    def library(self) -> SessionRepository:
-        return self.services.library
+    def repository(self) -> SessionRepository:
+        return self.services.repository
+
+    @property
+    def is_in_own_session(self) -> bool:
+        return not self.session.seq or self.caller.is_author_of(self.session.id)
 
     def join(self) -> None:
         """Call before writing to the session."""
@@ -57,15 +69,17 @@ class Call:
         self.is_repeat = self.session.last_call == self.fingerprint
         self.join()
         if self.is_repeat and not self.caller.was_told_to_repeat:
-            self.library.record(self.session, "repeat", {"id": of.id} if of else {})
+            self.repository.record(self.session, Repeated(of.id if of else None))
         return self.is_repeat
 
-    def consult_coach(self, thought: Thought, rules: Sequence[coach.Rule]) -> None:
-        earlier = self.library.get(self.caller.previous) if self.caller.previous else None
+    def consult_coach(self, thought: Thought, occasion: Occasion) -> None:
+        earlier = self.repository.get(self.caller.previous) if self.caller.previous else None
         if earlier and (earlier is self.session or earlier.status(thought.at) != "open"):
             earlier = None
-        self.nudges = coach.advise(coach.Review(self.session, thought, self.services.settings.coach, earlier), rules)
-        record_advice(self.library, self.session, thought.id, self.nudges)
+        elsewhere = project_memory.returns(self.repository.db, self.session, thought)
+        review = Review(self.session, thought, self.services.settings.coach, self.services.matcher, earlier, elsewhere)
+        self.nudges = advise(review, occasion)
+        record_advice(self.repository, self.session, thought.id, self.nudges)
 
 
 @dataclass(frozen=True)
@@ -73,6 +87,8 @@ class Tool(Generic[A]):
     """`run` stores the call before any hold. `conclude` runs after the hold, when the reply's notes are known.
 
     `fetch` runs first and outside the store's lock. `waits` replaces the usual rule for holding a reply.
+    A tool that reads runs without the lock. If it `reads_whole_session`, it may run on another thread, where it must
+    use nothing of the store but `call.repository`.
     """
 
     name: str
@@ -80,6 +96,8 @@ class Tool(Generic[A]):
     description: str
     arguments: type[A]
     example: Json
+    sets: tuple[ToolSet, ...]
+    icon: Icon = "page"
     run: Callable[[Call, A], Json] | None = None
     conclude: Callable[[Call, A], Json] | None = None
     fetch: Callable[[A], Awaitable[Any]] | None = None
@@ -88,6 +106,11 @@ class Tool(Generic[A]):
     refers_to: Callable[[A], int | None] | None = None
     is_final: Callable[[A], bool] | None = None
     effect: Effect = "adds"
+    reads_whole_session: bool = False
     in_envelope: bool = False
     always_load: bool = False
     importable: bool = True
+
+
+def description(tool: Tool[Any], settings: Settings) -> str:
+    return tool.description.replace("{stages}", ", ".join(settings.stages)[:600])

@@ -1,143 +1,206 @@
-"""The one table of actions. The key bindings, the footer, help, the palette and the docs are all made from it."""
+"""The one table of commands. The key bindings, the footer, help, the palette and the docs are all made from it."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
-from textual.keys import Keys
+from think_tui.ui.actions import (
+    agents,
+    annotating,
+    commands,
+    jumping,
+    moving,
+    output,
+    project,
+    reading,
+    searching,
+    sessions,
+    steering,
+)
+from think_tui.ui.bindings import Bindings, Command
+from think_tui.ui.context import Context
 
-from think_tui.errors import ThinkError
+
+@dataclass(frozen=True)
+class Runnable(Command):
+    run: Callable[[Context], None]
 
 
-class Command(NamedTuple):
-    id: str
-    keys: tuple[str, ...]
-    group: str
-    summary: str
-    hint: str
+def _group(group: str, *entries: tuple[Callable[[Context], None], str, str, str]) -> list[Runnable]:
+    """A function's name is the command's name under `[keys]` in the config, so it must not change."""
+    return [
+        Runnable(run.__name__, tuple(keys.split()), group, summary, hint, run) for run, keys, summary, hint in entries
+    ]
 
 
-def _group(group: str, *entries: tuple[str, str, str, str]) -> list[Command]:
-    return [Command(name, tuple(keys.split()), group, summary, hint) for name, keys, summary, hint in entries]
-
-
-ACTIONS: dict[str, Command] = {
+COMMANDS: dict[str, Runnable] = {
     action.id: action
     for action in (
         *_group(
             "Move",
-            ("down", "j down", "Next row, or scroll down", "move"),
-            ("up", "k up", "Previous row, or scroll up", "up"),
-            ("page_down", "ctrl+d pagedown", "Half a page down", "page"),
-            ("page_up", "ctrl+u pageup", "Half a page up", "page up"),
-            ("first", "g home", "First row", "first"),
-            ("latest", "G end", "Latest thought, and follow again", "follow"),
+            (moving.down, "j down", "Next row, or scroll down", "move"),
+            (moving.up, "k up", "Previous row, or scroll up", "up"),
+            (moving.page_down, "ctrl+d pagedown", "Half a page down", "page"),
+            (moving.page_up, "ctrl+u pageup", "Half a page up", "page up"),
+            (moving.first, "g home", "First row", "first"),
+            (moving.latest, "G end", "Newest row, and stay live", "live"),
         ),
         *_group(
             "Fold",
-            ("fold", "h left", "Fold this branch or these tool calls", "fold"),
-            ("unfold", "l right", "Unfold", "unfold"),
-            ("toggle", "space", "Fold or unfold", "fold"),
-            ("fold_all", "z", "Fold or unfold every branch", "fold all"),
+            (moving.fold, "h left", "Fold this branch, turn, struggle or list of reads", "fold"),
+            (moving.unfold, "l right", "Unfold", "unfold"),
+            (moving.toggle, "space", "Fold or unfold", "fold"),
+            (moving.fold_all, "z", "Fold or unfold everything", "fold all"),
         ),
         *_group(
             "Jump",
-            ("next_branch", "]", "Next branch", "branch"),
-            ("previous_branch", "[", "Previous branch", "branch"),
-            ("revision", "r", "Between a revision and its original", "revision"),
-            ("winning", "w", "Show only the winning path", "winning path"),
-            ("search", "/", "Search all sessions", "find"),
-            ("attention", "!", "Go to a session that needs you", "go there"),
+            (jumping.next_event, ">", "Next failure, refusal, dead end, nudge, note or mark, or what is new", "event"),
+            (jumping.previous_event, "<", "Previous failure, refusal, dead end, nudge, note or mark", "event"),
+            (jumping.what_followed, "t", "What the agent thought or did after a delivered note", "then"),
+            (jumping.next_turn, "J", "Next turn", "turn"),
+            (jumping.previous_turn, "K", "Previous turn", "turn"),
+            (moving.next_branch, "]", "Next branch or struggle", "branch"),
+            (moving.previous_branch, "[", "Previous branch or struggle", "branch"),
+            (moving.revision, "r", "Between a revision and its original", "revision"),
+            (moving.winning, "w", "Show only the winning path", "winning path"),
+            (searching.search, "/", "Search all sessions", "find"),
+            (agents.attention, "!", "Go to a session that needs you", "go there"),
         ),
         *_group(
             "Read",
-            ("open", "enter", "Full text, or the linked session", "open"),
-            ("back", "escape", "Back to the live tree", "back"),
-            ("next_pane", "tab", "Next pane", "pane"),
-            ("summary", "S", "Summary: stages, timeline, tags, branches", "summary"),
-            ("compare", "c", "Compare two branches side by side", "compare"),
-            ("playback", "P", "Playback: see the tree as it stood", "playback"),
-            ("step_back", ",", "One event back in playback", "back"),
+            (reading.open, "enter", "Full text, or the linked session", "open"),
+            (moving.back, "escape", "Back to the live tree", "back"),
+            (moving.next_pane, "tab", "Next pane", "pane"),
+            (reading.summary, "S", "Summary: what was asked, what changed, how it stands", "summary"),
+            (reading.changes, "d", "Changes by file, and the thought behind each", "changes"),
+            (reading.compare, "c", "Compare two branches side by side", "compare"),
+            (moving.playback, "P", "Playback: see the tree as it stood", "playback"),
+            (moving.step_back, ",", "One event back in playback", "back"),
+        ),
+        *_group(
+            "Annotate",
+            (annotating.mark, "m", "Mark this row: bookmark, good, bad, then none. A mark is never sent", "mark"),
+            (annotating.annotations, "M", "List your notes, vetoes and marks", "notes and marks"),
         ),
         *_group(
             "Steer",
-            ("note", "n", "Write a note on this thought", "note"),
-            ("edit_note", "N", "Edit a note that has not been sent", "edit"),
-            ("withdraw", "u", "Withdraw a note or veto that has not been sent", "withdraw"),
-            ("veto", "x", "Veto this thought and what follows it", "veto"),
-            ("answer", "a", "Answer the model's question", "answer"),
-            ("pause", "p", "Pause or resume the agent", "pause"),
-            ("step", ".", "Step: release one reply, or one event on in playback", "step"),
-            ("review", "v", "Review: hold the agent at its final thought", "review"),
+            (steering.note, "n", "Write a note on this thought", "note"),
+            (steering.think_aloud, "W", "Ask the model to think aloud, with alternatives and confidence", "why"),
+            (steering.edit_note, "N", "Edit a note that has not been sent", "edit"),
+            (steering.withdraw, "u", "Withdraw an unsent note or veto, or lift a dead end", "withdraw"),
+            (steering.veto, "x", "Veto this thought and what follows it, or refuse a held call", "veto"),
+            (steering.answer, "a", "Answer the model's question", "answer"),
+            (steering.pause, "p", "Pause or resume the agent, or let all held calls go", "pause"),
+            (steering.step, ".", "Step: let one held call go, or one event on in playback", "step"),
+            (steering.review, "v", "Review: hold the agent at its final thought, or the end of its turn", "review"),
+            (project.breakpoints, "b", "Breakpoints: list them, or make one from this row", "breakpoints"),
+            (project.lessons, "L", "Lessons: list them, or keep this dead end as one", "lessons"),
         ),
         *_group(
             "Output",
-            ("export", "e", "Export the session to a file", "export"),
-            ("copy", "y", "Copy this thought", "copy"),
-            ("copy_branch", "Y", "Copy this branch", "copy branch"),
-            ("copy_session", "ctrl+y", "Copy the session, or just the winning path when that is shown", "copy all"),
-            ("copy_address", "U", "Copy the HTTP address, with its token", "copy address"),
-            ("editor", "o", "Read this thought in $EDITOR", "editor"),
+            (output.export, "e", "Export: preview, then write a file or copy", "export"),
+            (output.copy, "y", "Copy this thought", "copy"),
+            (output.copy_branch, "Y", "Copy this branch", "copy branch"),
+            (
+                output.copy_session,
+                "ctrl+y",
+                "Copy the session, or just the winning path when that is shown",
+                "copy all",
+            ),
+            (output.copy_address, "U", "Copy the HTTP address, with its token", "copy address"),
+            (agents.copy_resume, "C", "Copy the command that resumes this conversation", "copy resume"),
+            (output.editor, "o", "Read this thought in $EDITOR", "editor"),
         ),
         *_group(
             "Sessions",
-            ("sessions", "s", "List and filter sessions", "sessions"),
-            ("older_session", "}", "Older session", "older"),
-            ("newer_session", "{", "Newer session", "newer"),
-            ("rename", "R", "Rename the session", "rename"),
-            ("delete", "D", "Delete the session", "delete"),
-            ("follow_transcripts", "f", "Follow this project's agent conversations, or stop", "follow transcripts"),
+            (agents.agents, "A", "The board: every agent, and which need you", "agents"),
+            (agents.all_projects, "*", "The board for every project, or for this one again", "all projects"),
+            (sessions.sessions, "s", "List and filter sessions", "sessions"),
+            (sessions.older_session, "}", "Older session", "older"),
+            (sessions.newer_session, "{", "Newer session", "newer"),
+            (sessions.rename, "R", "Rename the session", "rename"),
+            (sessions.delete, "D", "Delete the session", "delete"),
+            (
+                sessions.follow_transcripts,
+                "f",
+                "Follow this project's agent conversations, or stop",
+                "follow transcripts",
+            ),
         ),
         *_group(
             "App",
-            ("help", "?", "Help", "help"),
-            ("palette", "ctrl+p :", "Command palette", "commands"),
-            ("theme", "T", "Switch between the dark and light themes", "theme"),
-            ("quit", "q", "Quit", "quit"),
+            (commands.help, "?", "Help", "help"),
+            (commands.palette, "ctrl+p :", "Command palette", "commands"),
+            (commands.theme, "T", "Switch between the dark and light themes", "theme"),
+            (commands.quit, "q", "Quit", "quit"),
         ),
     )
 }
-ALWAYS_QUITS = "ctrl+c"
-_NAMED_KEYS = {key.value for key in Keys if not key.value.startswith("<")} | {"space"}
-_SAME_KEY = {
-    " ": "space",
-    "esc": "escape",
-    "return": "enter",
-    "ctrl+m": "enter",
-    "ctrl+i": "tab",
-    "ctrl+h": "backspace",
-}
+
+# A config that was written before any other key had a use may have taken it, and must go on working.
+_FIRST_KEYS = frozenset(
+    [
+        "j",
+        "k",
+        "g",
+        "G",
+        "h",
+        "l",
+        "z",
+        "]",
+        "[",
+        "r",
+        "w",
+        "/",
+        "!",
+        "S",
+        "c",
+        "P",
+        ",",
+        "n",
+        "N",
+        "u",
+        "x",
+        "a",
+        "p",
+        ".",
+        "v",
+        "e",
+        "y",
+        "Y",
+        "U",
+        "o",
+        "s",
+        "}",
+        "{",
+        "R",
+        "D",
+        "f",
+        "?",
+        ":",
+        "T",
+        "q",
+        "down",
+        "up",
+        "left",
+        "right",
+        "pagedown",
+        "pageup",
+        "home",
+        "end",
+        "space",
+        "enter",
+        "escape",
+        "tab",
+        "ctrl+d",
+        "ctrl+u",
+        "ctrl+y",
+        "ctrl+p",
+    ]
+)
 
 
-class Keymap:
-    """The default keys, with the user's in their place. Textual's own keymap would let mistakes pass in silence."""
+class Keymap(Bindings):
+    """The bindings of the commands above."""
 
     def __init__(self, rebound: Mapping[str, Sequence[str]]) -> None:
-        if unknown := [name for name in rebound if name not in ACTIONS]:
-            raise ThinkError(f"config.toml: unknown action keys.{unknown[0]}; the actions are {', '.join(ACTIONS)}")
-        self.keys = {name: action.keys for name, action in ACTIONS.items()}
-        self.keys |= {name: tuple(_checked(name, key) for key in keys) for name, keys in rebound.items()}
-        self._actions: dict[str, str] = {}
-        for name in (*(each for each in ACTIONS if each not in rebound), *rebound):
-            for key in self.keys[name]:
-                if (other := self._actions.setdefault(key, name)) != name:
-                    raise ThinkError(
-                        f"config.toml: keys.{name} takes {key!r}, which keys.{other} has. Give that one another key."
-                    )
-
-    def action(self, key: str) -> str | None:
-        return self._actions.get(key)
-
-    def label(self, action: str) -> str:
-        return self.keys[action][0].replace("escape", "esc") if self.keys[action] else ""
-
-
-def _checked(action: str, key: str) -> str:
-    name = key if len(key) == 1 else key.strip().lower()
-    name = _SAME_KEY.get(name, name)
-    if name == ALWAYS_QUITS:
-        raise ThinkError(f"config.toml: keys.{action} cannot take {ALWAYS_QUITS}, which always quits")
-    if not (name in _NAMED_KEYS or (len(name) == 1 and name.isprintable())):
-        raise ThinkError(
-            f"config.toml: keys.{action}: {key!r} is not a key. Give one character, or a name such as ctrl+k or f2."
-        )
-    return name
+        super().__init__(COMMANDS, rebound, _FIRST_KEYS)

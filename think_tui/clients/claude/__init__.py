@@ -1,1 +1,82 @@
 """Claude Code."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from think_tui.clients.claude.hooks import ClaudeHooks
+from think_tui.clients.client import SERVER, Client, Setting, Target, folder_from
+from think_tui.clients.hooks import HookDialect
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from think_tui.clients.installed import InstalledHook, Surroundings
+    from think_tui.clients.reader import LogReader
+    from think_tui.clients.trajectory import TrajectoryReader
+
+
+class ClaudeCode(Client):
+    title = "Claude Code"
+    place_in_lists = 1
+    program = "claude"
+    log_name: str = "claude-code"
+    reasoning_limit = "The setting has no effect under `claude -p`: pass `--thinking-display summarized` there."
+
+    @property
+    def _folder(self) -> "Path":
+        return folder_from("CLAUDE_CONFIG_DIR", "~/.claude")
+
+    @property
+    def config(self) -> "Path":
+        return folder_from("CLAUDE_CONFIG_DIR", "~") / ".claude.json"
+
+    @property
+    def instructions(self) -> "Path":
+        return self._folder / "CLAUDE.md"
+
+    @property
+    def hooks(self) -> HookDialect:
+        return ClaudeHooks(lambda: self._folder / "settings.json")
+
+    @property
+    def reasoning_setting(self) -> Setting:
+        return Setting(self._folder / "settings.json", "showThinkingSummaries", True)
+
+    def log_reader(self) -> "LogReader":
+        from think_tui.clients.claude.log import ClaudeReader
+
+        return ClaudeReader(self.log_name, self._folder)
+
+    def trajectory_reader(self, agent: str) -> "TrajectoryReader":
+        from think_tui.clients.claude.trajectory import ClaudeTrajectory
+
+        return ClaudeTrajectory(agent)
+
+    def entry(self, target: Target) -> dict[str, Any]:
+        return target.typed_entry()
+
+    def add_command(self, target: Target) -> list[str]:
+        where = ["--transport", "http", SERVER, target.url] if target.url else [SERVER, "--", *target.command]
+        return ["mcp", "add", "--scope", "user", *where]
+
+    def remove_command(self) -> list[str]:
+        return ["mcp", "remove", "--scope", "user", SERVER]
+
+    def resume_command(self, conversation: str) -> list[str]:
+        return ["claude", "--resume", conversation]
+
+    def why_hooks_are_off(self, around: "Surroundings", hooks: Sequence["InstalledHook"]) -> str | None:
+        from think_tui.clients.claude import switches
+
+        return switches.why_hooks_are_off(around, self._folder / "settings.json")
+
+    def always_load_meta(self) -> dict[str, Any]:
+        # Without this, a tool is hidden behind a search step.
+        return {"anthropic/alwaysLoad": True}
+
+    def conversation_of_server(self, client_name: str) -> str | None:
+        return os.environ.get("CLAUDE_CODE_SESSION_ID") if "claude" in client_name else None
+
+
+CLIENT: Client = ClaudeCode()

@@ -1,58 +1,150 @@
 """Claude Code: `~/.claude/projects/<directory>/<id>.jsonl`, with subagents in `<id>/subagents/`."""
 
+import json
 import re
-from collections.abc import Iterable, Mapping
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from think_tui.clients.records import Entry, Origin, as_arguments, digest, moment, nested, objects, string, text_of
-from think_tui.session.records import Json
+from think_tui.clients.claude import calls, prompts
+from think_tui.clients.entries import About, Entry, Marker, Text, Usage
+from think_tui.clients.reader import LogReader, Origin
+from think_tui.clients.records import digest, moment, nested, objects, string, text_of, whole_number
+from think_tui.text.json import Json
 
 _BOOKKEEPING = re.compile(
-    "attachment|summary|system|progress|queue-operation|file-history.*|api-request.*|tools-used|last-prompt|cost-state"
-    "|atis-latch|.*-title|permission-mode|agent-name"
+    "summary|progress|tag|mode|tools-used|last-prompt|cost-state|call-started|saved_hook_context|task-summary|relocated"
+    "|content-replacement|api-request.*"
+    "|(?:file-history|agent|attribution|marble-origami|speculation|worktree|bridge)-.*"
+    "|.*-(?:latch|link|mode|title|state|snapshot)"
 )
-_NOT_TYPED = re.compile(r"\s*<(?:bash-|local-command-|command-|system-reminder|task-notification)")
-_LONGEST_FOLDER_NAME = 200
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_CHARACTERS_SURELY_KEPT = 100
+_LINES_LOOKED_AHEAD = 64
+_LONGEST_LINE_LOOKED_AT = 1 << 20
 
 
-class ClaudeReader:
-    client = "claude-code"
+class ClaudeReader(LogReader):
+    def folders(self, project: Path) -> Iterable[Path]:
+        # The client's name for a directory keeps only its ASCII letters and digits, and only its start.
+        words = re.findall("[A-Za-z0-9]+", unicodedata.normalize("NFC", str(project))[:_CHARACTERS_SURELY_KEPT])
+        return (self.folder / "projects").glob("*".join(["", *words, ""]))
 
-    def folders(self, home: Path, environment: Mapping[str, str], project: Path) -> Iterable[Path]:
-        root = Path(environment.get("CLAUDE_CONFIG_DIR") or home / ".claude") / "projects"
-        name = re.sub(r"[^A-Za-z0-9]", "-", str(project))
-        return root.glob(name[:_LONGEST_FOLDER_NAME] + "*") if len(name) > _LONGEST_FOLDER_NAME else [root / name]
+    def may_hold_logs(self, folder: Path) -> bool:
+        return folder.name != "tool-results"
 
-    def origin(self, record: Json) -> Origin | None:
-        if record.get("type") in ("user", "assistant") and "message" in record and string(record.get("sessionId")):
-            return Origin(record["sessionId"], string(record.get("cwd")))
-        return None
+    def origin(self, record: Json, path: Path) -> Origin | None:
+        conversation = string(record.get("sessionId"))
+        if not conversation or record.get("type") not in ("user", "assistant") or "message" not in record:
+            return None
+        is_subagent = bool(record.get("isSidechain"))
+        if record["type"] == "user" and not is_subagent and conversation not in path.name:
+            # A conversation that starts from an approved plan opens with a record that bears the previous one's id.
+            conversation = _id_of_first_reply(path) or (path.stem if _UUID.fullmatch(path.stem) else conversation)
+        return Origin(
+            conversation,
+            string(record.get("cwd")),
+            is_of_subagents=is_subagent and conversation != path.stem,
+            is_internal=is_subagent and text_of(nested(record, "message", "content")) == "Warmup",
+        )
 
-    def entries(self, record: Json) -> list[Entry] | None:
-        role = record.get("type")
-        if role not in ("user", "assistant"):
-            return [] if _BOOKKEEPING.fullmatch(str(role)) else None
-        if record.get("isMeta") or record.get("isCompactSummary"):
-            return []
-        content = nested(record, "message", "content")
-        uuid, at = string(record.get("uuid")) or digest(record), moment(record)
-        agent = (string(record.get("agentId")) or "subagent") if record.get("isSidechain") else None
-        found = []
-        for place, block in enumerate([{"type": "text", "text": content}] if string(content) else objects(content)):
-            key = f"{uuid}/{place}"
-            match block.get("type"):
-                case "thinking":
-                    found.append(Entry("native", key, text_of(block.get("thinking")), at, agent))
-                case "text" if role == "assistant":
-                    found.append(Entry("said", key, text_of(block.get("text")), at, agent))
-                case "text" if not _NOT_TYPED.match(text := text_of(block.get("text"))):
-                    found.append(Entry("prompt", key, text, at, agent))
-                case "tool_use":
-                    arguments = as_arguments(block.get("input"))
-                    found.append(
-                        Entry("call", str(block.get("id", key)), text_of(block.get("name")), at, agent, arguments)
-                    )
-                case "tool_result":
-                    text, failed = text_of(block.get("content")), block.get("is_error") is True
-                    found.append(Entry("result", str(block.get("tool_use_id")), text, at, agent, failed=failed))
-        return found
+    def entries(self, record: Json, memory: Json) -> list[Entry] | None:
+        match kind := record.get("type"):
+            case "user" | "assistant":
+                return [*_message(record, memory), *_branch(record, memory)]
+            case "attachment":
+                return prompts.attached(record, _key(record), _agent(record), memory)
+            case "queue-operation":
+                return prompts.queued(record, memory)
+            case "system":
+                return _system(record, memory)
+            case "custom-title" | "ai-title":
+                return _title(record, memory)
+        # Each version has more kinds of note about the session. None holds a message, or is part of its chain.
+        is_note = "sessionId" in record and "message" not in record and "uuid" not in record
+        return [] if isinstance(kind, str) and (is_note or _BOOKKEEPING.fullmatch(kind[:100])) else None
+
+
+def _id_of_first_reply(path: Path) -> str | None:
+    with suppress(OSError), path.open("rb") as file:
+        for _ in range(_LINES_LOOKED_AHEAD):
+            if b'"assistant"' in (line := file.readline(_LONGEST_LINE_LOOKED_AT)):
+                with suppress(ValueError, RecursionError):
+                    if nested(record := json.loads(line), "type") == "assistant":
+                        return string(record.get("sessionId"))
+    return None
+
+
+def _key(record: Json) -> str:
+    return string(record.get("uuid")) or digest(record)
+
+
+def _agent(record: Json) -> str | None:
+    return (string(record.get("agentId")) or "subagent") if record.get("isSidechain") else None
+
+
+def _message(record: Json, memory: Json) -> Iterator[Entry]:
+    content = nested(record, "message", "content")
+    blocks = [{"type": "text", "text": content}] if string(content) else objects(content)
+    key, agent = _key(record), _agent(record)
+    if record.get("isCompactSummary"):
+        # Older versions write the summary with no boundary before it.
+        if not memory.pop("compacted", False):
+            yield Marker(key=key, at=moment(record), agent=agent, kind="compaction")
+    elif record["type"] == "user":
+        for block in blocks:
+            if block.get("type") == "tool_result":
+                yield from calls.answered(block, record, agent, memory)
+        yield from prompts.sent(blocks, record, key, agent, memory)
+    elif not (
+        record.get("isMeta") or record.get("isApiErrorMessage") or nested(record, "message", "model") == "<synthetic>"
+    ):
+        prompts.note_reply(record, agent, memory)
+        yield from _reply(blocks, record, key, agent, memory)
+
+
+def _reply(blocks: list[Json], record: Json, uuid: str, agent: str | None, memory: Json) -> Iterator[Entry]:
+    at = moment(record)
+    for place, block in enumerate(blocks):
+        key = f"{uuid}/{place}"
+        match block.get("type"):
+            case "thinking" if (text := text_of(block.get("thinking"))).strip():
+                yield Text(key=key, at=at, agent=agent, kind="native", text=text)
+            case "text" if (text := text_of(block.get("text"))).strip() not in ("", "(no content)"):
+                yield Text(key=key, at=at, agent=agent, kind="said", text=text)
+            case "tool_use":
+                yield from calls.asked(block, str(block.get("id", key)), at, agent, memory)
+    if isinstance(usage := nested(record, "message", "usage"), dict):
+        names = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+        fresh, written, cached, output = (max(0, whole_number(usage.get(name)) or 0) for name in names)
+        # Each block of a reply is a record of its own, and repeats the figures.
+        turn = string(nested(record, "message", "id")) or uuid
+        yield Usage(
+            key=f"usage/{turn}", at=at, agent=agent, input=fresh + written + cached, output=output, cached=cached
+        )
+
+
+def _system(record: Json, memory: Json) -> list[Entry]:
+    if record.get("subtype") != "compact_boundary":
+        return []
+    memory["compacted"] = True
+    return [Marker(key=_key(record), at=moment(record), agent=_agent(record), kind="compaction")]
+
+
+def _title(record: Json, memory: Json) -> list[Entry]:
+    """A title that the user gave outranks one that the client made."""
+    if title := string(record.get("customTitle")):
+        memory["named"] = True
+    elif not memory.get("named"):
+        title = string(record.get("aiTitle"))
+    return [About(title=title)] if title else []
+
+
+def _branch(record: Json, memory: Json) -> list[Entry]:
+    branch = string(record.get("gitBranch"))
+    # The client writes HEAD where there is no branch, or no repository.
+    if branch in (None, "HEAD") or record.get("isSidechain") or memory.get("branch") == (mark := digest(branch)):
+        return []
+    memory["branch"] = mark
+    return [About(git_branch=branch)]

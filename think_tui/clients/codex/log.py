@@ -1,73 +1,239 @@
 """Codex: `~/.codex/sessions/YYYY/MM/DD/rollout-*.jsonl`."""
 
 import re
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
-from think_tui.clients.records import Entry, Origin, as_arguments, digest, moment, nested, objects, string, text_of
-from think_tui.session.records import Json
-from think_tui.text.limits import parse_json
+from think_tui.clients.codex import prompts
+from think_tui.clients.codex.calls import Calls
+from think_tui.clients.entries import About, Entry, Marker, Rewind, Text, Usage
+from think_tui.clients.framing import without_blocks
+from think_tui.clients.reader import LogReader, Origin
+from think_tui.clients.records import digest, moment, nested, objects, string, text_of, whole_number
+from think_tui.text.json import Json
 
-# An event_msg repeats what a response_item says.
-_BOOKKEEPING = ("session_meta", "event_msg", "turn_context", "world_state", "compacted")
-_NOT_TYPED = re.compile(r"\s*(?:<(?:environment_context|user_instructions|turn_aborted|skill|subagent)|# AGENTS\.md)")
-_EXIT_CODE = re.compile(r'(?:^Process exited with code|^Exit code:|(?<!\\)"exit_code":) ?(-?\d+)', re.MULTILINE)
-_FAILED = re.compile(
-    r"(?:Wall time.*\nOutput:\n)?(?:failed|error|unsupported|aborted|\w+ (?:verification )?failed)", re.I
+_BOOKKEEPING = (
+    *("world_state", "inter_agent_communication", "inter_agent_communication_metadata"),
+    *("security_risk_score", "retained_context", "realtime_item"),
 )
+_UNSHOWN_ITEMS = (
+    *("additional_tools", "agent_message", "ghost_snapshot", "configuration_update", "other"),
+    *("compaction", "compaction_summary", "compaction_trigger", "context_compaction"),
+)
+_CALLS = (
+    *("function_call", "custom_tool_call", "local_shell_call"),
+    *("web_search_call", "tool_search_call", "image_generation_call"),
+)
+_OUTPUTS = ("function_call_output", "custom_tool_call_output", "local_shell_call_output", "tool_search_output")
+# The model lists the memories that it used, and the client takes the list off before it shows the reply.
+_CITATIONS = re.compile("oai-mem-citation")
+_TIMED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
+_DIRECTORY = re.compile(r'<cwd>([^<"]{1,4096})</cwd>|Current working directory: ([^\\"]{1,4096})')
+_MOST_HEADINGS = 64
+_REPLAY_SECONDS = 1
 
 
-class CodexReader:
-    client = "codex"
+class CodexReader(LogReader):
+    def folders(self, project: Path) -> Iterable[Path]:
+        return [self.folder / "sessions", self.folder / "archived_sessions"]
 
-    def folders(self, home: Path, environment: Mapping[str, str], project: Path) -> Iterable[Path]:
-        return [Path(environment.get("CODEX_HOME") or home / ".codex") / "sessions"]
+    def is_log(self, path: Path) -> bool:
+        return path.name.endswith((".jsonl", ".jsonl.zst"))
 
-    def origin(self, record: Json) -> Origin | None:
+    def origin(self, record: Json, path: Path) -> Origin | None:
+        if _is_legacy_header(record):
+            return Origin(record["id"], _legacy_directory(path))
         if record.get("type") != "session_meta" or not (thread := string(nested(record, "payload", "id"))):
             return None
         meta = record["payload"]
-        parent = string(nested(meta, "source", "subagent", "thread_spawn", "parent_thread_id"))
+        parent = _parent_of(meta)
         root = (string(meta.get("session_id")) or parent) if parent else None
+        helper = nested(meta, "source", "subagent")
         return Origin(
-            (parent if root == thread else root) or thread, string(meta.get("cwd")), thread if parent else None
+            (parent if root == thread else root) or thread,
+            string(meta.get("cwd")),
+            thread if parent else None,
+            is_internal=helper in ("compact", "memory_consolidation")
+            or nested(helper, "other") == "guardian"
+            or nested(meta, "source", "internal") is not None
+            or meta.get("thread_source") == "guardian_review",
         )
 
-    def entries(self, record: Json) -> list[Entry] | None:
-        item = record.get("payload")
-        if record.get("type") != "response_item" or not isinstance(item, dict):
-            return [] if record.get("type") in _BOOKKEEPING else None
-        key, at = digest([record.get("timestamp"), item]), moment(record)
-        call = string(item.get("call_id")) or key
-        match item.get("type"):
-            case "reasoning":
-                parts = objects(item.get("summary")) or objects(item.get("content"))
-                key = string(item.get("id")) or key
-                return [Entry("native", f"{key}/{place}", text_of([part]), at) for place, part in enumerate(parts)]
-            case "message" if item.get("role") == "assistant":
-                return [Entry("said", key, text_of(item.get("content")), at)]
-            case "message":
-                return [Entry("prompt", key, text, at)] if (text := _typed(item)) else []
-            case "function_call" | "custom_tool_call" | "local_shell_call" | "web_search_call":
-                given = item.get("arguments") or item.get("input") or item.get("action")
-                with suppress(ValueError):
-                    given = parse_json(given) if isinstance(given, str) else given
-                name = "__".join(
-                    filter(None, (string(item.get("namespace")), string(item.get("name")) or item["type"]))
-                )
-                return [Entry("call", call, name, at, arguments=as_arguments(given))]
-            case "function_call_output" | "custom_tool_call_output":
-                text = text_of(item.get("output")) or text_of(nested(item, "output", "content"))
-                code = _EXIT_CODE.search(text)
-                failed = code[1] != "0" if code else _FAILED.match(text) is not None
-                return [Entry("result", call, text, at, failed=failed)]
+    def entries(self, record: Json, memory: Json) -> list[Entry] | None:
+        kind, payload = record.get("type"), record.get("payload")
+        if not isinstance(payload, dict):
+            return _legacy(record, memory)
+        if "replay" in memory and _is_replayed(record, memory):
+            return []
+        match kind:
+            case "response_item":
+                return _item(payload, record.get("timestamp"), moment(record), memory)
+            case "event_msg":
+                return _event(record, memory)
+            case "token_usage_record":
+                memory["has_usage_records"] = True
+                return _usage(record, payload.get("usage"), memory)
+            case "session_meta":
+                return _meta(payload, moment(record), memory)
+            case "turn_context":
+                memory["directory"] = (string(payload.get("cwd")) or memory.get("directory", ""))[:4096]
+                return []
+            case "compacted":
+                return [Marker(key=_key(record, memory, None), at=moment(record), kind="compaction")]
+        return [] if kind in _BOOKKEEPING else None
+
+
+def _parent_of(meta: Json) -> str | None:
+    return string(nested(meta, "source", "subagent", "thread_spawn", "parent_thread_id"))
+
+
+def _key(record: Json, memory: Json, detail: Any) -> str:
+    return digest([memory.get("thread"), record.get("timestamp"), record.get("ordinal"), record["type"], detail])
+
+
+def _meta(meta: Json, at: float | None, memory: Json) -> list[Entry]:
+    if "thread" not in memory:
+        memory["thread"] = (string(meta.get("id")) or "")[:100]
+        memory["directory"] = (string(meta.get("cwd")) or "")[:4096]
+        memory["has_events"] = meta.get("history_mode") == "paginated"
+        memory["is_subagent"] = _parent_of(meta) is not None
+        first = whole_number(meta.get("subagent_history_start_ordinal"))
+        if memory["is_subagent"] and (first or meta.get("forked_from_id")):
+            memory["replay"] = {"first": first, "at": at}
+    branch = string(nested(meta, "git", "branch"))
+    return [About(git_branch=branch)] if branch and not memory["is_subagent"] else []
+
+
+def _is_replayed(record: Json, memory: Json) -> bool:
+    """A forked subagent's file opens with a copy of its parent's history, under new timestamps."""
+    replay, ordinal = memory["replay"], whole_number(record.get("ordinal"))
+    opens_turn = record.get("type") == "turn_context" or record["payload"].get("type") == "task_started"
+    turn = (string(record["payload"].get("turn_id")) if opens_turn else None) or ""
+    if replay["first"] and ordinal is not None:
+        is_over = ordinal >= replay["first"]
+    elif _TIMED_ID.match(turn) and _TIMED_ID.match(memory["thread"]):
+        # These ids start with the time at which they were made, so the parent's turns sort before the thread.
+        is_over, replay["has_ids"] = turn[:13] >= memory["thread"][:13], True
+    else:
+        is_over = not replay.get("has_ids") and (moment(record) or 0) > (replay["at"] or 0) + _REPLAY_SECONDS
+    if is_over:
+        del memory["replay"]
+    return not is_over
+
+
+def _item(item: Json, stamp: Any, at: float | None, memory: Json) -> list[Entry] | None:
+    kind = item.get("type")
+    if kind == "reasoning":
+        return _reasoning(item, stamp, at, memory)
+    if kind in _CALLS:
+        return Calls(memory, at).asked(item, _call_id(item, stamp))
+    if kind in _OUTPUTS:
+        memory.pop("headings", None)
+        return Calls(memory, at).answered(item, _call_id(item, stamp))
+    if kind != "message":
+        return [] if kind in _UNSHOWN_ITEMS else None
+    if item.get("role") == "assistant":
+        said = without_blocks(text_of(item.get("content")), _CITATIONS)
+        return [Text(key=digest([stamp, item]), at=at, kind="said", text=said)]
+    text, is_sure = prompts.typed(item)
+    if not text:
+        return []
+    memory.pop("headings", None)
+    if not is_sure:
+        memory["in_doubt"] = [digest(text.strip()), digest([stamp, item])]
+        return []
+    return [Text(key=digest([stamp, item]), at=at, kind="prompt", text=text)]
+
+
+def _call_id(item: Json, stamp: Any) -> str:
+    return (string(item.get("call_id")) or digest([stamp, item]))[:300]
+
+
+def _reasoning(item: Json, stamp: Any, at: float | None, memory: Json) -> list[Entry]:
+    """Some versions repeat, in each record of a model turn, the headings of the records before it."""
+    if not (parts := objects(item.get("summary")) or objects(item.get("content"))):
+        return []
+    key = string(item.get("id")) or digest([stamp, item])
+    texts = [text_of([part]) for part in parts]
+    marks = [digest(text) for text in texts]
+    before = memory.get("headings", [])
+    memory["headings"] = list(dict.fromkeys(before + marks))[-_MOST_HEADINGS:]
+    return [
+        Text(key=f"{key}/{place}", at=at, kind="native", text=text)
+        for place, text in enumerate(texts)
+        if not (text.startswith("**") and marks[place] in before)
+    ]
+
+
+def _event(record: Json, memory: Json) -> list[Entry]:
+    """Most events repeat what an item says."""
+    event = record["payload"]
+    if event.get("type") == "item_completed" and isinstance(event.get("item"), dict):
+        event = event["item"]
+        if event.get("type") in ("UserMessage", "CommandExecution"):
+            memory["has_events"] = True
+    at = moment(record)
+    match event.get("type"):
+        case "token_count" if not memory.get("has_usage_records"):
+            total = nested(event, "info", "total_token_usage")
+            # The same count is sent again whenever the rate limits are.
+            if total and memory.get("counted") != (mark := digest(total)):
+                memory["counted"] = mark
+                return _usage(record, event["info"].get("last_token_usage"), memory)
+        case "CommandExecution" | "exec_command_end":
+            return Calls(memory, at).command_ended(event)
+        case "FileChange" | "patch_apply_end":
+            return Calls(memory, at).patch_ended(event)
+        case "McpToolCall" | "mcp_tool_call_end":
+            return Calls(memory, at).mcp_ended(event)
+        case "task_complete" | "turn_complete":
+            return Calls(memory, at).turn_ended()
+        case "turn_aborted" if event.get("reason") in ("interrupted", None):
+            return [Marker(key=_key(record, memory, event), at=at, kind="interruption")]
+        case "thread_rolled_back" if (turns := whole_number(event.get("num_turns")) or 0) > 0:
+            return [Rewind(key=_key(record, memory, event), at=at, turns=turns)]
+        case "thread_name_updated" if not memory.get("is_subagent"):
+            return [About(title=string(event.get("thread_name")))]
+        case "user_message" | "UserMessage" if doubt := memory.pop("in_doubt", None):
+            # Only what was typed is also sent as an event.
+            text = prompts.request_in(text_of(event.get("message") or event.get("content")))
+            if digest(text.strip()) == doubt[0]:
+                return [Text(key=doubt[1], at=at, kind="prompt", text=text)]
+    return []
+
+
+def _usage(record: Json, usage: Any, memory: Json) -> list[Entry]:
+    names = ("input_tokens", "output_tokens", "cached_input_tokens")
+    taken, given, cached = (max(0, whole_number(nested(usage, name)) or 0) for name in names)
+    if not taken and not given:
+        return []
+    key = _key(record, memory, [usage, memory.get("counted"), record["payload"].get("thread_token_usage")])
+    return [Usage(key=key, at=moment(record), input=taken, output=given, cached=cached)]
+
+
+def _is_legacy_header(record: Json) -> bool:
+    return (
+        "type" not in record and "instructions" in record and "timestamp" in record and bool(string(record.get("id")))
+    )
+
+
+def _legacy(record: Json, memory: Json) -> list[Entry] | None:
+    """Before `session_meta`, a file was a bare header and bare items, which have no time."""
+    if _is_legacy_header(record):
+        memory["began"] = moment(record)
+        return _meta(record, None, memory)
+    if "record_type" in record or record.get("type") in _BOOKKEEPING:
+        return []
+    memory["items"] = memory.get("items", 0) + 1
+    return _item(record, memory["items"], memory.get("began"), memory)
+
+
+def _legacy_directory(path: Path) -> str | None:
+    """The header does not name it, but the first message does."""
+    try:
+        with path.open(encoding="utf-8", errors="replace") as file:
+            found = _DIRECTORY.search(file.read(200_000))
+    except OSError:
         return None
-
-
-def _typed(message: Json) -> str:
-    """What the user typed, less what the client sends in the user's name."""
-    kinds = nested(message, "internal_chat_message_metadata_passthrough", "content_item_kinds")
-    if message.get("role") != "user" or (isinstance(kinds, list) and not any("user." in str(each) for each in kinds)):
-        return ""
-    return text_of([part for part in objects(message.get("content")) if not _NOT_TYPED.match(text_of([part]))])
+    return (found[1] or found[2]).replace("\\\\", "\\") if found else None

@@ -1,1 +1,80 @@
 """Gemini CLI."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from think_tui.clients.client import SEARCH_KEY, SERVER, Client, Target, folder_from
+from think_tui.clients.gemini.hooks import GeminiHooks
+from think_tui.clients.hooks import HookDialect
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from think_tui.clients.installed import InstalledHook, Surroundings
+    from think_tui.clients.reader import LogReader
+    from think_tui.clients.trajectory import TrajectoryReader
+
+
+class GeminiCli(Client):
+    title = "Gemini CLI"
+    place_in_lists = 3
+    program = "gemini"
+    log_name: str = "gemini-cli"
+    always_records_reasoning = True
+
+    @property
+    def _folder(self) -> "Path":
+        return folder_from("GEMINI_CLI_HOME", "~") / ".gemini"
+
+    @property
+    def config(self) -> "Path":
+        return self._folder / "settings.json"
+
+    @property
+    def instructions(self) -> "Path":
+        return self._folder / "GEMINI.md"
+
+    @property
+    def hooks(self) -> HookDialect:
+        return GeminiHooks(lambda: self.config)
+
+    def log_reader(self) -> "LogReader":
+        from think_tui.clients.gemini.log import GeminiReader
+
+        return GeminiReader(self.log_name, self._folder)
+
+    def trajectory_reader(self, agent: str) -> "TrajectoryReader":
+        from think_tui.clients.gemini.trajectory import GeminiTrajectory
+
+        return GeminiTrajectory(agent)
+
+    def entry(self, target: Target) -> dict[str, Any]:
+        # It hides a variable whose name holds KEY from a server, unless the entry names it.
+        return target.typed_entry() if target.url else target.plain_entry() | {"env": {SEARCH_KEY: f"${SEARCH_KEY}"}}
+
+    def add_command(self, target: Target) -> list[str]:
+        words = target.command
+        where = ["--transport", "http", SERVER, target.url] if target.url else [SERVER, words[0], "--", *words[1:]]
+        return ["mcp", "add", "--scope", "user", *where]
+
+    def remove_command(self) -> list[str]:
+        return ["mcp", "remove", "--scope", "user", SERVER]
+
+    def resume_command(self, conversation: str) -> list[str]:
+        return ["gemini", "--resume", conversation]
+
+    def withholds_search_key(self, entry: Mapping[str, Any]) -> bool:
+        return not (isinstance(env := entry.get("env"), dict) and SEARCH_KEY in env)
+
+    def why_server_is_off(self, around: "Surroundings") -> str | None:
+        from think_tui.clients.gemini import trust
+
+        return trust.why_server_is_off(around, self.config)
+
+    def why_hooks_are_off(self, around: "Surroundings", hooks: Sequence["InstalledHook"]) -> str | None:
+        from think_tui.clients.gemini import trust
+
+        return trust.why_hooks_are_off(around, self.config, hooks)
+
+
+CLIENT: Client = GeminiCli()

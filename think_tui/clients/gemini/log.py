@@ -1,70 +1,143 @@
 """Gemini CLI: `~/.gemini/tmp/<project>/chats/session-*.jsonl`, and formerly one `.json`."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
-from think_tui.clients.records import Entry, Origin, as_arguments, digest, moment, nested, objects, string, text_of
-from think_tui.session.records import Json
+from think_tui.clients.entries import About, Entry, Marker, Rewind, Text, Usage
+from think_tui.clients.framing import without_blocks
+from think_tui.clients.gemini import calls, files
+from think_tui.clients.reader import LogReader, Origin
+from think_tui.clients.recall import recall, remember
+from think_tui.clients.records import digest, moment, nested, objects, string, text_of, whole_number
+from think_tui.text.json import Json
 
-_EXIT_CODE = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
-_REWOUND = "The conversation was rewound here. What came before is kept."
+_KINDS = ("user", "gemini", "info", "warning", "error")
+_CLIENT_TAGS = re.compile("session_context|hook_context|loaded_context")
+_CLIENT_TEXT = re.compile(
+    r"I ran the following shell command:\n```|This is the Gemini CLI\. We are setting up"
+    r"|System: (?:Please|Potential loop)"
+    r"|Here is (?:the user's|a summary of changes in the user's) editor context|Binary content provided"
+    # The reason for which our own hook kept a turn going is logged as a prompt.
+    r"|[^\n]{0,80}watching in think-tui"
+)
+_MADE_UP_REPLIES = (
+    "Got it. Thanks for the additional context!",
+    "Got it. Thanks for the context!",
+    "Binary content received. Proceeding with analysis.",
+    "[The previous response was interrupted before it completed.]",
+)
+_SNAPSHOT = re.compile(r"\s*(?:```\w*\s*)?<(?:state_snapshot|scratchpad)>")
+# The id that the client gives to its opening context, in every conversation.
+_CONTEXT_ID = "d04923d38bb0f6017037e74183378ef4"
 
 
-class GeminiReader:
-    client = "gemini-cli"
+class GeminiReader(LogReader):
+    def folders(self, project: Path) -> Iterable[Path]:
+        return [self.folder / "tmp"]
 
-    def folders(self, home: Path, environment: Mapping[str, str], project: Path) -> Iterable[Path]:
-        return (Path(environment.get("GEMINI_CLI_HOME") or home) / ".gemini" / "tmp").glob("*/chats")
+    def may_hold_logs(self, folder: Path) -> bool:
+        return folder.parts[-2] == "tmp" or "chats" in folder.parts[-3:]
 
-    def origin(self, record: Json) -> Origin | None:
+    def is_log(self, path: Path) -> bool:
+        return path.suffix in (".jsonl", ".json") and "chats" in path.parts[-4:-1]
+
+    def origin(self, record: Json, path: Path) -> Origin | None:
         if not (string(record.get("sessionId")) and "projectHash" in record):
             return None
         agent = record["sessionId"] if record.get("kind") == "subagent" else None
-        return Origin(record["sessionId"], None, agent, string(record["projectHash"]))
+        # A subagent's parent is named only by the folder that it writes to.
+        conversation = path.parent.name if agent and path.parent.parent.name == "chats" else record["sessionId"]
+        return Origin(conversation, files.directory(path), agent, string(record["projectHash"]))
 
-    def entries(self, record: Json) -> list[Entry] | None:
+    def origin_of_document(self, path: Path) -> Origin | None:
+        try:
+            return self.origin(files.header(path), path)
+        except (ValueError, RecursionError):
+            return None
+
+    def entries(self, record: Json, memory: Json) -> list[Entry] | None:
         if "$rewindTo" in record:
-            return [Entry("notice", f"rewind/{record['$rewindTo']}", _REWOUND)]
-        if "$set" in record or self.origin(record):
-            messages = objects(nested(record, "$set", "messages") or record.get("messages"))
-            return [entry for message in messages for entry in _message(message) or ()]
-        return _message(record)
-
-
-def _message(message: Json) -> list[Entry] | None:
-    key, at, text = string(message.get("id")) or digest(message), moment(message), text_of(message.get("content"))
-    match message.get("type"):
-        case "user":
-            return (
-                []
-                if text.lstrip().startswith(("<session_context>", "<hook_context>"))
-                else [Entry("prompt", key, text, at)]
-            )
-        case "gemini":
-            thoughts = enumerate(objects(message.get("thoughts")))
-            return [
-                *(Entry("native", f"{key}/{place}", _reasoning(each), moment(each) or at) for place, each in thoughts),
-                Entry("said", key, text, at),
-                *(entry for call in objects(message.get("toolCalls")) for entry in _call(call, at)),
-            ]
-        case "info" | "warning" | "error":
+            target = str(record["$rewindTo"])
+            return [Rewind(key=f"rewind/{target}", first=recall(memory, "originals", digest(target)) or target)]
+        if "$patch" in record:
+            # It trims what the model is sent, which changes nothing that happened, and follows a compression's copies.
+            memory.pop("copying", None)
             return []
-    return None
+        if "$set" in record or "projectHash" in record:
+            return list(_update(record.get("$set", record), memory))
+        return list(_message(record, memory)) if record.get("type") in _KINDS else None
 
 
-def _reasoning(thought: Json) -> str:
-    subject, description = text_of(thought.get("subject")), text_of(thought.get("description"))
-    return f"**{subject}**\n\n{description}".rstrip() if subject else description
+def _update(fields: Any, memory: Json) -> Iterator[Entry]:
+    if messages := objects(nested(fields, "messages")):
+        # The whole history is written again, some of it under new ids.
+        is_repeat = "prompt" in memory
+        for message in messages:
+            if is_repeat:
+                memory["copying"] = True
+            yield from _message(message, memory)
+        memory.pop("copying", None)
+    if title := string(nested(fields, "summary")):
+        yield About(title=title)
 
 
-def _call(call: Json, at: float | None) -> list[Entry]:
-    # The call's own timestamp is when it ended, so it takes its message's.
-    key = string(call.get("id")) or digest(call.get("args"))
-    found = [Entry("call", key, text_of(call.get("name")), at, arguments=as_arguments(call.get("args")))]
-    if call.get("status") in ("success", "error", "cancelled"):
-        responses = [nested(each, "functionResponse", "response") for each in objects(call.get("result"))]
-        text = text_of([nested(each, "output") or nested(each, "error") for each in responses])
-        failed = call["status"] != "success" or _EXIT_CODE.search(text) is not None
-        found.append(Entry("result", key, text or text_of(call.get("resultDisplay")), at, failed=failed))
-    return found
+def _message(message: Json, memory: Json) -> Iterator[Entry]:
+    key, at, text = string(message.get("id")) or digest(message), moment(message), _words(message.get("content"))
+    match message.get("type"):
+        case "user" if _SNAPSHOT.match(text) and "<state_snapshot>" in text:
+            # The turns that a compression keeps come next, under new ids.
+            memory["copying"] = True
+            yield Marker(key=f"compaction/{digest(text)}", at=at, kind="compaction")
+        case "user" if key != _CONTEXT_ID:
+            sent = _typed(text, message.get("content"))
+            if sent and not _is_copy("prompt", sent, key, memory):
+                yield Text(key=key, at=at, kind="prompt", text=_words(message.get("displayContent")).strip() or sent)
+        case "gemini":
+            yield from _reply(message, key, at, text, memory)
+        case "info" if text.startswith(("Request cancelled", "User cancelled the request")):
+            yield Marker(key=key, at=at, kind="interruption")
+
+
+def _reply(message: Json, key: str, at: float | None, text: str, memory: Json) -> Iterator[Entry]:
+    # A reply is logged as a string, and a copy of one as its parts.
+    if isinstance(message.get("content"), str):
+        memory.pop("copying", None)
+    for place, thought in enumerate(objects(message.get("thoughts"))):
+        subject, description = text_of(thought.get("subject")), text_of(thought.get("description"))
+        if reasoning := f"**{subject}**\n\n{description}".rstrip() if subject else description:
+            yield Text(key=f"{key}/{place}", at=moment(thought) or at, kind="native", text=reasoning)
+    if text.strip() not in ("", *_MADE_UP_REPLIES) and not _is_copy("said", text, key, memory):
+        yield Text(key=key, at=at, kind="said", text=text)
+    for call in objects(message.get("toolCalls")):
+        yield from calls.entries(call, at)
+    if isinstance(tokens := message.get("tokens"), dict):
+        names = ("input", "output", "thoughts", "cached")
+        given, output, thought_of, cached = (max(0, whole_number(tokens.get(name)) or 0) for name in names)
+        yield Usage(key=f"usage/{key}", at=at, input=given, output=output + thought_of, cached=cached)
+
+
+def _words(content: Any) -> str:
+    parts = content if isinstance(content, list) else [content]
+    return text_of([each for each in parts if not nested(each, "thought")])
+
+
+def _typed(text: str, content: Any) -> str:
+    parts = objects(content)
+    if any("functionResponse" in each for each in parts):
+        return ""
+    text = without_blocks(text, _CLIENT_TAGS).partition("\n--- Content from referenced files ---")[0].strip()
+    if _CLIENT_TEXT.match(text):
+        return ""
+    return text or ("[Image]" if any("inlineData" in each for each in parts) else "")
+
+
+def _is_copy(kind: str, text: str, key: str, memory: Json) -> bool:
+    mark = digest("".join(text.split()))
+    if memory.get("copying") and (original := recall(memory, kind, mark)) is not None:
+        if kind == "prompt" and original != key:
+            remember(memory, "originals", digest(key), original, most=100)
+        return True
+    remember(memory, kind, mark, key if kind == "prompt" else 1, most=100 if kind == "prompt" else 200)
+    return False

@@ -3,20 +3,16 @@
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
-from rapidfuzz import fuzz
 from rich.segment import Segment
 
+from think_tui.session.marks import MARK_GLYPHS
 from think_tui.store.session_list import Listing
 from think_tui.ui.actions.sessions import matching_sessions
-from think_tui.ui.keys import ACTIONS, Command
+from think_tui.ui.bindings import Command
+from think_tui.ui.context import Context
 from think_tui.ui.render import bars
 from think_tui.ui.render.lines import Line, spread
-from think_tui.ui.screens.picker import Picker
-
-if TYPE_CHECKING:
-    from think_tui.ui.app import ThinkApp
 
 _GLYPHS = (
     ("∙ ↻ ◉", "A thought, a revision, a final thought"),
@@ -25,16 +21,24 @@ _GLYPHS = (
     ("✎ ! ?", "Your note; a nudge from the coach; a critique or question"),
     ("▪", "A card: a decision, a debate, a map"),
     ("› ≈ « ⚙", "A prompt; native reasoning; what the model said; a tool call"),
+    ("┊ ± $ ≡ →", "Reads and searches; an edit; a command; the plan; a subagent"),
+    ("✓ ✗ ?", "A check that passed, failed, or left it unclear"),
+    ("⊘ ‖ ↻", "A call that you refused; one that is held; a self-correction"),
+    ("■ ┄ ↶", "An interruption; a compaction; a rewind"),
+    (" ".join(MARK_GLYPHS.values()), f"Your marks: {', '.join(MARK_GLYPHS)}"),
+    ("▸ ▾ ▎", "Folded; open; new since you last looked"),
 )
 _LEGEND = [Command("", (glyphs,), "Legend", meaning, "") for glyphs, meaning in _GLYPHS]
 _CLOSE_ENOUGH = 82
 
 
-def _keys(ui: "ThinkApp", action: Command) -> tuple[str, ...]:
+def _keys(ui: Context, action: Command) -> tuple[str, ...]:
     return ui.keymap.keys.get(action.id, action.keys)
 
 
-def _matching(ui: "ThinkApp", actions: Sequence[Command], query: str) -> list[Command]:
+def _matching(ui: Context, actions: Sequence[Command], query: str) -> list[Command]:
+    from rapidfuzz import fuzz
+
     def label(action: Command) -> str:
         return f"{action.summary} {action.group} {action.id.replace('_', ' ')}".lower()
 
@@ -50,42 +54,49 @@ def _matching(ui: "ThinkApp", actions: Sequence[Command], query: str) -> list[Co
     )
 
 
-def _draw(ui: "ThinkApp", entry: Command | Listing, width: int) -> list[Line]:
-    look = ui.look
+def _draw(ui: Context, entry: Command | Listing, width: int) -> list[Line]:
+    styles = ui.styles
     if isinstance(entry, Listing):
-        title = bars.session_entry(entry, ui.feed, look, time.time(), width - 26)[0]
-        return [spread([Segment(" " * 16), *title], [Segment("Session ", look.muted)], width)]
-    keys = Segment(f"{' '.join(_keys(ui, entry)):<15} ", look.accent)
-    return [spread([keys, Segment(entry.summary, look.text)], [Segment(f"{entry.group} ", look.muted)], width)]
+        title = bars.session_entry(entry, ui.overview, styles, time.time(), width - 26)[0]
+        return [spread([Segment(" " * 16), *title], [Segment("Session ", styles.muted)], width)]
+    keys = Segment(f"{' '.join(_keys(ui, entry)):<15} ", styles.accent)
+    return [spread([keys, Segment(entry.summary, styles.text)], [Segment(f"{entry.group} ", styles.muted)], width)]
 
 
-def _run(ui: "ThinkApp", entry: Command | Listing) -> None:
+def _run(ui: Context, entry: Command | Listing) -> None:
     if isinstance(entry, Listing):
-        ui.view.open(entry.id)
+        ui.navigation.open(entry.id)
     elif entry.id:
         ui.perform(entry.id)
 
 
 def _pick(
-    ui: "ThinkApp", title: str, placeholder: str, verb: str, find: Callable[[str], Sequence[Command | Listing]]
+    ui: Context, title: str, placeholder: str, verb: str, find: Callable[[str], Sequence[Command | Listing]]
 ) -> None:
+    from think_tui.ui.screens.picker import Picker
+
     ui.show(Picker(title, placeholder, find, partial(_draw, ui), partial(_run, ui), verb=verb))
 
 
-def help(ui: "ThinkApp") -> None:
-    _pick(ui, "Help", "Search keys and glyphs", "do it", partial(_matching, ui, [*ACTIONS.values(), *_LEGEND]))
+def help(ui: Context) -> None:
+    _pick(
+        ui, "Help", "Search keys and glyphs", "do it", partial(_matching, ui, [*ui.keymap.commands.values(), *_LEGEND])
+    )
 
 
-def palette(ui: "ThinkApp") -> None:
+def palette(ui: Context) -> None:
     def find(query: str) -> list[Command | Listing]:
-        return [*_matching(ui, list(ACTIONS.values()), query), *matching_sessions(ui, query, in_thoughts=False)]
+        return [
+            *_matching(ui, list(ui.keymap.commands.values()), query),
+            *matching_sessions(ui, query, in_thoughts=False),
+        ]
 
     _pick(ui, "Commands", "An action or a session", "run", find)
 
 
-def theme(ui: "ThinkApp") -> None:
-    ui.use_theme("light" if ui.look.is_dark else "dark")
+def theme(ui: Context) -> None:
+    ui.use_theme("light" if ui.styles.is_dark else "dark")
 
 
-def quit(ui: "ThinkApp") -> None:
-    ui.exit()
+def quit(ui: Context) -> None:
+    ui.app.exit()

@@ -1,17 +1,14 @@
 """Moving, folding and jumping."""
 
-from typing import TYPE_CHECKING
-
-from think_tui.session.records import Branch, Thought, ToolCall
+from think_tui.session.records import Branch, Thought
+from think_tui.session.turns import Struggle
+from think_tui.ui.context import Context
 from think_tui.ui.screens.base import FAR, distance
-from think_tui.ui.state.outline import Foldable
-
-if TYPE_CHECKING:
-    from think_tui.ui.app import ThinkApp
+from think_tui.ui.state.items import Item
 
 
-def _move(ui: "ThinkApp", action: str) -> None:
-    main, view = ui.main, ui.view
+def _move(ui: Context, action: str) -> None:
+    main, view = ui.main, ui.navigation
     if view.session is None:
         main.welcome.move(distance(action, main.welcome.size.height))
     elif main.active is main.detail:
@@ -26,132 +23,126 @@ def _move(ui: "ThinkApp", action: str) -> None:
         view.move_to(view.index + distance(action, len(set(main.thoughts.shown))))
 
 
-def step_through_sessions(ui: "ThinkApp", by: int) -> None:
-    listings, place = ui.feed.ordered, ui.feed.place_of(ui.session.id) or 0
+def step_through_sessions(ui: Context, by: int) -> None:
+    listings, place = ui.overview.ordered, ui.overview.place_of(ui.session.id) or 0
     if (target := max(0, min(place + by, len(listings) - 1))) != place:
-        ui.view.open(listings[target].id)
+        ui.navigation.open(listings[target].id)
 
 
-def down(ui: "ThinkApp") -> None:
+def down(ui: Context) -> None:
     _move(ui, "down")
 
 
-def up(ui: "ThinkApp") -> None:
+def up(ui: Context) -> None:
     _move(ui, "up")
 
 
-def page_down(ui: "ThinkApp") -> None:
+def page_down(ui: Context) -> None:
     _move(ui, "page_down")
 
 
-def page_up(ui: "ThinkApp") -> None:
+def page_up(ui: Context) -> None:
     _move(ui, "page_up")
 
 
-def first(ui: "ThinkApp") -> None:
+def first(ui: Context) -> None:
     _move(ui, "first")
 
 
-def latest(ui: "ThinkApp") -> None:
+def latest(ui: Context) -> None:
     _move(ui, "latest")
 
 
-def _foldables(ui: "ThinkApp") -> list[Foldable]:
-    """What can be folded at the cursor, from the inside out."""
-    row, thought = ui.view.row, ui.view.thought
-    if row is None:
-        return []
-    own: list[Foldable] = [row.item] if isinstance(row.item, Branch) else []
-    if thought and not own and ui.session.on(thought.id, ToolCall):
-        own = [thought]
-    return [*own, *reversed(row.within)]
+def _foldables(ui: Context) -> list[Item]:
+    outline, row = ui.navigation.outline, ui.navigation.row
+    return outline.foldables(row) if outline and row else []
 
 
-def _set_fold(ui: "ThinkApp", item: Foldable | None, folded: bool) -> None:
-    if item and ui.view.outline:
-        ui.view.go_to(item)
-        ui.view.outline.fold(item, folded)
+def _set_fold(ui: Context, item: Item | None, folded: bool) -> None:
+    if item and ui.navigation.outline:
+        ui.navigation.go_to(item)
+        ui.navigation.outline.fold(item, folded)
 
 
-def fold(ui: "ThinkApp") -> None:
-    if outline := ui.view.outline:
+def fold(ui: Context) -> None:
+    if outline := ui.navigation.outline:
         _set_fold(ui, next((each for each in _foldables(ui) if not outline.is_folded(each)), None), True)
 
 
-def unfold(ui: "ThinkApp") -> None:
-    if outline := ui.view.outline:
+def unfold(ui: Context) -> None:
+    if outline := ui.navigation.outline:
         _set_fold(ui, next((each for each in _foldables(ui) if outline.is_folded(each)), None), False)
 
 
-def toggle(ui: "ThinkApp") -> None:
-    if (outline := ui.view.outline) and (found := _foldables(ui)):
+def toggle(ui: Context) -> None:
+    if (outline := ui.navigation.outline) and (found := _foldables(ui)):
         _set_fold(ui, found[0], not outline.is_folded(found[0]))
 
 
-def fold_all(ui: "ThinkApp") -> None:
-    if ui.view.outline:
-        ui.view.outline.fold_all()
+def fold_all(ui: Context) -> None:
+    if ui.navigation.outline:
+        ui.navigation.outline.fold_all()
 
 
-def _to_branch(ui: "ThinkApp", direction: int) -> None:
-    rows = ui.view.outline.rows if ui.view.outline else []
-    places = range(ui.view.index + direction, len(rows) if direction > 0 else -1, direction)
-    if (found := next((at for at in places if isinstance(rows[at].item, Branch)), None)) is None:
-        ui.main.flash(f"No branch {'below' if direction > 0 else 'above'}.")
+def _to_branch(ui: Context, direction: int) -> None:
+    rows = ui.navigation.outline.rows if ui.navigation.outline else []
+    places = range(ui.navigation.index + direction, len(rows) if direction > 0 else -1, direction)
+    if (found := next((at for at in places if isinstance(rows[at].item, Branch | Struggle)), None)) is None:
+        ui.flash(f"No branch {'below' if direction > 0 else 'above'}.")
     else:
-        ui.view.move_to(found)
+        ui.navigation.move_to(found)
 
 
-def next_branch(ui: "ThinkApp") -> None:
+def next_branch(ui: Context) -> None:
     _to_branch(ui, 1)
 
 
-def previous_branch(ui: "ThinkApp") -> None:
+def previous_branch(ui: Context) -> None:
     _to_branch(ui, -1)
 
 
-def revision(ui: "ThinkApp") -> None:
+def revision(ui: Context) -> None:
     """Back along a chain of revisions, and from the original to the newest."""
-    session, thought = ui.session, ui.view.thought
+    session, thought = ui.owner, ui.navigation.thought
     target = thought.revises if thought else None
     if isinstance(thought, Thought) and target is None and (target := session.revised_by.get(thought.id)):
         while target in session.revised_by:
             target = session.revised_by[target]
     if target:
-        ui.view.go_to(session.thoughts[target])
+        ui.navigation.go_to(session.thoughts[target])
     else:
-        ui.main.flash("This thought has no revision, and revises none.")
+        ui.flash("This thought has no revision, and revises none.")
 
 
-def winning(ui: "ThinkApp") -> None:
-    if ui.view.outline:
-        ui.view.outline.show_winning_only(not ui.view.is_winning_only)
+def winning(ui: Context) -> None:
+    if ui.navigation.outline:
+        ui.navigation.outline.show_winning_only(not ui.navigation.is_winning_only)
 
 
-def next_pane(ui: "ThinkApp") -> None:
+def next_pane(ui: Context) -> None:
     panes = ui.main.panes
     ui.main.activate(panes[(panes.index(ui.main.active) + 1) % len(panes)])
 
 
-def back(ui: "ThinkApp") -> None:
+def back(ui: Context) -> None:
     if ui.main.active is not ui.main.thoughts:
         ui.main.activate(ui.main.thoughts)
-    elif ui.view.is_winning_only:
+    elif ui.navigation.is_winning_only:
         winning(ui)
-    elif ui.view.playback:
+    elif ui.navigation.playback:
         playback(ui)
 
 
-def playback(ui: "ThinkApp") -> None:
-    if ui.view.playback:
-        ui.view.open(ui.session.id)
+def playback(ui: Context) -> None:
+    if ui.navigation.playback:
+        ui.navigation.open(ui.session.id)
     else:
-        ui.view.play(1)
+        ui.navigation.play(1)
 
 
-def step_back(ui: "ThinkApp") -> None:
+def step_back(ui: Context) -> None:
     """Outside playback, it starts one from the end."""
-    if ui.view.playback is None:
-        ui.view.play(FAR)
-    if ui.view.playback:
-        ui.view.play(ui.view.playback.position - 1)
+    if ui.navigation.playback is None:
+        ui.navigation.play(FAR)
+    if ui.navigation.playback:
+        ui.navigation.play(ui.navigation.playback.position - 1)

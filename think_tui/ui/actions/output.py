@@ -1,73 +1,116 @@
 """Exporting, copying and the editor."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING
+import asyncio
+from contextlib import closing, suppress
 
 from think_tui.config import http_address
 from think_tui.errors import ThinkError
-from think_tui.export import formats, markdown
-from think_tui.session.captions import remark_label
-from think_tui.session.records import Branch, Note, Remark
-from think_tui.ui import clipboard
-from think_tui.ui import editor as external
-from think_tui.ui.screens.writing import ExportDialog
+from think_tui.export.choices import Choices
+from think_tui.session.activity import ToolCall
+from think_tui.session.captions import describe
+from think_tui.session.records import Branch, Remark
+from think_tui.session.turns import Struggle
+from think_tui.ui.context import Context
+from think_tui.ui.state.items import Lookups
 
-if TYPE_CHECKING:
-    from think_tui.ui.app import ThinkApp
-
-
-def export(ui: "ThinkApp") -> None:
-    session, winning = ui.session, ui.view.is_winning_only
-
-    def save(path: Path) -> None:
-        formats.save(path, formats.render(ui.library.require(session.id), formats.form_of(path), winning))
-        ui.main.flash(f"Wrote {path}")
-
-    stem = formats.suggested_name(session) + ("-winning" if winning else "")
-    has_private = not winning and any(each.state == "private" for each in session.all(Note))
-    caution = "Your private notes will be in the file." if has_private else ""
-    ui.show(ExportDialog("Export the winning path" if winning else "Export the session", stem, save, caution))
+_ROWS_AT_ONCE = 500
+_COPYING = "copying"
 
 
-def _branch_text(ui: "ThinkApp", branch: Branch) -> str:
-    return "\n\n".join(markdown.passages(ui.session, map(ui.session.thoughts.__getitem__, branch.thoughts)))
+def export(ui: Context) -> None:
+    from think_tui.ui.screens.export import ExportDialog
+    from think_tui.ui.state.export_form import ExportForm
+
+    ui.show(ExportDialog(ExportForm(ui.session, ui.navigation), ui.repository.home))
 
 
-def _text_at_cursor(ui: "ThinkApp") -> str:
-    if (row := ui.view.row) is None:
+def _branch_text(ui: Context, branch: Branch) -> str:
+    from think_tui.export import markdown
+
+    return "\n\n".join(markdown.passages(ui.owner, map(ui.owner.thoughts.__getitem__, branch.thoughts)))
+
+
+def _text_at_cursor(ui: Context) -> str:
+    from think_tui.export import markdown
+    from think_tui.export.deck import Deck
+
+    if (row := ui.navigation.row) is None:
         raise ThinkError("There is no thought here.")
+    if isinstance(row.item, Lookups | Struggle):
+        steps = row.item.steps if isinstance(row.item, Lookups) else row.item.checks
+        return "\n".join(each.subject for each in steps)
+    if isinstance(row.item, ToolCall) and (step := ui.owner.story.steps.get(row.item.id)) and step.subject:
+        return step.subject
     if isinstance(row.item, Remark):
-        return remark_label(row.item)[1]
+        return describe(row.item).text
     if isinstance(row.item, Branch):
         return _branch_text(ui, row.item)
-    return "\n\n".join(markdown.passages(ui.session, [row.item])) if row.item.kind == "card" else row.item.text
+    if row.item.kind != "card":
+        return row.item.text
+    # An empty deck, as this is the version on screen and not the card as it ended.
+    return "\n\n".join(markdown.passages(ui.owner, [row.item], Deck(ui.owner, ())))
 
 
-def _copy(ui: "ThinkApp", text: str, what: str) -> None:
-    clipboard.copy(ui, text)
-    ui.main.flash(f"Copied {what} ({len(text):,} characters).")
+def _copy(ui: Context, text: str, what: str) -> None:
+    from think_tui.ui import clipboard
+
+    ui.app.workers.cancel_group(ui.app, _COPYING)
+    clipboard.copy(ui.app, text)
+    ui.flash(f"Copied {what} ({len(text):,} characters).")
 
 
-def copy(ui: "ThinkApp") -> None:
-    _copy(ui, _text_at_cursor(ui), "this row")
+def copy(ui: Context) -> None:
+    """A row stays exact, as people copy a command to run it. A branch's row stands for all of the branch."""
+    if (row := ui.navigation.row) and isinstance(row.item, Branch):
+        copy_branch(ui)
+    else:
+        _copy(ui, _text_at_cursor(ui), "this row")
 
 
-def copy_branch(ui: "ThinkApp") -> None:
-    name = ui.view.thought.branch if ui.view.thought else None
-    _copy(ui, _branch_text(ui, ui.session.branches[name]), "the main line" if name is None else f"branch {name}")
+def _copy_document(ui: Context, session_id: str, choices: Choices, what: str) -> None:
+    from think_tui.ui import clipboard
+    from think_tui.ui.state.export_drafts import Draft, Drafter, draft_of
+    from think_tui.ui.state.export_form import Order
+
+    def deliver(draft: Draft) -> None:
+        clipboard.copy(ui.app, draft.text)
+        ui.flash(f"Copied {what} ({draft.receipt}).")
+
+    async def deliver_later() -> None:
+        with closing(Drafter(ui.repository.home)) as drafter:
+            coming = drafter.draft(Order(session_id, choices))
+            with suppress(ThinkError):
+                await asyncio.wrap_future(coming)
+        ui.attempt(lambda: deliver(coming.result()))
+
+    ui.app.workers.cancel_group(ui.app, _COPYING)
+    if len((session := ui.repository.require(session_id)).arrivals) <= _ROWS_AT_ONCE:
+        deliver(draft_of(ui.repository, session, choices))
+    else:
+        ui.flash(f"Preparing to copy {what}…")
+        ui.app.run_worker(deliver_later(), group=_COPYING)
 
 
-def copy_session(ui: "ThinkApp") -> None:
-    winning = ui.view.is_winning_only
-    text = formats.render(ui.library.require(ui.session.id), "markdown", winning)
-    _copy(ui, text, "the winning path" if winning else "the session")
+def copy_branch(ui: Context) -> None:
+    from think_tui.ui.state.export_form import branch_at_cursor
+
+    if (part := branch_at_cursor(ui.navigation)) is None:
+        raise ThinkError("There is no thought here.")
+    _copy_document(ui, part.session, Choices(scope="branch", at=part.at, with_graph=False), part.told)
 
 
-def copy_address(ui: "ThinkApp") -> None:
+def copy_session(ui: Context) -> None:
+    winning = ui.navigation.is_winning_only
+    _copy_document(ui, ui.session.id, Choices(winning=winning), "the winning path" if winning else "the session")
+
+
+def copy_address(ui: Context) -> None:
     if (serving := ui.serving()) is None or serving.fault:
         raise ThinkError(serving.fault if serving else "Nothing is served over HTTP.")
-    _copy(ui, http_address.full_url(ui.library.home, serving.port), "the address, with its token")
+    _copy(ui, http_address.full_url(ui.repository.home, serving.port), "the address, with its token")
 
 
-def editor(ui: "ThinkApp") -> None:
-    external.edit(ui, _text_at_cursor(ui))
+def editor(ui: Context) -> None:
+    from think_tui.ui import editor as external
+
+    external.edit(ui.app, _text_at_cursor(ui))

@@ -2,55 +2,85 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from rich.segment import Segment
 
 from think_tui.errors import ThinkError
-from think_tui.session.records import Branch, ToolCall
+from think_tui.session.activity import ToolCall
+from think_tui.session.records import Branch
 from think_tui.text.display import counted, one_line
-from think_tui.ui.render.details import title_of
+from think_tui.ui.context import Context
 from think_tui.ui.render.lines import Line, spread
 from think_tui.ui.render.page import Page
-from think_tui.ui.render.summary import draw_summary
-from think_tui.ui.screens.full_text import FullText
-from think_tui.ui.screens.picker import Picker
-
-if TYPE_CHECKING:
-    from think_tui.ui.app import ThinkApp
+from think_tui.ui.state.marks import sessions_in
 
 _WIDEST_TEXT = 110
 
 
-def open(ui: "ThinkApp") -> None:
+def open(ui: Context) -> None:
+    from think_tui.ui.render.details import title_of
+    from think_tui.ui.screens.full_text import FullText
+
     if ui.main.active is ui.main.sessions:
         ui.main.activate(ui.main.thoughts)
-    elif row := ui.view.row:
-        session, item = ui.session, row.item
+    elif row := ui.navigation.row:
+        session, item = ui.owner, row.item
         if not (isinstance(item, ToolCall) and item.link):
-            ui.view.move_to(ui.view.index)
+            ui.navigation.move_to(ui.navigation.index)
             ui.show(
-                FullText((title_of(session, item), lambda width: ui.details(session, item, min(width, _WIDEST_TEXT))))
+                FullText(
+                    (
+                        title_of(session, item),
+                        lambda width: ui.details(session, item, min(width, _WIDEST_TEXT), is_whole=True),
+                    )
+                )
             )
-        elif item.link in ui.feed.listings:
-            ui.view.open(item.link)
+        elif item.link in ui.overview.listings:
+            ui.navigation.open(item.link)
         else:
             raise ThinkError("That session is not in this store.")
 
 
-def summary(ui: "ThinkApp") -> None:
+def summary(ui: Context) -> None:
+    from think_tui.ui.render.story_summary import draw_story_summary
+    from think_tui.ui.render.summary import draw_summary
+    from think_tui.ui.screens.full_text import FullText
+
     session = ui.session
+    linked = sessions_in(ui.navigation.outline)[1:] if ui.navigation.outline else []
 
     def draw(width: int) -> list[Line]:
-        page = Page(ui.look, min(width, _WIDEST_TEXT))
-        draw_summary(page, session, ui.settings.stages)
+        page = Page(ui.styles, min(width, _WIDEST_TEXT))
+        if session.conversation:
+            draw_story_summary(page, session, ui.keymap, linked)
+        else:
+            draw_summary(page, session, ui.settings.stages)
         return page.lines
 
     ui.show(FullText((f"Summary: {session.title}", draw)))
 
 
-def compare(ui: "ThinkApp") -> None:
-    session, thought = ui.session, ui.view.thought
+def changes(ui: Context) -> None:
+    from think_tui.session.outcome import file_histories
+    from think_tui.ui.screens.changes import Changes
+
+    session, row, thought = ui.session, ui.navigation.row, ui.navigation.thought
+    if not file_histories(session):
+        ui.flash("No edit is recorded here." if session.conversation else "Only a followed conversation records edits.")
+        return
+    calls = session.on(thought.id, ToolCall) if thought and ui.owner is session else []
+    if row and isinstance(row.item, ToolCall) and (own := session.story.steps.get(row.item.id)) and own.files:
+        calls = [row.item]
+    steps = (session.story.steps.get(call.id) for call in calls)
+    ui.show(Changes(session, [step for step in steps if step and step.kind == "edit" and step.files]))
+
+
+def compare(ui: Context) -> None:
+    from think_tui.ui.render.details import title_of
+    from think_tui.ui.screens.full_text import FullText
+    from think_tui.ui.screens.picker import Picker
+
+    session, thought = ui.owner, ui.navigation.thought
     own = session.branches[thought.branch if thought else None]
     others = [each for each in session.branches.values() if each is not own and each.thoughts]
     others.sort(key=lambda each: (each.name is None, each.fork != own.fork))
@@ -69,11 +99,11 @@ def compare(ui: "ThinkApp") -> None:
         return [each for each in others if query.casefold() in title_of(session, each).casefold()]
 
     def draw(branch: Branch, width: int) -> list[Line]:
-        steps = Segment(counted(len(branch.thoughts), "step") + " ", ui.look.muted)
-        return [spread([Segment(one_line(title_of(session, branch)), ui.look.text)], [steps], width)]
+        steps = Segment(counted(len(branch.thoughts), "step") + " ", ui.styles.muted)
+        return [spread([Segment(one_line(title_of(session, branch)), ui.styles.text)], [steps], width)]
 
     if not others:
-        ui.main.flash("This session has no other branch to compare with.")
+        ui.flash("This session has no other branch to compare with.")
     elif len(others) == 1:
         show(others[0])
     else:

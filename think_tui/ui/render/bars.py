@@ -9,13 +9,13 @@ from rich.style import Style
 
 from think_tui.store.session_list import Listing
 from think_tui.text.display import counted, one_line
-from think_tui.ui.keys import ACTIONS, Keymap
+from think_tui.ui.bindings import Bindings
 from think_tui.ui.render.lines import Line, cut, day_or_time, spread, width_of
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.state.overview import StoreOverview
 
 _TAB_CELLS = 48
-_PAIRED = {"down": "up", "fold": "unfold"}
+_PAIRED = {"down": "up", "fold": "unfold", "next_event": "previous_event", "next_turn": "previous_turn"}
 
 
 class Piece(NamedTuple):
@@ -27,10 +27,10 @@ class Piece(NamedTuple):
 
 
 def bar(pieces: Sequence[Piece], width: int, between: Segment) -> Line:
-    kept = list(pieces)
+    kept, margins = list(pieces), 2 if any(each.is_right for each in pieces) else 3
     while (
         len(kept) > 1
-        and sum(width_of(each.line) + between.cell_length for each in kept) - between.cell_length > width - 2
+        and sum(width_of(each.line) + between.cell_length for each in kept) - between.cell_length > width - margins
     ):
         kept.remove(min(kept, key=lambda each: each.rank))
 
@@ -40,27 +40,30 @@ def bar(pieces: Sequence[Piece], width: int, between: Segment) -> Line:
     return spread([Segment(" "), *side(False)], [*side(True), Segment(" ")], width)
 
 
-def footer(hints: Sequence[tuple[int, str, str | None]], keymap: Keymap, look: Styles, width: int) -> Line:
+def footer(hints: Sequence[tuple[int, str, str | None]], keymap: Bindings, styles: Styles, width: int) -> Line:
     """Each hint is a rank, an action, and a word for it if not the usual one."""
     pieces = []
     for rank, action, word in hints:
         keys = "/".join(filter(None, (keymap.label(each) for each in (action, _PAIRED.get(action)) if each)))
         if keys:
             pieces.append(
-                Piece(rank, [Segment(keys, look.accent), Segment(f" {word or ACTIONS[action].hint}", look.muted)])
+                Piece(
+                    rank,
+                    [Segment(keys, styles.accent), Segment(f" {word or keymap.commands[action].hint}", styles.muted)],
+                )
             )
     return bar(pieces, width, Segment("  "))
 
 
-def badge(listing: Listing, feed: StoreOverview, look: Styles, now: float) -> tuple[Segment, str]:
+def badge(listing: Listing, overview: StoreOverview, styles: Styles, now: float) -> tuple[Segment, str]:
     """A session's glyph, and its state in a word."""
-    if reason := feed.attention(listing, now):
-        glyph = {"question": "?", "held": "‖", "loop": "!"}[reason]
-        return Segment(glyph, (look.bad if reason == "loop" else look.doubt) + Style(bold=True)), reason
-    if (hold := feed.holds.get(listing.id)) and hold.paused_by:
-        return Segment("‖", look.doubt), "paused"
-    status = listing.status(now)
-    glyph, style = {"open": ("◉", look.accent), "finished": ("✓", look.good)}.get(status, ("◦", look.muted))
+    if reason := overview.agent_attention(listing, now):
+        glyph = {"question": "?", "waiting": "?", "held": "‖", "loop": "!"}[reason]
+        return Segment(glyph, (styles.bad if reason == "loop" else styles.doubt) + Style(bold=True)), reason
+    if (hold := overview.holds.get(listing.id)) and hold.paused_by:
+        return Segment("‖", styles.doubt), "paused"
+    status = overview.status(listing, now)
+    glyph, style = {"open": ("◉", styles.accent), "finished": ("✓", styles.good)}.get(status, ("◦", styles.muted))
     return Segment(glyph, style), "done" if status == "finished" else status
 
 
@@ -68,28 +71,28 @@ def project_of(listing: Listing) -> str:
     return one_line(os.path.basename(listing.directory or ""))
 
 
-def session_entry(listing: Listing, feed: StoreOverview, look: Styles, now: float, width: int) -> list[Line]:
-    glyph, state = badge(listing, feed, look, now)
-    about = [state, counted(listing.thoughts, "step")]
+def session_entry(listing: Listing, overview: StoreOverview, styles: Styles, now: float, width: int) -> list[Line]:
+    glyph, state = badge(listing, overview, styles, now)
+    about = [state, counted(listing.thoughts, "step") if listing.thoughts else ""]
     about += [one_line(listing.client), project_of(listing), listing.id] if width > 40 else []
-    when = [Segment(day_or_time(listing.updated, now) + " ", look.muted)] if width >= 26 else []
+    when = [Segment(day_or_time(listing.updated, now) + " ", styles.muted)] if width >= 26 else []
     return [
-        spread([glyph, Segment(" " + one_line(listing.title), look.text)], [], width),
-        spread([Segment("  " + ", ".join(filter(None, about)), look.muted)], when, width),
+        spread([glyph, Segment(" " + one_line(listing.title), styles.text)], [], width),
+        spread([Segment("  " + ", ".join(filter(None, about)), styles.muted)], when, width),
     ]
 
 
 def tabs(
-    feed: StoreOverview, at: int | None, keymap: Keymap, look: Styles, now: float, width: int
+    overview: StoreOverview, at: int | None, keymap: Bindings, styles: Styles, now: float, width: int
 ) -> tuple[Line, list[tuple[int, str]]]:
     """The strip of sessions around the current one, and the column at which each tab ends."""
-    listings = feed.ordered
+    listings = overview.ordered
     if at is None:
-        return [Segment(" think-tui", look.strong)], []
+        return [Segment(" think-tui", styles.strong)], []
     end = [
-        Segment(f"{at + 1} of {len(listings):,}  ", look.muted),
-        Segment(keymap.label("sessions"), look.accent),
-        Segment(" list ", look.muted),
+        Segment(f"{at + 1} of {len(listings):,}  ", styles.muted),
+        Segment(keymap.label("sessions"), styles.accent),
+        Segment(" list ", styles.muted),
     ]
     room = width - width_of(end) - 1
     count = max(1, min(len(listings), room // 17))
@@ -97,14 +100,14 @@ def tabs(
     line: Line = []
     ends = []
     for place, listing in enumerate(listings[first : first + count], first):
-        glyph, _ = badge(listing, feed, look, now)
+        glyph, _ = badge(listing, overview, styles, now)
         title = cut(one_line(listing.title), min(_TAB_CELLS, room // count) - 5)
-        marks, style = ("‹›", look.strong) if place == at else ("  ", look.muted)
+        marks, style = ("‹›", styles.strong) if place == at else ("  ", styles.muted)
         line += [
-            Segment(f" {marks[0]}", look.accent),
+            Segment(f" {marks[0]}", styles.accent),
             glyph,
             Segment(f" {title}", style),
-            Segment(marks[1], look.accent),
+            Segment(marks[1], styles.accent),
         ]
         ends.append((width_of(line), listing.id))
     return spread(line, end, width), ends

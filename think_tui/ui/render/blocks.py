@@ -1,6 +1,6 @@
 """The shapes of a card, drawn."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from rich import table as rich_table
@@ -33,27 +33,40 @@ def draw_blocks(page: Page, blocks: Iterable[Block]) -> None:
 
 
 def _items(page: Page, block: Items) -> None:
-    rows = []
-    for at, entry in enumerate(block.items, 1):
+    rows, widest = [], len(f"{len(block.items)}.")
+    for at, entry in enumerate(page.until_cut(block.items), 1):
         text, tone = entry if isinstance(entry, Toned) else Toned(entry, "plain")
-        style = page.look.accent if tone == "plain" else page.look.tone(tone)
-        rows.append((Text(f"{at}." if block.numbered else TONE_GLYPHS[tone], style), Text(clean(text))))
+        style = page.styles.accent if tone == "plain" else page.styles.tone(tone)
+        rows.append(
+            (
+                Text(f"{at}.".ljust(widest) if block.numbered else TONE_GLYPHS[tone], style),
+                Text(clean(page.start_of(text))),
+            )
+        )
     page.pairs(rows)
 
 
 def _cell(page: Page, value: Cell, bar_cells: int) -> Text:
-    look = page.look
+    styles = page.styles
     if isinstance(value, Meter):
         filled = round(value.share * bar_cells)
         return Text.assemble(
-            ("▰" * filled, look.accent), ("▱" * (bar_cells - filled), look.faint), f" {one_line(value.text)}"
+            ("▰" * filled, styles.accent), ("▱" * (bar_cells - filled), styles.faint), f" {one_line(value.text)}"
         )
     if isinstance(value, Toned) and value.tone != "plain":
-        return Text(f"{one_line(value.text)} {TONE_GLYPHS[value.tone]}", look.tone(value.tone))
+        return Text(f"{one_line(value.text)} {TONE_GLYPHS[value.tone]}", styles.tone(value.tone))
     return Text(one_line(value.text if isinstance(value, Toned) else value))
 
 
+def _start_of_row(page: Page, row: Sequence[Cell]) -> Sequence[Cell]:
+    """A row takes the room of its longest cell."""
+    longest = max((each if isinstance(each, str) else each.text for each in row), key=len, default="")
+    most = len(page.start_of(longest))
+    return [each[:most] if isinstance(each, str) else each._replace(text=each.text[:most]) for each in row]
+
+
 def _table(page: Page, block: Table) -> None:
+    block = block._replace(rows=[_start_of_row(page, row) for row in page.until_cut(block.rows)])
     has_bars = [isinstance(value, Meter) for value in block.rows[0]]
     columns = zip(block.header, *block.rows, strict=True)
     longest_words = (
@@ -68,11 +81,11 @@ def _table(page: Page, block: Table) -> None:
             )
             for row in block.rows
         ]
-        _items(page, Items("", told))
+        page.pairs((Text(TONE_GLYPHS["plain"], page.styles.accent), Text(clean(each))) for each in told)
         return
     shows_header = any(block.header) and has_bars != [False, True]
     grid = rich_table.Table(
-        box=None, padding=(0, 1, 0, 0), pad_edge=False, header_style=page.look.muted, show_header=shows_header
+        box=None, padding=(0, 1, 0, 0), pad_edge=False, header_style=page.styles.muted, show_header=shows_header
     )
     for name, is_bar in zip(block.header, has_bars, strict=True):
         grid.add_column(Text(one_line(name)), overflow="fold", no_wrap=is_bar)
@@ -82,20 +95,20 @@ def _table(page: Page, block: Table) -> None:
 
 
 def _graph(page: Page, graph: Graph) -> None:
-    from think_tui.export.mermaid import flowchart
+    from think_tui.export.flowchart import flowchart
 
     is_small = len(graph.nodes) <= _MOST_DRAWN_NODES and len(graph.edges) <= _MOST_DRAWN_EDGES
     for direction, label_width in _LAYOUTS if is_small else ():
         drawing = _drawn(flowchart(graph, direction), label_width)
         if drawing and max(map(cell_len, drawing)) <= page.width:
-            page.lines += [[Segment(line, page.look.card)] for line in drawing]
+            page.lines += [[Segment(line, page.styles.card)] for line in drawing]
             return
     links = [
         f"{graph.nodes[edge.source]} → {graph.nodes[edge.target]}" + (f" ({edge.label})" if edge.label else "")
         for edge in graph.edges
     ]
     _items(page, Items("", links or list(graph.nodes.values())))
-    page.text("Too large to draw here. The export has it as Mermaid.", page.look.muted)
+    page.text("Too large to draw here. The export has it as Mermaid.", page.styles.muted)
 
 
 @lru_cache(maxsize=32)

@@ -22,6 +22,24 @@ def cut(text: str, width: int) -> str:
     return set_cell_size(text, width - 1).rstrip() + "…" if width > 0 else ""
 
 
+def cut_left(text: str, width: int) -> str:
+    """A path keeps its end, and whole folders where it can."""
+    if cell_len(text) <= width:
+        return text
+    kept = set_cell_size(text[::-1], max(0, width - 1)).rstrip()[::-1]
+    return "…" + kept[max(0, kept.find("/")) :] if width > 0 else ""
+
+
+def fitted(parts: Sequence[tuple[int, Line]], width: int, between: Segment) -> Line:
+    """Parts in their order, each with a rank. Room goes to the highest ranks first."""
+    kept, room = set(), width + between.cell_length
+    for at, (_, line) in sorted(enumerate(parts), key=lambda each: -each[1][0]):
+        if line and (needed := width_of(line) + between.cell_length) <= room:
+            kept.add(at)
+            room -= needed
+    return [segment for at in sorted(kept) for segment in (between, *parts[at][1])][1:]
+
+
 def cut_line(line: Sequence[Segment], width: int) -> Line:
     kept: Line = []
     for text, style, _ in line:
@@ -72,6 +90,11 @@ def clock(at: float) -> str:
 def duration(seconds: float) -> str:
     whole = max(0, int(seconds))
     return f"{whole}s" if whole < 60 else f"{whole // 60}m {whole % 60:02}s"
+
+
+def rough_duration(seconds: float) -> str:
+    size, unit = next((each for each in ((86400, "d"), (3600, "h"), (60, "m")) if seconds >= each[0]), (1, "s"))
+    return f"{max(0, int(seconds // size))}{unit}"
 
 
 def day_or_time(at: float, now: float) -> str:

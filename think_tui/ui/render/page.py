@@ -2,7 +2,11 @@
 
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import dropwhile, takewhile
+from typing import NamedTuple, TypeVar
 
 from rich.console import Console, RenderableType
 from rich.segment import Segment
@@ -15,61 +19,118 @@ from think_tui.text.display import clean, one_line
 from think_tui.ui.render.lines import Line, cut
 from think_tui.ui.render.styles import Styles
 
-_MAY_BE_MARKDOWN = re.compile(r"[`*_#|>~]|^\s*(?:[-+]|\d+[.)])\s", re.MULTILINE)
+_MOST_MARKDOWN_CHARS = 30_000
+_MAY_BE_MARKDOWN = re.compile(r"[`*_#|>~]|^[^\S\n]*+(?:[-+]|\d+[.)])\s", re.MULTILINE)
+T = TypeVar("T")
+
+
+class PageFull(Exception):
+    """Ends the drawing of a page that has all the lines that were asked for."""
+
+
+class _Part(NamedTuple):
+    lines: list[Line]
+    room: int | None
+    is_cut: bool
 
 
 class Page:
-    def __init__(self, look: Styles, width: int) -> None:
-        self.look = look
+    """With `most_lines` it stops at about that many, and `is_cut`. It takes over the parts of `before` that stay."""
+
+    def __init__(self, styles: Styles, width: int, most_lines: int | None = None, before: "Page | None" = None) -> None:
+        self.styles = styles
         self.width = max(4, width)
         self.lines: list[Line] = []
-        styles = {
-            "markdown.code": look.card,
+        self.is_cut = False
+        self._room = most_lines
+        self._parts: dict[Hashable, _Part] = {}
+        self._earlier_parts = before._parts if before and (before.styles, before.width) == (styles, self.width) else {}
+
+    @cached_property
+    def _console(self) -> Console:
+        styles = self.styles
+        markdown = {
+            "markdown.code": styles.card,
             "markdown.code_block": Style(),
-            "markdown.block_quote": look.muted,
-            "markdown.item.bullet": look.accent,
-            "markdown.item.number": look.accent,
-            "markdown.hr": look.faint,
-            "markdown.table.border": look.faint,
-            "markdown.table.header": look.strong,
-            "code.ground": look.code,
+            "markdown.block_quote": styles.muted,
+            "markdown.item.bullet": styles.accent,
+            "markdown.item.number": styles.accent,
+            "markdown.hr": styles.faint,
+            "markdown.table.border": styles.faint,
+            "markdown.table.header": styles.strong,
+            "code.ground": styles.code,
         }
-        self._console = Console(
+        return Console(
             file=io.StringIO(),
             width=self.width,
-            theme=Theme(styles),
+            theme=Theme(markdown),
             markup=False,
             emoji=False,
             highlight=False,
             legacy_windows=False,
         )
 
+    def start_of(self, text: str) -> str:
+        """As much of a text as there is room for. The next thing added ends the page, if that was not all."""
+        if self._room is None:
+            return text
+        room = max(1, self._room)
+        kept = "\n".join(text[: room * self.width].split("\n")[:room])
+        self._room -= max(len(kept) // self.width, kept.count("\n") + 1)
+        self.is_cut |= len(kept) < len(text) or self._room < 0
+        return kept
+
+    def until_cut(self, entries: Iterable[T]) -> Iterator[T]:
+        return takewhile(lambda _: not self.is_cut, entries)
+
+    def part(self, key: Hashable, draw: Callable[[], None]) -> None:
+        """Draw something costly. `key` holds all that it depends on."""
+        key, start = (key, self._room, self._needs_gap), len(self.lines)
+        if known := self._earlier_parts.get(key):
+            self._room, self.is_cut = known.room, known.is_cut
+            self.lines += known.lines
+        else:
+            with suppress(PageFull):
+                draw()
+        self._parts[key] = _Part(self.lines[start:], self._room, self.is_cut)
+        self.end_if_cut()
+
+    def end_if_cut(self) -> None:
+        if self.is_cut:
+            raise PageFull
+
     def add(self, part: RenderableType) -> None:
         self.lines += self._console.render_lines(part, pad=False)
+        self.end_if_cut()
+
+    @property
+    def _needs_gap(self) -> bool:
+        return bool(self.lines) and any(segment.text.strip() for segment in self.lines[-1])
 
     def gap(self) -> None:
-        if self.lines and any(segment.text.strip() for segment in self.lines[-1]):
+        if self._needs_gap:
             self.lines.append([])
 
     def text(self, text: str, style: Style | None = None) -> None:
-        self.add(Text(clean(text).expandtabs(4), style or ""))
+        self.part(("text", text, style), lambda: self.add(Text(clean(self.start_of(text)).expandtabs(4), style or "")))
 
     def prose(self, text: str) -> None:
-        if not _MAY_BE_MARKDOWN.search(text):
-            self.text(text.strip())
-            return
-        # Imported on first use: the Markdown parser and the highlighter would delay the first paint.
-        from think_tui.ui.render.prose import prose
+        self.part(("prose", text), lambda: self._prose(text))
 
-        start = len(self.lines)
-        self.add(prose(text, self.look))
-        while len(self.lines) > start and not self.lines[start]:
-            del self.lines[start]
+    def _prose(self, text: str) -> None:
+        if len(text) <= _MOST_MARKDOWN_CHARS and _MAY_BE_MARKDOWN.search(text):
+            # Imported on first use: the Markdown parser and the highlighter would delay the first paint.
+            from think_tui.ui.render.prose import prose
+
+            lines = self._console.render_lines(prose(self.start_of(text), self.styles), pad=False)
+            self.lines += dropwhile(lambda line: not line, lines)
+        else:
+            self.text(text.strip())
 
     def heading(self, label: str, style: Style | None = None) -> None:
         self.gap()
-        title = Segment(cut(one_line(label), self.width - 2) + " ", (style or self.look.accent) + Style(bold=True))
-        self.lines.append([title, Segment("─" * max(0, self.width - title.cell_length), self.look.faint)])
+        title = Segment(cut(one_line(label), self.width - 2) + " ", (style or self.styles.accent) + Style(bold=True))
+        self.lines.append([title, Segment("─" * max(0, self.width - title.cell_length), self.styles.faint)])
 
     def pairs(self, rows: Iterable[Sequence[Text]]) -> None:
         """A mark or a name on the left, and text that wraps on the right."""

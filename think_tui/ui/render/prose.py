@@ -11,7 +11,6 @@ from rich.text import Text
 from think_tui.text.display import clean
 from think_tui.ui.render.styles import Styles
 
-_MOST_CHARS = 30_000
 _MOST_TOKENS = 2500
 _DEEPEST = 12
 _PARSER = (
@@ -48,9 +47,9 @@ class _Prose(Markdown):
     }
 
 
-def prose(text: str, look: Styles) -> RenderableType:
+def prose(text: str, styles: Styles) -> RenderableType:
     safe = clean(text).expandtabs(4)
-    tokens = _PARSER.parse(safe) if len(safe) <= _MOST_CHARS else []
+    tokens = _PARSER.parse(safe)
     if not 0 < len(tokens) <= _MOST_TOKENS or max(token.level for token in tokens) > _DEEPEST:
         return Text(safe)
     for token in tokens:
@@ -61,7 +60,7 @@ def prose(text: str, look: Styles) -> RenderableType:
             elif child.markup == "__":
                 child.type, child.tag, child.nesting, child.content = "text", "", 0, "__"
     rendered = _Prose(
-        "", "ansi_dark" if look.is_ansi else "github-dark" if look.is_dark else "default", hyperlinks=False
+        "", "ansi_dark" if styles.is_ansi else "github-dark" if styles.is_dark else "default", hyperlinks=False
     )
     rendered.parsed = tokens
     return rendered

@@ -1,29 +1,27 @@
 """The rows of the tree."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from rich.segment import Segment
 from rich.style import Style
 
-from think_tui.session.captions import remark_label
-from think_tui.session.records import (
-    Audit,
-    Branch,
-    DeadEnd,
-    Extension,
-    Note,
-    Nudge,
-    Question,
-    Remark,
-    Thought,
-    ToolCall,
-)
+from think_tui.session.activity import Notice
+from think_tui.session.captions import Mood, describe, stop_tag
+from think_tui.session.projection import Session
+from think_tui.session.receipts import VetoEffect, effect_of
+from think_tui.session.records import Branch, Note, Remark, Thought
 from think_tui.session.winning_path import standing
 from think_tui.text.display import counted, lead_and_rest, one_line, shorten
+from think_tui.ui.render.effects import called, effect_lines, note_state, stopped_subject
+from think_tui.ui.render.held import held_glyph, held_tag
 from think_tui.ui.render.lines import Line, cut, shaded, spread, width_of, wrap
+from think_tui.ui.render.marks import hidden_marks, mark_glyph
 from think_tui.ui.render.styles import Styles
+from think_tui.ui.state.conversation_outline import AnyOutline
+from think_tui.ui.state.held import Held
+from think_tui.ui.state.marks import MarkedRows
 from think_tui.ui.state.outline import Outline, Row
 
 _GUIDE = "│  "
@@ -31,8 +29,8 @@ _ROOM_FOR_METER = 56
 _preview = lru_cache(maxsize=512)(lead_and_rest)
 
 
-class _Content(NamedTuple):
-    """`lead` is set in `style`, and `rest` follows it muted."""
+class RowContent(NamedTuple):
+    """`lead` is set in `style`, and `rest` follows it muted. `end` is a tag of several styles."""
 
     glyph: Line
     lead: str
@@ -40,144 +38,191 @@ class _Content(NamedTuple):
     rest: str = ""
     tag: str = ""
     tag_style: Style | None = None
+    end: Sequence[Segment] = ()
 
 
-def meter(confidence: int, look: Styles, with_bar: bool = True) -> Line:
-    filled, style = (confidence + 1) // 2, look.confidence(confidence)
-    bar = [Segment(" " + "▰" * filled, style), Segment("▱" * (5 - filled), look.faint)]
+def meter(confidence: int, styles: Styles, with_bar: bool = True) -> Line:
+    filled, style = (confidence + 1) // 2, styles.confidence(confidence)
+    bar = [Segment(" " + "▰" * filled, style), Segment("▱" * (5 - filled), styles.faint)]
     return [*(bar if with_bar else ()), Segment(f"{confidence:>3}", style)]
 
 
-def note_state(note: Note, obstacle: str | None, look: Styles) -> tuple[str, Style]:
-    if note.state == "delivered":
-        return "✓ delivered" + (f" with {note.delivered_with}" if note.delivered_with else ""), look.good
-    if note.state == "private":
-        return "private", look.muted
-    return (f"◦ queued, {obstacle}", look.bad) if obstacle else ("◦ queued", look.doubt)
+def mood_style(mood: Mood, styles: Styles) -> Style:
+    match mood:
+        case "muted":
+            return styles.muted
+        case "accent":
+            return styles.accent
+        case "human":
+            return styles.human
+        case "urgent":
+            return styles.doubt + Style(bold=True)
+        case _:
+            return styles.tone(mood)
 
 
-class RowPainter:
-    def __init__(self, outline: Outline, look: Styles, width: int, obstacle: Callable[[Note], str | None]) -> None:
+class RowRenderer:
+    """`host` is the conversation in which the agent's calls are, if there is one."""
+
+    def __init__(
+        self,
+        outline: AnyOutline,
+        styles: Styles,
+        width: int,
+        obstacle: Callable[[Session, Note], str | None],
+        held: Sequence[Held] = (),
+        host: Session | None = None,
+    ) -> None:
+        self._held = held
+        self._host = host
         self._outline = outline
         self._session = outline.session
-        self._look = look
+        self._styles = styles
         self._width = width
         self._obstacle = obstacle
+        self._marks = MarkedRows(outline)
         self._digits = max(2, len(str(self._session.highest_number)))
 
     def paint(self, row: Row, most_lines: int, is_cursor: bool = False) -> list[Line]:
-        look, item = self._look, row.item
+        styles, item = self._styles, row.item
         thought = item if isinstance(item, Thought) else None
-        content = self._content(item)
-        is_winning = thought is not None and thought.id in self._session.winning
-        guides = Segment(" " + _GUIDE * row.depth, look.faint)
-        start = [
-            Segment("❯" if is_cursor else " ", look.accent),
-            Segment("»" if is_winning else " ", look.good),
-            Segment(f"{thought.number if thought else '':>{self._digits + 1}}", look.text if is_cursor else look.muted),
-            guides,
-            *content.glyph,
-            Segment(" "),
-        ]
+        content = self._content(row)
+        *margin, guides = self._start(row, is_cursor)
+        start = [*margin, guides, *content.glyph, Segment(" ")]
         indent = width_of(start)
         room = self._width - indent - 1
         end = (
-            [Segment(" " + cut(one_line(content.tag), room // 2), content.tag_style or look.muted)]
+            [Segment(" " + cut(one_line(content.tag), room // 2), content.tag_style or styles.muted)]
             if content.tag
             else []
         )
-        end += meter(thought.confidence, look, self._width >= _ROOM_FOR_METER) if thought and thought.confidence else []
+        end += [Segment(" "), *content.end] if content.end else []
+        end = [Segment(" "), *hidden, *end] if (hidden := self._hidden_marks(row)) else end
+        end += (
+            meter(thought.confidence, styles, self._width >= _ROOM_FOR_METER) if thought and thought.confidence else []
+        )
         end.append(Segment(" "))
-        has_gutter = not isinstance(item, Branch)
-        continuation = [Segment(" " * (self._digits + 3)), guides, Segment("│" if has_gutter else " ", look.faint)]
+        has_gutter = self._has_gutter(row)
+        continuation = [Segment(" " * (self._digits + 3)), guides, Segment("│" if has_gutter else " ", styles.faint)]
         continuation.append(Segment(" " * (indent - width_of(continuation))))
         text = f"{content.lead} {content.rest}".rstrip()
         lines, lead_left = [], len(content.lead)
-        most = most_lines if thought else min(most_lines, 1 if isinstance(item, ToolCall | Branch) else 2)
+        most = most_lines if thought else min(most_lines, 2 if isinstance(item, Remark) else 1)
         for at, piece in enumerate(wrap(text, room - width_of(end), room, most)):
             split, lead_left = max(0, lead_left), lead_left - len(piece)
-            words = [Segment(piece[:split], content.style), Segment(piece[split:], look.muted)]
+            words = [Segment(piece[:split], content.style), Segment(piece[split:], styles.muted)]
             lines.append(spread([*(continuation if at else start), *words], [] if at else end, self._width))
-        return [shaded(line, look.cursor) for line in lines] if is_cursor else lines
+        if isinstance(item, Note):
+            directory = (self._host or self._session).directory
+            told = effect_lines(self._effect(row.session or self._session, item), directory, styles, room)
+            lines += [spread([*continuation, *each], [], self._width) for each in told]
+        return [shaded(line, styles.cursor) for line in lines] if is_cursor else lines
 
-    def _content(self, item: Thought | Remark | Branch) -> _Content:
+    def held_row(self, held: Held, is_cursor: bool) -> Line:
+        """For a held call that has no row on screen."""
+        styles, call = self._styles, held.call
+        cursor = Segment(("❯" if is_cursor else "").ljust(self._digits + 6), styles.accent)
+        subject = called(call.subject or call.tool, self._session.directory)
+        text = "about to end its turn" if call.kind == "turn_end" else subject
+        start = [cursor, held_glyph(styles), Segment(f" {text}", styles.text)]
+        line = spread(start, [held_tag(call, styles), Segment(" ")], self._width)
+        return shaded(line, styles.cursor) if is_cursor else line
+
+    def _effect(self, session: Session, note: Note) -> VetoEffect:
+        effect, waiting = effect_of(session, note, self._host), {each.logged for each in self._held}
+        return effect._replace(ran=[each for each in effect.ran if each.call not in waiting])
+
+    def _start(self, row: Row, is_cursor: bool, with_mark: bool = True) -> Line:
+        """The cursor, the margin, the mark, the number and the guides."""
+        styles, number = self._styles, row.item.number if isinstance(row.item, Thought) else ""
+        marked = self._marks.on.get(row.item) if with_mark else None
+        mark = [mark_glyph(marked[1].kind, styles)] if marked else []
+        return [
+            Segment("❯" if is_cursor else " ", styles.accent),
+            self._margin(row),
+            *mark,
+            Segment(f"{number:>{self._digits + 1 - len(mark)}}", styles.text if is_cursor else styles.muted),
+            Segment(" " + _GUIDE * self._depth(row), styles.faint),
+        ]
+
+    def _hidden_marks(self, row: Row) -> Line:
+        kinds = self._marks.inside.get(row.item)
+        return hidden_marks(kinds, self._styles) if kinds and self._outline.is_folded(row.item) else []
+
+    def _margin(self, row: Row) -> Segment:
+        is_winning = isinstance(row.item, Thought) and row.item.id in (row.session or self._session).winning
+        return Segment("»" if is_winning else " ", self._styles.good)
+
+    def _depth(self, row: Row) -> int:
+        return row.depth
+
+    def _has_gutter(self, row: Row) -> bool:
+        return not isinstance(row.item, Branch)
+
+    def _content(self, row: Row) -> RowContent:
+        item, session = row.item, row.session or self._session
         if isinstance(item, Thought):
-            return self._thought(item)
-        return self._branch(item) if isinstance(item, Branch) else self._remark(item)
+            return self._thought(session, item)
+        if isinstance(item, Branch):
+            return self._branch(session, item)
+        assert isinstance(item, Remark)
+        return self._remark(session, item)
 
-    def _thought(self, thought: Thought) -> _Content:
-        look, session = self._look, self._session
+    def _thought(self, session: Session, thought: Thought) -> RowContent:
+        styles = self._styles
         lead, rest = _preview(thought.text[:1000])
         newer = session.thoughts.get(session.revised_by.get(thought.id, 0))
         older = session.thoughts.get(thought.revises or 0)
-        glyph, colour, style = "∙", look.accent, look.text
+        glyph, colour, style = "∙", styles.accent, styles.text
         if thought.kind == "card":
-            glyph, colour, lead, rest = "▪", look.card, f"{thought.tool}: {one_line(thought.text)}", ""
+            glyph, colour, lead, rest = "▪", styles.card, f"{thought.tool}: {one_line(thought.text)}", ""
         elif thought.kind == "prompt":
-            glyph, colour, style = "›", look.human, look.human + Style(bold=True)
+            glyph, colour, style = "›", styles.human, styles.human + Style(bold=True)
         elif thought.kind != "thought":
-            glyph, colour = ("≈", look.card) if thought.kind == "native" else ("«", look.muted)
+            glyph, colour = ("≈", styles.card) if thought.kind == "native" else ("«", styles.muted)
         elif thought.final:
-            glyph, colour, style = "◉", look.good, look.strong
+            glyph, colour, style = "◉", styles.good, styles.strong
         elif older:
-            glyph, colour = "↻", look.doubt
+            glyph, colour = "↻", styles.doubt
         if thought.id in session.dead:
-            glyph, colour = "✗", look.bad
+            glyph, colour = "✗", styles.bad
         if newer or thought.id in session.dead:
-            style = look.muted
+            style = styles.muted
         tags = [
             newer and f"old, see {newer.number}",
             older and f"{'updates' if thought.kind == 'card' else 'revises'} {older.number}",
             thought.repeats > 1 and f"sent {thought.repeats} times",
-            self._folded_calls(thought) or thought.stage or (thought.final and "answer") or thought.label,
+            thought.stage or (thought.final and "answer") or thought.label,
         ]
         tag = ", ".join(shorten(each, 22) for each in tags if isinstance(each, str) and each)
-        return _Content([Segment(glyph, colour)], lead, style, rest, tag)
+        return RowContent([Segment(glyph, colour)], lead, style, rest, tag)
 
-    def _folded_calls(self, thought: Thought) -> str:
-        calls = self._session.on(thought.id, ToolCall) if self._session.conversation else []
-        return f"▸ {counted(len(calls), 'call')}" if calls and self._outline.is_folded(thought) else ""
-
-    def _branch(self, branch: Branch) -> _Content:
-        look, state = self._look, standing(self._session, branch)
-        mark, colour = {"dead end": ("✗ ", look.bad), "chosen": ("✓ ", look.good)}.get(state, ("", look.accent))
+    def _branch(self, session: Session, branch: Branch) -> RowContent:
+        styles, state = self._styles, standing(session, branch)
+        mark, colour = {"dead end": ("✗ ", styles.bad), "chosen": ("✓ ", styles.good)}.get(state, ("", styles.accent))
         is_folded = self._outline.is_folded(branch)
-        dead_end, fork = self._session.dead.get(branch.thoughts[-1]), self._session.thoughts.get(branch.fork or 0)
+        dead_end, fork = session.dead.get(branch.thoughts[-1]), session.thoughts.get(branch.fork or 0)
         aside = shorten(dead_end.reason, 200) if dead_end and is_folded else f"from {fork.number}" if fork else ""
-        glyph = [Segment("├─", look.faint), Segment("▸" if is_folded else "▾", colour)]
+        glyph = [Segment("├─", styles.faint), Segment("▸" if is_folded else "▾", colour)]
         tag = f"{state}, {counted(len(branch.thoughts), 'step')}"
-        if is_folded and (nested := self._outline.nested_thoughts[branch]):
+        if is_folded and isinstance(self._outline, Outline) and (nested := self._outline.nested_thoughts[branch]):
             tag += f" + {nested:,} nested"
-        return _Content(glyph, mark + shorten(branch.name or "", 200), colour + Style(bold=True), aside, tag)
+        return RowContent(glyph, mark + shorten(branch.name or "", 200), colour + Style(bold=True), aside, tag)
 
-    def _remark(self, remark: Remark) -> _Content:
-        look = self._look
-        label, text = remark_label(remark)
-        label, glyph, style, tag, tag_style = label.lower(), "·", look.muted, "", None
-        match remark:
-            case Note():
-                glyph, style = "✎", look.human
-                tag, tag_style = note_state(remark, (self._obstacle(remark) or "").partition(":")[0], look)
-            case Nudge():
-                label, glyph, style = "coach", "!", look.bad if remark.rule == "loop" else look.doubt
-            case DeadEnd():
-                glyph, style = "✗", look.bad
-            case Extension():
-                label, glyph = remark.type.replace("_", " "), "?" if remark.type == "critique" else "+"
-                style = look.doubt if remark.is_open_critique else look.muted
-                state = ("open" if remark.is_open_critique else "resolved") if remark.type == "critique" else None
-                tag = ", ".join(filter(None, (remark.impact, state)))
-            case Audit():
-                glyph, style = ("✓", look.good) if remark.passed else ("✗", look.doubt)
-                text = remark.blockers[0] if remark.blockers else text
-            case Question():
-                label, glyph, text, tag = "asks you", "?", remark.text, remark.state
-                style = look.doubt + Style(bold=True) if remark.state == "open" else look.muted
-            case ToolCall(link=str()):
-                label, glyph, style, text, tag = "thinks in session", "→", look.accent, remark.link or "", "link"
-            case ToolCall():
-                glyph, style = ("✗", look.bad) if remark.state == "failed" else ("⚙", look.muted)
-                label, tag, tag_style = remark.tool, "" if remark.state == "done" else remark.state, style
-        said = shorten(text, 400) if isinstance(remark, ToolCall | Note) else " ".join(_preview(text[:1000])).strip()
-        gutter = [Segment("│ ", look.faint), Segment(glyph, style)]
-        return _Content(gutter, f"{one_line(label)}: {said}", style, "", tag, tag_style)
+    def _remark(self, session: Session, remark: Remark) -> RowContent:
+        styles, told = self._styles, describe(remark)
+        if isinstance(remark, Notice) and (stop := session.story.stops.get(remark.id)):
+            glyph = [Segment("│ ", styles.faint), Segment("⊘", styles.human)]
+            return RowContent(
+                glyph, stopped_subject(stop, session.directory), styles.muted, "", stop_tag(stop), styles.human
+            )
+        label, text = told.brief or (told.label.lower(), told.text)
+        style, tag, tag_style = mood_style(told.mood, styles), told.tag, None
+        if isinstance(remark, Note):
+            obstacle = (self._obstacle(session, remark) or "").partition(":")[0]
+            tag, tag_style = note_state(remark, obstacle, styles, self._effect(session, remark))
+        elif told.mood == "bad":
+            tag_style = style
+        said = shorten(text, 400) if told.is_verbatim else " ".join(_preview(text[:1000])).strip()
+        gutter = [Segment("│ ", styles.faint), Segment(told.glyph, style)]
+        return RowContent(gutter, f"{one_line(label)}: {said}", style, "", tag, tag_style)

@@ -1,107 +1,167 @@
 """The status line, and the footer's choice of keys."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+
 from rich.segment import Segment
 from rich.style import Style
 
 from think_tui.config.http_address import LOOPBACK, PATH, Serving
+from think_tui.errors import StoreError
+from think_tui.steering.status import how_many_need
 from think_tui.text.display import counted, shorten
-from think_tui.ui.keys import Keymap
+from think_tui.ui.bindings import Bindings
 from think_tui.ui.render.bars import Piece, bar
-from think_tui.ui.render.lines import Line, duration
+from think_tui.ui.render.lines import Line, duration, rough_duration
+from think_tui.ui.render.steps import files_changed
 from think_tui.ui.render.styles import Styles
+from think_tui.ui.state.conversation_outline import ConversationOutline
+from think_tui.ui.state.crew import Crew
+from think_tui.ui.state.held import Held, in_focus, with_rows
 from think_tui.ui.state.navigation import Navigation
 from think_tui.ui.state.overview import StoreOverview
 
-_NEEDS = {"question": "asks", "held": "is held", "loop": "loops"}
+_NEEDS = {"question": "asks", "held": "is held", "loop": "loops", "waiting": "waits"}
 
 
 def status_line(
     view: Navigation,
-    feed: StoreOverview,
+    overview: StoreOverview,
     serving: Serving | None,
     reads_logs: bool,
-    keymap: Keymap,
-    look: Styles,
+    keymap: Bindings,
+    styles: Styles,
     now: float,
     width: int,
+    held: Sequence[Held],
+    crew: Crew,
 ) -> Line:
     pieces: list[Piece] = []
 
-    def say(rank: int, text: str, style: Style = look.muted, is_right: bool = False) -> None:
+    def say(rank: int, text: str, style: Style = styles.muted, is_right: bool = False) -> None:
         pieces.append(Piece(rank, [Segment(text, style)], is_right))
 
-    session = view.session
-    hold, wait = (feed.holds.get(session.id), feed.waits.get(session.id)) if session else (None, None)
+    session, is_conversation = view.session, isinstance(view.outline, ConversationOutline)
+    hold, wait = (overview.holds.get(session.id), overview.waits.get(session.id)) if session else (None, None)
     if view.playback:
-        say(100, f" PLAYBACK {view.playback.position} of {view.playback.length} ", look.chip(look.card))
+        say(100, f" PLAYBACK {view.playback.position} of {view.playback.length} ", styles.chip(styles.card))
     if session and session.question and not view.playback:
-        say(99, " QUESTION ", look.chip(look.doubt))
+        say(99, " QUESTION ", styles.chip(styles.doubt))
     if hold and hold.paused_by:
-        say(98, " PAUSED ", look.chip(look.doubt))
+        say(98, " PAUSED ", styles.chip(styles.doubt))
     if hold and hold.review_by:
-        say(70, " REVIEW ", look.chip(look.accent))
-    if wait and session:
-        say(95, f"{shorten(session.client, 18)} held {duration(now - feed.held_since(wait))}", look.doubt)
+        say(70, " REVIEW ", styles.chip(styles.accent))
+    if shown := with_rows(held):
+        say(99, f" HELD {duration(now - shown[0].call.since)} ", styles.chip(styles.doubt))
+    elif wait and session:
+        say(95, f"{shorten(session.client, 18)} held {duration(now - overview.held_since(wait))}", styles.doubt)
     if session and session.looping and session.status(now) == "open":
-        say(94, " LOOP ", look.chip(look.bad))
-    if others := [(each, why) for each, why in feed.needing(now) if not session or each.id != session.id]:
-        listing, why = others[0]
-        since = f" {duration(now - feed.held_since(feed.waits[listing.id]))}" if why == "held" else ""
-        more = f" +{len(others) - 1}" if len(others) > 1 else ""
-        say(
-            96,
-            f" {keymap.label('attention')} {shorten(listing.title, 18)} {_NEEDS[why]}{since}{more} ",
-            look.chip(look.doubt),
-        )
+        say(94, " LOOP ", styles.chip(styles.bad))
+    here = {session.id, *(each.call.session for each in shown)} if session else set()
+    if session and (dialog := overview.dialogs.get(session.id)) and not (wait or view.playback):
+        awaited = "PERMISSION" if dialog.waits_for == "permission" else "AN ANSWER"
+        say(97, f" WAITS FOR {awaited}{'?' * dialog.is_inferred} ", styles.chip(styles.doubt))
+    pieces += _others_needing(overview, crew, here, keymap.label("attention"), styles, now)
     if serving and serving.fault:
         taken = "taken" in serving.fault
-        say(80, f"port {serving.port} is taken: viewer only" if taken else "HTTP is off", look.doubt)
-    elif serving:
+        say(80, f"port {serving.port} is taken: viewer only" if taken else "HTTP is off", styles.doubt)
+    elif serving and not is_conversation:
         say(30, f"{LOOPBACK}:{serving.port}{PATH}" + ("?token=•••" if width >= 100 else ""))
-    clients = feed.clients()
+    clients = overview.clients()
     is_named = 0 < len(clients) <= 2 and width >= 100
-    say(
-        35,
-        ", ".join(shorten(each, 20) for each in clients) if is_named else counted(len(clients), "client"),
-        look.text if clients else look.muted,
-    )
+    if clients or session is None:
+        named = ", ".join(shorten(each, 20) for each in clients) if is_named else counted(len(clients), "client")
+        say(35, named, styles.text if clients else styles.muted)
+    if isinstance(outline := view.outline, ConversationOutline) and not view.is_loading:
+        if (listing := overview.listings.get(outline.session.id)) and not (view.playback or wait or held):
+            state = {"open": "", "ended": "ended, "}.get(overview.status(listing, now), "idle, ")
+            say(50, f"{state}last wrote {rough_duration(now - listing.updated)} ago")
+        if changed := files_changed(outline.totals.files, styles):
+            pieces.append(Piece(60, changed))
     if reads_logs:
-        say(40, "reading logs", look.card)
-    if queued := sum(feed.queued.values()):
-        say(90, f"{counted(queued, 'note')} queued", look.human, is_right=True)
+        say(40, "following logs", styles.card)
+    if queued := overview.queued_for(view.shown_sessions, now):
+        say(90, f"{counted(queued, 'note')} queued", styles.human, is_right=True)
+    news = [f"{view.unseen:,} new"] * bool(view.unseen)
     if view.is_loading:
         say(85, "loading…", is_right=True)
     elif view.is_following:
-        say(85, "● following", look.good, is_right=True)
+        if news:
+            say(86, f"{news[0]} ({keymap.label('next_event')})", styles.accent, is_right=True)
+        say(85, "● live", styles.good, is_right=True)
     elif not view.playback:
-        news = [f"{view.unseen:,} new"] * bool(view.unseen) + [counted(view.unseen_sessions, "new session")] * bool(
-            view.unseen_sessions
-        )
-        say(85, ", ".join(["follow off", *news]), look.accent if news else look.muted, is_right=True)
+        news += [counted(view.unseen_sessions, "new session")] * bool(view.unseen_sessions)
+        say(85, ", ".join(["not live", *news]), styles.accent if news else styles.muted, is_right=True)
     return bar(pieces, width, Segment("  "))
 
 
-def footer_hints(view: Navigation, feed: StoreOverview) -> list[tuple[int, str, str | None]]:
-    always = [(20, "palette", None), (99, "help", None), (98, "quit", None)]
+def _others_needing(
+    overview: StoreOverview, crew: Crew, here: set[str], key: str, styles: Styles, now: float
+) -> list[Piece]:
+    """How many need the person, and then who. Those that the board would not count are only named."""
+    needing = overview.needing(now)
+    if not (others := [(each, why) for each, why in needing if each.id not in here]):
+        return []
+    other, why = others[0]
+    since = f" {duration(now - overview.held_since(overview.waits[other.id]))}" if why == "held" else ""
+    who, chip = f"{shorten(other.title, 18)} {_NEEDS[why]}{since}", styles.chip(styles.doubt)
+    count = running = 0
+    if all(overview.is_in_scope(each.directory) for each, _ in needing):
+        # A store that cannot be read is reported by the watcher.
+        with suppress(StoreError):
+            count, running = crew.count_needing(frozenset(each.id for each, _ in needing))
+    if not count:
+        more = f" +{len(others) - 1}" if len(others) > 1 else ""
+        return [Piece(96, [Segment(f" {key} {who}{more} ", chip)])]
+    return [
+        Piece(96, [Segment(f" {key} {how_many_need(count, running)} ", chip)]),
+        Piece(65, [Segment(who, styles.doubt)]),
+    ]
+
+
+def footer_hints(
+    view: Navigation, overview: StoreOverview, held: Sequence[Held] = ()
+) -> list[tuple[int, str, str | None]]:
+    always = [(20, "palette", None), (99, "help", None), (62, "quit", None)]
     if (session := view.session) is None:
         return [(60, "follow_transcripts", None), (50, "copy_address", None), *always]
     if view.playback:
         return [(90, "step", "forward"), (89, "step_back", None), (60, "down", None), (88, "back", "leave"), *always]
-    is_paused = (hold := feed.holds.get(session.id)) is not None and hold.paused_by is not None
+    if shown := with_rows(held):
+        here = in_focus(view, shown)
+        return [
+            (90, "veto", "refuse" if here and here.can_be_refused else None),
+            (89, "step", "let go"),
+            (88, "pause", "let all go"),
+            (91 if shown[0].call.kind == "turn_end" else 80, "note", None),
+            *([] if view.is_following else [(92, "latest", "held call")]),
+            (70, "down", None),
+            (60, "next_pane", None),
+            *always,
+        ]
+    is_paused = (hold := overview.holds.get(session.id)) is not None and hold.paused_by is not None
     return [
         *([(97, "answer", None)] if session.question else []),
-        (70, "down", None),
+        (29 if session.conversation else 70, "down", None),
+        *([(78, "next_event", None), (28, "next_turn", None), (72, "changes", None)] if session.conversation else []),
         (30, "fold", None),
         (25, "open", None),
         (90, "note", None),
-        (40, "veto", None),
-        (85, "pause", "resume" if is_paused else None),
-        *([(84, "step", None)] if is_paused else []),
+        (88, "veto", None),
+        # A mark is for a row that the person went to.
+        (21 if view.is_following else 73 if session.conversation else 54, "mark", None),
+        (89 if is_paused else 71, "pause", "resume" if is_paused else None),
+        *([(87, "step", None)] if is_paused else []),
         *([] if view.is_following else [(75, "latest", None)]),
-        (80 if view.is_winning_only else 22, "winning", "whole tree" if view.is_winning_only else None),
-        (60, "search", None),
+        (
+            80 if view.is_winning_only else 22,
+            "winning",
+            "whole tree" if view.is_winning_only else "what stands" if session.conversation else None,
+        ),
+        (86, "search", None),
         (10, "copy", None),
-        (65, "export", None),
-        (24, "sessions", None),
+        (23 if session.conversation else 55, "export", None),
+        (21, "sessions", None),
+        (63 if session.conversation else 21, "agents", None),
         *always,
     ]

@@ -22,8 +22,8 @@ class Styles:
         def faded(share: float) -> Style:
             return Style(dim=True) if theme.ansi else Style(color=ink.blend(ground, share).rich_color)
 
-        def tint(share: float) -> Style:
-            return Style(bgcolor=ground.blend(Color.parse(theme.primary), share).rich_color)
+        def tint(share: float, name: str | None = None) -> Style:
+            return Style(bgcolor=ground.blend(Color.parse(name or theme.primary), share).rich_color)
 
         self.text = Style(color=ink.rich_color)
         self.strong = self.text + Style(bold=True)
@@ -32,6 +32,8 @@ class Styles:
         self.good, self.doubt, self.bad = colour(theme.success), colour(theme.warning), colour(theme.error)
         self.cursor = Style(bold=True) if theme.ansi else tint(0.18 if theme.dark else 0.13)
         self.code = Style() if theme.ansi else tint(0.07)
+        self.added = Style() if theme.ansi else tint(0.13, theme.success)
+        self.removed = Style() if theme.ansi else tint(0.13, theme.error)
 
     def tone(self, tone: Tone) -> Style:
         return {"good": self.good, "bad": self.bad, "doubt": self.doubt, "plain": self.text}[tone]

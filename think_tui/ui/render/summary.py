@@ -27,11 +27,11 @@ def draw_summary(page: Page, session: Session, stages: Sequence[str]) -> None:
         counted(len(session.all(Note)), "note"),
     ]
     page.text(f"{', '.join(counts)}, in {duration(session.updated - session.created)}.")
-    page.text(" · ".join(filter(None, (session.id, session.client, session.directory))), page.look.muted)
+    page.text(" · ".join(filter(None, (session.id, session.client, session.directory))), page.styles.muted)
     if session.confidences:
         page.heading("Confidence")
         course = session.confidences
-        page.text(f"{course[0]} {sparkline(course, page.width - 6)} {course[-1]}", page.look.accent)
+        page.text(f"{course[0]} {sparkline(course, page.width - 6)} {course[-1]}", page.styles.accent)
     runs = [
         (stage, [each["number"] for each in run])
         for stage, run in groupby(summary["timeline"], lambda each: each["stage"])

@@ -1,20 +1,29 @@
 """What every screen shares: it takes keys straight from the app, in the order that they were typed."""
 
-from typing import TYPE_CHECKING
+from typing import cast
 
 from textual.screen import Screen
 
-if TYPE_CHECKING:
-    from think_tui.ui.app import ThinkApp
+from think_tui.ui.context import Context, Host
+from think_tui.ui.watcher import Changed
+from think_tui.ui.widgets.painted import Bar
 
 FAR = 10**9
 
 
 class KeyedScreen(Screen[None], inherit_bindings=False):
     @property
-    def ui(self) -> "ThinkApp":
-        app: ThinkApp = self.app  # type: ignore[assignment]
-        return app
+    def ui(self) -> Context:
+        return cast(Host, self.app).ui
+
+    def on_mount(self) -> None:
+        self.ui.watcher.subscribe(self, self.changed)
+
+    def changed(self, what: Changed) -> None:
+        """Called while the screen is on the stack. A live screen overrides it to draw what is new."""
+        if self.is_active:
+            for bar in self.query(Bar):
+                bar.update()
 
     def take_key(self, key: str) -> bool:
         """Act on a key and return True, or leave it to the field that has the keyboard."""

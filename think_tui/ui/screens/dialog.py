@@ -1,6 +1,7 @@
 """The frame that dialogs share."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from rich.segment import Segment
 from textual import events
@@ -18,6 +19,19 @@ from think_tui.ui.screens.base import KeyedScreen
 from think_tui.ui.widgets.painted import Bar
 
 
+class Key(NamedTuple):
+    """`keys` are parted by spaces. With a `hint` it is shown, under `label` or else the first of its keys."""
+
+    keys: str
+    act: Callable[[], object] | None
+    hint: str = ""
+    label: str = ""
+
+    @property
+    def shown(self) -> str:
+        return self.label or self.keys.split()[0].replace("escape", "esc")
+
+
 class Dialog(KeyedScreen):
     def __init__(self, title: str, about: str = "") -> None:
         super().__init__()
@@ -32,8 +46,16 @@ class Dialog(KeyedScreen):
     def body(self) -> Iterable[Widget]:
         return ()
 
-    def hints(self) -> Sequence[tuple[str, str]]:
+    def keys(self) -> Sequence[Key]:
+        """The one table that gives both the hints and the handling. It is read afresh each time."""
         return ()
+
+    def take_key(self, key: str) -> bool:
+        for each in self.keys():
+            if each.act and key in each.keys.split():
+                each.act()
+                return True
+        return False
 
     def compose(self) -> ComposeResult:
         with self._box:
@@ -64,7 +86,7 @@ class Dialog(KeyedScreen):
             self.warn(str(error))
         else:
             self.close()
-            self.ui.catch_up()
+            self.ui.watcher.catch_up()
 
     @staticmethod
     def _say(label: Static, text: str) -> None:
@@ -72,10 +94,10 @@ class Dialog(KeyedScreen):
         label.display = bool(text)
 
     def _hint_line(self, width: int) -> Line:
-        look = self.ui.look
+        styles = self.ui.styles
         pieces = [
-            Piece(-at, [Segment(key, look.accent), Segment(f" {word}", look.muted)])
-            for at, (key, word) in enumerate(self.hints())
+            Piece(-at, [Segment(key.shown, styles.accent), Segment(f" {key.hint}", styles.muted)])
+            for at, key in enumerate(each for each in self.keys() if each.hint)
         ]
         return bar(pieces, width, Segment("  "))
 
@@ -86,12 +108,10 @@ class Confirm(Dialog):
         self._verb = verb
         self._act = act
 
-    def hints(self) -> Sequence[tuple[str, str]]:
-        return [("y", self._verb), ("esc", "keep it")]
+    def keys(self) -> Sequence[Key]:
+        return [Key("y Y", lambda: self.attempt(self._act), self._verb), Key("escape n N q", self.close, "keep it")]
 
     def take_key(self, key: str) -> bool:
-        if key in ("y", "Y"):
-            self.attempt(self._act)
-        elif key in ("escape", "n", "N", "q"):
-            self.close()
+        """There is no field to leave a key to."""
+        super().take_key(key)
         return True

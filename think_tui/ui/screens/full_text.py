@@ -30,13 +30,16 @@ class FullText(KeyedScreen):
         ]
         yield Bar(
             "footer",
-            lambda width: self.ui.main.flashed(width) or bars.footer(hints, self.ui.keymap, self.ui.look, width),
+            lambda width: self.ui.flashed(width) or bars.footer(hints, self.ui.keymap, self.ui.styles, width),
         )
 
     def take_key(self, key: str) -> bool:
         action = self.ui.keymap.action(key)
         if key == "escape" or action in ("back", "open", "quit", "summary", "compare"):
             self.close()
+        elif action == "changes":
+            self.close()
+            self.ui.perform(action)
         elif action in _PASSED_ON:
             self.ui.perform(action)
         for pane in self._panes:

@@ -1,27 +1,37 @@
 """The main screen: sessions, tree and detail, laid out by the terminal's size."""
 
 import time
+from contextlib import suppress
 from functools import partial
 
+from rich.cells import cell_len
 from rich.segment import Segment
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
+from textual.style import Style
 from textual.timer import Timer
 
+from think_tui.errors import StoreError
 from think_tui.session.projection import Session
-from think_tui.session.records import Branch
+from think_tui.session.records import Branch, Note
+from think_tui.session.turns import Struggle
 from think_tui.session.winning_path import was_overturned
 from think_tui.store.session_list import Listing
 from think_tui.text.display import counted, one_line
-from think_tui.ui.render import bars
-from think_tui.ui.render.lines import Line, sparkline, spread
+from think_tui.ui.render import bars, frame
+from think_tui.ui.render.conversation_rows import ConversationRenderer
+from think_tui.ui.render.held import bare_conversation
+from think_tui.ui.render.lines import Line, cut, sparkline
 from think_tui.ui.render.page import Page
-from think_tui.ui.render.rows import RowPainter
+from think_tui.ui.render.rows import RowRenderer
 from think_tui.ui.render.status import footer_hints, status_line
 from think_tui.ui.screens.base import KeyedScreen
-from think_tui.ui.state.outline import Outline
+from think_tui.ui.state.conversation_outline import AnyOutline, ConversationOutline
+from think_tui.ui.state.held import Held, held_on_screen, in_focus, with_rows
+from think_tui.ui.state.items import Item, Lookups
+from think_tui.ui.watcher import Changed
 from think_tui.ui.widgets.choices import Choices
 from think_tui.ui.widgets.painted import Bar, Painted
 from think_tui.ui.widgets.pane import Pane
@@ -31,20 +41,23 @@ _WIDE = 120
 _SHORT = 16
 # A tree this short leaves most of a narrow screen to its cards.
 _FEW_ROWS = 6
-_FLASH_SECONDS = 4
 # The tree answers a key at once; the detail pane, which costs more, follows at most this often.
 _DETAIL_SECONDS = 0.06
+
+
+def _classes_for(width: int, height: int) -> dict[str, bool]:
+    return {"-wide": width >= _WIDE, "-short": height < _SHORT}
 
 
 class MainScreen(KeyedScreen):
     def __init__(self) -> None:
         super().__init__()
         ui = self.ui
-        self.thoughts = ThoughtTree(ui.view, self._row_painter)
+        self.thoughts = ThoughtTree(ui.navigation, self._row_painter)
         self.detail = Pane("detail", opens_with=ui.keymap.label("open"))
         self.welcome = Pane("welcome")
         self.sessions: Choices[Listing] = Choices(
-            "sessions", lambda: ui.look, self._session_entry, 3, self._open_listing
+            "sessions", lambda: ui.styles, self._session_entry, 3, self._open_listing
         )
         self.active: Painted = self.thoughts
         self._bars = (
@@ -53,9 +66,13 @@ class MainScreen(KeyedScreen):
             Bar("footer", self._footer),
         )
         self._tab_ends: list[tuple[int, str]] = []
-        self._flash: tuple[str, float] = ("", 0.0)
         self._detail_of: tuple[object, ...] = ()
         self._detail_timer: Timer | None = None
+        self._held: list[Held] = []
+        self.thoughts.preface = self._preface
+        # Now, as a class that is set after mounting restyles the screen.
+        self.update_classes(_classes_for(*self.app.size), update=False)
+        self.active.add_class("-active", update=False)
 
     def compose(self) -> ComposeResult:
         tabs, status, footer = self._bars
@@ -65,117 +82,214 @@ class MainScreen(KeyedScreen):
         yield footer
 
     def on_mount(self) -> None:
-        self._fit(self.app.size.width, self.app.size.height)
+        self._fit(*self.app.size)
         self.update()
 
     def on_resize(self, event: events.Resize) -> None:
         self._fit(event.size.width, event.size.height)
 
     def _fit(self, width: int, height: int) -> None:
-        self.set_class(width >= _WIDE, "-wide")
-        self.set_class(height < _SHORT, "-short")
+        self.update_classes(_classes_for(width, height))
         self.activate(self.active if self.active in self.panes else self.thoughts)
+        if self.has_class("-held"):
+            self.call_after_refresh(self._size_panel)
 
     @property
     def panes(self) -> list[Painted]:
         if self.has_class("-wide"):
             return [self.thoughts, self.detail, self.sessions]
-        return [self.thoughts] if self.has_class("-short") else [self.thoughts, self.detail]
+        return (
+            [self.thoughts]
+            if self.has_class("-short") and not self.has_class("-held")
+            else [self.thoughts, self.detail]
+        )
 
     def activate(self, pane: Painted) -> None:
-        self.active.remove_class("-active")
-        self.active = pane.add_class("-active")
+        if pane is not self.active:
+            self.active.remove_class("-active")
+            self.active = pane.add_class("-active")
 
     def take_key(self, key: str) -> bool:
-        self._flash = ("", 0.0)
+        self.ui.clear_flash()
         if action := self.ui.keymap.action(key):
             self.ui.perform(action)
         return True
 
-    def flash(self, message: str) -> None:
-        """Say in the footer, for a moment, what was just done."""
-        self._flash = (one_line(message), time.monotonic() + _FLASH_SECONDS)
-
-    def flashed(self, width: int) -> Line:
-        message, until = self._flash
-        return spread([Segment(f" {message}", self.ui.look.strong)], [], width) if time.monotonic() < until else []
+    def changed(self, what: Changed) -> None:
+        if what is not Changed.CLOCK:
+            self.update(sessions_too=what is Changed.STORE)
+        elif self.is_current:
+            self.update_bars()
+            if self._held:
+                self.thoughts.repaint_changed_lines()
 
     def update(self, sessions_too: bool = True) -> None:
         """Draw the app's present state."""
-        session, feed = self.ui.view.session, self.ui.feed
+        session, overview = self.ui.navigation.session, self.ui.overview
         if self.has_class("-empty") != (session is None):
             self.set_class(session is None, "-empty")
-        outline = self.ui.view.outline
+        # A store that cannot be read is reported by the watcher.
+        with suppress(StoreError):
+            self._held = self.thoughts.held = with_rows(held_on_screen(self.ui.navigation, overview, self.ui.steering))
+        outline = self.ui.navigation.outline
         has_few_cards = bool(outline and outline.session.cards and len(outline.rows) <= _FEW_ROWS)
         if self.has_class("-few-cards") != has_few_cards:
             self.set_class(has_few_cards, "-few-cards")
         if session is None:
             self.welcome.show("Welcome", self._welcome)
         else:
-            self.thoughts.set_titles(session.title, self._course(session))
+            self._frame(session)
             self.thoughts.repaint()
             self._detail_timer = self._detail_timer or self.set_timer(_DETAIL_SECONDS, self.update_detail)
-            place = feed.place_of(session.id)
+            place = overview.place_of(session.id)
             if sessions_too or place != self.sessions.index:
-                self.sessions.show(feed.ordered, place)
-                self.sessions.set_titles("Sessions", f"{(place or 0) + 1} of {len(feed.ordered):,}")
+                self.sessions.show(overview.ordered, place)
+                self.sessions.set_titles("Sessions", f"{(place or 0) + 1} of {len(overview.ordered):,}")
         self.update_bars()
 
     def update_bars(self) -> None:
-        for bar in self._bars if self.is_active else (*self._bars, *self.app.screen.query(Bar)):
+        for bar in self._bars:
             bar.update()
 
     def update_detail(self) -> None:
         self._detail_timer = None
         ui = self.ui
-        session, row = ui.view.session, ui.view.row
+        session, row = ui.navigation.owner, ui.navigation.row
+        held = in_focus(ui.navigation, self._held)
+        if self.has_class("-held") != (held is not None):
+            self.set_class(held is not None, "-held")
+            self.detail.styles.height = None
+            self.activate(self.active if self.active in self.panes else self.thoughts)
+        if held:
+            self._show_held(held)
+            return
         if session is None or row is None:
             self.detail.show("", lambda width: [])
             self._detail_of = ()
             return
         item = row.item
-        state = (item, ui.look, frozenset(ui.feed.processes), session.seq)
+        host = self._host_of(session) if isinstance(item, Note) else None
+        state = (item, ui.styles, frozenset(ui.overview.processes), session.seq, host and host.seq)
         if state != self._detail_of:
             from think_tui.ui.render.details import title_of
 
             keep_place, self._detail_of = self._detail_of[:1] == (item,), state
-            self.detail.show(title_of(session, item), lambda width: ui.details(session, item, width), keep_place)
+            draw = partial(self._details, session, item, host)
+            self.detail.show_page(title_of(session, item), ui.styles, draw, keep_place)
+
+    def _details(self, session: Session, item: Item, host: Session | None, page: Page) -> None:
+        from think_tui.ui.render.receipt import draw_receipt
+
+        self.ui.draw_details(page, session, item)
+        if host and isinstance(item, Note):
+            draw_receipt(page, session, item, "", host=host)
+
+    def _host_of(self, session: Session) -> Session | None:
+        host = self.ui.overview.host_of(session.id)
+        return self.ui.repository.get(host) if host and not session.conversation else None
+
+    def _show_held(self, held: Held) -> None:
+        from think_tui.ui.render.held_panel import HeldPanel
+
+        ui, key = self.ui, self.ui.keymap.label
+        state = (held.call.wait, ui.styles, held.call, len(self._held))
+        if state != self._detail_of:
+            keep_place, self._detail_of = self._detail_of[:1] == state[:1], state
+            panel = HeldPanel(held, len(self._held) - 1, ui.session.directory, ui.keymap, ui.styles)
+            hint = f"{key('next_pane')}, then {key('down')} scrolls"
+            self.detail.show(panel.title, panel.body, keep_place, panel.foot, hint)
+            self._size_panel()
+
+    def _size_panel(self) -> None:
+        """Under the tree, it is as tall as the call needs, and leaves the tree a few rows."""
+        width, height = self.size
+        if self.has_class("-wide") or not self.has_class("-held"):
+            self.detail.styles.height = None
+        else:
+            self.detail.styles.height = min(self.detail.height_needed(width - 4) + 2, max(6, (height - 3) * 2 // 3))
+
+    def _preface(self, width: int) -> list[Line]:
+        ui, session = self.ui, self.ui.navigation.session
+        if not (session and session.conversation) or session.thoughts or session.story.steps:
+            return []
+        if ui.navigation.playback or ui.navigation.is_loading:
+            return []
+        return bare_conversation(session, ui.follower is not None, ui.keymap, ui.styles, width)
 
     def on_thought_tree_row_clicked(self, message: ThoughtTree.RowClicked) -> None:
         self.activate(self.thoughts)
-        self.ui.view.go_to(message.row.item)
-        if isinstance(message.row.item, Branch):
+        self.ui.navigation.go_to(message.row.item)
+        if isinstance(message.row.item, Branch | Struggle | Lookups):
             self.ui.perform("toggle")
         elif message.is_double:
             self.ui.perform("open")
         self.update()
 
     def on_thought_tree_scrolled(self, message: ThoughtTree.Scrolled) -> None:
-        self.ui.view.move_to(self.ui.view.index + message.rows)
+        self.ui.navigation.move_to(self.ui.navigation.index + message.rows)
         self.update(sessions_too=False)
 
+    def on_thought_tree_resized(self) -> None:
+        if session := self.ui.navigation.session:
+            self._frame(session)
+
+    def _frame(self, session: Session) -> None:
+        if not isinstance(outline := self.ui.navigation.outline, ConversationOutline):
+            self.thoughts.set_titles(session.title, self._course(session))
+            return
+        room, styles = self.thoughts.size.width - 4, self.ui.styles
+        where = frame.whereabouts(session, max(room // 2 - 4, room - cell_len(session.title) - 4))
+        title = cut(one_line(session.title), room - cell_len(where) - 3)
+        rule = "─" * (room - cell_len(title) - cell_len(where) - 2)
+        border = Style(foreground=self.thoughts.styles.border_top[1], bold=False)
+        aside = Style.from_rich_style(styles.muted) + Style(bold=False)
+        below = (
+            [Segment("» only what stands")]
+            if self.ui.navigation.is_winning_only
+            else frame.course(outline, styles, room)
+        )
+        self.thoughts.set_titles(
+            Content.assemble(title, " ", (rule, border), " ", (where, aside)) if where else title,
+            Content.assemble(*((text, Style.from_rich_style(style)) if style else text for text, style, _ in below)),
+        )
+
     def _course(self, session: Session) -> str | Content:
-        if self.ui.view.is_winning_only:
+        if self.ui.navigation.is_winning_only:
             why = "audit overturned" if was_overturned(session) else "not audited"
             return "» winning path only" if session.verdict else f"» path to the latest thought, {why}"
         parts = [counted(session.steps, "step"), "» winning path" if session.verdict else ""]
         sparks = sparkline(session.confidences, 16) if len(session.confidences) > 1 else ""
         return Content.assemble(" · ".join(filter(None, [*parts, sparks and "confidence "])), (sparks, "$primary"))
 
-    def _row_painter(self, outline: Outline, width: int) -> RowPainter:
-        return RowPainter(outline, self.ui.look, width, partial(self.ui.feed.obstacle, outline.session))
+    def _row_painter(self, outline: AnyOutline, width: int) -> RowRenderer:
+        ui, news = self.ui, self.ui.navigation.news
+        if not isinstance(outline, ConversationOutline):
+            has_veto = any(each.kind == "veto" for each in outline.session.all(Note))
+            host = self._host_of(outline.session) if has_veto and not ui.navigation.playback else None
+            return RowRenderer(outline, ui.styles, width, ui.overview.obstacle, self._held, host)
+        listing = ui.overview.listings.get(outline.session.id)
+        is_working = ui.navigation.playback or (listing and listing.status(time.time()) == "open")
+        waiting = "running" if is_working else "no result"
+        if self._held:
+            waiting = "no result yet"
+        elif outline.session.id in ui.overview.waits:
+            waiting = "held"
+        elif outline.session.id in ui.overview.dialogs and not ui.navigation.playback:
+            waiting = "waits"
+        fresh = news.keys if news else ()
+        return ConversationRenderer(outline, ui.styles, width, ui.overview.obstacle, fresh, waiting, self._held)
 
     def _session_entry(self, listing: Listing, width: int) -> list[Line]:
-        return bars.session_entry(listing, self.ui.feed, self.ui.look, time.time(), width)
+        return bars.session_entry(listing, self.ui.overview, self.ui.styles, time.time(), width)
 
     def _open_listing(self, listing: Listing) -> None:
-        self.ui.view.open(listing.id)
+        self.ui.navigation.open(listing.id)
         self.update()
 
     def _welcome(self, width: int) -> list[Line]:
         from think_tui.ui.render.welcome import draw_welcome
 
-        ui, page = self.ui, Page(self.ui.look, min(width, 76))
+        ui, page = self.ui, Page(self.ui.styles, min(width, 76))
         serving = ui.serving()
         address = serving.fault or f"For HTTP, {ui.keymap.label('copy_address')} copies the address." if serving else ""
         draw_welcome(page, ui.keymap, ui.command, address, ui.follower is not None)
@@ -183,23 +297,36 @@ class MainScreen(KeyedScreen):
 
     def _tabs(self, width: int) -> Line:
         ui = self.ui
-        place = ui.feed.place_of(ui.view.session.id) if ui.view.session else None
-        line, self._tab_ends = bars.tabs(ui.feed, place, ui.keymap, ui.look, time.time(), width)
+        place = ui.overview.place_of(ui.navigation.session.id) if ui.navigation.session else None
+        line, self._tab_ends = bars.tabs(ui.overview, place, ui.keymap, ui.styles, time.time(), width)
         return line
 
     def _tab_clicked(self, column: int) -> None:
         if session := next((session for end, session in self._tab_ends if column < end), None):
-            self.ui.view.open(session)
+            self.ui.navigation.open(session)
             self.update()
         else:
             self.ui.perform("sessions")
 
     def _status(self, width: int) -> Line:
         ui = self.ui
+        if len(flashed := ui.flashed_lines(width, 2)) > 1:
+            return flashed[0]
         return status_line(
-            ui.view, ui.feed, ui.serving(), ui.follower is not None, ui.keymap, ui.look, time.time(), width
+            ui.navigation,
+            ui.overview,
+            ui.serving(),
+            ui.follower is not None,
+            ui.keymap,
+            ui.styles,
+            time.time(),
+            width,
+            self._held,
+            ui.crew,
         )
 
     def _footer(self, width: int) -> Line:
         ui = self.ui
-        return self.flashed(width) or bars.footer(footer_hints(ui.view, ui.feed), ui.keymap, ui.look, width)
+        if flashed := ui.flashed_lines(width, 2):
+            return flashed[-1]
+        return bars.footer(footer_hints(ui.navigation, ui.overview, self._held), ui.keymap, ui.styles, width)

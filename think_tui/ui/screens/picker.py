@@ -1,6 +1,7 @@
-"""Type to filter, enter to choose. Help, the palette, sessions and search are all this."""
+"""Type to filter, enter to choose. Help, the palette and sessions are this, and search builds on it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Generic, TypeVar
 
 from textual.widget import Widget
@@ -8,7 +9,7 @@ from textual.widgets import Input
 
 from think_tui.errors import ThinkError
 from think_tui.ui.render.lines import Line
-from think_tui.ui.screens.dialog import Dialog
+from think_tui.ui.screens.dialog import Dialog, Key
 from think_tui.ui.widgets.choices import Choices
 
 T = TypeVar("T")
@@ -39,15 +40,26 @@ class Picker(Dialog, Generic[T]):
         self._field = Input(placeholder=placeholder, compact=True)
         self._field.cursor_blink = False
         self.choices: Choices[T] = Choices(
-            "choices", lambda: self.ui.look, draw, entry_lines, lambda entry: self._finish(choose, entry)
+            "choices", lambda: self.ui.styles, draw, entry_lines, lambda entry: self._finish(choose, entry)
         )
 
     def body(self) -> Iterable[Widget]:
         return [self._field, self.choices]
 
-    def hints(self) -> Sequence[tuple[str, str]]:
-        count = (f"{len(self.choices.entries):,}", "found") if self._query else ("↑↓", "move")
-        return [("enter", self._verb), ("esc", "close"), count, *((key, word) for key, (word, _) in self._more.items())]
+    def keys(self) -> Sequence[Key]:
+        label, word = self._tally() if self._query else ("↑↓", "move")
+        return [
+            Key("enter", partial(self._act_on_current, self._choose), self._verb),
+            Key("escape", self.close, "close"),
+            Key("down ctrl+n tab", lambda: self._move(1), word, label),
+            Key("up ctrl+p shift+tab", lambda: self._move(-1)),
+            Key("pagedown", lambda: self._move(self.choices.page)),
+            Key("pageup", lambda: self._move(-self.choices.page)),
+            *(Key(key, partial(self._act_on_current, act), hint) for key, (hint, act) in self._more.items()),
+        ]
+
+    def _tally(self) -> tuple[str, str]:
+        return f"{len(self.choices.entries):,}", "found"
 
     def on_mount(self) -> None:
         self.set_focus(self._field)
@@ -59,30 +71,14 @@ class Picker(Dialog, Generic[T]):
     def clicked_outside(self) -> None:
         self.close()
 
-    def take_key(self, key: str) -> bool:
-        page = self.choices.page
-        moves = {
-            "down": 1,
-            "ctrl+n": 1,
-            "tab": 1,
-            "up": -1,
-            "ctrl+p": -1,
-            "shift+tab": -1,
-            "pagedown": page,
-            "pageup": -page,
-        }
-        if key == "escape":
-            self.close()
-        elif key in moves:
-            self._filter()
-            self.choices.move(moves[key])
-        elif key == "enter" or key in self._more:
-            self._filter()
-            if (entry := self.choices.current) is not None:
-                self._finish(self._more[key][1] if key in self._more else self._choose, entry)
-        else:
-            return False
-        return True
+    def _move(self, by: int) -> None:
+        self._filter()
+        self.choices.move(by)
+
+    def _act_on_current(self, act: Callable[[T], object]) -> None:
+        self._filter()
+        if (entry := self.choices.current) is not None:
+            self._finish(act, entry)
 
     def _finish(self, act: Callable[[T], object], entry: T) -> None:
         self.close()
@@ -91,8 +87,11 @@ class Picker(Dialog, Generic[T]):
     def _filter(self) -> None:
         if self._field.value.strip() != self._query:
             self._query = self._field.value.strip()
-            try:
-                self.choices.show(self._find(self._query), 0 if self._query else self._start)
-            except ThinkError as error:
-                self.warn(str(error))
+            self._show(self._query)
             self._hint_bar.repaint()
+
+    def _show(self, query: str) -> None:
+        try:
+            self.choices.show(self._find(query), 0 if query else self._start)
+        except ThinkError as error:
+            self.warn(str(error))

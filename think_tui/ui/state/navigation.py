@@ -1,48 +1,70 @@
 """Where the person is looking: the session, the cursor, and whether to follow. Widgets only draw this."""
 
 import time
+from collections.abc import Callable
+from contextlib import suppress
 
+from think_tui.errors import StoreError
+from think_tui.session.marks import Target
 from think_tui.session.projection import Session
-from think_tui.session.records import Branch, Remark, Thought
+from think_tui.session.records import Branch, Thought
+from think_tui.session.turns import Struggle
 from think_tui.store.repository import SessionRepository
+from think_tui.ui.state.conversation_outline import AnyOutline, ConversationOutline
+from think_tui.ui.state.drift import Drift
+from think_tui.ui.state.items import Item, Lookups
+from think_tui.ui.state.marks import row_at, sessions_in
+from think_tui.ui.state.news import News
 from think_tui.ui.state.outline import Key, Outline, Row
 from think_tui.ui.state.overview import Change, StoreOverview
 from think_tui.ui.state.playback import Playback
 
 # Loading a long session in slices keeps the keys alive.
 _EVENTS_AT_ONCE = 500
-# Two busy agents must not make the screen flip between them.
-_QUIET_SECONDS = 10
-_QUIET_SECONDS_BEFORE_A_CONVERSATION = 3
 
 
 class Navigation:
-    def __init__(self, library: SessionRepository, feed: StoreOverview) -> None:
-        self._library = library
-        self._feed = feed
+    def __init__(self, repository: SessionRepository, overview: StoreOverview) -> None:
+        self._repository = repository
+        self._overview = overview
         self._places: dict[str, Key] = {}
         self._wanted: int | None = None
-        self._new_sessions: set[str] = set()
-        self._written_meanwhile: set[str] = set()
-        self.outline: Outline | None = None
+        self._wanted_row: tuple[str, Target] | None = None
+        self._drift = Drift(overview)
+        self.outline: AnyOutline | None = None
+        self.news: News | None = None
         self.playback: Playback | None = None
         self.cursor: Key = ()
         self.is_following = True
         self.is_loading = False
-        self.unseen = 0
+        self._unseen = 0
 
     @property
     def session(self) -> Session | None:
         return self.outline.session if self.outline else None
 
     @property
+    def owner(self) -> Session | None:
+        """The session that holds the cursor's row: the one on screen, or one that it is linked to."""
+        return (self.row and self.row.session) or self.session
+
+    @property
+    def shown_sessions(self) -> list[str]:
+        linked = self.outline.linked.sessions if isinstance(self.outline, ConversationOutline) else ()
+        return [self.outline.session.id, *linked] if self.outline else []
+
+    @property
+    def unseen(self) -> int:
+        return len(self.news.keys) if self.news else self._unseen
+
+    @property
     def unseen_sessions(self) -> int:
-        return len(self._new_sessions)
+        return len(self._drift.within_reach(self.session.id, self._drift.new_sessions)) if self.session else 0
 
     @property
     def may_move_on(self) -> bool:
         """Whether another session has newer thoughts, to be shown once this one falls quiet."""
-        return self.is_following and bool(self._written_meanwhile)
+        return self.is_following and bool(self._drift.written_meanwhile)
 
     @property
     def is_winning_only(self) -> bool:
@@ -60,16 +82,66 @@ class Navigation:
     def thought(self) -> Thought | None:
         """The thought that the cursor is on, or that its row belongs to."""
         item = self.row.item if self.row else None
-        if self.session is None or item is None or isinstance(item, Thought):
+        if self.owner is None or item is None or isinstance(item, Thought):
             return item if isinstance(item, Thought) else None
-        return self.session.thoughts.get(item.thoughts[0] if isinstance(item, Branch) else item.anchor)
+        if isinstance(item, Lookups | Struggle):
+            item = (item.steps if isinstance(item, Lookups) else item.checks)[0].call
+        return self.owner.thoughts.get(item.thoughts[0] if isinstance(item, Branch) else item.anchor)
+
+    def keep_what_was_seen(self) -> None:
+        # A store that cannot be written to can still be read.
+        with suppress(StoreError):
+            if self.news:
+                self.news.keep()
 
     def open(self, session_id: str | None, thought_id: int | None = None, follow: bool = False) -> None:
+        """The person's choice. A running agent is shown live from then on, unless they had a place in its session."""
+        if not (self.playback and self.session and self.session.id == session_id):
+            self._drift.is_pinned = session_id is not None
+            follow = follow or (thought_id is None and self._is_live(session_id))
+        self._show(session_id, thought_id, follow)
+
+    def open_row(self, session_id: str, target: Target) -> None:
+        """Go to a row, in the conversation that shows its session if there is one."""
+        if self.outline and not self.is_loading and (row := row_at(self.outline, session_id, target)):
+            self.go_to(row.item)
+            return
+        self._drift.is_pinned = True
+        self._show(self._overview.host_of(session_id) or session_id, follow=False)
+        self._wanted_row = session_id, target
+        self._go_to_wanted_row()
+
+    def _go_to_wanted_row(self) -> None:
+        if self._wanted_row and self.outline and not self.is_loading:
+            (session_id, target), self._wanted_row = self._wanted_row, None
+            if row := row_at(self.outline, session_id, target):
+                self.go_to(row.item)
+            elif self.outline.session.id != session_id:
+                self._show(session_id, follow=False)
+                self._wanted_row = session_id, target
+                self._go_to_wanted_row()
+
+    def _is_live(self, session_id: str | None) -> bool:
+        overview = self._overview
+        listing = overview.listings.get(session_id or "")
+        is_being_read = self.session is not None and self.session.id == session_id and not self.is_following
+        if listing is None or is_being_read or listing.id in self._places or overview.host_of(listing.id):
+            return False
+        later = (each for each in overview.ordered if each.updated > listing.updated and not each.is_bare)
+        is_left_behind = any(overview.roster.are_of_one_agent(listing, each) for each in later)
+        return not (is_left_behind or overview.has_exited(listing, time.time()))
+
+    def _show(self, session_id: str | None, thought_id: int | None = None, follow: bool = True) -> None:
         if self.session and not self.is_following:
             self._places[self.session.id] = self.cursor
-        self._new_sessions.discard(session_id or "")
-        self.outline, self.playback, self.unseen = None, None, 0
+        elif self.session:
+            self._places.pop(self.session.id, None)
+        self._drift.new_sessions.discard(session_id or "")
+        self._overview.keep_listed(session_id)
+        self.keep_what_was_seen()
+        self.outline, self.playback, self.news, self._unseen = None, None, None, 0
         self.is_following, self._wanted = follow or session_id is None, thought_id
+        self._wanted_row = None
         self.cursor = self._places.get(session_id or "", ())
         self.is_loading = session_id is not None
         if session_id:
@@ -77,81 +149,103 @@ class Navigation:
 
     def take(self, change: Change, may_move: bool) -> None:
         """Take in what changed in the store. `may_move` is false while the person is busy in a dialog."""
-        listings, current = self._feed.listings, self.session
-        self._new_sessions = (self._new_sessions | set(change.new)) & listings.keys()
+        listings, current = self._overview.listings, self.session
+        self._drift.new_sessions = (self._drift.new_sessions | set(change.new)) & listings.keys()
         if current is None or current.id not in listings:
-            latest = self._feed.latest
-            self.open(latest.id if latest else None, follow=True)
-        elif self.is_following and may_move and (other := self._session_to_follow(current, change)):
-            self.open(other, follow=True)
-        elif not self.playback and (self.is_loading or current.id in change.sessions):
+            latest = self._overview.latest
+            self._drift.is_pinned = False
+            self._show(latest.id if latest else None)
+        elif self.is_following and may_move and (other := self._drift.next_session(current, change)):
+            self._show(other)
+        elif not self.playback and (self.is_loading or not set(change.sessions).isdisjoint(self.shown_sessions)):
             self._load(current.id)
+            self._go_to_wanted_row()
+        self._lend_marks()
 
     def move_to(self, index: int) -> None:
         if self.outline and self.outline.rows:
             self.cursor = self.outline.rows[max(0, min(index, len(self.outline.rows) - 1))].key
-            self.is_following, self._wanted = False, None
+            self.is_following, self._wanted, self._wanted_row = False, None, None
+            if self.news:
+                self.news.visit(self.cursor)
+                if not self.news.keys:
+                    self.news.look_at(self.outline.session)
 
-    def go_to(self, item: Thought | Remark | Branch) -> None:
+    def go_to(self, item: Item) -> None:
         if self.outline and (row := self.outline.row_of(item)):
             self.outline.reveal(row)
             self.move_to(self.outline.index_of(row.key))
 
     def follow(self) -> None:
-        self.is_following, self.unseen = True, 0
-        if self._new_sessions and (latest := self._feed.latest) and latest.id in self._new_sessions:
-            self.open(latest.id, follow=True)
-        self._new_sessions.clear()
+        """Go live. Done again, it lets go of a chosen agent."""
+        self._drift.is_pinned &= not self.is_following
+        self.is_following, self._unseen = True, 0
+        if self.news and self.session:
+            self.news.clear()
+            self.news.look_at(self.session)
+        if self.session and not self._drift.is_pinned:
+            fresh = self._drift.within_reach(self.session.id, self._drift.new_sessions)
+            latest = max(fresh, key=lambda each: each.updated, default=None)
+            if latest and latest.updated >= self.session.updated:
+                self._show(latest.id)
+            self._drift.new_sessions.clear()
         self._go_to_newest(reveal=True)
 
     def play(self, position: int) -> None:
         if self.session:
-            self.playback = self.playback or Playback(self._library.db, self.session.id)
+            self.playback = self.playback or Playback(self._repository.db, self.session.id)
             self.playback.seek(position)
             if self.outline is None or self.outline.session is not self.playback.session:
-                self.outline = Outline(self.playback.session)
+                self.keep_what_was_seen()
+                self.outline, self.news = _outline_of(self.playback.session, self.playback.linked), None
             self.outline.catch_up()
+            self._lend_marks()
             self.is_following = self.is_loading = False
             if arrivals := self.playback.session.arrivals:
-                self.go_to(arrivals[-1])
+                row = self.outline.row_of(arrivals[-1]) or self.outline.newest
+                holder = row.within[-1] if row and row.within else None
+                self.go_to(holder if isinstance(holder, Lookups) else row.item if row else arrivals[-1])
 
-    def _session_to_follow(self, current: Session, change: Change) -> str | None:
-        listings, now = self._feed.listings, time.time()
-
-        def may_leave_for(other: str) -> bool:
-            patience = _QUIET_SECONDS_BEFORE_A_CONVERSATION if listings[other].conversation else _QUIET_SECONDS
-            return current.state != "open" or now - current.updated > patience
-
-        touched = (self._written_meanwhile | set(change.sessions)) & listings.keys()
-        self._written_meanwhile = {each for each in touched - {current.id} if listings[each].updated > current.updated}
-        # A conversation and the session that it calls are written together. The thoughts are in the session.
-        fresh = [each for each in self._new_sessions if may_leave_for(each) or not listings[each].conversation]
-        live = [each for each in (*fresh, *filter(may_leave_for, self._written_meanwhile)) if each != current.id]
-        newest = max(live, key=lambda each: listings[each].updated, default=None)
-        self._new_sessions.clear()
-        if newest is None or (listings[newest].conversation and listings[newest].updated < current.updated):
-            return None
-        # The session being left may already hold something newer, to come back to.
-        self._written_meanwhile.add(current.id)
-        return newest
+    def _lend_marks(self) -> None:
+        """A playback shows the marks of today."""
+        for played in sessions_in(self.outline) if self.playback and self.outline else ():
+            if present := self._repository.get(played.id):
+                played.marks = present.marks
 
     def _load(self, session_id: str) -> None:
         was_loading = self.is_loading
-        session, is_whole = self._library.get_some(session_id, _EVENTS_AT_ONCE)
+        session, is_whole = self._repository.get_some(session_id, _EVENTS_AT_ONCE)
         if self.outline is None or self.outline.session is not session:
-            self.outline = Outline(session)
-        elif fresh := self.outline.catch_up():
-            self.unseen += (
-                0 if self.is_following or was_loading else sum(isinstance(row.item, Thought) for row in fresh)
-            )
+            self.outline = _outline_of(session, self._repository.get)
+        elif isinstance(self.outline, ConversationOutline):
+            # A long turn would be built again for every slice.
+            if is_whole or self.outline.lacks_a_turn:
+                self._take_rows(self.outline, was_loading)
+        elif (fresh := self.outline.catch_up()) and not (self.is_following or was_loading):
+            self._unseen += sum(isinstance(row.item, Thought) for row in fresh)
+        if is_whole and self.news is None and isinstance(self.outline, ConversationOutline):
+            self.news = News(self._repository.db, self.outline)
         self.is_loading = not is_whole
         if self._wanted in session.thoughts:
             self.go_to(session.thoughts[self._wanted])
         elif self.is_following or (not self.cursor and is_whole):
             self._go_to_newest()
 
+    def _take_rows(self, outline: ConversationOutline, was_loading: bool) -> None:
+        fresh = outline.catch_up()
+        if was_loading and (self.is_following or not self.cursor):
+            outline.fold_earlier_turns()
+        if self.news and self.is_following:
+            self.news.look_at(outline.session)
+        elif self.news:
+            self.news.add(fresh)
+
     def _go_to_newest(self, reveal: bool = False) -> None:
-        if self.outline and (latest := self.outline.session.latest) and (row := self.outline.row_of(latest)):
+        if self.outline and (row := self.outline.newest):
             if reveal:
                 self.outline.reveal(row)
             self.cursor = row.key
+
+
+def _outline_of(session: Session, find: Callable[[str], Session | None]) -> AnyOutline:
+    return ConversationOutline(session, find) if session.conversation else Outline(session)

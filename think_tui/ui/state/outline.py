@@ -2,43 +2,53 @@
 
 from bisect import bisect_left, insort
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import attrgetter
 
+from think_tui.session.activity import ToolCall
 from think_tui.session.projection import Session
-from think_tui.session.records import Branch, DeadEnd, Remark, Thought, ToolCall
+from think_tui.session.records import Branch, DeadEnd, Remark, Thought
+from think_tui.session.turns import Struggle
 from think_tui.session.winning_path import winning_path
+from think_tui.ui.state.items import Item
 
 DEEPEST = 3
 Key = tuple[int, ...]
-Foldable = Branch | Thought
 _SELF, _REMARKS, _BRANCHES = 0, 1, 2
 _key = attrgetter("key")
 
 
 @dataclass(slots=True, eq=False)
 class Row:
-    """`key` sorts rows into reading order, so a new row finds its place by bisection."""
+    """`within` are the rows that hide this one when folded, from the outside in.
+
+    A row that a conversation shows from a linked session has that `session`, and the `call` that wrote it.
+    """
 
     key: Key
-    item: Thought | Remark | Branch
-    within: tuple[Branch, ...]
+    item: Item
+    within: tuple[Item, ...]
+    session: Session | None = None
+    call: ToolCall | None = None
 
     @property
     def depth(self) -> int:
-        return len(self.within)
+        return sum(isinstance(each, Branch | Struggle) for each in self.within)
 
 
 class Outline:
+    """Keys sort rows into reading order, so a new row finds its place by bisection."""
+
     def __init__(self, session: Session) -> None:
         self.session = session
         self.rows: list[Row] = []
         self.winning_only = False
         self._all: list[Row] = []
-        self._row_of: dict[Thought | Remark | Branch, Row] = {}
-        self._toggled: set[Foldable] = set()
+        self._row_of: dict[Item, Row] = {}
+        self._toggled: set[Item] = set()
         self._path: set[int] = set()
-        self.nested_thoughts: Counter[Branch] = Counter()
+        self.nested_thoughts: Counter[Item] = Counter()
         self._arrived = self._changed = 0
         self.catch_up()
 
@@ -65,15 +75,26 @@ class Outline:
         index = bisect_left(self.rows, key, key=_key)
         return index if index < len(self.rows) and self.rows[index].key == key else max(0, index - 1)
 
-    def row_of(self, item: Thought | Remark | Branch) -> Row | None:
+    def row_of(self, item: Item) -> Row | None:
         return self._row_of.get(item)
 
-    def is_folded(self, item: Foldable) -> bool:
-        """Branches start open. Tool calls start folded under reasoning, and open where there is none to read."""
-        starts_folded = isinstance(item, Thought) and item.kind in ("native", "thought")
-        return starts_folded != (item in self._toggled)
+    @property
+    def newest(self) -> Row | None:
+        return self._row_of.get(self.session.latest) if self.session.latest else None
 
-    def fold(self, item: Foldable, folded: bool) -> None:
+    def beyond(self, key: Key, direction: int) -> Iterator[Row]:
+        """The rows after or before that one, hidden ones too."""
+        start = bisect_left(self._all, key, key=_key) + direction
+        return map(self._all.__getitem__, range(start, len(self._all) if direction > 0 else -1, direction))
+
+    def foldables(self, row: Row) -> list[Item]:
+        """What can be folded at a row, from the inside out."""
+        return [*([row.item] if isinstance(row.item, Branch) else []), *reversed(row.within)]
+
+    def is_folded(self, item: Item) -> bool:
+        return item in self._toggled
+
+    def fold(self, item: Item, folded: bool) -> None:
         if self.is_folded(item) != folded:
             self._toggled ^= {item}
             self._refilter()
@@ -97,7 +118,7 @@ class Outline:
     def _rows_for_thought(self, thought: Thought) -> list[Row]:
         rows = []
         prefix: Key = ()
-        within: tuple[Branch, ...] = ()
+        within: tuple[Item, ...] = ()
         if thought.branch is not None:
             branch = self.session.branches[thought.branch]
             if branch not in self._row_of:
@@ -132,12 +153,7 @@ class Outline:
             return False
         if self.winning_only:
             return (isinstance(item, Thought) and item.id in self._path) or item is self.session.verdict
-        if row.within and not self._toggled.isdisjoint(row.within):
-            return False
-        if isinstance(item, ToolCall) and item.state != "failed" and item.link is None:
-            thought = self.session.thoughts.get(item.anchor)
-            return thought is None or not self.is_folded(thought)
-        return True
+        return self._toggled.isdisjoint(row.within)
 
     def _show_or_hide(self, row: Row) -> None:
         index = self.index_of(row.key)

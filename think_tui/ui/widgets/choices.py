@@ -17,13 +17,13 @@ class Choices(Painted, Generic[T]):
     def __init__(
         self,
         id: str,
-        look: Callable[[], Styles],
+        styles: Callable[[], Styles],
         draw: Callable[[T, int], list[Line]],
         entry_lines: int,
         chosen: Callable[[T], None],
     ) -> None:
         super().__init__(id)
-        self._look = look
+        self._text_styles = styles
         self._draw = draw
         self._entry_lines = entry_lines
         self._chosen = chosen
@@ -53,15 +53,15 @@ class Choices(Painted, Generic[T]):
         self._top = max(0, (self.index or 0) - self.page + 1)
 
     def paint(self, width: int, height: int) -> list[Line]:
-        look, lines = self._look(), []
+        styles, lines = self._text_styles(), []
         self._top = max(0, min(self._top, len(self.entries) - self.page))
         for at in range(self._top, min(len(self.entries), self._top + self.page)):
             drawn = self._draw(self.entries[at], width - 2)
             for place in range(self._entry_lines):
                 is_marked = at == self.index and place < len(drawn)
-                mark = Segment("❯ " if is_marked and not place else "  ", look.accent)
+                mark = Segment("❯ " if is_marked and not place else "  ", styles.accent)
                 line = spread([mark, *(drawn[place] if place < len(drawn) else ())], [], width)
-                lines.append(shaded(line, look.cursor) if is_marked else line)
+                lines.append(shaded(line, styles.cursor) if is_marked else line)
         return lines
 
     def on_click(self, event: events.Click) -> None:

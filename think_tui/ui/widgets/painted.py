@@ -22,7 +22,7 @@ class Painted(Widget):
         super().__init__(id=id)
         self._painted: list[Line] | None = None
         self._ground, self._room = Style(), Size()
-        self._titles: tuple[str, str | Content] = ("", "")
+        self._titles: tuple[object, ...] = ()
 
     def paint(self, width: int, height: int) -> list[Line]:
         raise NotImplementedError
@@ -41,11 +41,12 @@ class Painted(Widget):
             if old != new:
                 self.refresh(Region(0, y, self._room.width, 1))
 
-    def set_titles(self, title: str, subtitle: str | Content = "") -> None:
+    def set_titles(self, title: str | Content, subtitle: str | Content = "") -> None:
         """As `Content`, because Textual would read a plain string as markup."""
-        if (title, subtitle) != self._titles:
-            self._titles = (title, subtitle)
-            self.border_title, self.border_subtitle = Content(one_line(title)), Content.assemble(subtitle)
+        titles = Content(one_line(title)) if isinstance(title, str) else title, Content.assemble(subtitle)
+        if (state := tuple((each.plain, each.spans) for each in titles)) != self._titles:
+            self._titles = state
+            self.border_title, self.border_subtitle = titles
 
     def on_resize(self, event: events.Resize) -> None:
         self.repaint()

@@ -1,11 +1,16 @@
 """A pane that scrolls over a page of text."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from textual import events
 
 from think_tui.ui.render.lines import Line
+from think_tui.ui.render.page import Page, PageFull
+from think_tui.ui.render.styles import Styles
 from think_tui.ui.widgets.painted import Painted
+
+_LINES_AT_FIRST = 100
 
 
 class Pane(Painted):
@@ -20,13 +25,38 @@ class Pane(Painted):
         self._draw = draw
         self._title = title
         self._hint = f" · {opens_with} shows all" if opens_with else ""
+        self._foot: Callable[[int], list[Line]] | None = None
+        self._own_hint = ""
         self._page: tuple[int, list[Line]] | None = None
         self._top = 0
+        self._drawn: Page | None = None
+        self._most_lines = _LINES_AT_FIRST
 
-    def show(self, title: str, draw: Callable[[int], list[Line]], keep_place: bool = False) -> None:
+    def show(
+        self,
+        title: str,
+        draw: Callable[[int], list[Line]],
+        keep_place: bool = False,
+        foot: Callable[[int], list[Line]] | None = None,
+        hint: str = "",
+    ) -> None:
+        """`foot` stays in sight while the rest scrolls. `hint` says how to see the rest."""
+        self._foot, self._own_hint = foot, hint and f" · {hint}"
         self._title, self._draw, self._page = title, draw, None
-        self._top = self._top if keep_place else 0
-        self._settle()
+        if not keep_place:
+            self._top, self._drawn, self._most_lines = 0, None, _LINES_AT_FIRST
+        self._settle(keep_place)
+
+    def show_page(self, title: str, styles: Styles, draw: Callable[[Page], None], keep_place: bool) -> None:
+        """For what may be long: it is drawn only as far as it is scrolled, and again only where it has changed."""
+
+        def lines(width: int) -> list[Line]:
+            self._drawn = Page(styles, width, self._most_lines, self._drawn)
+            with suppress(PageFull):
+                draw(self._drawn)
+            return self._drawn.lines
+
+        self.show(title, lines, keep_place)
 
     def move(self, lines: int) -> None:
         self._top += lines
@@ -42,15 +72,36 @@ class Pane(Painted):
         self.move(-2)
 
     def paint(self, width: int, height: int) -> list[Line]:
-        return self._lines(width)[self._top : self._top + height]
+        foot = self._foot_lines(width, height)
+        return [*self._lines(width)[self._top : self._top + height - len(foot)], *foot]
+
+    def height_needed(self, width: int) -> int:
+        return len(self._lines(width)) + len(self._foot(width) if self._foot else ())
+
+    def _foot_lines(self, width: int, height: int) -> list[Line]:
+        foot = self._foot(width) if self._foot and width > 0 else []
+        return foot[max(0, len(foot) - height + 1) :]
 
     def _lines(self, width: int) -> list[Line]:
         if self._page is None or self._page[0] != width:
             self._page = (width, self._draw(width) if self._draw and width > 0 else [])
+        while self._is_cut and self._draw and width > 0 and len(self._page[1]) < self._top + 2 * self.size.height:
+            self._most_lines = 3 * max(self._most_lines, self._top)
+            self._page = (width, self._draw(width))
         return self._page[1]
 
-    def _settle(self) -> None:
-        hidden = len(self._lines(self.size.width)) - self.size.height
+    @property
+    def _is_cut(self) -> bool:
+        return self._drawn is not None and self._drawn.is_cut
+
+    def _settle(self, is_mostly_the_same: bool = False) -> None:
+        width, height = self.size
+        hidden = len(self._lines(width)) + len(self._foot_lines(width, height)) - height
         self._top = max(0, min(self._top, hidden))
-        self.set_titles(self._title, f"↓ {hidden - self._top} more{self._hint}" if hidden > self._top else "")
-        self.repaint()
+        hint = self._own_hint or self._hint
+        count = "" if self._is_cut else f"{hidden - self._top} "
+        self.set_titles(self._title, f"↓ {count}more{hint}" if hidden > self._top else "")
+        if is_mostly_the_same:
+            self.repaint_changed_lines()
+        else:
+            self.repaint()

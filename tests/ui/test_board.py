@@ -1,0 +1,240 @@
+"""The board, and what the main screen says of the other agents."""
+
+import re
+import shlex
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.support.checkout import Coder
+from tests.support.crew import NAMES, Crew
+from tests.support.data import HOSTILE
+from tests.support.golden import check_golden
+from tests.support.hooked import Hooked
+from tests.support.screen import WIDE, watching
+from think_tui.config.settings import Settings, UiSettings
+from think_tui.session.records import Note
+from think_tui.store import holds
+from think_tui.ui.state import crew as crew_state
+from think_tui.ui.state import drift
+
+pytestmark = pytest.mark.anyio
+SNAPSHOTS = Path(__file__).parent / "snapshots"
+
+
+@pytest.fixture
+def crew(repository, monkeypatch):
+    made = Crew(repository)
+    monkeypatch.chdir(made.trees["docs"])
+    return made
+
+
+def order(screen):
+    return [each.place for each in screen.app.screen.agents.entries]
+
+
+def selected(screen):
+    return next(line for line in screen.text.split("\n") if "❯" in line)
+
+
+@pytest.mark.parametrize(
+    ("size", "theme", "keys"), [((60, 45), "dark", "jj"), ((80, 24), "dark", ""), ((132, 24), "light", "j")]
+)
+async def test_snapshot(still_clock, home, crew, size, theme, keys):
+    with crew.work().hooked.holding("rm -r migrations"):
+        async with watching(home, size, Settings(ui=UiSettings(theme=theme))) as screen:
+            await screen.press("A")
+            await screen.press(*keys)
+            check_golden(SNAPSHOTS / f"board-{size[0]}-{theme}.txt", screen.snapshot())
+
+
+async def test_without_colour_or_unicode_it_still_tells_the_states(home, crew, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    with crew.work().hooked.holding("rm -r migrations"):
+        async with watching(home, settings=Settings(ui=UiSettings(glyphs="ascii"))) as screen:
+            await screen.press("A")
+            assert screen.text.isascii()
+            assert all(each in screen.text for each in ("> = fix-cart", "held", "question? 4m", "xx+", "* auth"))
+
+
+async def test_the_cursor_keeps_its_agent_as_the_order_changes(home, crew):
+    crew.work()
+    async with watching(home) as screen:
+        await screen.press("A", "G")
+        assert order(screen)[0] == "billing"
+        last = order(screen)[-1]
+        with Hooked(crew.repository, crew.trees[last], last).holding("make deploy"):
+            await screen.settle()
+            assert order(screen)[0] == last and last in selected(screen)
+            await screen.press("!")
+            assert "billing" in selected(screen)
+        crew.billing.ago = 0
+        crew.billing.item(type="function_call_output", call_id="ask", output="{}")
+        crew.billing.reason("It stays for one release.")
+        crew.read("billing")
+        await screen.settle()
+        assert "working" in selected(screen) and "billing" in selected(screen) and "1 new" in screen.text
+        await screen.press("enter")
+        assert screen.app.session.id == crew.id("billing") and "● live" in screen.text
+
+
+async def test_failed_tries_show_only_while_the_last_check_fails(home, crew):
+    crew.work()
+    async with watching(home) as screen:
+        await screen.press("A")
+        assert "2 failed tries" in screen.text
+        crew.auth.run("go test ./...", "ok  \tshop/web\t0.3s")
+        crew.read("auth")
+        await screen.settle()
+        assert "✗✗✗✓" in screen.text and "failed tries" not in screen.text
+
+
+async def test_steering_reaches_the_selected_agent_alone(home, crew, repository):
+    hooked = crew.work().hooked
+    async with watching(home) as screen:
+        with hooked.holding("rm -r a") as first, hooked.holding("rm -r b") as second:
+            await screen.press("A", "x", *"Keep them.", "enter")
+            assert (first().verdict, first().reason, second().verdict) == ("refuse", "Keep them.", None)
+            await screen.press(".")
+            assert second().verdict == "go"
+        await screen.press("x")
+        assert "No call is held" in screen.text
+        await screen.press("n", *"Use a channel.", "enter", "p")
+        assert "✎ 1 queued" in screen.text and "paused" in selected(screen)
+        notes = {name: [each.text for each in repository.get(crew.id(name)).all(Note)] for name in NAMES}
+        assert notes == {name: ["Use a channel."] * (name == "fix-cart") for name in NAMES}
+        assert [each.session for each in holds.every(repository.db)] == [hooked.id]
+        await screen.press("?", *"pause or resume", "enter")
+        assert holds.are_none(repository.db) and screen.app.session.id == crew.id("docs")
+        await screen.press("escape", "p")
+        assert [each.session for each in holds.every(repository.db)] == [crew.id("docs")]
+
+
+async def test_our_own_question_is_answered_from_the_board(home, agents):
+    (agent := agents(directory=str(Path.cwd()))).think("Choose a cart.", 1)
+    async with watching(home) as screen:
+        exchange = agent.start("ask_human", question="Which cart?")
+        await screen.press("A")
+        assert "asks: Which cart?" in screen.text
+        await screen.press("a", *"The new one.", "enter")
+        assert exchange.poll() and [each.text for each in agent.session.all(Note)] == ["The new one."]
+
+
+async def test_a_permission_or_a_question_needs_the_person(home, crew):
+    crew.work()
+    async with watching(home, (60, 24)) as screen:
+        assert "! 1 of 4 agents needs you" in screen.text
+        crew.hooked.say(state="permission", doing="git push")
+        Hooked(crew.repository, Path.home(), "stranger", state="permission")
+        await screen.settle()
+        assert "! 2 of 4 agents need you" in screen.text
+        seen = {}
+        for _ in range(2):
+            await screen.press("!")
+            seen[screen.app.session.id] = screen.text
+        assert "WAITS FOR PERMISSION" in seen[crew.id("fix-cart")]
+        assert "WAITS FOR AN ANSWER?" in seen[crew.id("billing")] and "running" not in seen[crew.id("billing")]
+
+        crew.cart.pace = 0
+        crew.cart.prompt("[Request interrupted by user for tool use]")
+        crew.read("fix-cart")
+        await screen.settle()
+        assert [each.id for each, _ in screen.app.overview.needing(time.time())] == [crew.id("billing")]
+
+
+async def test_an_empty_board_and_every_project(home, repository):
+    async with watching(home) as screen:
+        await screen.press("A", "j", "n")
+        assert "No agent of this project was active" in screen.text and "There is no agent here" in screen.text
+        Hooked(repository, Path.home(), doing="make")
+        await screen.press("*")
+        assert "Agents of every project" in screen.text and order(screen) == ["user"]
+        await screen.press("*")
+        assert order(screen) == []
+    async with watching(home, settings=Settings(all_projects=True)) as screen:
+        await screen.press("A")
+        assert order(screen) == ["user"]
+
+
+async def test_the_resume_command_is_quoted(home, repository, agents):
+    (folder := Path.cwd() / "it's $(here)").mkdir()
+    Hooked(repository, folder, "c1", "codex")
+    async with watching(home) as screen:
+        await screen.press("C")
+        assert shlex.split(screen.app.clipboard) == ["cd", str(folder), "&&", "codex", "resume", "c1"]
+        Hooked(repository, Path.cwd(), "c2", state="permission")
+        await screen.press("A", "C")
+        assert screen.app.clipboard == f"cd {Path.cwd()} && claude --resume c2"
+        Hooked(repository, Path.cwd(), "--dangerously-skip-permissions", state="permission")
+        await screen.settle()
+        await screen.press("g", "C")
+        assert "not safe to paste" in screen.text and screen.app.clipboard.endswith("c2")
+
+
+async def test_hostile_text_stays_text_at_any_size(home, repository, follow):
+    texts = [each.encode(errors="replace").decode() for each in HOSTILE]
+    for number, text in enumerate(texts):
+        log = Coder(conversation=f"c{number}")
+        log.prompt(f"Task {text}")
+        log.begin_call("AskUserQuestion", {"questions": [{"question": text}]})
+    follow()
+    async with watching(home, WIDE) as screen:
+        await screen.press("A")
+        assert len(order(screen)) == len(texts)
+        for number in range(len(texts)):
+            await screen.pilot.resize_terminal(*((20, 6), (60, 20), WIDE)[number % 3])
+            await screen.press("j")
+            assert not set(screen.text) & set("\x1b\x07\x9b\u202e") and "❯" in screen.text
+
+
+async def test_only_the_end_of_a_long_session_is_read_and_then_nothing(home, crew, monkeypatch):
+    monkeypatch.setattr(crew_state, "_LAST_EVENTS", 600)
+    log = crew.log("auth")
+    log.prompt("Rename everything.")
+    for number in range(200):
+        log.edit(f"web/{number}.go", "a", "b")
+    crew.read("auth")
+    async with watching(home) as screen:
+        await screen.press("A")
+        while "files" not in screen.text:
+            await screen.pilot.pause(0.02)
+        assert 50 < int(re.search(r"(\d+)\+ files", screen.text)[1]) < 200 and "web/199.go" in screen.text
+        asked = []
+        monkeypatch.setattr(screen.app.ui.crew, "survey", asked.append)
+        monkeypatch.setattr(screen.app.ui.crew, "read", asked.append)
+        await screen.pilot.pause(1.1)
+        assert not asked
+
+
+async def test_a_pane_finds_its_worktrees_agent_and_stays_while_the_others_write(home, crew, monkeypatch):
+    logs = {name: crew.log(name) for name in NAMES}
+
+    async def write(name):
+        logs[name].prompt(f"More for {name}.")
+        crew.read(name)
+        await screen.settle()
+        return screen.app.session.id
+
+    async with watching(home) as screen:
+        assert await write("auth") == crew.id("auth")
+        assert await write("docs") == crew.id("docs")
+        monkeypatch.setattr(drift, "_QUIET_SECONDS", 0)
+        monkeypatch.setattr(drift, "_QUIET_SECONDS_BEFORE_A_CONVERSATION", 0)
+        for name in NAMES[:3] * 2:
+            assert await write(name) == crew.id("docs")
+        with Hooked(crew.repository, crew.trees["auth"], "auth").holding("make deploy"):
+            assert await write("billing") == crew.id("docs")
+            assert "1 of 4 agents needs you" in screen.text
+
+
+async def test_a_pane_on_another_worktrees_held_call_goes_home_once_that_is_decided(home, crew):
+    with Hooked(crew.repository, crew.trees["auth"], "auth").holding("make deploy"):
+        async with watching(home) as screen:
+            crew.log("docs").prompt("Rewrite the guide.")
+            crew.read("docs")
+            await screen.settle()
+            assert screen.app.session.id == crew.id("auth")
+            holds.end_wait(crew.repository.db, holds.waits(crew.repository.db)[0].id)
+            await screen.settle()
+            assert screen.app.session.id == crew.id("docs")

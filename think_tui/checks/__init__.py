@@ -1,0 +1,1 @@
+"""Whether a shell command is a check, and what its output says."""

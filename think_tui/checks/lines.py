@@ -1,0 +1,64 @@
+"""An output as plain lines. Every rule reads one line alone, so a choice of lines says what the whole says."""
+
+import re
+from itertools import compress, count
+
+from think_tui.checks.rules import line_rule
+
+WIDTH = 260
+_TO_FIRST_COLUMN = re.compile(r"\x1b\[1?G")
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)?|\([A-Z])")
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1b\x1f\x7f-\x84\x86-\x9f\ud800-\udfff]")
+
+
+def plain_lines(output: str) -> list[str]:
+    text = _CONTROL.sub("", _ESCAPE.sub("", _TO_FIRST_COLUMN.sub("\n", output)))
+    lines = (line.rstrip() for line in text.splitlines())
+    return [line if len(line) <= WIDTH else f"{line[: WIDTH - 81]}…{line[-80:]}" for line in lines if line]
+
+
+def bare(line: str) -> str:
+    """Without its indent, and the label that a task runner puts before each line."""
+    line = line.lstrip()
+    label = line_rule("labels").match(line)
+    return line[label.end() :].lstrip() if label else line
+
+
+class Output:
+    def __init__(self, text: str) -> None:
+        self.lines = plain_lines(text)
+        self._bare = [bare(line) for line in self.lines]
+        self._fits: dict[str, list[int]] = {}
+
+    def _fitting(self, rule: str) -> list[int]:
+        if rule not in self._fits:
+            self._fits[rule] = list(compress(count(), map(line_rule(rule).match, self._bare)))
+        return self._fits[rule]
+
+    def matches(self, *rules: str) -> list[int]:
+        """The numbers of the lines that fit any of the rules, in order."""
+        return sorted({at for rule in rules for at in self._fitting(rule)})
+
+    def first(self, *rules: str) -> int | None:
+        return min((at for rule in rules for at in self._fitting(rule)[:1]), default=None)
+
+    def has(self, *rules: str) -> bool:
+        return any(map(self._fitting, rules))
+
+    def names(self, rule: str, room: int) -> dict[str, int]:
+        """What a rule captures, and the line that first does so, until those lines fill the room."""
+        names: dict[str, int] = {}
+        for at, found in enumerate(map(line_rule(rule).match, self._bare)):
+            if not found:
+                continue
+            name = found[found.lastindex or 0].strip()
+            if name not in names and not (rule == "files" and line_rule("foreign_files").match(name)):
+                names[name] = at
+                room -= self.cost(at)
+                if room <= 0:
+                    break
+        return names
+
+    def cost(self, at: int) -> int:
+        """The line, its break, and a mark for lines left out before it."""
+        return len(self.lines[at]) + 3

@@ -1,0 +1,103 @@
+"""`think-tui status`."""
+
+import re
+import sys
+import time
+from argparse import Namespace
+from contextlib import closing
+
+from think_tui.session.turns import CHECK_GLYPHS, Verdict
+from think_tui.steering import status
+from think_tui.steering.progress import Progress
+from think_tui.steering.status import AgentStatus
+from think_tui.store import session_list
+from think_tui.store.database import Database
+from think_tui.store.nearest import Here
+from think_tui.text.display import one_line, shorten
+from think_tui.text.json import Json, to_json
+
+_AWAITED = {"permission": "permission", "answer": "an answer", "prompt": "a prompt"}
+_LAST_EVENTS = 1000
+_MOST_CHECKS = 10
+
+
+def run(args: Namespace) -> None:
+    now = time.time()
+    with closing(Database(args.home)) as db:
+        found = status.of_agents(db, now, None if args.all_projects else Here(db))
+        if args.line:
+            print(_for_tmux(_summary(found, now)))
+            return
+        checked = [(each, _checks(db, each)) for each in found]
+    if args.json:
+        print(to_json([_described(*each) for each in checked], 2))
+        return
+    if not found:
+        where = "" if args.all_projects else " of this project"
+        print(f"No agent{where} was active in the last day.", file=sys.stderr)
+    for each, checks in checked:
+        print(_for_tmux(_line(each, checks, now)))
+
+
+def _checks(db: Database, agent: AgentStatus) -> list[Verdict]:
+    listing = session_list.find(db, agent.session)
+    if listing is None or not listing.conversation:
+        return []
+    progress = Progress(db, listing, _LAST_EVENTS)
+    while not progress.read(_LAST_EVENTS):
+        pass
+    return [each.check or "unknown" for each in progress.checks[-_MOST_CHECKS:]]
+
+
+def _summary(found: list[AgentStatus], now: float) -> str:
+    running = [each for each in found if each.state != "ended"]
+    if needing := [each for each in running if each.needs_person]:
+        first = needing[0]
+        who = shorten(first.place or first.client, 24)
+        how_many = status.how_many_need(len(needing), len(running))
+        return f"{how_many}: {who} {_state(first)} {_age(now - first.since)}"
+    return ", ".join(f"{count} {state}" for state, count in status.head_count(running).items())
+
+
+def _described(agent: AgentStatus, checks: list[Verdict]) -> Json:
+    return {
+        "session": agent.session,
+        "client": agent.client,
+        "directory": agent.directory,
+        "gitBranch": agent.git_branch,
+        "doing": agent.doing,
+        "state": agent.state,
+        "waitsFor": agent.waits_for,
+        "since": agent.since,
+        "inferred": agent.is_inferred,
+        "paused": agent.is_paused,
+        "title": agent.title,
+        "worktree": agent.worktree,
+        "needsYou": agent.needs_person,
+        "checks": checks,
+    }
+
+
+def _state(agent: AgentStatus) -> str:
+    if agent.waits_for:
+        return f"{agent.state} for {_AWAITED[agent.waits_for]}{'?' * agent.is_inferred}"
+    return "working in a loop" if agent.standing == "loop" else agent.state
+
+
+def _line(agent: AgentStatus, checks: list[Verdict], now: float) -> str:
+    paused = ", paused" * (agent.is_paused and agent.state not in ("held", "ended"))
+    place = "@".join(shorten(each, 24) for each in (agent.place, agent.git_branch) if each)
+    head = f"{_state(agent)} {_age(now - agent.since)}{paused}{', needs you' * agent.needs_person}"
+    task = (shorten(agent.title, 40), "".join(CHECK_GLYPHS[each] for each in checks))
+    parts = (head, *task, agent.session, shorten(agent.client, 20), place, shorten(agent.doing, 60))
+    return "  ".join(filter(None, map(one_line, parts)))
+
+
+def _for_tmux(line: str) -> str:
+    """In a status line, tmux takes `#[`, `#{`, `#(` and `#X` as its own."""
+    return re.sub(r"#(?![\s\d])", "# ", line)
+
+
+def _age(seconds: float) -> str:
+    whole = max(0, int(seconds))
+    return f"{whole}s" if whole < 60 else f"{whole // 60}m" if whole < 3600 else f"{whole // 3600}h"

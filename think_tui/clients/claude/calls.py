@@ -1,0 +1,158 @@
+"""Claude Code's tool calls and their results."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from think_tui.clients.claude import plans
+from think_tui.clients.diffs import creation, replacement
+from think_tui.clients.edit import Edit
+from think_tui.clients.entries import Call, Entry, Result
+from think_tui.clients.framing import inside, without_blocks
+from think_tui.clients.recall import forget, remember
+from think_tui.clients.records import as_arguments, moment, nested, objects, string, text_of, whole_number
+from think_tui.session.activity import CallKind
+from think_tui.text.json import Json
+
+# Each tool's kind, and the argument that its row shows.
+_TOOLS: dict[str, tuple[CallKind, str]] = {
+    "Bash": ("command", "command"),
+    "PowerShell": ("command", "command"),
+    "Read": ("read", "file_path"),
+    "NotebookRead": ("read", "notebook_path"),
+    "WebFetch": ("read", "url"),
+    "LS": ("search", "path"),
+    "Grep": ("search", "pattern"),
+    "Glob": ("search", "pattern"),
+    "WebSearch": ("search", "query"),
+    "ToolSearch": ("search", "query"),
+    "Edit": ("edit", "file_path"),
+    "MultiEdit": ("edit", "file_path"),
+    "Write": ("edit", "file_path"),
+    "NotebookEdit": ("edit", "notebook_path"),
+    "TodoWrite": ("plan", ""),
+    "TaskCreate": ("plan", "subject"),
+    "TaskUpdate": ("plan", "subject"),
+    "TaskList": ("plan", ""),
+    "TaskGet": ("plan", ""),
+    "EnterPlanMode": ("plan", ""),
+    "ExitPlanMode": ("plan", "plan"),
+    "Task": ("agent", "description"),
+    "Agent": ("agent", "description"),
+    "Skill": ("other", "skill"),
+}
+_DIALOGS = ("EnterPlanMode", "ExitPlanMode", "AskUserQuestion")
+_REMINDER = re.compile("system-reminder")
+_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})(?:\n|$)")
+_REFUSAL = re.compile(
+    r"The user doesn't want to (?:proceed with this tool use|take this action)"
+    r"|Permission for this tool use was denied\. The tool use was rejected"
+)
+_REASON = re.compile(r"(?:[Tt]he user said|reason for the rejection):\s*")
+_BACKGROUNDED = re.compile(r"Command (?:running in background|was manually backgrounded|was moved to the background)")
+_CUT_SHORT = re.compile(
+    r"^(?:\[Request interrupted by user|Command timed out after|<error>Command was aborted)", re.MULTILINE
+)
+
+
+def asked(block: Json, key: str, at: float | None, agent: str | None, memory: Json) -> Iterator[Entry]:
+    tool, arguments = text_of(block.get("name")), as_arguments(block.get("input"))
+    kind, shown = _TOOLS.get(tool, ("other", ""))
+    subject = text_of(arguments.get(shown))
+    if tool == "AskUserQuestion":
+        subject = text_of([each.get("question") for each in objects(arguments.get("questions"))])
+    if kind == "command":
+        remember(memory, "commands", key, "background" if arguments.get("run_in_background") is True else "foreground")
+    yield Call(
+        key=key,
+        at=at,
+        agent=agent,
+        tool=tool,
+        call_id=key,
+        kind=kind,
+        subject=subject,
+        edits=[Edit(subject, meant(arguments))] if kind == "edit" and subject else (),
+        arguments=arguments,
+        is_dialog=tool in _DIALOGS,
+    )
+    plans.asked(tool, arguments, key, memory)
+
+
+def answered(block: Json, record: Json, agent: str | None, memory: Json) -> Iterator[Entry]:
+    key, details = str(block.get("tool_use_id")), record.get("toolUseResult")
+    text = without_blocks(text_of(block.get("content")), _REMINDER)
+    if text.strip() == "(Bash completed with no output)":
+        text = ""
+    if text.startswith("<tool_use_error>"):
+        text = inside(text, "tool_use_error")
+    result = Result(key=key, at=moment(record), agent=agent, output=text, failed=block.get("is_error") is True)
+    result.seconds = _seconds(details)
+    result.is_backgrounded = nested(details, "status") == "async_launched"
+    shell = forget(memory, "commands", key)
+    if result.failed and _is_refusal(text, record):
+        reason = _REASON.split(text, maxsplit=1)[1:]
+        result.refusal = "".join(reason).partition("\n\nNote: The user's next message")[0].strip()
+        result.failed, result.output = False, ""
+    elif shell:
+        _end_command(result, shell == "background", details)
+    elif not result.failed:
+        result.edits = _made(details)
+    yield result
+    yield from plans.answered(result, details, memory)
+
+
+def _is_refusal(text: str, record: Json) -> bool:
+    """The client has the same words for a call that a rule or a hook denied, and for one that was stopped as it ran."""
+    source = string(nested(record, "permissionDecision", "source")) or "user"
+    is_stopped = "this call was stopped while running" in text
+    return bool(_REFUSAL.match(text)) and not source.startswith(("config", "hook")) and not is_stopped
+
+
+def _end_command(result: Result, is_background: bool, details: Any) -> None:
+    if code := _EXIT_CODE.match(result.output) if result.failed else None:
+        result.output = result.output[code.end() :]
+    if nested(details, "interrupted") is True or (result.failed and _CUT_SHORT.search(result.output)):
+        # The code is that of the signal, and says nothing of the command.
+        result.failed = True
+    elif result.failed:
+        result.exit_code = int(code[1]) if code else None
+    elif is_background or nested(details, "backgroundTaskId") or _BACKGROUNDED.match(result.output):
+        result.is_backgrounded = True
+    elif not nested(details, "returnCodeInterpretation"):
+        # That is set where the client excuses a code other than 0, such as grep's for no match.
+        result.exit_code = 0
+
+
+def _seconds(details: Any) -> float | None:
+    for name, per_second in (("totalDurationMs", 1000), ("durationMs", 1000), ("durationSeconds", 1)):
+        if isinstance(value := nested(details, name), int | float) and 0 <= value < 1e12:
+            return value / per_second
+    return None
+
+
+def meant(arguments: Json) -> str:
+    if arguments.get("edit_mode") == "delete":
+        return ""
+    if whole := string(arguments.get("content")) or string(arguments.get("new_source")):
+        return replacement("", whole)
+    changes = objects(arguments.get("edits")) or [arguments]
+    hunks = (replacement(text_of(each.get("old_string")), text_of(each.get("new_string"))) for each in changes)
+    return "\n".join(filter(None, hunks))
+
+
+def _made(details: Any) -> list[Edit]:
+    if not (path := string(nested(details, "filePath"))):
+        return []
+    lines = []
+    for hunk in objects(details.get("structuredPatch")):
+        place = [whole_number(hunk.get(name)) for name in ("oldStart", "oldLines", "newStart", "newLines")]
+        lines.append("@@ -{},{} +{},{} @@".format(*place) if None not in place else "@@")
+        if isinstance(hunk.get("lines"), list):
+            lines += [each for each in hunk["lines"] if isinstance(each, str)]
+    if lines:
+        return [Edit(path, "\n".join(lines))]
+    if details.get("type") == "create":
+        return [Edit(path, creation(text_of(details.get("content"))))]
+    if details.get("type") == "update" and (old := string(details.get("originalFile"))):
+        return [Edit(path, replacement(old, text_of(details.get("content"))))]
+    return []

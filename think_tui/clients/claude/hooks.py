@@ -1,0 +1,83 @@
+"""Claude Code's hooks."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from think_tui.clients.hooks import ClientCall, HookDialect, HookEvent, LeadUp, Moment, as_diff, text_at
+from think_tui.clients.records import as_arguments, objects
+
+
+class ClaudeHooks(HookDialect):
+    moments: ClassVar[Mapping[str, Moment]] = {
+        "PreToolUse": "before_call",
+        "PostToolUse": "after_call",
+        "PostToolUseFailure": "after_call",
+        "PostToolBatch": "calls_done",
+        "SessionStart": "start",
+        "SubagentStart": "start",
+        "UserPromptSubmit": "prompt",
+        "PermissionRequest": "asks",
+        "Stop": "turn_end",
+        "SubagentStop": "turn_end",
+        "SessionEnd": "end",
+    }
+    telling = (
+        "PreToolUse",
+        "PostToolUse",
+        "PostToolUseFailure",
+        "PostToolBatch",
+        "SessionStart",
+        "SubagentStart",
+        "UserPromptSubmit",
+    )
+    shell_tools = ("Bash", "PowerShell", "Monitor")
+    dialog_tools = ("AskUserQuestion", "ExitPlanMode")
+    edit_tools: ClassVar[Mapping[str, str]] = {
+        "Edit": "file_path",
+        "MultiEdit": "file_path",
+        "Write": "file_path",
+        "NotebookEdit": "notebook_path",
+    }
+    most_continuations = 8
+    asks_beside_calls = True
+    waking_hooks: ClassVar[Mapping[str, Mapping[str, Any]]] = {"Stop": {"asyncRewake": True}}
+
+    def read(self, sent: Mapping[str, Any]) -> HookEvent | None:
+        # Copilot CLI runs a project's `.claude/settings.json` too, which in the home folder is the user's.
+        if "timestamp" in sent and "COPILOT_PROJECT_DIR" in os.environ:
+            return None
+        event = super().read(sent)
+        if event and event.name == "PostToolUseFailure":
+            # The result of a call that the user cut short is replaced, and our words may go with it.
+            return event._replace(result=sent.get("error"), can_tell=not sent.get("is_interrupt"))
+        if event and event.moment == "calls_done":
+            calls = [
+                self.call(text_at(each, "tool_name") or "", as_arguments(each.get("tool_input")), None)
+                for each in objects(sent.get("tool_calls"))
+            ]
+            return event._replace(batch=calls)
+        return event
+
+    def diff(self, call: ClientCall) -> str:
+        from think_tui.clients.claude.calls import meant
+
+        return as_diff((path, meant(dict(call.arguments))) for path in call.edits)
+
+    def lead_up(self, event: HookEvent) -> LeadUp:
+        from think_tui.clients.claude.lead_up import find
+
+        if not (event.log and event.call and event.call.id):
+            return LeadUp()
+        return find(event.log, event.agent, event.call.id)
+
+    def keep_going(self, event: HookEvent, text: str) -> dict[str, Any]:
+        # The model is told that a block's reason holds no word from the user.
+        return self.tell(event, text)
+
+    def idle_process(self) -> int | None:
+        # `claude -p` does not exit until the hook has.
+        is_attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
+        process = os.environ.get("CLAUDE_PID", "")
+        is_terminal = os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli"
+        return int(process) if is_attended and is_terminal and process.isdecimal() else None

@@ -1,0 +1,184 @@
+"""What the rest of the program may ask of an agent client. The hook loads this, so it imports little."""
+
+import os
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from think_tui.clients.hooks import HookDialect
+from think_tui.config.home import Folder, as_path
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from think_tui.clients.installed import InstalledHook, Surroundings
+    from think_tui.clients.reader import LogReader
+    from think_tui.clients.trajectory import TrajectoryReader
+
+SERVER = "think"
+SEARCH_KEY = "TAVILY_API_KEY"
+
+
+class Target(NamedTuple):
+    """What to register: a command for stdio, or a URL."""
+
+    command: list[str]
+    url: str | None
+
+    @classmethod
+    def of(cls, entry: dict[str, Any]) -> "Target":
+        """What an entry of any client's shape points at."""
+        command = entry.get("command") or []
+        words = [command, *(entry.get("args") or [])] if isinstance(command, str) else command
+        return cls([str(word) for word in words], entry.get("url") or entry.get("httpUrl"))
+
+    def plain_entry(self) -> dict[str, Any]:
+        return {"url": self.url} if self.url else {"command": self.command[0], "args": self.command[1:]}
+
+    def typed_entry(self) -> dict[str, Any]:
+        return {"type": "http" if self.url else "stdio"} | self.plain_entry()
+
+
+class Setting(NamedTuple):
+    """A top-level key of a JSON or TOML file. `setup` writes `value`; those in `also_on` turn it on too."""
+
+    file: "Path"
+    key: str
+    value: str | bool
+    also_on: tuple[str, ...] = ()
+
+
+class Client(ABC):
+    """Paths are worked out when they are asked for, since the environment may move them."""
+
+    key = "mcpServers"
+    program: str | None = None
+    takes_http = True
+    # Where its first turn would go ahead without a slow server: the top-level TOML key for its wait, in milliseconds.
+    start_wait_key: str | None = None
+    place_in_lists = 99
+    # What its conversations are stored under, if we can read its logs.
+    log_name: str | None = None
+    always_records_reasoning = False
+    # Where `reasoning_setting` does not help, as a sentence.
+    reasoning_limit: str | None = None
+    # How the person lets a hook run, as a sentence, where the client asks first. It keys that trust by position.
+    how_to_trust_hooks: str | None = None
+
+    @property
+    def name(self) -> str:
+        """What the person types: the name of its folder."""
+        return self.__module__.rpartition(".")[2].replace("_", "-")
+
+    @property
+    @abstractmethod
+    def title(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def config(self) -> "Path":
+        """The file that lists its MCP servers."""
+
+    @property
+    def instructions(self) -> "Path | None":
+        return None
+
+    @property
+    def hooks(self) -> HookDialect | None:
+        return None
+
+    @property
+    def reasoning_setting(self) -> Setting | None:
+        """What makes it write the model's reasoning to its log."""
+        return None
+
+    def reasoning_advice(self) -> str | None:
+        """One sentence for a conversation that has no reasoning."""
+        if self.reasoning_setting is None:
+            return None
+        return f"`think-tui setup {self.name} --reasoning` asks it to record some."
+
+    def log_reader(self) -> "LogReader | None":
+        return None
+
+    def trajectory_reader(self, agent: str) -> "TrajectoryReader | None":
+        return None
+
+    def entry(self, target: Target) -> dict[str, Any]:
+        return target.plain_entry()
+
+    def key_path(self, config: Mapping[str, Any]) -> tuple[str, ...]:
+        """Where our entry stands in its parsed config."""
+        return self.key, SERVER
+
+    def add_command(self, target: Target) -> list[str] | None:
+        """The arguments with which its own program registers a server."""
+        return None
+
+    def remove_command(self) -> list[str] | None:
+        return None
+
+    def resume_command(self, conversation: str) -> list[str] | None:
+        """The whole command that takes up that conversation again, when run in its directory."""
+        return None
+
+    def advice_on(self, entry: Mapping[str, Any]) -> str | None:
+        """For `doctor`: what could be better in a stdio entry of ours that works."""
+        return None
+
+    def withholds_search_key(self, entry: Mapping[str, Any]) -> bool:
+        """Whether it would start our stdio entry without the variable that `search` needs."""
+        return False
+
+    def why_server_is_off(self, around: "Surroundings") -> str | None:
+        """For `doctor`: which choice of the user's keeps it from using our server, and how to change that."""
+        return None
+
+    def why_hooks_are_off(self, around: "Surroundings", hooks: Sequence["InstalledHook"]) -> str | None:
+        """The same, for our hooks."""
+        return None
+
+    def always_load_meta(self) -> dict[str, Any]:
+        """What a tool's `_meta` needs so that the model sees the tool unprompted."""
+        return {}
+
+    def thread_of_call(self, meta: Mapping[str, Any]) -> str | None:
+        """The conversation that an MCP call names in its `_meta`."""
+        return None
+
+    def conversation_of_server(self, client_name: str) -> str | None:
+        """The conversation for which this stdio server was started, by the name that its MCP client gives."""
+        return None
+
+    def cancels_finished_calls(self, client_name: str) -> bool:
+        """Whether the MCP client of that name sends a cancellation even for a call whose reply it took."""
+        return False
+
+    @property
+    def executable(self) -> str | None:
+        import shutil
+
+        return shutil.which(self.program) if self.program else None
+
+    @property
+    def is_installed(self) -> bool:
+        has_folder = self.config.parent != as_path("~").expanduser() and self.config.parent.is_dir()
+        return bool(self.executable) or self.config.exists() or has_folder
+
+
+def folder_named(variable: str, default: Folder) -> str:
+    """The default may start with `~`."""
+    return os.environ.get(variable) or os.path.expanduser(default)
+
+
+def folder_from(variable: str, default: Folder) -> "Path":
+    return as_path(folder_named(variable, default))
+
+
+def application_data() -> "Path":
+    if sys.platform == "win32":
+        return folder_from("APPDATA", "~/AppData/Roaming")
+    if sys.platform == "darwin":
+        return as_path("~/Library/Application Support").expanduser()
+    return folder_from("XDG_CONFIG_HOME", "~/.config")

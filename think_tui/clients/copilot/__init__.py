@@ -1,0 +1,70 @@
+"""GitHub Copilot CLI."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from think_tui.clients.client import SERVER, Client, Target, folder_from, folder_named
+from think_tui.clients.copilot.hooks import CopilotHooks
+from think_tui.clients.hooks import HookDialect
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from think_tui.clients.installed import InstalledHook, Surroundings
+    from think_tui.clients.reader import LogReader
+
+_FOLDER = ("COPILOT_HOME", "~/.copilot")
+
+
+class CopilotCli(Client):
+    title = "Copilot CLI"
+    place_in_lists = 8
+    program = "copilot"
+    log_name: str = "copilot-cli"
+    always_records_reasoning = True
+
+    @property
+    def _folder(self) -> "Path":
+        return folder_from(*_FOLDER)
+
+    @property
+    def config(self) -> "Path":
+        return self._folder / "mcp-config.json"
+
+    @property
+    def instructions(self) -> "Path":
+        return self._folder / "copilot-instructions.md"
+
+    @property
+    def hooks(self) -> HookDialect:
+        return CopilotHooks(folder_named(*_FOLDER))
+
+    def log_reader(self) -> "LogReader":
+        from think_tui.clients.copilot.log import CopilotReader
+
+        return CopilotReader(self.log_name, self._folder)
+
+    def entry(self, target: Target) -> dict[str, Any]:
+        return {"type": "http" if target.url else "local"} | target.plain_entry() | {"tools": ["*"]}
+
+    def resume_command(self, conversation: str) -> list[str]:
+        return ["copilot", f"--resume={conversation}"]
+
+    def why_server_is_off(self, around: "Surroundings") -> str | None:
+        disabled = around.value(settings := self._folder / "settings.json", "disabledMcpServers")
+        if isinstance(disabled, list) and SERVER in disabled:
+            return f"disabledMcpServers in {settings} turns it off. Run `copilot mcp enable {SERVER}`."
+        return None
+
+    def why_hooks_are_off(self, around: "Surroundings", hooks: Sequence["InstalledHook"]) -> str | None:
+        project = around.directory / ".github" / "copilot"
+        strongest_first = (project / "settings.local.json", project / "settings.json", self._folder / "settings.json")
+        are_off, file = around.deciding(strongest_first, "disableAllHooks")
+        return f"disableAllHooks in {file} turns them off. Delete that setting." if are_off is True else None
+
+    def conversation_of_server(self, client_name: str) -> str | None:
+        return os.environ.get("COPILOT_AGENT_SESSION_ID") if client_name == "copilot-cli" else None
+
+
+CLIENT: Client = CopilotCli()

@@ -1,0 +1,36 @@
+"""Hunks for an edit that a log gives as its old and new text."""
+
+from difflib import unified_diff
+
+# Matching lines takes more than linear time, so past this many pairs the changed stretch is shown as replaced whole.
+_MOST_PAIRS = 250_000
+_CONTEXT = 3
+
+
+def replacement(old: str, new: str) -> str:
+    """Hunks whose place in the file is unknown. Empty if no line changes."""
+    before, after = _lines(old), _lines(new)
+    head = _shared(before, after)
+    tail = _shared(before[head:][::-1], after[head:][::-1])
+    removed, added = before[head : len(before) - tail], after[head : len(after) - tail]
+    if len(removed) * len(added) > _MOST_PAIRS:
+        return "\n".join(["@@", *(f"-{line}" for line in removed), *(f"+{line}" for line in added)])
+    start, spare = max(0, head - _CONTEXT), max(0, tail - _CONTEXT)
+    before, after = before[start : len(before) - spare], after[start : len(after) - spare]
+    lines = list(unified_diff(before, after, n=_CONTEXT, lineterm=""))[2:]
+    return "\n".join("@@" if line.startswith("@@") else line for line in lines)
+
+
+def creation(content: str) -> str:
+    """The hunk of a file that is known to be new."""
+    lines = _lines(content)
+    return "\n".join([f"@@ -0,0 +1,{len(lines)} @@", *(f"+{line}" for line in lines)]) if lines else ""
+
+
+def _lines(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def _shared(before: list[str], after: list[str]) -> int:
+    differing = (place for place, (one, other) in enumerate(zip(before, after, strict=False)) if one != other)
+    return next(differing, min(len(before), len(after)))

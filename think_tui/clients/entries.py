@@ -1,0 +1,106 @@
+"""What every client's log is read into. Text is given whole: the writer masks and caps it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from think_tui.clients.edit import Edit
+from think_tui.session.activity import CallKind, PlanItem
+from think_tui.text.json import Json
+
+
+@dataclass(slots=True, kw_only=True)
+class Keyed:
+    """`key` is the same each time that the client writes the thing, so that it is stored once."""
+
+    key: str
+    at: float | None = None
+    agent: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Text(Keyed):
+    """What the user typed, or the model thought or said. Other text under a known key replaces the old."""
+
+    kind: Literal["prompt", "native", "said"]
+    text: str
+
+
+@dataclass(slots=True, kw_only=True)
+class Call(Keyed):
+    """A tool call as it was asked for. `call_id` is the model's, which the calls of one script share.
+
+    `subject` is what its row shows: the whole shell command, a search's pattern, a file's path, a task's description.
+    Every shell call is of the kind `command`. `edits` are those that it means to make.
+    `is_dialog` marks a plan or a question put to the user, whose rejection is no refusal.
+    """
+
+    tool: str
+    call_id: str
+    kind: CallKind = "other"
+    subject: str = ""
+    edits: Sequence[Edit] = ()
+    arguments: Json = field(default_factory=dict)
+    is_dialog: bool = False
+
+
+@dataclass(slots=True, kw_only=True)
+class Result(Keyed):
+    """How the call of that key ended. Only its first result counts, so give none while it may still be polled.
+
+    `output` is what the tool gave, less the client's framing. `exit_code` is None unless the log tells it, or
+    tells that all went well. `refusal` is the user's reason, or empty if they gave none. `edits`, where the log has
+    them, are those that were really made, and replace the call's.
+    """
+
+    output: str = ""
+    failed: bool = False
+    exit_code: int | None = None
+    refusal: str | None = None
+    is_backgrounded: bool = False
+    edits: Sequence[Edit] = ()
+    seconds: float | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Marker(Keyed):
+    kind: Literal["interruption", "compaction"]
+
+
+@dataclass(slots=True, kw_only=True)
+class Rewind(Keyed):
+    """The user took turns back: from the text whose key is `first`, or else the last so many that still stand.
+
+    If it `is_cut_out`, they have left the log, and are whatever was stored past this place before then.
+    """
+
+    first: str | None = None
+    turns: int = 0
+    is_cut_out: bool = False
+
+
+@dataclass(slots=True, kw_only=True)
+class Plan(Keyed):
+    """The whole plan, as it now stands."""
+
+    items: Sequence[PlanItem]
+
+
+@dataclass(slots=True, kw_only=True)
+class Usage(Keyed):
+    """The tokens of one model turn. `input` includes `cached`. Later figures under one key replace the earlier."""
+
+    input: int = 0
+    output: int = 0
+    cached: int = 0
+
+
+@dataclass(slots=True, kw_only=True)
+class About:
+    """The client's own title for the conversation, and its git branch. Either may be given again and again."""
+
+    title: str | None = None
+    git_branch: str | None = None
+
+
+Entry = Text | Call | Result | Marker | Rewind | Plan | Usage | About

@@ -1,0 +1,50 @@
+"""Gemini CLI's hooks."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from think_tui.clients.hooks import ClientCall, HookDialect, HookEvent, LeadUp, Moment, as_diff, text_at
+
+
+class GeminiHooks(HookDialect):
+    moments: ClassVar[Mapping[str, Moment]] = {
+        "BeforeTool": "before_call",
+        "AfterTool": "after_call",
+        "SessionStart": "start",
+        "BeforeAgent": "prompt",
+        "Notification": "asks",
+        "AfterAgent": "turn_end",
+        "SessionEnd": "end",
+    }
+    telling = ("AfterTool", "SessionStart", "BeforeAgent")
+    our_tools = "mcp_think_"
+    shell_tools = ("run_shell_command",)
+    dialog_tools = ("ask_user", "exit_plan_mode")
+    edit_tools: ClassVar[Mapping[str, str]] = {"write_file": "file_path", "replace": "file_path"}
+    timeout_units_in_a_second = 1000
+
+    def read(self, sent: Mapping[str, Any]) -> HookEvent | None:
+        event = super().read(sent)
+        if not event or (event.moment == "asks" and sent.get("notification_type") != "ToolPermission"):
+            return None
+        if event.moment == "asks" and isinstance(details := sent.get("details"), dict):
+            # Of several calls, only this says which one waits.
+            subject = text_at(details, "command") or text_at(details, "filePath")
+            return event._replace(call=ClientCall("", {}, command=subject)) if subject else event
+        # It drops what a hook says after a tool that failed.
+        has_failed = isinstance(event.result, dict) and event.result.get("error")
+        return event._replace(can_tell=False) if has_failed else event
+
+    def diff(self, call: ClientCall) -> str:
+        from think_tui.clients.diffs import replacement
+
+        old, new, whole = (text_at(call.arguments, key) or "" for key in ("old_string", "new_string", "content"))
+        return as_diff((path, replacement(old, new or whole)) for path in call.edits)
+
+    def lead_up(self, event: HookEvent) -> LeadUp:
+        from think_tui.clients.gemini.lead_up import find
+
+        return find(event.log, event.conversation, event.call) if event.log and event.call else LeadUp()
+
+    def refuse(self, event: HookEvent, reason: str) -> dict[str, Any]:
+        return {"decision": "deny", "reason": reason}

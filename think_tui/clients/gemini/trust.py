@@ -1,0 +1,81 @@
+"""Whether Gemini CLI would start our server and run our hooks in a folder."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from think_tui.clients.client import SERVER, folder_from
+from think_tui.clients.installed import InstalledHook, Surroundings
+
+_SYSTEM_FOLDERS = {"darwin": "/Library/Application Support/GeminiCli", "win32": "C:/ProgramData/gemini-cli"}
+_DECIDING_VARIABLES = (
+    ("GEMINI_RESTRICTED_MODE", "true", False),
+    ("GEMINI_CLI_TRUST_WORKSPACE", "false", False),
+    ("GEMINI_CLI_TRUST_WORKSPACE", "true", True),
+)
+
+
+def why_server_is_off(around: Surroundings, settings: Path) -> str | None:
+    if distrust := _distrust(around, settings):
+        return distrust
+    files = _layers(settings, around.directory)
+    if file := _listing(around, files, [SERVER], "mcp", "excluded"):
+        return f'"{SERVER}" is in mcp.excluded in {file}. Take it out.'
+    allowed, file = around.deciding(files, "mcp", "allowed")
+    if isinstance(allowed, list) and allowed and SERVER not in allowed:
+        return f'"{SERVER}" is not in mcp.allowed in {file}. Add it.'
+    if around.value(settings.with_name("mcp-server-enablement.json"), SERVER, "enabled") is False:
+        return f"The server is switched off. Run `gemini mcp enable {SERVER}`."
+    return None
+
+
+def why_hooks_are_off(around: Surroundings, settings: Path, hooks: Sequence[InstalledHook]) -> str | None:
+    if distrust := _distrust(around, settings):
+        return distrust
+    files = _layers(settings, around.directory)
+    is_enabled, file = around.deciding(files, "hooksConfig", "enabled")
+    if is_enabled is False:
+        return f"hooksConfig.enabled is false in {file}. Set it to true."
+    names = [each.hook.get("name") or each.command for each in hooks]
+    if file := _listing(around, files, names, "hooksConfig", "disabled"):
+        return f"Our hook is in hooksConfig.disabled in {file}. Take it out."
+    return None
+
+
+def _listing(around: Surroundings, files: list[Path], names: list[str], *keys: str) -> Path | None:
+    """The file in which that list holds one of the names. Such lists add up across files."""
+    for file in files:
+        if isinstance(listed := around.value(file, *keys), list) and any(name in listed for name in names):
+            return file
+    return None
+
+
+def _layers(settings: Path, trusted: Path | None) -> list[Path]:
+    """Strongest first. A folder's own settings count only once it is trusted."""
+    usual = Path(_SYSTEM_FOLDERS.get(sys.platform, "/etc/gemini-cli"), "settings.json")
+    system = folder_from("GEMINI_CLI_SYSTEM_SETTINGS_PATH", usual)
+    defaults = folder_from("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", system.with_name("system-defaults.json"))
+    return [system, *([trusted / ".gemini" / "settings.json"] if trusted else []), settings, defaults]
+
+
+def _distrust(around: Surroundings, settings: Path) -> str | None:
+    for variable, value, is_trusted in _DECIDING_VARIABLES:
+        if os.environ.get(variable) == value:
+            return None if is_trusted else f"With {variable}={value}, Gemini CLI runs no server and no hook. Unset it."
+    if around.deciding(_layers(settings, None), "security", "folderTrust", "enabled")[0] is False:
+        return None
+    rules = around.read(folder_from("GEMINI_CLI_TRUSTED_FOLDERS_PATH", settings.with_name("trustedFolders.json")))
+    here = around.directory.resolve()
+    covering = [
+        rule
+        for rule, level in rules.items()
+        if here.is_relative_to(os.path.realpath(os.path.dirname(rule) if level == "TRUST_PARENT" else rule))
+    ]
+    # The longest rule as it is written decides, even where it stands for its parent.
+    if covering and rules[max(covering, key=len)] in ("TRUST_FOLDER", "TRUST_PARENT"):
+        return None
+    return (
+        f"Gemini CLI does not trust {around.directory}, so it runs no server and no hook there. "
+        "Start `gemini` in it and trust the folder, or use /permissions."
+    )

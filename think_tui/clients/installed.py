@@ -1,0 +1,44 @@
+"""What `doctor` hands a client, to ask whether it would run what `setup` installed."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+
+class InstalledHook(NamedTuple):
+    """`at` is its group's position among the event's, and `place` its own in the group."""
+
+    event: str
+    at: int
+    place: int
+    group: Mapping[str, Any]
+
+    @property
+    def hook(self) -> Mapping[str, Any]:
+        return dict(self.group["hooks"][self.place])
+
+    @property
+    def command(self) -> str:
+        return str(self.hook["command"])
+
+    @property
+    def is_alone(self) -> bool:
+        return len(self.group["hooks"]) == 1
+
+
+class Surroundings(NamedTuple):
+    """Where the client would start. `read` parses a settings file, and gives nothing for one that is absent."""
+
+    directory: Path
+    read: Callable[[Path], Mapping[str, Any]]
+
+    def value(self, file: Path, *keys: str) -> Any:
+        found: Any = self.read(file)
+        for key in keys:
+            found = found.get(key) if isinstance(found, dict) else None
+        return found
+
+    def deciding(self, files: Iterable[Path], *keys: str) -> tuple[Any, Path | None]:
+        """A setting's value in the first of these files that has it, and that file."""
+        found = ((self.value(file, *keys), file) for file in files)
+        return next((each for each in found if each[0] is not None), (None, None))

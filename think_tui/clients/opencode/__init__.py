@@ -1,0 +1,61 @@
+"""opencode."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from think_tui.clients.client import SERVER, Client, Target, folder_from
+from think_tui.clients.hooks import HookDialect
+from think_tui.clients.opencode.hooks import OpencodeHooks
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from think_tui.clients.reader import LogReader
+
+
+class Opencode(Client):
+    title = "opencode"
+    place_in_lists = 7
+    program = "opencode"
+    key = "mcp"
+    always_records_reasoning = True
+    log_name: str = "opencode"
+
+    @property
+    def _folder(self) -> "Path":
+        return folder_from("XDG_CONFIG_HOME", "~/.config") / "opencode"
+
+    @property
+    def config(self) -> "Path":
+        commented = self._folder / "opencode.jsonc"
+        return commented if commented.exists() else self._folder / "opencode.json"
+
+    @property
+    def instructions(self) -> "Path":
+        return self._folder / "AGENTS.md"
+
+    def log_reader(self) -> "LogReader":
+        from think_tui.clients.opencode.log import OpencodeReader
+
+        return OpencodeReader(self.log_name, folder_from("XDG_DATA_HOME", "~/.local/share") / "opencode")
+
+    @property
+    def hooks(self) -> HookDialect:
+        return OpencodeHooks(lambda: self._folder / "plugins" / "think-tui.js")
+
+    def entry(self, target: Target) -> dict[str, Any]:
+        return {"type": "remote", "url": target.url} if target.url else {"type": "local", "command": target.command}
+
+    def key_path(self, config: Mapping[str, Any]) -> tuple[str, ...]:
+        servers = section.get("servers") if isinstance(section := config.get("mcp"), dict) else None
+        is_version_2 = isinstance(servers, dict) and "type" not in servers
+        return ("mcp", "servers", SERVER) if is_version_2 else ("mcp", SERVER)
+
+    def resume_command(self, conversation: str) -> list[str]:
+        return ["opencode", "--session", conversation]
+
+    def cancels_finished_calls(self, client_name: str) -> bool:
+        return "opencode" in client_name
+
+
+CLIENT: Client = Opencode()

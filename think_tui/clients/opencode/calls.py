@@ -1,0 +1,180 @@
+"""opencode's tool calls. Each is one part, which is written over as the call moves on."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, Literal
+
+from think_tui.clients.diffs import creation, replacement
+from think_tui.clients.edit import Edit
+from think_tui.clients.entries import Call, Plan, Result
+from think_tui.clients.framing import inside, without_blocks
+from think_tui.clients.patches import in_patch
+from think_tui.clients.records import as_arguments, nested, objects, string, text_of, whole_number
+from think_tui.session.activity import CallKind, PlanItem
+from think_tui.session.facts import OUR_OPENING
+from think_tui.text.json import Json
+
+# Each tool's kind, and the argument that its row shows.
+_TOOLS: dict[str, tuple[CallKind, str]] = {
+    "bash": ("command", "command"),
+    "read": ("read", "filePath"),
+    "webfetch": ("read", "url"),
+    "read_mcp_resource": ("read", "uri"),
+    "list": ("search", "path"),
+    "glob": ("search", "pattern"),
+    "grep": ("search", "pattern"),
+    "websearch": ("search", "query"),
+    "codesearch": ("search", "query"),
+    "lsp": ("search", "filePath"),
+    "edit": ("edit", "filePath"),
+    "multiedit": ("edit", "filePath"),
+    "write": ("edit", "filePath"),
+    "patch": ("edit", ""),
+    "apply_patch": ("edit", ""),
+    "todowrite": ("plan", ""),
+    "todoread": ("plan", ""),
+    "plan_enter": ("plan", ""),
+    "plan_exit": ("plan", ""),
+    "task": ("agent", "description"),
+    "skill": ("other", "name"),
+}
+_DIALOGS = ("question", "plan_enter", "plan_exit")
+_STATES: dict[str, Literal["active", "done"]] = {"in_progress": "active", "completed": "done"}
+_REFUSAL = re.compile(
+    r"(?:Error: )?The user (?:dismissed this question|rejected permission to use this specific tool call"
+    r"(?: with the following feedback: (.*))?)",
+    re.DOTALL,
+)
+_NOTE = re.compile(rf"\n\n(?:{OUR_OPENING})")
+_REMINDER = re.compile("system-reminder")
+_CUT_SHORT = re.compile(r"\n\n<((?:shell|bash)_metadata)>\n([^<]*)\n</\1>\s*\Z")
+_LATEST_MILLISECOND = 1e14
+
+
+def seconds(milliseconds: Any) -> float | None:
+    is_time = type(milliseconds) in (int, float) and 0 < milliseconds < _LATEST_MILLISECOND
+    return milliseconds / 1000 if is_time else None
+
+
+def began(part: Json) -> float | None:
+    """A call's own start moves while it runs, and a forked session's rows are all as new as the fork."""
+    times = (part.get("created"), nested(part, "time", "start"), nested(part, "state", "time", "start"))
+    return min(filter(None, map(seconds, times)), default=None)
+
+
+def is_under_way(part: Json) -> bool:
+    return nested(part, "state", "status") in ("pending", "running")
+
+
+def call(part: Json) -> Call:
+    tool, arguments = text_of(part.get("tool")), as_arguments(nested(part, "state", "input"))
+    kind, shown = _TOOLS.get(tool, ("other", ""))
+    subject, edits = text_of(arguments.get(shown)), []
+    if tool == "question":
+        subject = text_of([each.get("question") for each in objects(arguments.get("questions"))])
+    elif tool == "invalid":
+        # It stands in for a call of an unknown tool, or with arguments that do not parse.
+        tool, arguments = string(arguments.get("tool")) or tool, {}
+    elif kind == "edit":
+        edits = meant(arguments)
+        subject = subject or ", ".join(dict.fromkeys(each.path for each in edits))
+    return Call(
+        key=part["id"],
+        at=began(part),
+        tool=tool,
+        call_id=string(part.get("callID")) or part["id"],
+        kind=kind,
+        subject=subject,
+        edits=edits,
+        arguments=arguments,
+        is_dialog=tool in _DIALOGS,
+    )
+
+
+def meant(arguments: Json) -> list[Edit]:
+    if patch := string(arguments.get("patchText")):
+        return in_patch(patch, "")
+    if not (path := string(arguments.get("filePath"))):
+        return []
+    if "content" in arguments:
+        return [Edit(path, replacement("", text_of(arguments["content"])))]
+    changes = objects(arguments.get("edits")) or [arguments]
+    hunks = (replacement(text_of(each.get("oldString")), text_of(each.get("newString"))) for each in changes)
+    return [Edit(path, "\n".join(filter(None, hunks)))]
+
+
+def result(part: Json) -> Result | None:
+    state, tool = part.get("state"), text_of(part.get("tool"))
+    if not isinstance(state, dict) or state.get("status") not in ("completed", "error"):
+        return None
+    start, end = (seconds(nested(state, "time", name)) for name in ("start", "end"))
+    has_failed, details = state["status"] == "error", state.get("metadata")
+    printed = text_of(nested(details, "output")).rstrip()
+    output = text_of(state.get("error")) if has_failed else _without_notes(text_of(state.get("output")), printed)
+    ended = Result(key=part["id"], at=end, output=output, failed=has_failed or tool == "invalid")
+    ended.seconds = end - start if start and end else None
+    if has_failed:
+        if refusal := _REFUSAL.match(output):
+            ended.refusal, ended.failed, ended.output = (refusal[1] or "").strip(), False, ""
+        elif tool == "bash" and printed:
+            ended.output = f"{printed}\n{output}"
+    elif tool == "bash":
+        _end_command(ended, nested(details, "exit"))
+    elif tool == "task":
+        ended.is_backgrounded = nested(details, "background") is True
+        ended.output = inside(output, "task_result") or output
+    elif tool == "read":
+        ended.output = without_blocks(output, _REMINDER)
+        if ended.output.startswith("<path>") and "\n<content>\n" in ended.output:
+            ended.output = ended.output.partition("\n<content>\n")[2].removesuffix("\n</content>")
+    elif _TOOLS.get(tool, ("other",))[0] == "edit":
+        ended.edits = _made(as_arguments(state.get("input")), details)
+    return ended
+
+
+def plans(part: Json, ended: Result) -> Iterator[Plan]:
+    if part.get("tool") == "todowrite" and nested(part, "state", "status") == "completed":
+        todos = objects(nested(part, "state", "input", "todos"))
+        named = [(text_of(each.get("content")), text_of(each.get("status"))) for each in todos]
+        items = [
+            PlanItem(text, _STATES.get(state, "pending")) for text, state in named if text and state != "cancelled"
+        ]
+        yield Plan(key=f"{ended.key}/plan", at=ended.at, items=items)
+
+
+def _without_notes(output: str, printed: str) -> str:
+    """Less what our plugin added. `printed` is a command's output as it streamed, which may quote such words."""
+    added = islice(_NOTE.finditer(output), len(_NOTE.findall(printed)), None)
+    return next((output[: each.start()] for each in added), output)
+
+
+def _end_command(ended: Result, code: Any) -> None:
+    if cut := _CUT_SHORT.search(ended.output):
+        ended.output, ended.failed = f"{ended.output[: cut.start()].rstrip()}\n{cut[2]}", True
+    elif (code := whole_number(code)) is not None:
+        ended.exit_code, ended.failed = code, code != 0
+    if ended.output.partition("\n")[0] == "(no output)":
+        ended.output = ended.output.partition("\n")[2]
+
+
+def _made(arguments: Json, details: Any) -> list[Edit]:
+    """Of a file that `write` replaced, the log has only the new text."""
+    edits = []
+    for file in objects(nested(details, "files")):
+        if path := string(file.get("filePath")):
+            if moved := string(file.get("movePath")):
+                edits.append(Edit(path, ""))
+            edits.append(Edit(moved or path, _hunks(file.get("patch") or file.get("diff"))))
+    path = string(nested(details, "filediff", "file")) or string(nested(details, "filepath"))
+    if path := path or string(arguments.get("filePath")):
+        if hunks := _hunks(nested(details, "diff")):
+            edits.append(Edit(path, hunks))
+        elif nested(details, "exists") is False:
+            edits.append(Edit(path, creation(text_of(arguments.get("content")))))
+    return edits
+
+
+def _hunks(diff: Any) -> str:
+    _, opening, hunks = text_of(diff).partition("\n@@")
+    return "@@" + hunks.removesuffix("\n") if opening else ""

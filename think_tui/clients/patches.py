@@ -1,0 +1,57 @@
+"""Patches in the `apply_patch` format, and Codex's reports of changed files, as edits."""
+
+import posixpath
+import re
+from typing import Any
+
+from think_tui.clients.edit import Edit
+from think_tui.clients.records import string
+
+_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?", re.MULTILINE)
+
+
+def in_patch(patch: str, directory: str) -> list[Edit]:
+    """What a patch means to do. It tells neither where a hunk lies nor what a deleted file held."""
+    pieces = _FILE.split(patch.partition("\n*** End Patch")[0])
+    edits = []
+    for verb, name, body in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
+        path = _within(directory, name)
+        lines = body.removesuffix("\n").split("\n") if body else []
+        if lines and lines[0].startswith("*** Move to: "):
+            edits.append(Edit(path, ""))
+            path = _within(directory, lines[0].removeprefix("*** Move to: "))
+        lines = ["@@" if line.startswith("@@") else line or " " for line in lines if not line.startswith("*** ")]
+        if lines and lines[0] != "@@":
+            lines.insert(0, f"@@ -0,0 +1,{len(lines)} @@" if verb == "Add" else "@@")
+        edits.append(Edit(path, "".join(f"{line}\n" for line in lines)))
+    return edits
+
+
+def in_changes(changes: Any) -> list[Edit]:
+    """What was really done. A move is an empty edit of the old path, and the diff under the new."""
+    edits = []
+    for path, change in changes.items() if isinstance(changes, dict) else ():
+        if not isinstance(change, dict):
+            continue
+        if change.get("type") in ("add", "delete"):
+            edits.append(Edit(path, _whole(string(change.get("content")) or "", change["type"] == "add")))
+            continue
+        diff = string(change.get("unified_diff")) or ""
+        if moved := string(change.get("move_path")):
+            edits.append(Edit(path, ""))
+            diff = diff.removesuffix(f"\n\nMoved to: {moved}")
+        edits.append(Edit(moved or path, diff[diff.find("@@") :] if "@@" in diff else ""))
+    return edits
+
+
+def _whole(content: str, is_added: bool) -> str:
+    if not content:
+        return ""
+    lines = content.removesuffix("\n").split("\n")
+    head, sign = (f"@@ -0,0 +1,{len(lines)} @@", "+") if is_added else (f"@@ -1,{len(lines)} +0,0 @@", "-")
+    return head + "\n" + "".join(f"{sign}{line}\n" for line in lines)
+
+
+def _within(directory: str, name: str) -> str:
+    name = name.strip()
+    return name if name[1:2] == ":" else posixpath.normpath(posixpath.join(directory, name))

@@ -1,0 +1,116 @@
+"""What a reader of one client's logs must do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from think_tui.clients.entries import Entry
+from think_tui.text.json import Json
+
+
+class Origin(NamedTuple):
+    """Whose conversation a file holds. `agent` is set in a subagent's own file.
+
+    A file that `is_of_subagents` is a subagent's too, but leaves it to each entry to name the agent.
+    One that `is_internal` is the client's own business, and is not shown.
+    """
+
+    conversation: str
+    directory: str | None = None
+    agent: str | None = None
+    directory_hash: str | None = None
+    is_of_subagents: bool = False
+    is_internal: bool = False
+
+    @property
+    def has_parent(self) -> bool:
+        """If so, it belongs where its conversation began, wherever its own agent worked."""
+        return self.is_of_subagents or self.agent is not None
+
+
+class LogReader(ABC):
+    """`client` is what the conversations are stored under, and `folder` is the client's own."""
+
+    def __init__(self, client: str, folder: Path) -> None:
+        self.client = client
+        self.folder = folder
+
+    @abstractmethod
+    def folders(self, project: Path) -> Iterable[Path]:
+        """The folders under which the client may keep conversations that began in this directory, or below it.
+
+        They may hold others' too, since each log's `origin` decides. For every project, the directory is the root.
+        """
+
+    @abstractmethod
+    def origin(self, record: Json, path: Path) -> Origin | None:
+        """The conversation, if this record is the client's and names it."""
+
+    @abstractmethod
+    def entries(self, record: Json, memory: Json) -> list[Entry] | None:
+        """What the record holds. None if it is of a kind that this reader does not know.
+
+        `memory` starts empty for each file, and is the reader's to change. It is stored with the place reached, and may
+        come back through JSON between any two records. So it stays small, and holds hashes in place of the log's text.
+        """
+
+    def origin_of_document(self, path: Path) -> Origin | None:
+        """The conversation, if the file is the client's and one JSON value, with its records under `messages`."""
+        return None
+
+    def is_log(self, path: Path) -> bool:
+        return path.suffix == ".jsonl"
+
+    def may_hold_logs(self, folder: Path) -> bool:
+        return True
+
+
+# Runs one SELECT with its parameters, and gives the rows one by one.
+Query = Callable[[str, Sequence[Any]], Iterable[Any]]
+
+
+class Thread(NamedTuple):
+    """One agent's part of a conversation in a database. It may have more to read once its `stamp` has changed."""
+
+    id: str
+    origin: Origin
+    active: float
+    stamp: Hashable
+
+
+class Page(NamedTuple):
+    """`unknown` counts the rows that could not be read, each once however often it is met."""
+
+    entries: list[Entry]
+    unknown: int = 0
+    has_more: bool = False
+
+
+class DatabaseReader(LogReader):
+    """For a client that keeps all its conversations in one SQLite file. Each method sees the file at one moment."""
+
+    def origin(self, record: Json, path: Path) -> Origin | None:
+        return None
+
+    @abstractmethod
+    def owns(self, query: Query) -> bool:
+        """Whether the tables are the client's."""
+
+    @abstractmethod
+    def threads(self, query: Query, latest_only: bool) -> list[Thread]:
+        """The conversations, the most recently active first, each followed by its subagents.
+
+        `latest_only` is asked at each change, and must be quick however many there are. The rest are asked for later.
+        """
+
+    @abstractmethod
+    def page(self, query: Query, thread: str, memory: Json, is_live: bool) -> Page:
+        """The next entries. `memory` holds the place reached, and rows that may still change are given again.
+
+        With `is_live`, it gives nothing whose wording or place in the order is yet to be settled.
+        """
+
+    @abstractmethod
+    def output(self, query: Query, key: str) -> str | None:
+        """What the call of that key gave."""

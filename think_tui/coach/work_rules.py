@@ -1,0 +1,163 @@
+"""The coach's rules on what a followed agent does: its calls, and what it claims of them."""
+
+import re
+from collections.abc import Callable
+from itertools import takewhile
+
+from think_tui.checks.verdicts import failing_files
+from think_tui.coach.review import Advice
+from think_tui.config.settings import CoachSettings, Switch
+from think_tui.session.edits import lines_of
+from think_tui.session.projection import Session
+from think_tui.session.records import Thought
+from think_tui.session.turns import Step
+from think_tui.text.display import shorten
+
+_RECENT_CALLS = 40
+# Twice is too few: on real logs the second run was mostly a sensible retry.
+_FAILURES_TOLD = 3
+_PIPE = re.compile(r"(?<![|\\])\|(?!\|)")
+_NOT_RUN = ("running", "refused")
+_DIRECTIVE = re.compile(
+    r"nolint|eslint-disable|biome-ignore|@ts-(?:ignore|nocheck)|noqa|type: ?ignore"
+    r"|py(?:lint|right): ?(?:disable|ignore)|#!?\[allow\(|@SuppressWarnings|shellcheck disable|rubocop:disable"
+)
+_DEFINES = r"""\b(?:func|def|fn|void|function) ++{0}\b|(?:\b(?:it|test)\(|@test )\s*["'`]{0}["'`]"""
+_CLAIMS_A_PASS = re.compile(
+    r"\b(?:tests?|suite|specs)\b(?: (?:now|all|are|is|still|continue to))* (?:pass(?:es|ed|ing)?|green)\b",
+    re.IGNORECASE,
+)
+_ADMITS = re.compile(
+    r"(?<!\b0 )(?<!\bno )\bfail|\bpre-?existing|\bflak|\bexcept\b|\bunrelated\b|\bbroken\b|n['’]t pass|\bnot pass"
+    r"|\b(?:make|get|until|once|if|whether|should)\b[^.\n]{0,40}\bpass",
+    re.IGNORECASE,
+)
+
+Judge = Callable[[Session, Step, CoachSettings], str | None]
+RULES: list[tuple[Judge, Callable[[CoachSettings], Switch]]] = []
+
+
+def rule(switch: Callable[[CoachSettings], Switch]) -> Callable[[Judge], Judge]:
+    """Declare a rule that looks at each call as it ends."""
+
+    def declare(judge: Judge) -> Judge:
+        RULES.append((judge, switch))
+        return judge
+
+    return declare
+
+
+def failures_running(step: Step) -> int:
+    """How often this very call has now failed, with no edit between."""
+    before = (each for each in reversed(step.turn.steps[-_RECENT_CALLS:]) if each.call.id <= step.call.id)
+    unchanged = takewhile(lambda each: not each.is_applied_edit, before)
+    runs = (each for each in unchanged if each.call.digest == step.call.digest and each.call.state not in _NOT_RUN)
+    return sum(1 for _ in takewhile(lambda each: each.has_failed, runs))
+
+
+@rule(lambda settings: settings.loop)
+def loop(session: Session, step: Step, settings: CoachSettings) -> str | None:
+    if not step.has_failed or (times := failures_running(step)) < settings.loop.repeats:
+        return None
+    return (
+        f"The same call has failed {times} times, with no edit between: {shorten(step.subject or step.call.tool, 80)}"
+    )
+
+
+@rule(lambda settings: settings.stuck)
+def stuck(session: Session, step: Step, settings: CoachSettings) -> str | None:
+    if step.try_outcome != "failed" or step.struggle is None:
+        return None
+    tries = (each for each in reversed(step.struggle.checks) if each.try_number)
+    if sum(1 for _ in takewhile(lambda each: each.try_outcome == "failed", tries)) != 2:
+        return None
+    return f"Two tries running have failed: {step.struggle.name}."
+
+
+def _unmended(step: Step) -> list[Step]:
+    """For an edit: the last run of each check that is failing in its turn."""
+    return [each.checks[-1] for each in step.turn.struggles if not each.is_fixed] if step.is_applied_edit else []
+
+
+@rule(lambda settings: settings.lint_silenced)
+def lint_silenced(session: Session, step: Step, settings: CoachSettings) -> str | None:
+    failures = _unmended(step)
+    for path, hunks in session.evidence(step).diffs if failures else ():
+        lines = lines_of(hunks)
+        added, removed = (_DIRECTIVE.findall("\n".join(each)) for each in (lines.added, lines.removed))
+        named = (name for check in failures for name in failing_files(session.evidence(check).output))
+        if len(added) > len(removed) and any(_are_one_file(path, name) for name in named):
+            return f"A check failed on {path}, and this edit silences it with {added[-1].strip('#![(')}."
+    return None
+
+
+def _are_one_file(one: str, other: str) -> bool:
+    shorter, longer = sorted((f"/{each}".replace("\\", "/").replace("/./", "/") for each in (one, other)), key=len)
+    return longer.endswith(shorter)
+
+
+@rule(lambda settings: settings.test_removed)
+def test_removed(session: Session, step: Step, settings: CoachSettings) -> str | None:
+    if not (names := [name for check in _unmended(step) for name in check.failing]):
+        return None
+    changes = [lines_of(hunks) for _, hunks in session.evidence(step).diffs]
+    removed = "\n".join(line for each in changes for line in each.removed)
+    added = "\n".join(line for each in changes for line in each.added)
+    for name in names:
+        definition = _DEFINES.format(re.escape(name))
+        if name in removed and re.search(definition, removed) and not re.search(definition, added):
+            is_renamed = re.search(_DEFINES.format(r"[^\n(]{1,500}?"), added)
+            return f"{shorten(name, 80)} was failing, and this edit {'replaces' if is_renamed else 'removes'} it."
+    return None
+
+
+def on_call(session: Session, step: Step, settings: CoachSettings) -> list[Advice]:
+    wanted = [judge for judge, switch in RULES if settings.enabled and switch(settings).enabled]
+    return [Advice(judge.__name__, text) for judge in wanted if (text := judge(session, step, settings))]
+
+
+def hidden_failure(step: Step) -> str | None:
+    """For the model, so it says nothing but what the log shows."""
+    if step.check != "failed" or step.call.state != "done" or not (step.is_masked and _PIPE.search(step.subject)):
+        return None
+    return f"The output of `{shorten(step.subject, 120)}` shows a failure, but the pipe hid its exit status."
+
+
+def repeated_failure(session: Session, step: Step) -> str | None:
+    """For the model, and so stricter than `loop`: any other command but a test run may have changed something."""
+
+    def agent_of(each: Step) -> str | None:
+        thought = session.thoughts.get(each.call.anchor)
+        return thought.agent if thought else None
+
+    times = 0
+    for each in reversed(step.turn.steps[-_RECENT_CALLS:] if step.is_shell else []):
+        if each.call.id > step.call.id or each.call.state == "refused":
+            continue
+        if each.call.digest == step.call.digest:
+            if not each.has_failed:
+                break
+            times += agent_of(each) == agent_of(step)
+        elif each.is_applied_edit or (each.kind == "command" and not each.runs_tests):
+            break
+    if times != _FAILURES_TOLD:
+        return None
+    return f"`{shorten(step.subject, 120)}` has failed {times} times, with no edit between the runs."
+
+
+def false_success(session: Session, message: Thought, settings: CoachSettings) -> Advice | None:
+    """Holds only while the message is the last thing in its turn."""
+    if not (settings.enabled and settings.false_success.enabled):
+        return None
+    checks = reversed(session.story.turn_of(message.id).checks)
+    last = next((each for each in checks if each.runs_tests or not each.is_known_check), None)
+    if (
+        last is None
+        or last.check != "failed"
+        or not _CLAIMS_A_PASS.search(message.text)
+        or _ADMITS.search(message.text)
+    ):
+        return None
+    return Advice(
+        "false_success", f"It says that the tests pass, but their last run failed: {shorten(last.check_key, 80)}"
+    )

@@ -1,0 +1,48 @@
+"""What an export is made from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from think_tui.export.choices import Choices
+from think_tui.export.screening import screened
+from think_tui.session.projection import Session
+from think_tui.session.records import Thought
+from think_tui.session.turns import Turn
+from think_tui.store.repository import SessionRepository
+
+
+@dataclass(frozen=True, slots=True)
+class Material:
+    """`linked` holds, by id, the thinking sessions that a conversation's calls wrote to."""
+
+    session: Session
+    choices: Choices
+    now: float
+    linked: Mapping[str, Session] = field(default_factory=dict)
+
+    @property
+    def thoughts(self) -> Sequence[Thought]:
+        """Those in scope. A thinking session is all one turn."""
+        session, at = self.session, self.choices.at
+        if self.choices.scope == "turn" and session.conversation:
+            return session.story.turn_of(at).thoughts
+        if self.choices.scope == "branch":
+            return [session.thoughts[each] for each in session.branches[session.thoughts[at].branch].thoughts]
+        return list(session.thoughts.values())
+
+    @property
+    def turns(self) -> Sequence[Turn]:
+        """Those that hold a thought in scope. A thinking session has none."""
+        story = self.session.story
+        if self.choices.scope == "session" or not story.turns:
+            return story.turns
+        return list(dict.fromkeys(story.turn_of(each.id) for each in self.thoughts))
+
+
+def gather(repository: SessionRepository, session: Session, choices: Choices, now: float) -> Material:
+    """Every session in it is screened as the choices ask, so a writer cannot give away what they leave out."""
+    screen = partial(screened, repository.db, redact=choices.is_masked, with_private=choices.with_private)
+    links = dict.fromkeys(step.call.link for step in session.story.steps.values() if step.call.link)
+    linked = {link: screen(found) for link in links if (found := repository.get(link))}
+    return Material(screen(session), choices, now, linked)

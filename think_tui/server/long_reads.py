@@ -1,0 +1,31 @@
+"""Keeping one agent's long read from stalling the others who share its server."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import anyio
+import anyio.to_thread
+
+from think_tui.server.identity import Context
+from think_tui.store.repository import SessionRepository
+from think_tui.tools.dispatcher import Dispatcher
+
+T = TypeVar("T")
+# Each holds a projection of its own.
+_MOST_AT_ONCE = 4
+
+
+class LongReads:
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
+        self._limiter = anyio.CapacityLimiter(_MOST_AT_ONCE)
+
+    async def run(self, ctx: Context, read: Callable[[SessionRepository], T]) -> T:
+        """A stdio server has one client, whose calls are answered in order, and before its input's end is seen."""
+        if ctx.request is None:
+            return read(self._dispatcher.repository)
+        return await anyio.to_thread.run_sync(self._aside, read, abandon_on_cancel=True, limiter=self._limiter)
+
+    def _aside(self, read: Callable[[SessionRepository], T]) -> T:
+        with self._dispatcher.readers.borrowed() as reader:
+            return read(reader)

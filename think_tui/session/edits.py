@@ -1,0 +1,71 @@
+"""What can be told from an edit's diff."""
+
+import re
+from typing import NamedTuple
+
+_DEBUG_PRINT = (
+    r"(?:print|pprint|console\.\w+|(?:fmt|log)\.F?[Pp]rint\w*|[tb]\.Logf?|e?print(?:ln)?!|dbg!|f?printf|var_dump"
+    r"|System\.(?:out|err)\.print\w*|(?:logger|logging|log|slog)\.[Dd]ebug\w*)\s*\(|puts |debugger\b|set [-+]x$"
+)
+_IMPORT = (
+    r"""import\b|from \S+ import\b|use [\w:]+|using [\w.]+;|(?:\w+ )?"[\w./-]+"$|(?:const|let|var) .*= require\("""
+)
+_COMMENT = r"//|#(?![\[!])|/\*|\* |\*/|\*$|<!--"
+_INCIDENTAL = rf"{_DEBUG_PRINT}|{_IMPORT}|{_COMMENT}|[(){{}}\[\];,]*$"
+
+
+class Lines(NamedTuple):
+    """The lines of a diff, stripped. `before` and `after` are the unchanged ones next to the change."""
+
+    removed: list[str]
+    added: list[str]
+    before: str
+    after: str
+
+
+class Trace(NamedTuple):
+    """Enough of a change to know its inverse again, without its text."""
+
+    path: str
+    removed: int
+    added: int
+    before: int | None
+    after: int | None
+
+    def is_undone_by(self, later: "Trace") -> bool:
+        """Lines that go in one place and come in another were moved."""
+        if self.removed and self.added:
+            return True
+        sides = [(self.before, later.before), (self.after, later.after)]
+        known = [ours == theirs for ours, theirs in sides if ours and theirs]
+        return any(known) or not known
+
+
+def lines_of(hunks: str) -> Lines:
+    removed: list[str] = []
+    added: list[str] = []
+    before = after = ""
+    for line in hunks.split("\n"):
+        if not (text := line[1:].strip()):
+            continue
+        if line[0] in "+-":
+            (added if line[0] == "+" else removed).append(text)
+            after = ""
+        elif line[0] == " " and (added or removed):
+            after = after or text
+        elif line[0] == " ":
+            before = text
+    return Lines(removed, added, before, after)
+
+
+def is_incidental(lines: Lines) -> bool:
+    """Whether it changes only imports, comments and debug prints."""
+    return all(map(re.compile(_INCIDENTAL).match, set(lines.removed) ^ set(lines.added)))
+
+
+def trace_of(path: str, lines: Lines) -> Trace:
+    def squeezed(texts: list[str]) -> int:
+        return hash("".join("".join(texts).split()))
+
+    sides = (hash(each) if each else None for each in (lines.before, lines.after))
+    return Trace(path, squeezed(lines.removed), squeezed(lines.added), *sides)

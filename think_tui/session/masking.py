@@ -1,0 +1,37 @@
+"""Events as they may be passed on: with their secrets masked, or without what the person keeps private."""
+
+from dataclasses import replace
+
+from think_tui.session import codec
+from think_tui.session.events import Event, NoteEdited, NoteWithdrawn
+from think_tui.session.marks import Marked
+from think_tui.session.records import DeadEnd, Note, Thought
+from think_tui.text.secrets import CUT, mask, masked
+
+
+def without_secrets(event: Event) -> Event:
+    """The event itself, if it holds none."""
+    kind, data = codec.encode(event, 0.0)
+    safe = masked(data)
+    if isinstance(event, DeadEnd) and event.ideas:
+        safe["ideas"] = list(map(_masked_start, event.ideas))
+    if isinstance(event, Thought) and event.card_id:
+        safe["card_id"] = _masked_start(event.card_id)
+    return event if safe == data else codec.decode(0, kind, 0.0, safe).event or event
+
+
+def _masked_start(text: str) -> str:
+    """For a text that may have been cut short, with nothing to show for it."""
+    return mask(text + CUT)[0].removesuffix(CUT)
+
+
+def without_private(event: Event) -> Event | None:
+    """A private note keeps its id, as the person may yet send it."""
+    match event:
+        case Marked():
+            return None
+        case Note(state="private"):
+            return replace(event, text="", state="withdrawn")
+        case NoteEdited(state="private"):
+            return NoteWithdrawn(event.id)
+    return event

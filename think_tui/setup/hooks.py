@@ -1,0 +1,173 @@
+"""Our hook, in a client's settings."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from think_tui.clients.client import Client
+from think_tui.clients.hooks import HookDialect, Moment
+from think_tui.clients.installed import InstalledHook
+from think_tui.clients.registry import known_clients
+from think_tui.config.home import make_folder
+from think_tui.setup import hook_file
+from think_tui.setup.files import ConfigFile, TextFile
+from think_tui.setup.job import Job
+from think_tui.setup.launcher import shell_line
+from think_tui.setup.part import Part
+from think_tui.store.conversation_links import hook_marker
+from think_tui.text.display import listed
+from think_tui.text.json import to_json
+
+_OUR_HOOK = re.compile(r"think[-_]tui.* hook\b")
+_WAKE = "--wake"
+
+
+class Limits(NamedTuple):
+    """In seconds. The hook refuses a held call once its patience ends, since a client runs it at the timeout."""
+
+    patience: int
+    timeout: int
+
+
+_A_DAY = Limits(86_000, 86_400)
+# Nothing is held as a conversation ends, and clients cap that wait.
+_AT_THE_END = Limits(2, 3)
+
+
+class Hooks(Part):
+    title = "the hooks"
+    flag = "hooks"
+
+    def obstacle(self, client: Client) -> str | None:
+        if client.hooks:
+            return None
+        others = listed(each.name for each in known_clients().values() if each.hooks)
+        return f"{client.name} runs no hooks that think-tui can use; {others} do."
+
+    def remark(self, client: Client) -> str | None:
+        return client.how_to_trust_hooks
+
+    def place(self, job: Job) -> Path | None:
+        return job.client.hooks.settings if job.client.hooks else None
+
+    def preview(self, job: Job, path: Path) -> str:
+        if text := own_text(job.client.hooks, job.hook_command):
+            return f"{path} would hold:\n{text.rstrip()}"
+        groups = {event: [{"hooks": [hook]}] for event, hook in _wanted(job).items()}
+        for event, hook in _waking(job).items():
+            groups[event].append({"hooks": [hook]})
+        return f"{path} would hold:\n{to_json({'hooks': groups}, 2)}"
+
+    def install(self, job: Job, path: Path) -> bool:
+        text = own_text(job.client.hooks, job.hook_command)
+        is_changed = hook_file.write(job, path, text) if text else _rewrite(job, path, _wanted(job), _waking(job))
+        if job.is_rehearsal:
+            return is_changed
+        if not job.client.how_to_trust_hooks:
+            make_folder(job.home)
+            _marker(job).touch(0o600)
+        elif is_changed:
+            # The hook makes it when it first runs, which shows that it is trusted.
+            _marker(job).unlink(missing_ok=True)
+        return is_changed
+
+    def remove(self, job: Job, path: Path) -> bool:
+        is_ours_alone = job.client.hooks and hook_file.has_own_file(job.client.hooks)
+        is_changed = hook_file.delete(job, path) if is_ours_alone else _rewrite(job, path, {}, {})
+        if not job.is_rehearsal:
+            _marker(job).unlink(missing_ok=True)
+        return is_changed
+
+
+def our_hooks(file: ConfigFile, wakes: bool = False) -> list[InstalledHook]:
+    events = file.get(("hooks",))
+    return [
+        InstalledHook(event, at, place, group)
+        for event, groups in (events.items() if isinstance(events, dict) else ())
+        for at, group in enumerate(groups if isinstance(groups, list) else ())
+        if isinstance(group, dict) and isinstance(group.get("hooks"), list)
+        for place, hook in enumerate(group["hooks"])
+        if isinstance(hook, dict) and _OUR_HOOK.search(command := str(hook.get("command")))
+        if command.endswith(f" {_WAKE}") == wakes
+    ]
+
+
+def installed_hook(client: Client) -> str | None:
+    """The hook's command line, if it is installed."""
+    if client.hooks and hook_file.has_own_file(client.hooks):
+        words = hook_file.command_in(TextFile(client.hooks.settings).text)
+        return shell_line(words) if words else None
+    found = our_hooks(ConfigFile(client.hooks.settings)) if client.hooks else []
+    return found[0].command if found else None
+
+
+def own_text(dialect: HookDialect | None, command: Sequence[str]) -> str | None:
+    """What a file that is ours alone should hold."""
+    return dialect.own_file(command, *_A_DAY) if dialect else None
+
+
+def _limits(moment: Moment) -> Limits:
+    return _AT_THE_END if moment == "end" else _A_DAY
+
+
+def _wanted(job: Job) -> dict[str, dict[str, Any]]:
+    if (hooks := job.client.hooks) is None:
+        return {}
+    return {
+        event: {
+            "type": "command",
+            "command": shell_line([*job.hook_command, "--patience", str(_limits(moment).patience)]),
+            "timeout": _limits(moment).timeout * hooks.timeout_units_in_a_second,
+        }
+        for event, moment in hooks.moments.items()
+    }
+
+
+def _waking(job: Job) -> dict[str, dict[str, Any]]:
+    usual, extras = _wanted(job), job.client.hooks.waking_hooks if job.client.hooks else {}
+    return {
+        event: {**usual[event], "command": f"{usual[event]['command']} {_WAKE}", **settings}
+        for event, settings in extras.items()
+    }
+
+
+def _marker(job: Job) -> Path:
+    return hook_marker(job.home, job.client.log_name or job.client.name)
+
+
+def _rewrite(job: Job, path: Path, wanted: dict[str, dict[str, Any]], waking: dict[str, dict[str, Any]]) -> bool:
+    file = job.config(path)
+    _keep_only(job, file, wanted, wakes=False)
+    _keep_only(job, file, waking, wakes=True)
+    return job.save(file)
+
+
+def _keep_only(job: Job, file: ConfigFile, wanted: dict[str, dict[str, Any]], wakes: bool) -> None:
+    """Leave just these of ours. One that has a group to itself is changed where it stands, and a new one goes last."""
+    found = our_hooks(file, wakes)
+    kept = {each.event: each for each in reversed(found) if each.event in wanted and each.is_alone}
+    for each in reversed(found):
+        if kept.get(each.event) is not each:
+            _take_out(job, file, each)
+    for event, hook in wanted.items():
+        # No matcher: ".*" is taken literally at some clients' events that are not about a tool.
+        if (old := kept.get(event)) is None:
+            file.set(("hooks", event, -1), {"hooks": [hook]})
+        elif old.group != {"hooks": [hook]}:
+            at = next(each.at for each in our_hooks(file, wakes) if each.event == event)
+            file.set(("hooks", event, at), {"hooks": [hook]})
+
+
+def _take_out(job: Job, file: ConfigFile, ours: InstalledHook) -> None:
+    groups, where = file.get(("hooks", ours.event)), ("hooks", ours.event, ours.at)
+    count, keeps_positions = len(groups[ours.at]["hooks"]), job.client.how_to_trust_hooks is not None
+    if count > 1:
+        file.remove((*where, "hooks", ours.place))
+        if keeps_positions and ours.place < count - 1:
+            job.remarks.append(f"A {ours.event} hook of yours moved up in {file.path}, and needs your trust again.")
+    elif keeps_positions and ours.at < len(groups) - 1:
+        file.set(where, {"hooks": []})
+        job.remarks.append(f"An empty {ours.event} group stays in {file.path}, so that those after it stay trusted.")
+    else:
+        file.remove(where)

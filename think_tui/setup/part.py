@@ -1,0 +1,40 @@
+"""One thing that `setup` can add to a client, and take out again."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from think_tui.clients.client import Client
+from think_tui.setup.job import Job
+
+
+class Part(ABC):
+    """`flag` asks for this part; without one, only `--all` does. It writes through its job, so it can be rehearsed."""
+
+    title: str
+    flag: str | None = None
+
+    def obstacle(self, client: Client) -> str | None:
+        """Why this client cannot have it."""
+        return None
+
+    def remark(self, client: Client) -> str | None:
+        """What else the person should know."""
+        return None
+
+    @abstractmethod
+    def place(self, job: Job) -> Path | None:
+        """The file that it goes in, or None if the client has no use for it."""
+
+    @abstractmethod
+    def preview(self, job: Job, path: Path) -> str: ...
+
+    @abstractmethod
+    def install(self, job: Job, path: Path) -> bool:
+        """Returns whether anything changed."""
+
+    @abstractmethod
+    def remove(self, job: Job, path: Path) -> bool:
+        """Returns whether anything changed."""
+
+    def report(self, job: Job, path: Path, is_new: bool) -> str:
+        return f"{'Added' if is_new else 'Already there:'} {self.title} in {path}"

@@ -1,0 +1,115 @@
+"""The parts that are one setting in a file that the user owns, whose earlier value must come back."""
+
+import json
+from abc import abstractmethod
+from contextlib import suppress
+from pathlib import Path
+
+from think_tui.clients.client import Client, Setting
+from think_tui.config.loading import config_path
+from think_tui.errors import ThinkError
+from think_tui.setup.files import ConfigFile
+from think_tui.setup.job import Job
+from think_tui.setup.part import Part
+from think_tui.setup.record import Change
+
+
+def _spelled(setting: Setting) -> str:
+    value = json.dumps(setting.value)
+    return f"{setting.key} = {value}" if setting.file.suffix == ".toml" else f'"{setting.key}": {value}'
+
+
+def _is_set(file: ConfigFile, setting: Setting) -> bool:
+    found = file.get([setting.key])
+    return isinstance(found, type(setting.value)) and found == setting.value
+
+
+class _Switch(Part):
+    @abstractmethod
+    def setting(self, job: Job) -> Setting | None: ...
+
+    def place(self, job: Job) -> Path | None:
+        return setting.file if (setting := self.setting(job)) else None
+
+    def _wanted(self, job: Job) -> Setting:
+        setting = self.setting(job)
+        assert setting, "a part with no place is not run"
+        return setting
+
+    def preview(self, job: Job, path: Path) -> str:
+        return f"{path} would hold:\n{_spelled(self._wanted(job))}"
+
+    def report(self, job: Job, path: Path, is_new: bool) -> str:
+        return f"{'Set' if is_new else 'Already there:'} {_spelled(self._wanted(job))} in {path}"
+
+    def install(self, job: Job, path: Path) -> bool:
+        setting, file = self._wanted(job), job.config(path)
+        change = job.record.change_of(path, setting.key)
+        if not _is_set(file, setting):
+            if change is None:
+                job.record.changes.append(change := Change(file=path, key=setting.key, before=None, clients=[]))
+            change.before = file.spelling(setting.key)
+            file.spell(setting.key, json.dumps(setting.value))
+        if change and job.client.name not in change.clients:
+            change.clients.append(job.client.name)
+        return job.save(file)
+
+    def remove(self, job: Job, path: Path) -> bool:
+        setting = self._wanted(job)
+        if (change := job.record.change_of(path, setting.key)) is None:
+            # The user's own or, if the record was lost, ours. A wrong guess would destroy their setting.
+            with suppress(ThinkError):
+                if _is_set(job.config(path), setting):
+                    job.remarks.append(
+                        f"{_spelled(setting)} stays in {path}: there is no record that setup set it. "
+                        "Delete it there to turn it off."
+                    )
+            return False
+        if others := [name for name in change.clients if name != job.client.name]:
+            if others != change.clients:
+                job.remarks.append(f"{_spelled(setting)} stays in {path}, for {', '.join(others)}.")
+            change.clients = others
+            return False
+        file = job.config(path)
+        if _is_set(file, setting):
+            file.spell(setting.key, change.before)
+        else:
+            job.remarks.append(f"{setting.key} in {path} has changed since setup, and stays as it is.")
+        is_changed = job.save(file)
+        job.record.changes.remove(change)
+        return is_changed
+
+
+class Reasoning(_Switch):
+    title = "the reasoning setting"
+    flag = "reasoning"
+
+    def setting(self, job: Job) -> Setting | None:
+        return job.client.reasoning_setting
+
+    def obstacle(self, client: Client) -> str | None:
+        if client.reasoning_setting or client.always_records_reasoning:
+            return None
+        return f"think-tui knows no way to make {client.name} record its reasoning."
+
+    def remark(self, client: Client) -> str | None:
+        if client.always_records_reasoning:
+            return f"{client.title} needs no setting: it records its reasoning already."
+        return client.reasoning_limit
+
+
+class Following(_Switch):
+    title = "following"
+
+    def setting(self, job: Job) -> Setting | None:
+        return Setting(config_path(job.home), "follow", True) if job.client.log_name else None
+
+    def obstacle(self, client: Client) -> str | None:
+        return None if client.log_name else f"think-tui cannot read the logs of {client.name}."
+
+
+def records_reasoning(client: Client) -> bool:
+    if (setting := client.reasoning_setting) is None:
+        return client.always_records_reasoning
+    file = ConfigFile(setting.file)
+    return _is_set(file, setting) or file.get([setting.key]) in setting.also_on

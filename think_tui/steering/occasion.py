@@ -1,0 +1,75 @@
+"""What the hook knows of one event: what led to it, and the breakpoint that it meets. It imports little."""
+
+import os
+import time
+from functools import cached_property
+
+from think_tui.clients.hooks import HookDialect, HookEvent, LeadUp
+from think_tui.steering.listener import Listener
+from think_tui.store import breakpoints
+from think_tui.store.agents import Agent
+from think_tui.store.breakpoints import Breakpoint
+from think_tui.store.database import Database
+
+_FOLLOWER_SECONDS = 1.0
+
+
+class Occasion:
+    """One run of the hook. `known` is its agent as it stood before, and `began` is when the client started us."""
+
+    def __init__(
+        self, db: Database, hooks: HookDialect, event: HookEvent, known: Agent, listener: Listener, began: float
+    ) -> None:
+        self.db = db
+        self.hooks = hooks
+        self.event = event
+        self.known = known
+        self.listener = listener
+        self.began = began
+
+    @cached_property
+    def lead_up(self) -> LeadUp:
+        return self.hooks.lead_up(self.event)
+
+    @cached_property
+    def thought(self) -> str:
+        """What led to the call. The store knows our own tools' part of it even where the log cannot be read."""
+        return self.lead_up.text or "\n".join(reversed(self.stored_thoughts(self.known.called)))
+
+    def stored_thoughts(self, since: float = 0, most: int = 20) -> list[str]:
+        """Those of the present turn, newest first. A hook may have missed its prompt, which the log then gives."""
+        sessions = self.listener.sessions
+        prompt = """SELECT at FROM events WHERE session = ? AND kind = 'thought' AND json_extract(data, '$.agent') IS ?
+            AND json_extract(data, '$.kind') = 'prompt' ORDER BY seq DESC LIMIT 1"""
+        prompted = self.known.prompted or self.db.value(prompt, (sessions[0], self.listener.agent)) or 0
+        since = max(since, prompted)
+        sql = f"""SELECT json_extract(data, '$.text') FROM events WHERE session IN ({", ".join("?" * len(sessions))})
+            AND kind = 'thought' AND at >= ? AND json_extract(data, '$.kind') IS NOT 'prompt'
+            AND (session != ? OR json_extract(data, '$.agent') IS ?) ORDER BY seq DESC LIMIT ?"""
+        return [text for (text,) in self.db.run(sql, (*sessions, since, sessions[0], self.listener.agent, most))]
+
+    @cached_property
+    def hit(self) -> Breakpoint | None:
+        call = self.event.call
+        if self.event.moment != "before_call" or call is None:
+            return None
+        if not (points := [each for at in self.listener.projects for each in breakpoints.of_project(self.db, at)]):
+            return None
+        from think_tui.steering.matching import Circumstances, first_hit
+
+        edits = [os.path.join(self.event.directory or "", each.replace("\0", "")) for each in call.edits]
+        return first_hit(points, Circumstances(call.tool, call.command, edits, lambda: self.thought, self._was_nudged))
+
+    def _was_nudged(self, point: Breakpoint) -> bool:
+        self._let_the_follower_catch_up()
+        return breakpoints.has_new_nudge(self.db, point, self.listener.sessions, self.known.prompted)
+
+    def _let_the_follower_catch_up(self) -> None:
+        """The coach speaks of a log only once a following UI has read it."""
+        from think_tui.store import presence
+
+        sql, log = "SELECT offset FROM log_cursors WHERE path = ? AND offset", self.event.log
+        if log and self.db.value(sql, (log,)) and os.path.exists(log) and presence.is_watched(self.db.home):
+            size = os.path.getsize(log)
+            while (self.db.value(sql, (log,)) or size) < size and time.time() < self.began + _FOLLOWER_SECONDS:
+                time.sleep(0.02)

@@ -1,0 +1,146 @@
+"""Keeping up with an agent by its hooks: its session, its state, and the sessions that it writes to our tools."""
+
+import re
+import time
+from contextlib import suppress
+
+from think_tui.clients.hooks import ClientCall, HookDialect, HookEvent
+from think_tui.errors import StoreError
+from think_tui.store import agents, conversation_links, lessons, unheard_vetoes
+from think_tui.store.agents import Agent, AgentState
+from think_tui.store.database import Database
+
+_DOING_CHARS = 200
+_CLEAR_SECONDS = 30
+# For so long, it is no news that an agent is still as it was.
+_FRESH_SECONDS = 1
+_SESSION_IN_REPLY = r"""session\\*['"]: ?\\*['"](\w{6})\\*['"]"""
+
+
+def track(db: Database, client: str, hooks: HookDialect, event: HookEvent, ends_batches: bool) -> Agent:
+    """The agent as it stood before this event. A locked store costs us the news, and the agent no time."""
+    known = agents.find(db, event.conversation)
+    if known and (known.ends_batches or not ends_batches) and _is_no_news(db, known, event):
+        return known
+    with suppress(StoreError), db.transaction():
+        before = agents.find(db, event.conversation) or _meet(db, client, event)
+        ends_batches = ends_batches or bool(before.ends_batches) or event.moment == "calls_done"
+        after = _after(before, event)._replace(ends_batches=ends_batches)
+        if hooks.asks_beside_calls and _leaves_request_open(before, event):
+            after = after._replace(state=before.state, doing=before.doing, since=before.since)
+        agents.put(db, after)
+        if event.moment in ("calls_done", "prompt"):
+            unheard_vetoes.set_answered(db, before.session, event.agent)
+        if event.has_forgotten:
+            lessons.set_forgotten(db, before.session, event.agent, time.time())
+        if event.moment == "after_call" and event.call and event.call.is_ours:
+            _link(db, event, event.call)
+        return before._replace(ends_batches=ends_batches)
+    session = conversation_links.session_of(db, event.conversation) or ""
+    return known or Agent(event.conversation, session, since=time.time())
+
+
+def _is_no_news(db: Database, known: Agent, event: HookEvent) -> bool:
+    """Such as the end of a quick call. It takes neither the lock nor a sync."""
+    if known.state != "working" or event.has_forgotten or not 0 <= time.time() - known.updated < _FRESH_SECONDS:
+        return False
+    if event.moment == "calls_done":
+        veto = unheard_vetoes.find(db, known.session, event.agent)
+        return bool(known.ends_batches) and (veto is None or bool(veto.is_answered))
+    return event.moment == "after_call" and not (event.call and event.call.is_ours)
+
+
+def _leaves_request_open(agent: Agent, event: HookEvent) -> bool:
+    """Whether it waits for a permission, and the event is about other calls. No event says that one was denied."""
+    if agent.state != "permission":
+        return False
+    if event.moment == "calls_done":
+        # That of the main agent always ends the wait, in case the call was changed as it was allowed.
+        return event.agent is not None and agent.doing not in map(subject_of, event.batch)
+    is_beside = event.moment == "after_call" or (event.moment == "before_call" and agent.ends_batches)
+    return bool(is_beside and event.call and subject_of(event.call) != agent.doing)
+
+
+def set_state(db: Database, conversation: str, state: AgentState, continued: int = 0) -> None:
+    if known := agents.find(db, conversation):
+        agents.put(db, known._replace(state=state, since=time.time(), continued=continued))
+
+
+def set_doing(db: Database, conversation: str, doing: str) -> None:
+    if known := agents.find(db, conversation):
+        agents.put(db, known._replace(doing=doing))
+
+
+def subject_of(call: ClientCall) -> str:
+    """One line that says what the call does, with any secret masked."""
+    from think_tui.text.secrets import first_text, mask
+
+    first = first_text({name: each for name, each in call.arguments.items() if isinstance(each, str)})
+    detail = " ".join(call.edits) or ("" if call.is_ours else first)
+    words = (call.command or f"{call.tool} {detail}")[: 10 * _DOING_CHARS].split()
+    line = mask(" ".join(words).encode(errors="replace").decode())[0]
+    return line if len(line) <= _DOING_CHARS else line[: _DOING_CHARS - 1] + "…"
+
+
+def _after(before: Agent, event: HookEvent) -> Agent:
+    now, call, state = time.time(), event.call, before.state
+    agent = before._replace(updated=now)
+    match event.moment:
+        case "start":
+            state = state if event.agent or event.has_forgotten else "prompt"
+        case "prompt":
+            state, agent = "working", agent._replace(doing="", prompted=now, continued=0)
+        case "before_call" if call:
+            state = "question" if call.asks_user else "working"
+            agent = agent._replace(doing=subject_of(call))
+            agent = agent._replace(calling_us=now) if call.is_ours else agent._replace(called=now)
+        case "asks":
+            state = "question" if state == "question" or (call and call.asks_user) else "permission"
+            agent = agent._replace(doing=subject_of(call)) if call else agent
+        case "after_call" | "calls_done":
+            state = "working"
+        case "turn_end" if event.agent is None:
+            state, agent = "prompt", agent._replace(doing="")
+        case "end":
+            state, agent = "cleared" if event.is_cleared else "ended", agent._replace(doing="")
+    return agent if state == before.state else agent._replace(state=state, since=now)
+
+
+def _meet(db: Database, client: str, event: HookEvent) -> Agent:
+    from think_tui.session.events import Opened
+    from think_tui.store import events, holds, session_list
+
+    now, source = time.time(), conversation_links.source_of(event.conversation)
+    session = db.value("SELECT id FROM sessions WHERE source = ? AND NOT deleted", (source,))
+    if session is None:
+        session, opened = session_list.unused_id(db), Opened(client, event.directory, event.conversation)
+        # A conversation that the person deleted can be steered, but its log is not read in again.
+        session_list.insert(db, session, opened, None, None if session_list.was_deleted(db, source) else source, None)
+        db.run("UPDATE sessions SET created = ?1, updated = ?1 WHERE id = ?2", (now, session))
+        events.append(db, session, opened, now)
+    cleared = _predecessor(db, client, event) if event.is_cleared and event.moment == "start" else None
+    if cleared:
+        agents.put(db, cleared._replace(state="ended"))
+        for each in conversation_links.of_one_agent(db, cleared.session):
+            holds.share(db, each, session)
+    return Agent(event.conversation, session, since=now, predecessor=cleared.conversation if cleared else None)
+
+
+def _predecessor(db: Database, client: str, event: HookEvent) -> Agent | None:
+    """The conversation that has just said it was cleared. If none did, the only one here that has not ended."""
+    sql = """SELECT agents.* FROM agents JOIN sessions ON id = session
+        WHERE client = ? AND agents.state != 'ended' AND (directory IS ? OR agents.state = 'cleared')
+        ORDER BY directory IS ?2, agents.updated"""
+    here = [Agent._make(row) for row in db.run(sql, (client, event.directory))]
+    cleared = [each for each in here if each.state == "cleared" and time.time() - each.updated < _CLEAR_SECONDS]
+    here = [each for each in here if each.state != "cleared"]
+    return cleared[-1] if cleared else here[0] if len(here) == 1 else None
+
+
+def _link(db: Database, event: HookEvent, call: ClientCall) -> None:
+    """A call that names a session and adds no thought may only be reading another agent's."""
+    if "session" in call.arguments and "thought" not in call.arguments:
+        return
+    for session in re.findall(_SESSION_IN_REPLY, str(event.result))[-1:]:
+        if db.value("SELECT 1 FROM sessions WHERE id = ? AND conversation IS NULL AND NOT deleted", (session,)):
+            conversation_links.put(db, conversation_links.Link(session, event.conversation, event.agent, True))

@@ -1,0 +1,109 @@
+"""Waking an agent that waits for a prompt. It is only roused: the hook at that prompt hands the notes over."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+
+from think_tui.clients.hooks import HookEvent
+from think_tui.clients.registry import client_logged_as
+from think_tui.errors import StoreBusy, StoreError
+from think_tui.steering.listener import listener_of
+from think_tui.store import agents, conversation_links, held_calls, note_queue
+from think_tui.store.agents import Agent
+from think_tui.store.database import Database
+
+WAKING_WORDS = "The user, watching in think-tui, has left you a note."
+_POLL_SECONDS = 0.3
+# The hook that ends the turn starts with the one that waits, and has the first claim on a note.
+_SETTLE_SECONDS = 1.5
+_COMMAND_SECONDS = 10
+
+
+def wake_for(db: Database, session: str, note: int) -> None:
+    """Where a command wakes the session's agent, run it once the present transaction has ended."""
+    for each in conversation_links.of_one_agent(db, session):
+        if (agent := agents.of_session(db, each)) and agent.state == "prompt":
+            client = client_logged_as(db.value("SELECT client FROM sessions WHERE id = ?", (each,)))
+            if client and client.hooks and (command := client.hooks.waking_command(agent.conversation, WAKING_WORDS)):
+                threading.Thread(target=_run, args=(db.home, agent.conversation, (session, note), command)).start()
+
+
+def _run(home: Path, conversation: str, note: tuple[str, int], command: list[str]) -> None:
+    """If it fails, the note stays queued for the next prompt."""
+    with suppress(StoreError, OSError, ValueError, subprocess.SubprocessError):
+        with closing(Database(home)) as db, db.transaction():
+            waiting = _notes_to_wake_for(db, agents.find(db, conversation))
+        # One waking serves for all the notes that follow.
+        if waiting[:1] == [note]:
+            subprocess.run(
+                command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_COMMAND_SECONDS, check=False
+            )
+
+
+def wait_for_a_note(home: Path, event: HookEvent, process: int, patience: float, is_cut: Callable[[], bool]) -> bool:
+    """For a hook that runs on behind an idle client. False once the client has gone, or a later turn has ended."""
+    if not (home / "think.db").exists():
+        return False
+    deadline, me = time.monotonic() + patience, str(os.getpid())
+    (turn := home / f"waking-{process}").write_text(me)
+    time.sleep(_SETTLE_SECONDS)
+    with closing(Database(home)) as db:
+        while _holder(turn) == me:
+            with suppress(StoreBusy):
+                agent = agents.find(db, event.conversation)
+                is_idle = agent and agent.state not in ("cleared", "ended") and not _has_gone_on(agent, turn)
+                is_wanted = bool(_notes_to_wake_for(db, agent))
+                if is_wanted or not is_idle or is_cut() or not _is_alive(process) or time.monotonic() > deadline:
+                    turn.unlink(missing_ok=True)
+                    return is_wanted
+            time.sleep(_POLL_SECONDS)
+    return False
+
+
+def has_a_note(home: Path, event: HookEvent) -> bool:
+    """For a client that must be told before an answer ends whether its turn goes on. It takes nothing."""
+    if not (home / "think.db").exists():
+        return False
+    with closing(Database(home)) as db:
+        agent = agents.find(db, event.conversation)
+        return bool(agent and _notes_for(db, agent, event.agent))
+
+
+def _holder(turn: Path) -> str | None:
+    with suppress(OSError):
+        return turn.read_text()
+    return None
+
+
+def _has_gone_on(agent: Agent, turn: Path) -> bool:
+    return agent.state != "prompt" and agent.prompted > turn.stat().st_mtime
+
+
+def _notes_to_wake_for(db: Database, agent: Agent | None) -> list[tuple[str, int]]:
+    """None while a review holds the end of its turn, as that hook will say them."""
+    if not agent or agent.state != "prompt" or any(each.session == agent.session for each in held_calls.undecided(db)):
+        return []
+    return _notes_for(db, agent, None)
+
+
+def _notes_for(db: Database, agent: Agent, subagent: str | None) -> list[tuple[str, int]]:
+    listener = listener_of(db, agent, subagent, None)
+    waiting = (each for session in listener.sessions for each in note_queue.waiting_in(db, session))
+    own = (each for each in waiting if each.session not in listener.conversations or each.agent == subagent)
+    return [(each.session, each.note) for each in own]
+
+
+def _is_alive(process: int) -> bool:
+    if sys.platform == "win32":
+        # There, any signal would end the process.
+        return True
+    try:
+        os.kill(process, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True

@@ -1,0 +1,40 @@
+"""What a model is told through a hook, and what the person reads of a call that was stopped."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from think_tui.session.facts import DID_NOT_RUN, StopCause
+
+_USER = "The user, watching in think-tui,"
+STILL_PAUSED = "The user has paused you in think-tui. Stop here, and wait for their word."
+VETO_FOLLOWS = f"{DID_NOT_RUN} {_USER} vetoed your line of thought. Their reason comes with your next call."
+
+
+def note(message: dict[str, Any]) -> str:
+    about = f' "{message["quote"]}"' if "quote" in message else ""
+    opening = {
+        "note": f"wrote a note{' on' + about if about else ''}",
+        "veto": f"vetoed your line of thought{about}. Drop it. Their reason",
+        "answer": f"answered{about}",
+    }[message["kind"]]
+    return f"{_USER} {opening}: {message['text']}"
+
+
+def refusal(cause: StopCause, reason: str, lines: Sequence[str] = ()) -> str:
+    """`lines` are the notes that go with it. For a veto, the first is the veto, unless that went with another call."""
+    opening = {
+        "veto": [] if reason else [f"{_USER} vetoed the line of thought behind it, as you were told beside this."],
+        "person": [f"{_USER} refused it. Their reason: {reason}"],
+        "breakpoint": [f"{_USER} set a breakpoint that refuses it. Their reason: {reason}"],
+        "timeout": [STILL_PAUSED],
+    }[cause]
+    return f"{DID_NOT_RUN} " + "\n".join([*opening, *lines])
+
+
+def stop_row(cause: StopCause, subject: str, reason: str) -> str:
+    return {
+        "veto": f"Your veto stopped `{subject}`: {reason}",
+        "person": f"You refused `{subject}`: {reason}",
+        "breakpoint": f"A breakpoint refused `{subject}`: {reason}",
+        "timeout": f"Refused `{subject}`, which its client would not hold any longer. The agent was told to wait.",
+    }[cause].removesuffix(": ")

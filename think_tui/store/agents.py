@@ -1,0 +1,45 @@
+"""What each conversation's hooks last said of its agent."""
+
+from typing import Literal, NamedTuple
+
+from think_tui.store.database import Database
+
+# `permission`, `question` and `prompt` are what it waits for. `cleared` has ended, and its process goes on.
+AgentState = Literal["working", "permission", "question", "prompt", "cleared", "ended"]
+
+
+class Agent(NamedTuple):
+    """The times are of the last change of state, hook, prompt, call of the client's own, and call of ours.
+
+    `continued` counts the times in a row that we kept its turn going. `predecessor` is the conversation that the same
+    process cleared before this one.
+    """
+
+    conversation: str
+    session: str
+    state: AgentState = "working"
+    doing: str = ""
+    since: float = 0.0
+    updated: float = 0.0
+    prompted: float = 0.0
+    called: float = 0.0
+    calling_us: float = 0.0
+    ends_batches: bool = False
+    continued: int = 0
+    predecessor: str | None = None
+
+
+def find(db: Database, conversation: str) -> Agent | None:
+    return next(map(Agent._make, db.run("SELECT * FROM agents WHERE conversation = ?", (conversation,))), None)
+
+
+def of_session(db: Database, session: str) -> Agent | None:
+    return next(map(Agent._make, db.run("SELECT * FROM agents WHERE session = ?", (session,))), None)
+
+
+def active_since(db: Database, since: float) -> list[Agent]:
+    return [Agent._make(row) for row in db.run("SELECT * FROM agents WHERE updated > ? ORDER BY updated", (since,))]
+
+
+def put(db: Database, agent: Agent) -> None:
+    db.run(f"INSERT OR REPLACE INTO agents VALUES ({', '.join('?' * len(agent))})", agent)

@@ -1,0 +1,61 @@
+"""A project's breakpoints, and their hits."""
+
+import time
+from typing import NamedTuple
+
+from think_tui.store.database import Database
+
+
+class Breakpoint(NamedTuple):
+    """Every condition that is set must hold. With `deny` it refuses the call for that reason, and else holds it."""
+
+    id: int = 0
+    project: str = ""
+    created: float = 0.0
+    command: str | None = None
+    path: str | None = None
+    tool: str | None = None
+    thought: str | None = None
+    rule: str | None = None
+    deny: str | None = None
+
+
+def add(db: Database, point: Breakpoint) -> Breakpoint:
+    point = point._replace(created=time.time())
+    return point._replace(id=db.insert("INSERT INTO breakpoints VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", point[1:]))
+
+
+def remove(db: Database, point: int) -> None:
+    with db.transaction():
+        db.run("DELETE FROM breakpoints WHERE id = ?", (point,))
+        db.run("DELETE FROM breakpoint_hits WHERE breakpoint = ?", (point,))
+
+
+def find(db: Database, point: int) -> Breakpoint | None:
+    return next(map(Breakpoint._make, db.run("SELECT * FROM breakpoints WHERE id = ?", (point,))), None)
+
+
+def of_project(db: Database, project: str) -> list[Breakpoint]:
+    rows = db.run("SELECT * FROM breakpoints WHERE project = ? ORDER BY id", (project,))
+    return [Breakpoint._make(row) for row in rows]
+
+
+def are_none(db: Database) -> bool:
+    return db.value("SELECT 1 FROM breakpoints LIMIT 1") is None
+
+
+def count_hit(db: Database, point: int, session: str) -> None:
+    sql = "INSERT INTO breakpoint_hits VALUES (?, ?, (SELECT coalesce(max(seq), 0) FROM events), ?)"
+    db.run(sql, (point, session, time.time()))
+
+
+def hits(db: Database) -> dict[int, int]:
+    return dict(db.run("SELECT breakpoint, count(*) FROM breakpoint_hits GROUP BY breakpoint"))
+
+
+def has_new_nudge(db: Database, point: Breakpoint, sessions: list[str], since: float) -> bool:
+    """Whether its rule has fired in those sessions since that time, and since it last stopped a call of theirs."""
+    among = f"session IN ({', '.join('?' * len(sessions))})"
+    sql = f"""SELECT 1 FROM events WHERE {among} AND kind = 'nudge' AND at >= ? AND json_extract(data, '$.rule') = ?
+        AND seq > (SELECT coalesce(max(seq), 0) FROM breakpoint_hits WHERE breakpoint = ? AND {among})"""
+    return bool(db.value(sql, (*sessions, max(since, point.created), point.rule, point.id, *sessions)))

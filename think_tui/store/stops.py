@@ -1,0 +1,24 @@
+"""The row that a refused call leaves. It is written with no projection, so that a hook holds the lock briefly."""
+
+import time
+from dataclasses import replace
+
+from think_tui.session.activity import Notice
+from think_tui.session.codec import REMARK_KINDS
+from think_tui.session.facts import CallStopped
+from think_tui.store import events
+from think_tui.store.database import Database
+
+_HIGHEST = "SELECT coalesce(max(json_extract(data, '$.id')), 0) FROM events WHERE session = ? AND"
+
+
+def record(db: Database, session: str, agent: str | None, text: str, stopped: CallStopped) -> None:
+    """Call inside a transaction."""
+    if not db.value("SELECT 1 FROM sessions WHERE id = ? AND NOT deleted", (session,)):
+        return
+    remark = db.value(f"{_HIGHEST} kind IN ({', '.join('?' * len(REMARK_KINDS))})", (session, *REMARK_KINDS)) + 1
+    last = db.value(f"{_HIGHEST} kind = 'thought'", (session,))
+    own = db.value(f"{_HIGHEST} kind = 'thought' AND json_extract(data, '$.agent') IS ?", (session, agent))
+    now = time.time()
+    events.append(db, session, Notice(id=remark, on=own or last or None, after=last, at=now, text=text), now)
+    events.append(db, session, replace(stopped, id=remark), now)

@@ -1,0 +1,56 @@
+"""The end of a session, read with no projection, so that a long conversation costs no more than a short one."""
+
+from collections.abc import Collection, Iterator
+
+from think_tui.session.activity import Notice, ToolCall
+from think_tui.session.events import CallEnded, Event
+from think_tui.session.facts import Described, NoticeMarked
+from think_tui.session.records import Question, Thought
+from think_tui.store import events
+from think_tui.store.database import Database
+
+
+def _newest(db: Database, session: str, kinds: str, most: int) -> Iterator[Event | None]:
+    sql = f"SELECT seq FROM events WHERE session = ? AND kind IN ({kinds}) ORDER BY seq DESC LIMIT ?"
+    return (events.find(db, seq) for (seq,) in db.run(sql, (session, most)))
+
+
+def last_row(db: Database, session: str) -> Thought | ToolCall | None:
+    # Reading a log again may append thoughts that happened earlier.
+    rows = (each for each in _newest(db, session, "'thought', 'action'", 20) if isinstance(each, Thought | ToolCall))
+    return max(rows, key=lambda each: each.at, default=None)
+
+
+def stop(db: Database, session: str, dialogs: Collection[str]) -> ToolCall | Notice | None:
+    """What a conversation's log ends in, if that is an interruption or an unanswered call of one of those tools."""
+    ended, interruptions, has_called = set(), set(), False
+    for event in _newest(db, session, "'thought', 'action', 'update', 'notice', 'notice_marked'", 30):
+        match event:
+            case CallEnded():
+                ended.add(event.id)
+            case NoticeMarked(kind="interruption"):
+                interruptions.add(event.id)
+            case Notice() if event.id in interruptions:
+                return None if has_called else event
+            case ToolCall() if event.tool in dialogs and event.id not in ended:
+                return event
+            case ToolCall():
+                has_called = True
+            case Thought(agent=None):
+                break
+    return None
+
+
+def start_of_last(db: Database, session: str, count: int) -> int:
+    """The event after which that many are left, or 0 if there are no more."""
+    sql = "SELECT seq FROM events WHERE session = ? ORDER BY seq DESC LIMIT 1 OFFSET ?"
+    return int(db.value(sql, (session, count)) or 0)
+
+
+def last_question(db: Database, session: str) -> Question | None:
+    return next((each for each in _newest(db, session, "'question'", 1) if isinstance(each, Question)), None)
+
+
+def git_branch(db: Database, session: str) -> str | None:
+    described = (each for each in _newest(db, session, "'described'", 20) if isinstance(each, Described))
+    return next((each.git_branch for each in described if each.git_branch), None)

@@ -1,0 +1,50 @@
+"""Making the paths in a text relative to the worktree, where that keeps their meaning."""
+
+import re
+
+_STARTS_A_PATH = r"(?<![\w./\\~}$-])"
+_ENDS_A_PATH = r"""(?=$|[\s"'`;&|)])"""
+_CHANGES_FOLDER = re.compile(r"""(?:^|[;&|(])[^\S\n]*+(?:cd|pushd) +("[^"]*"|'[^']*'|[^\s;&|)]+)""", re.M)
+
+
+def _root(directory: str | None) -> str:
+    return (directory or "").rstrip("/\\")
+
+
+def relative_text(text: str, directory: str | None) -> str:
+    """For messages and output. The worktree itself becomes `./`."""
+    root = _root(directory)
+    if not root or root not in text:
+        return text
+    name = _STARTS_A_PATH + re.escape(root)
+    if len(re.findall(r"[/\\]", root)) < 2:
+        # Under a root such as /app, what names no file may as well be the route of a URL.
+        return re.sub(rf"{name}[/\\](?=[\w.][\w./\\-]{{0,200}}\.\w)", "", text)
+    text = re.sub(rf"{name}[/\\](?=[\w.@*\[])", "", text)
+    return re.sub(rf"{name}[/\\]?(?=[.,:]?{_ENDS_A_PATH})", "./", text)
+
+
+def relative_command(command: str, directory: str | None) -> str:
+    """It loses a first `cd` to the worktree. What follows a `cd` to another folder stays as it is."""
+    root = _root(directory)
+    if not root or root not in command:
+        return command
+    name = re.escape(root)
+    command = re.sub(rf"""^cd +(["']?){name}/?\1 *(?:&&|;|\n)\s*(?=\S)""", "", command)
+    moves = (each for each in _CHANGES_FOLDER.finditer(command) if each[1].strip("\"'").rstrip("/") != root)
+    end = next((each.end() for each in moves), len(command))
+    here = re.sub(rf"(^|[;&|] *){name}/", r"\1./", command[:end])
+    here = re.sub(rf"{_STARTS_A_PATH}{name}(/?)(?:{_ENDS_A_PATH}|(?<=/)(?=\.\.\.))", r".\1", here)
+    return relative_text(here, root) + command[end:]
+
+
+def relative_diff(hunks: str, directory: str | None) -> str:
+    """An edit that only makes a path relative, or absolute, stays as it is."""
+    if (changed := relative_text(hunks, directory)) == hunks:
+        return hunks
+    return changed if _on_both_sides(changed) == _on_both_sides(hunks) else hunks
+
+
+def _on_both_sides(hunks: str) -> int:
+    removed, added = ({line[1:] for line in hunks.split("\n") if line.startswith(side)} for side in "-+")
+    return len(removed & added)

@@ -1,0 +1,107 @@
+"""The forms, other than a plain assignment, in which a secret is written."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from think_tui.text.secret_values import is_named_secret, is_placeholder, is_random
+
+_QUOTE = r"\\?[\"'`]"
+_WORD = r"(?P<value>[^\s\"'`\\]{3,300}+)"
+_LONG = r"(?P<value>[\w.~+/%-]{20,2000}+=*+)"
+_SETTING = r"""(?x) (?<![\w.-]) (?!PASS[:\ ]) (?P<name>[A-Z][A-Z0-9_]{1,60}+) (?: = | :[ ] | [ ]=[ ] | [ ] )
+    (?= \\?["']? (?P<value>[^\s"'`\\]{7,300}[^\s"'`\\.,;)]) )"""
+_NO_CREDENTIAL = (
+    r"(?:^|_)(?:PUB\w*|CACHE|GPG|IDEMPOTENCY|PAGE|ID|FILE|PATH|DIR|UR[LI]|NAME|HASH|SHA\d*|ARN|VERSION)(?:_|$)"
+)
+
+
+class Form(NamedTuple):
+    """`pattern` is matched where a cue is found, in lower case unless the form `keeps_case`.
+
+    `is_secret` is given the groups `name`, if there is one, and `value`, as they were written.
+    """
+
+    cues: tuple[str, ...]
+    pattern: str
+    is_secret: Callable[[str, str], bool]
+    keeps_case: bool = False
+
+
+def _given(name: str, value: str) -> bool:
+    return not is_placeholder(value)
+
+
+def _random(name: str, value: str) -> bool:
+    return is_random(value)
+
+
+def _told(name: str, value: str) -> bool:
+    """In a sentence, only what cannot be a word, a name or code."""
+    is_plain = not re.search(r"[(\[{<|]|[.=][A-Za-z]", value)
+    return is_plain and is_random(value) and ("pass" in name.lower() or len(value) >= 20)
+
+
+def _in_environment(name: str, value: str) -> bool:
+    """Such as STRIPE_KEY or DB_PASSWORD_PROD."""
+    if re.search(_NO_CREDENTIAL, name) or re.search(r"^[\w.]++[(\[]|^\w++\.[a-z]", value):
+        return False
+    parts = set(name.split("_"))
+    if parts & {"PASSWORD", "PASSWD", "PASS", "PW", "SECRET"}:
+        return is_random(value)
+    return bool(parts & {"KEY", "TOKEN", "PAT"}) and len(value) >= 20 and is_random(value)
+
+
+FORMS = (
+    Form(("bearer ",), r"bearer ++(?P<value>[\w.~+/-]{12,}+=*+)", _random),
+    Form(
+        ("authorization",),
+        r"authorization[\\\"'\]]{0,4}+ ?[:=,] ?[\\\"']{0,4}+(?:(?:basic|token|bearer) )?(?P<value>[\w.~+/-]{8,}+=*+)",
+        _random,
+    ),
+    Form(("cookie",), rf"cookie[\\\"']{{0,2}}: [^\n]{{0,300}}?(?:sess|sid|auth)[\w.-]{{0,20}}+={_LONG}", _random),
+    Form(("@",), r"://[^\s:/@\"'<>]{0,200}+:(?P<value>[^\s/\"'<>\\]{1,300})@[\w\[$]", _given),
+    Form(
+        ("://",),
+        r"(?:sql|gres|redis|amqp|mongodb)[\w+]{0,12}://\w++:(?!\d++/)(?P<value>[^\s\"'<>\\]{1,100})@\w",
+        _given,
+    ),
+    Form(("@",), r"https?://(?P<value>\w{20,200}+):?@\w", _random),
+    Form(("@tcp(",), r"(?<=\w):(?P<value>[^\s\"'<>\\:]{1,100})@tcp\(", _given),
+    Form(("key=", "signature="), rf"[?&](?:key|(?:x-\w{{3,4}}-)?signature)={_LONG}", _random),
+    Form(("/api/webhooks/",), rf"/api/webhooks/\d++/{_LONG}", _random),
+    Form((":aa",), r"(?<=\d{8}):(?P<value>aa[\w-]{33})(?![\w-])", _random),
+    Form(("key-data",), r"client-key-data: (?P<value>[a-z0-9+/]{20,}+=*+)", _given),
+    Form(("curl ",), rf"curl [^\n]{{0,300}}?(?<= )(?:-u|--user)[ =]?[\"']?[^\s:]{{0,100}}+:{_WORD}", _given),
+    Form(("sshpass",), rf"sshpass -p ?[\"']?{_WORD}", _given),
+    Form(("docker login",), rf"docker login [^\n|;&]{{0,200}}?(?<= )-p [\"']?{_WORD}", _given),
+    Form(("mysql",), rf"mysql(?:dump|admin)? [^\n|;&]{{0,200}}?(?<= )-p[\"']?{_WORD}", _given, keeps_case=True),
+    Form(("redis-cli",), rf"redis-cli [^\n|;&]{{0,200}}?(?<= )-a [\"']?{_WORD}", _given),
+    Form(("machine ",), r"machine \S{1,200}+\s++login \S{1,200}+\s++password (?P<value>\S{3,300}+)", _given),
+    Form(("pass ", " pass:"), rf"(?: -(?:store|key)pass | -pass(?:in|out)? pass:)[\"']?{_WORD}", _given),
+    Form(
+        ("identified by", "password '"),
+        r"(?:(?:user|grant) [^\n]{1,200}? identified by|(?:with|login) password) '(?P<value>[^'\n]{3,300}+)'",
+        _given,
+    ),
+    Form(("auth=(",), rf"auth=\([^,()\n]{{1,100}}+, ?{_QUOTE}{_WORD}", _given),
+    Form(("</",), r"<(?P<name>[\w.-]{3,60}+)>(?P<value>[^<\n]{4,300}+)</", is_named_secret),
+    Form(
+        ("value",),
+        rf"(?:name|key)(?:{_QUOTE})?[:=] ?(?:{_QUOTE})?(?P<name>[\w.-]{{3,60}}+)[\\\"',\s+-]{{1,60}}+"
+        rf"value(?:{_QUOTE})?[:=] ?(?:{_QUOTE})?{_WORD}",
+        is_named_secret,
+    ),
+    Form(
+        ("env(", "define("),
+        rf"(?:setenv|define)\({_QUOTE}(?P<name>\w{{3,60}}+){_QUOTE}, ?{_QUOTE}{_WORD}",
+        is_named_secret,
+    ),
+    Form(("KEY", "TOKEN", "SECRET", "PASS", "_PW", "_PAT"), _SETTING, _in_environment, keeps_case=True),
+    Form(
+        ("pass", "key", "token", "secret"),
+        r"(?P<name>password|requirepass|(?:api|access|secret)[ _]key|token|secret)(?: is:?| was|:\*\*|\*\*:|:| =)? "
+        r"[`\"']?(?P<value>[^\s\"'`\\]{0,300}[^\s\"'`\\.,;:)])",
+        _told,
+    ),
+)

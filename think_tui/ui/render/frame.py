@@ -1,0 +1,45 @@
+"""What the border of the tree says: whose session this is, and how it stands."""
+
+import os
+
+from rich.cells import cell_len
+from rich.segment import Segment
+
+from think_tui.clients.registry import client_logged_as
+from think_tui.session.projection import Session
+from think_tui.text.display import counted, one_line
+from think_tui.ui.render.lines import Line, fitted
+from think_tui.ui.render.steps import check_mark
+from think_tui.ui.render.styles import Styles
+from think_tui.ui.state.conversation_outline import ConversationOutline
+
+_FEWEST_CHECKS, _MOST_CHECKS = 6, 24
+
+
+def whereabouts(session: Session, room: int) -> str:
+    """Such as `CLIENT · shop@fix-cart`, or as much of it as fits."""
+    client = client_logged_as(session.client)
+    name, project = client.name if client else session.client, os.path.basename(session.directory or "")
+    place = f"{project}@{branch}" if (branch := session.story.git_branch) else project
+    choices = (one_line(" · ".join(filter(None, each))) for each in ((name, place), (name, project), (name,)))
+    return next((each for each in choices if cell_len(each) <= room), "")
+
+
+def course(outline: ConversationOutline, styles: Styles, room: int) -> Line:
+    session, story = outline.session, outline.session.story
+    most = max(_FEWEST_CHECKS, min(_MOST_CHECKS, room // 6))
+    marks = [check_mark(each, styles) for each in outline.totals.last_checks[-most:]]
+    checks = [Segment("checks " + "…" * (len(outline.totals.last_checks) > most)), *marks] if marks else []
+    plan = f"plan {sum(each.state == 'done' for each in story.plan)} of {len(story.plan)}"
+    tokens = story.tokens.input + story.tokens.output if story.tokens else 0
+    parts: list[tuple[int, Line]] = [
+        (1, [Segment(counted(session.steps, "step"))] * bool(session.steps)),
+        (4, checks),
+        (3, [Segment(plan)] * bool(story.plan)),
+        (2, [Segment(f"{_rounded(tokens)} tokens")] * bool(tokens)),
+    ]
+    return fitted(parts, room, Segment(" · "))
+
+
+def _rounded(count: int) -> str:
+    return f"{count / 1e6:.1f}M" if count >= 999_500 else f"{count / 1e3:.0f}k" if count >= 1000 else str(count)

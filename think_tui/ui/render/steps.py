@@ -1,0 +1,138 @@
+"""The words and colours for a conversation's calls, struggles and turns."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+
+from think_tui.session.activity import FileChange
+from think_tui.session.turns import CHECK_GLYPHS, Step
+from think_tui.text.display import counted, first_sentence, one_line, shorten
+from think_tui.ui.render.lines import Line, cut, cut_left, rough_duration
+from think_tui.ui.render.styles import Styles
+
+_LEADING_CD = re.compile(r"""^cd +("[^"]*"|'[^']*'|\S+) *(?:&&|;) *""")
+_GLYPHS = {"read": "┊", "search": "┊", "edit": "±", "command": "$", "plan": "≡", "agent": "→", "other": "⚙"}
+_SLOW_SECONDS = 10
+_MOST_NAMED = 3
+
+
+class StepLook(NamedTuple):
+    glyph: Segment
+    style: Style
+    tag: Line
+
+
+def check_mark(step: Step, styles: Styles) -> Segment:
+    style = {"passed": styles.good, "failed": styles.bad}.get(step.check or "", styles.muted)
+    return Segment(CHECK_GLYPHS[step.check or "unknown"], style)
+
+
+def lines_changed(files: Sequence[FileChange], styles: Styles) -> Line:
+    added, removed = sum(each.added for each in files), sum(each.removed for each in files)
+    parts = [Segment(f" +{added:,}", styles.good)] * bool(added) + [Segment(f" −{removed:,}", styles.bad)] * bool(
+        removed
+    )
+    return [Segment(parts[0].text[1:], parts[0].style), *parts[1:]] if parts else []
+
+
+def files_changed(files: Sequence[FileChange], styles: Styles) -> Line:
+    lines = lines_changed(files, styles)
+    return [Segment(counted(len(files), "file") + " " * bool(lines), styles.muted), *lines] if files else []
+
+
+def look_of(step: Step, waiting: str, styles: Styles) -> StepLook:
+    """`waiting` is the word for a call that has no result."""
+    state, glyph = step.call.state, _GLYPHS[step.kind]
+    if state == "running":
+        style = styles.muted if waiting == "no result" else styles.doubt
+        return StepLook(Segment("‖" if waiting == "held" else glyph, style), styles.text, [Segment(waiting, style)])
+    if state == "refused":
+        why = f'refused: "{shorten(step.refusal, 80)}"' if step.refusal else "refused"
+        return StepLook(Segment("⊘", styles.human), styles.muted, [Segment(why, styles.human)])
+    if step.check:
+        mark = check_mark(step, styles)
+        tag = _check_tag(step)
+        return StepLook(mark, styles.text, [Segment(tag, mark.style)] if tag else _time(step, styles))
+    if state == "failed":
+        tag = f"exit {step.exit_code}" if step.exit_code else "failed"
+        return StepLook(Segment("✗", styles.bad), styles.muted, [Segment(tag, styles.bad)])
+    if step.kind == "edit":
+        word = "undone" if step.undone_by else "undo" if step.undoes else ""
+        said = [Segment(f"{word} ", styles.doubt)] if word else []
+        style = styles.muted if step.undone_by else styles.text
+        return StepLook(Segment(glyph, styles.doubt), style, [*said, *lines_changed(step.files, styles)])
+    return StepLook(Segment(glyph, styles.muted), styles.muted, _time(step, styles))
+
+
+def _time(step: Step, styles: Styles) -> Line:
+    return (
+        [Segment(rough_duration(step.seconds), styles.muted)] if step.seconds and step.seconds >= _SLOW_SECONDS else []
+    )
+
+
+def _check_tag(step: Step) -> str:
+    if step.check == "unknown":
+        return "unclear"
+    if step.try_number:
+        how = {"passed": "", "failed": ": same failure"}.get(step.try_outcome or "", ": new failure")
+        return f"try {step.try_number}{how if step.check == 'failed' else ''}"
+    return "failed" if step.check == "failed" else ""
+
+
+def subject_of(step: Step, directory: str | None, room: int) -> str:
+    """What a call acts on, in that many cells. A path keeps its end, and anything else its start."""
+    paths = [each.path for each in step.files] or step.paths
+    if paths and (step.kind == "edit" or (step.kind == "read" and not step.is_shell)):
+        return _paths(paths, room)
+    text = shorten(step.subject or step.call.text, 600)
+    if directory and directory != "/":
+        if (cd := _LEADING_CD.match(text)) and cd[1].strip("\"'").rstrip("/") == directory:
+            text = text[cd.end() :]
+        text = text.replace(directory.rstrip("/") + "/", "")
+    if step.check and step.check_key and cell_len(text) > room:
+        text = shorten(step.check_key, 600)
+    if step.kind in ("read", "edit") and not step.is_shell and text:
+        return cut_left(text, room)
+    if step.kind == "search" and not step.is_shell:
+        return cut(f'"{text}"', room)
+    if step.kind == "plan":
+        return cut(f"plan: {first_sentence(step.subject, 200)}" if text else "plan", room)
+    return cut(text if step.is_shell else f"{one_line(step.call.tool)} {text}".strip(), room)
+
+
+def _paths(paths: Sequence[str], room: int) -> str:
+    names = [one_line(each) for each in paths[:20]]
+    if len(names) == 1:
+        return cut_left(names[0], room)
+    for listed in (", ".join(names), ", ".join(map(posixpath.basename, names))):
+        if cell_len(listed) <= room and len(names) == len(paths):
+            return listed
+    more = f" and {len(paths) - 1} more"
+    return cut(cut_left(names[0], max(8, room - len(more))) + more, room)
+
+
+def lookups_text(steps: Sequence[Step], directory: str | None, room: int) -> str:
+    """The fullest account of some reads and searches that fits."""
+    reads, searches = ([each for each in steps if each.kind == kind] for kind in ("read", "search"))
+    paths = list(dict.fromkeys(one_line(path) for each in reads for path in each.paths))
+    patterns = list(dict.fromkeys(shorten(each.pattern, 80) for each in searches if each.pattern))
+    if not (paths or patterns):
+        return cut("; ".join(subject_of(each, directory, room) for each in steps[:10]), room)
+    if len(paths) == 1 and not searches:
+        return "read " + cut_left(paths[0], room - 5)
+    counted_reads = f"read {counted(len(paths), 'file')}" if paths else counted(len(reads), "read") * bool(reads)
+    named_reads = (
+        f"read {', '.join(map(posixpath.basename, paths))}" if 0 < len(paths) <= _MOST_NAMED else counted_reads
+    )
+    counted_searches = counted(len(searches), "search", "searches") * bool(searches)
+    more = f" and {len(searches) - 1} more" if len(searches) > 1 else ""
+    named_searches = f'searched for "{patterns[0]}"{more}' if patterns else counted_searches
+    choices = [(named_reads, named_searches), (counted_reads, named_searches)]
+    choices += [(named_reads, counted_searches), (counted_reads, counted_searches)] if len(steps) > 1 else []
+    texts = [", ".join(filter(None, each)) for each in choices]
+    return next((text for text in texts if cell_len(text) <= room), cut(texts[-1], room))

@@ -1,0 +1,150 @@
+"""Changes by file: the files, and the hunks of one, each a key away from the thought that made it."""
+
+from collections.abc import Sequence
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Container
+
+from think_tui.session.outcome import FileHistory, file_histories
+from think_tui.session.projection import Session
+from think_tui.session.turns import Step
+from think_tui.text.display import counted, one_line
+from think_tui.ui.render import bars
+from think_tui.ui.render.changes import Piece, file_entry, piece_lines, pieces_of
+from think_tui.ui.render.lines import Line, cut_left
+from think_tui.ui.render.story_parts import plus_minus
+from think_tui.ui.screens.base import FAR, KeyedScreen
+from think_tui.ui.watcher import Changed
+from think_tui.ui.widgets.choices import Choices
+from think_tui.ui.widgets.hunks import Hunks
+from think_tui.ui.widgets.painted import Bar
+
+_WIDE = 120
+_HUNKS_IN_A_PAGE = 3
+_FILE_MOVES = {"unfold": 1, "next_pane": 1, "fold": -1}
+_HUNK_MOVES = {"down": 1, "up": -1, "page_down": _HUNKS_IN_A_PAGE, "page_up": -_HUNKS_IN_A_PAGE}
+
+
+class Changes(KeyedScreen):
+    """It opens at the first of the edits that are `near` the cursor, or at the very hunk that led to them."""
+
+    def __init__(self, session: Session, near: Sequence[Step]) -> None:
+        super().__init__()
+        self._session, self._seq, self._near = session, session.seq, near
+        self._pieces: list[Piece] = []
+        self.files: Choices[FileHistory] = Choices(
+            "files",
+            lambda: self.ui.styles,
+            lambda each, width: file_entry(each, self.ui.styles, width),
+            1,
+            self._choose,
+        )
+        self.hunks = Hunks(lambda: self.ui.styles, self._piece_lines, self._set_titles)
+
+    def compose(self) -> ComposeResult:
+        yield Container(self.files, self.hunks)
+        yield Bar("footer", self._footer)
+
+    def on_mount(self) -> None:
+        left_at, first = self.ui.left_changes_at, self._near[0] if self._near else None
+        if left_at and left_at[0] in self._near:
+            _, path, index = left_at
+            self._load(path)
+        else:
+            self._load(first.files[0].path if first else None)
+            index = next((at for at, each in enumerate(self._pieces) if each.step is first), 0)
+        self.hunks.show(len(self._pieces), index)
+
+    def on_resize(self, event: events.Resize) -> None:
+        self.set_class(event.size.width >= _WIDE, "-beside")
+        self._set_titles()
+
+    def changed(self, what: Changed) -> None:
+        super().changed(what)
+        if self._seq != self._session.seq:
+            self._seq = self._session.seq
+            self._load(self.files.current.change.path if self.files.current else None)
+            self.hunks.grow(len(self._pieces))
+
+    def take_key(self, key: str) -> bool:
+        action, at = self.ui.keymap.action(key) or "", self.files.index or 0
+        if key == "escape" or action in ("back", "quit", "changes"):
+            self.close()
+        elif action == "open":
+            self._go_to_thought()
+        elif action == "help":
+            self.ui.perform(action)
+        elif action in _FILE_MOVES:
+            self._open((at + _FILE_MOVES[action]) % len(self.files.entries))
+        elif action in ("first", "latest"):
+            self._open(*((0, 0) if action == "first" else (FAR, FAR)))
+        elif by := _HUNK_MOVES.get(action):
+            if not self.hunks.move(by):
+                self._cross(by > 0)
+        elif action in ("next_branch", "previous_branch"):
+            self._jump(action == "next_branch")
+        return True
+
+    def _jump(self, is_forward: bool) -> None:
+        """To the start of the next edit, or of the one before."""
+        here, starts = self.hunks.index, [at for at, each in enumerate(self._pieces) if each.opens_edit]
+        if beyond := [at for at in starts if (at > here if is_forward else at < here)]:
+            self.hunks.select(beyond[0 if is_forward else -1])
+        else:
+            self._cross(is_forward)
+
+    def _cross(self, is_forward: bool) -> None:
+        at = (self.files.index or 0) + (1 if is_forward else -1)
+        if 0 <= at < len(self.files.entries):
+            self._open(at, 0 if is_forward else FAR)
+
+    def _load(self, path: str | None) -> None:
+        histories = file_histories(self._session)
+        at = next((at for at, each in enumerate(histories) if each.change.path == path), 0)
+        self.files.styles.height = len(histories) + 2
+        self.files.show(histories, at)
+        self._pieces = pieces_of(self._session, histories[at])
+
+    def _open(self, file: int, hunk: int = 0) -> None:
+        self.files.show(self.files.entries, file)
+        self._pieces = pieces_of(self._session, self.files.entries[self.files.index or 0])
+        self.hunks.show(len(self._pieces), hunk)
+
+    def _choose(self, history: FileHistory) -> None:
+        self._open(self.files.entries.index(history))
+
+    def _go_to_thought(self) -> None:
+        piece = self._pieces[self.hunks.index]
+        self.ui.left_changes_at = (piece.step, piece.path, self.hunks.index)
+        call = piece.step.call
+        thought = self._session.thoughts.get(call.anchor)
+        self.close()
+        self.ui.main.activate(self.ui.main.thoughts)
+        # With no thought behind it, the edit's own row is nearer than the prompt.
+        self.ui.attempt(lambda: self.ui.navigation.go_to(thought if thought and thought.kind != "prompt" else call))
+
+    def _piece_lines(self, at: int, width: int, is_first: bool) -> Sequence[Line]:
+        return piece_lines(self._session, self._pieces[at], self.ui.styles, max(8, width), is_first)
+
+    def _set_titles(self) -> None:
+        if history := self.files.current:
+            made = [each.change for each in self.files.entries if any(step.is_applied_edit for step in each.edits)]
+            total = "".join(segment.text for segment in plus_minus(made, self.ui.styles))
+            place = f"{(self.files.index or 0) + 1} of {len(self.files.entries):,}"
+            self.files.set_titles(f"Changes: {counted(len(made), 'file')} {total}", place)
+            room = self.app.size.width * (7 if self.has_class("-beside") else 10) // 10 - 8
+            self.hunks.set_titles(
+                cut_left(one_line(history.change.path), room), f"hunk {self.hunks.index + 1} of {self.hunks.count:,}"
+            )
+
+    def _footer(self, width: int) -> Line:
+        ui = self.ui
+        hints = [
+            (8, "down", "hunk"),
+            (5, "next_branch", "next edit"),
+            (7, "fold", "file"),
+            (9, "open", "go to its thought"),
+            (10, "back", None),
+        ]
+        return ui.flashed(width) or bars.footer(hints, ui.keymap, ui.styles, width)

@@ -1,0 +1,82 @@
+"""The agents of the last day, as the board and the status line know them."""
+
+import time
+from collections.abc import Sequence
+
+from think_tui.steering import status
+from think_tui.steering.progress import Progress
+from think_tui.steering.status import AgentStatus
+from think_tui.store import last_seen
+from think_tui.store.database import Database
+from think_tui.store.last_seen import Seen
+from think_tui.ui.state.overview import StoreOverview
+
+_LAST_EVENTS = 6000
+_EVENTS_AT_ONCE = 500
+_MOST_KEPT = 16
+_COUNT_SECONDS = 5
+
+
+class Crew:
+    def __init__(self, db: Database, overview: StoreOverview) -> None:
+        self._db = db
+        self._overview = overview
+        self._generation = db.generation
+        self._progress: dict[str, Progress] = {}
+        self._counted: tuple[frozenset[str], float, int, int] = (frozenset(), 0.0, 0, 0)
+
+    def survey(self, all_projects: bool) -> list[AgentStatus]:
+        return status.of_agents(self._db, time.time(), None if all_projects else self._overview.here)
+
+    def count_needing(self, sessions: frozenset[str]) -> tuple[int, int]:
+        """How many agents have those sessions, and how many run. It is asked at every paint, and kept a while."""
+        if sessions != self._counted[0] or time.monotonic() > self._counted[1]:
+            found = self.survey(self._overview.all_projects)
+            needing = sum(not sessions.isdisjoint(each.sessions) for each in found)
+            running = sum(each.state != "ended" or not sessions.isdisjoint(each.sessions) for each in found)
+            self._counted = (sessions, time.monotonic() + _COUNT_SECONDS, needing, running)
+        return self._counted[2:]
+
+    def read(self, agents: Sequence[AgentStatus]) -> tuple[dict[str, Progress], bool]:
+        """The progress of those that are up to date after a slice of reading, and whether all are."""
+        if self._generation != self._db.generation:
+            self._generation, self._progress = self._db.generation, {}
+        ready, room, is_all = {}, _EVENTS_AT_ONCE, True
+        for listing in filter(None, (self._overview.listings.get(each.session) for each in agents)):
+            progress = self._progress.pop(listing.id, None)
+            if progress is None or progress.events_read > 2 * _LAST_EVENTS:
+                progress = Progress(self._db, listing, _LAST_EVENTS)
+            self._progress[listing.id], before = progress, progress.events_read
+            if progress.read(room):
+                ready[listing.id] = progress
+            else:
+                is_all = False
+            room -= progress.events_read - before
+        for session in list(self._progress)[: -max(_MOST_KEPT, len(agents))]:
+            del self._progress[session]
+        return ready, is_all
+
+    def last_seen(self, progress: Progress) -> Seen:
+        """Of a session that was never looked at, nothing is new yet."""
+        session = progress.session
+        return last_seen.find(self._db, session.id) or Seen(session.last_id, session.last_remark)
+
+
+def count_new(progress: Progress, seen: Seen) -> int:
+    """Thoughts and calls since then. A run of reads and searches is one, as it is one row."""
+    session = progress.session
+    count, was_lookup = max(0, session.last_id - seen.thought), False
+    for step in reversed(session.story.steps.values()):
+        if step.call.id <= seen.remark:
+            break
+        is_lookup = step.kind in ("read", "search")
+        count += not (step.call.is_gone or (is_lookup and was_lookup))
+        was_lookup = is_lookup
+    return count
+
+
+def place_of(agent: AgentStatus, agents: Sequence[AgentStatus]) -> int | None:
+    """Where the same agent stands now. After a clear it has new sessions, in the same place."""
+    same = (at for at, each in enumerate(agents) if not set(each.sessions).isdisjoint(agent.sessions))
+    heirs = (at for at, each in enumerate(agents) if (each.client, each.directory) == (agent.client, agent.directory))
+    return next(same, next(heirs, None))

@@ -1,0 +1,27 @@
+"""What a row of the tree can stand for."""
+
+from dataclasses import dataclass
+
+from think_tui.session.projection import Session
+from think_tui.session.records import Branch, DeadEnd, Remark, Thought
+from think_tui.session.turns import Step, Struggle
+
+
+@dataclass(slots=True, eq=False)
+class Lookups:
+    """Reads and searches that follow one another, shown as one line."""
+
+    steps: list[Step]
+
+
+# A turn's row is its prompt, and a step's row is its `ToolCall`.
+Item = Thought | Remark | Branch | Lookups | Struggle
+
+
+def dead_end_of(session: Session, step: Step) -> DeadEnd | None:
+    """The dead end that an undone or refused edit made, unless it was lifted."""
+    if step.undone_by is None and step.call.state != "refused":
+        return None
+    calls = (step.call.id, (step.undone_by or step).call.id)
+    found = session.on(step.call.anchor, DeadEnd)
+    return next((each for each in found if each.source in ("undo", "refusal") and each.evidence in calls), None)

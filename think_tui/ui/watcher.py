@@ -1,0 +1,125 @@
+"""Watching the store, and telling the screens that subscribe."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from enum import Enum, auto
+from itertools import cycle
+
+from textual.app import App
+from textual.screen import Screen
+
+from think_tui import collector
+from think_tui.config.settings import Settings
+from think_tui.errors import StoreError
+from think_tui.text.display import clean, shorten
+from think_tui.ui.pace import Pace
+from think_tui.ui.state.navigation import Navigation
+from think_tui.ui.state.overview import Change, StoreOverview
+
+_CLOCK_SECONDS = 0.5
+_ROWS_TO_SPARE = 2000
+_LOADING_FRAME_SECONDS = 0.3
+_BETWEEN_SLICES_SECONDS = 0.001
+
+
+class Changed(Enum):
+    STORE = auto()
+    VIEW = auto()  # Something was done, but the store holds nothing new.
+    CLOCK = auto()
+
+
+class Watcher:
+    def __init__(
+        self, app: App[None], settings: Settings, overview: StoreOverview, navigation: Navigation, pace: Pace
+    ) -> None:
+        self._app = app
+        self._pace = pace
+        self._settings = settings
+        self._overview = overview
+        self._navigation = navigation
+        self._subscribers: dict[Screen[None], Callable[[Changed], None]] = {}
+        self._fault: str | None = None
+        self._rows_spared = 0
+        self.is_watching = False
+
+    def subscribe(self, screen: Screen[None], changed: Callable[[Changed], None]) -> None:
+        """`changed` is called at each change for as long as the screen is on the stack, on top or not."""
+        self._subscribers[screen] = changed
+
+    def publish(self, what: Changed) -> None:
+        stack = self._app.screen_stack
+        self._subscribers = {screen: each for screen, each in self._subscribers.items() if screen in stack}
+        for changed in list(self._subscribers.values()):
+            changed(what)
+
+    def take(self, change: Change) -> None:
+        """The view never moves to another session under a dialog."""
+        self._navigation.take(change, may_move=len(self._app.screen_stack) <= 1)
+
+    async def run(self, tick: Callable[[], None]) -> None:
+        self.publish(Changed.STORE)
+        self.is_watching = True
+        next_tick, is_whole_second = 0.0, cycle((True, False))
+        while True:
+            await self._load_unseen()
+            started = time.monotonic()
+            self.catch_up()
+            if started >= next_tick:
+                next_tick = started + _CLOCK_SECONDS
+                tick()
+                # Drawing is most of what a resting UI costs, and only a held call is timed closely.
+                if next(is_whole_second) or self._overview.waits:
+                    self.publish(Changed.CLOCK)
+            if not self._navigation.is_loading:
+                await self._pace.rest(time.monotonic() - started, next_tick)
+
+    async def _load_unseen(self) -> None:
+        """Read on in a long session until a frame is due, since drawing a slice costs more than reading it."""
+        due = time.monotonic() + _LOADING_FRAME_SECONDS
+        while self._navigation.is_loading and time.monotonic() < due:
+            await asyncio.sleep(_BETWEEN_SLICES_SECONDS)
+            try:
+                self.take(Change())
+            except StoreError as error:
+                self.report(str(error))
+                await asyncio.sleep(_LOADING_FRAME_SECONDS)
+            self._spare_the_collector()
+            if not self._navigation.is_loading:
+                self.publish(Changed.STORE)
+
+    def catch_up(self) -> bool:
+        """Take in what is new in the store, and draw it. Returns whether there was anything."""
+        try:
+            if (change := self._overview.poll()) is None and not self._navigation.is_loading:
+                return False
+            self.take(change or Change())
+        except StoreError as error:
+            self.report(str(error))
+            return False
+        self._fault = None
+        for listing, what in change.alerts if change else ():
+            self._alert(f"{shorten(listing.title, 60)} {what}")
+        self.publish(Changed.STORE)
+        self._spare_the_collector()
+        self._pace.stir()
+        return True
+
+    def report(self, fault: str) -> None:
+        if fault != self._fault:
+            self._fault = fault
+            self._app.notify(clean(fault), severity="error", timeout=10, markup=False)
+
+    def _alert(self, message: str) -> None:
+        if self._settings.ui.alerts != "off":
+            self._app.bell()
+        if self._settings.ui.alerts == "notify" and self._app._driver and not self._app.is_headless:
+            self._app._driver.write(f"\x1b]9;think-tui: {message}\x07")
+
+    def _spare_the_collector(self) -> None:
+        """A full collection over a long session freezes the screen. Its rows form no cycles, so they need none."""
+        rows = len(self._navigation.session.arrivals) if self._navigation.session else 0
+        self._rows_spared = min(self._rows_spared, rows)
+        if rows - self._rows_spared >= _ROWS_TO_SPARE:
+            self._rows_spared = rows
+            collector.spare_survivors()
