@@ -1,0 +1,66 @@
+"""Stands between a client and the scripted model, which issues one call at a time, and splits a call in two."""
+
+import json
+import os
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+MODEL_PORT, PORT = 8901, 8902
+URL = f"http://127.0.0.1:{PORT}"
+TOGETHER = " #together# "
+
+
+def halves(arguments):
+    ((key, commands),) = arguments.items()
+    return [{key: each} for each in commands.split(TOGETHER)]
+
+
+def split(events):
+    if "candidates" in events[0]:
+        parts = events[0]["candidates"][0]["content"]["parts"]
+        call = parts.pop()["functionCall"]
+        parts += [{"functionCall": {**call, "args": each}} for each in halves(call["args"])]
+        return events
+    at = next(at for at, event in enumerate(events) if TOGETHER in json.dumps(event))
+    if item := events[at].get("item"):
+        items = [
+            {**item, "call_id": f"{item['call_id']}_{place}", "arguments": json.dumps(each)}
+            for place, each in enumerate(halves(json.loads(item["arguments"])))
+        ]
+        return [*events[:at], *({**events[at], "item": each} for each in items), *events[at + 1 :]]
+    start, delta, stop = events[at - 1 : at + 2]
+    blocks = []
+    for place, each in enumerate(halves(json.loads(delta["delta"]["partial_json"]))):
+        index, block = {"index": start["index"] + place}, start["content_block"]
+        blocks.append({**start, **index, "content_block": {**block, "id": f"{block['id']}_{place}"}})
+        blocks.append({**delta, **index, "delta": {**delta["delta"], "partial_json": json.dumps(each)}})
+        blocks.append({**stop, **index})
+    return [*events[: at - 1], *blocks, *events[at + 2 :]]
+
+
+class Relay(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        model = HTTPConnection("127.0.0.1", MODEL_PORT)
+        model.request("POST", self.path, self.rfile.read(int(self.headers["content-length"])))
+        reply = model.getresponse()
+        body = reply.read().decode()
+        if TOGETHER in body:
+            events = split([json.loads(line[6:]) for line in body.splitlines() if line.startswith("data: ")])
+            body = "".join(
+                (f"event: {each['type']}\n" if "type" in each else "") + f"data: {json.dumps(each)}\n\n"
+                for each in events
+            )
+        self.send_response(reply.status)
+        self.send_header("content-type", reply.getheader("content-type"))
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+
+if __name__ == "__main__":
+    server = ThreadingHTTPServer(("127.0.0.1", PORT), Relay)
+    # It returns once the port is open. The trial's process namespace ends the child.
+    if not os.fork():
+        server.serve_forever()
