@@ -6,13 +6,13 @@ from functools import partial
 
 from tests.benchmarks.figure import Figure, ms
 from tests.support.data import write_jsonl
+from tests.support.files import import_file
 from tests.support.fuzzing import draw_everything, export_every_way
 from think_tui.checks import verdicts
 from think_tui.checks.commands import read_command
 from think_tui.clients import diffs, patches
 from think_tui.clients.codex import outputs, script
 from think_tui.config.settings import Settings
-from think_tui.importing.files import import_file
 from think_tui.steering.matching import glob_matches, occurs
 from think_tui.store.repository import SessionRepository
 from think_tui.text import markdown, paths, secrets, similarity, words

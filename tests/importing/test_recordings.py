@@ -4,11 +4,10 @@ import pytest
 
 from tests.support.agent import exports, texts
 from tests.support.data import RECORDINGS, read_jsonl, write_jsonl
-from tests.support.files import EVERYDAY_VARIANTS, bring_in
+from tests.support.files import EVERYDAY_VARIANTS, bring_in, import_file
 from think_tui.cli import main
 from think_tui.errors import ThinkError
 from think_tui.importing import restore
-from think_tui.importing.files import import_file
 from think_tui.store import session_list
 
 THOUGHTS = ["Déjà vu.", "二番目。", "Third\u2028thought."]

@@ -6,10 +6,9 @@ import pytest
 
 from tests.support.agent import exports, fresh_agent
 from tests.support.exports import render
-from tests.support.files import bring_in
+from tests.support.files import bring_in, import_file
 from tests.support.work import Work
 from think_tui.config.settings import CoachSettings, Settings, Switch
-from think_tui.importing.files import import_file
 
 
 @pytest.fixture

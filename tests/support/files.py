@@ -1,5 +1,7 @@
+from contextlib import closing
+
 from think_tui.config.settings import Settings
-from think_tui.importing.files import import_file
+from think_tui.importing.files import Importer
 
 EVERYDAY_VARIANTS = {
     "clean": lambda text: text.encode(),
@@ -10,6 +12,11 @@ EVERYDAY_VARIANTS = {
     "blank lines": lambda text: ("\n" + text.replace("\n", "\n \n")).encode(),
     "no last line break": lambda text: text.rstrip().encode(),
 }
+
+
+def import_file(home, settings, path, progress):
+    with closing(Importer(home, settings)) as importer:
+        return importer.bring_in(path, progress)
 
 
 def bring_in(home, path):

@@ -1,8 +1,8 @@
 """Sessions of any length, of each kind whose export could outgrow it."""
 
+from tests.support.files import import_file
 from tests.support.work import Work
 from think_tui.config.settings import Settings
-from think_tui.importing.files import import_file
 from think_tui.steering.commands import Steering
 
 

@@ -2,8 +2,8 @@
 
 import json
 
+from tests.support.files import import_file
 from think_tui.config.loading import load_settings
-from think_tui.importing.files import import_file
 
 
 def trajectory(*steps, name="some-agent", **keys):

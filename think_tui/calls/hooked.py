@@ -13,7 +13,7 @@ _ANNOUNCED_SECONDS = 10
 def hooked_agent(db: Database, caller: Caller) -> Agent | None:
     """By its conversation. Where a call names none, or one that was cleared, by the hook that has just announced it."""
     known = agents.find(db, caller.conversation) if caller.conversation else None
-    if caller.thread or (known and known.state not in ("ended", "cleared")):
+    if caller.thread or (known and not known.has_ended):
         return known
     if caller.directory is None or (caller.conversation and not known):
         return None

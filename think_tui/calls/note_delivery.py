@@ -75,7 +75,7 @@ def take_back_lessons(db: Database, caller: Caller) -> None:
 def deliver(
     db: Database, caller: Caller, session: Session, queued_notes: list[QueuedNote], is_repeat: bool
 ) -> list[Json]:
-    """Mark the letters delivered and return what goes under `human`. A retry may have missed the last reply."""
+    """Mark the notes delivered and return what goes under `human`. A retry may have missed the last reply."""
     messages = []
     if is_repeat:
         sent = (session.remarks[each] for each in session.last_sent)

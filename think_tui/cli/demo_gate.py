@@ -38,7 +38,7 @@ class DemoGate(NamedTuple):
         if was_cut:
             told = self._ask(log, step, step["deny"], lambda: False)
         # The demo's other calls meet no hook, so the UI must not say that a note can reach them.
-        conversation_links.hook_marker(self.home, CLIENT.log_name or CLIENT.name).unlink(missing_ok=True)
+        conversation_links.hook_marker(self.home, CLIENT.stored_name).unlink(missing_ok=True)
         return told
 
     def _ask(self, log: DemoLog, step: Json, deny: str | None, is_cut: Callable[[], bool]) -> str | None:

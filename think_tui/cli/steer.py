@@ -171,7 +171,7 @@ def review(target: _Target, args: Namespace) -> str:
         for each in conversation_links.of_one_agent(db, target.id):
             if args.off and holds.of(db, each).review_by:
                 target.steering.review(each, False)
-            if (hooked := agents.of_session(db, each)) and hooked.state not in ("cleared", "ended"):
+            if (hooked := agents.of_session(db, each)) and not hooked.has_ended:
                 target = _Target(target.repository, each)
     target.steering.review(target.id, not args.off)
     if not target.session.conversation:
@@ -179,7 +179,7 @@ def review(target: _Target, args: Namespace) -> str:
     if args.off:
         return f"{target.name} will not be held at the end of its turn."
     agent = agents.find(db, target.session.conversation)
-    if agent and agent.state not in ("cleared", "ended"):
+    if agent and not agent.has_ended:
         return f"{target.name} will be held as it is about to end its turn."
     if agent:
         return f"{target.name} has ended. If it is resumed, it will be held as it is about to end its turn."

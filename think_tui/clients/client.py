@@ -67,6 +67,11 @@ class Client(ABC):
     how_to_trust_hooks: str | None = None
 
     @property
+    def stored_name(self) -> str:
+        """What its hook stores a conversation under, and marks itself by."""
+        return self.log_name or self.name
+
+    @property
     def name(self) -> str:
         """What the person types: the name of its folder."""
         return self.__module__.rpartition(".")[2].replace("_", "-")

@@ -1,10 +1,16 @@
-"""Hunks for an edit that a log gives as its old and new text."""
+"""Hunks for an edit that a log gives as its old and new text, or as a diff."""
 
 from difflib import unified_diff
 
 # Matching lines takes more than linear time, so past this many pairs the changed stretch is shown as replaced whole.
 _MOST_PAIRS = 250_000
 _CONTEXT = 3
+
+
+def hunks_in(diff: str) -> str:
+    """A unified diff without its header."""
+    _, opening, hunks = diff.partition("\n@@")
+    return "@@" + hunks.removesuffix("\n") if opening else ""
 
 
 def replacement(old: str, new: str) -> str:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import chain
 from weakref import WeakKeyDictionary
 
-from think_tui.coach.dismissal import SENTENCE, dismisses
+from think_tui.coach.dismissal import dismisses, sentences_of
 from think_tui.session.projection import Session
 from think_tui.session.records import DeadEnd
 from think_tui.text.similarity import gist
@@ -121,7 +121,7 @@ def _weight(found: frozenset[str], background: frozenset[str]) -> float:
 @lru_cache(maxsize=4)
 def _sentences(text: str) -> list[tuple[str, frozenset[str]]]:
     """Each sentence that is long enough to hold an idea, with its terms. Empty if the text is just one."""
-    found = [(each, terms(each)) for each in SENTENCE.split(text) if each.strip()]
+    found = [(each, terms(each)) for each in sentences_of(text)]
     return [each for each in found if len(each[1]) >= 3] if len(found) > 1 else []
 
 

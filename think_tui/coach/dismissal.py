@@ -6,14 +6,18 @@ from think_tui.coach.phrases import ALTERNATIVE, DISMISSAL, MOVING_ON, NEGATION,
 from think_tui.session.records import DeadEnd
 from think_tui.text.words import fold, terms
 
-SENTENCE = re.compile(r"(?<=[.!?])\s+|[\n。！？।]+")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[\n。！？।]+")
 _CLAUSE = re.compile(r"[,;:，、；：،]| - |—")
 _REASON_CHARS = 1200
 
 
+def sentences_of(text: str) -> list[str]:
+    return [each for each in _SENTENCE_END.split(text) if each.strip()]
+
+
 def dismisses(text: str, shared: frozenset[str], idea: str, dead_end: DeadEnd) -> bool:
     """Judged in the sentence, and then the clause, that holds most of the terms which `text` shares with `idea`."""
-    sentences, idea = [fold(each) for each in SENTENCE.split(text) if each.strip()], fold(idea)
+    sentences, idea = [fold(each) for each in sentences_of(text)], fold(idea)
     at = _holding_most(sentences, shared)
     sentence, following = sentences[at], "".join(sentences[at + 1 : at + 2])
     if REVIVAL.search(sentence) and not DISMISSAL.search(sentence[-30:]):

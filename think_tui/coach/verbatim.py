@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 
-from think_tui.coach.dismissal import SENTENCE, dismisses
+from think_tui.coach.dismissal import dismisses, sentences_of
 from think_tui.coach.phrases import DISMISSAL, NEGATION, REVIVAL
 from think_tui.session.records import DeadEnd, Thought
 from think_tui.text.similarity import gist
@@ -78,7 +78,7 @@ class VerbatimMatcher:
 def _repeats(text: str, idea: _Idea) -> bool:
     if text == idea.text or (len(idea.text) >= _CUT_CHARS and text.startswith(idea.text)):
         return True
-    sentences = [each for each in SENTENCE.split(text) if each.strip()]
+    sentences = sentences_of(text)
     overlap, start, end = max(_runs(sentences, idea.terms), key=lambda each: each[0], default=(0.0, 0, 0))
     if overlap < _LEAST_OVERLAP:
         return False

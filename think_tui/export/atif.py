@@ -12,7 +12,7 @@ from think_tui.session.activity import Notice, ToolCall
 from think_tui.session.links import calls_that_wrote
 from think_tui.session.marks import Target
 from think_tui.session.projection import Session
-from think_tui.session.receipts import stopped_calls
+from think_tui.session.receipts import stops_told_by_calls
 from think_tui.session.records import DeadEnd, Note, Nudge, Remark, Thought
 from think_tui.session.turns import Step
 from think_tui.session.winning_path import conclusion, winning_path
@@ -100,7 +100,7 @@ class _Export:
             lines[thought.agent].thoughts.append(thought)
         places = {each.id: place for place, each in enumerate(thoughts)} | ({0: -1} if is_whole else {})
         ids = {agent: sorted(each.id for each in line.thoughts) for agent, line in lines.items()}
-        told_by_calls = {stop.id for stop in stopped_calls(session).values()}
+        told_by_calls = stops_told_by_calls(session)
         for remark in session.remarks.values():
             is_general = is_whole and isinstance(remark, Note) and remark.on is None
             if not (remark.anchor in places or is_general) or remark.id in told_by_calls:

@@ -10,7 +10,7 @@ from itertools import accumulate
 from typing import NamedTuple, TypeVar
 
 from think_tui.text.display import clean, counted, one_line
-from think_tui.text.markdown import block, block_parser, inline
+from think_tui.text.markdown import block, block_parser, inline, quoted
 
 T = TypeVar("T")
 
@@ -142,7 +142,7 @@ def quotation(text: str, room: int, below: int) -> str:
             shown = f"{block(kept, below)}{GAP}_… {counted(lines, 'more line')}_"
         else:
             shown = f"{block(kept, below)}{GAP}_… {counted(len(rest), 'more character')}_"
-        return "\n".join(f"> {line}" if line else ">" for line in shown.split("\n"))
+        return quoted([shown])
 
     if len(text) <= room and size(whole := write(len(text))) <= room:
         return whole

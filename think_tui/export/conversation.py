@@ -12,7 +12,7 @@ from think_tui.session.captions import caption
 from think_tui.session.links import thoughts_by_call
 from think_tui.session.marks import MARK_GLYPHS
 from think_tui.session.projection import Session
-from think_tui.session.receipts import stopped_calls
+from think_tui.session.receipts import stopped_calls, stops_told_by_calls
 from think_tui.session.records import DeadEnd, Note, Remark, Thought
 from think_tui.session.turns import Turn
 from think_tui.text.display import counted, first_sentence
@@ -50,7 +50,7 @@ class _Writer:
         self._session = session = material.session
         self._in_scope = set(material.thoughts)
         self._stopped = stopped_calls(session)
-        self._told_by_calls = {stop.id for stop in self._stopped.values()}
+        self._told_by_calls = stops_told_by_calls(session)
         self._written = thoughts_by_call(session, material.linked)
         told_in: dict[Session, list[Thought]] = defaultdict(list, {session: list(material.thoughts)})
         for call, thoughts in self._written.items():

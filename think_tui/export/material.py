@@ -43,6 +43,10 @@ class Material:
 def gather(repository: SessionRepository, session: Session, choices: Choices, now: float) -> Material:
     """Every session in it is screened as the choices ask, so a writer cannot give away what they leave out."""
     screen = partial(screened, repository.db, redact=choices.is_masked, with_private=choices.with_private)
-    links = dict.fromkeys(step.call.link for step in session.story.steps.values() if step.call.link)
-    linked = {link: screen(found) for link in links if (found := repository.get(link))}
+    linked = {each.id: screen(each) for each in linked_sessions(repository, session)}
     return Material(screen(session), choices, now, linked)
+
+
+def linked_sessions(repository: SessionRepository, session: Session) -> list[Session]:
+    links = dict.fromkeys(step.call.link for step in session.story.steps.values() if step.call.link)
+    return [found for link in links if (found := repository.get(link))]

@@ -10,7 +10,7 @@ from think_tui.export.summary_work import shown_path
 from think_tui.session.captions import describe
 from think_tui.session.outcome import lifted_evidence
 from think_tui.session.projection import Session
-from think_tui.session.receipts import effect_of, stopped_calls
+from think_tui.session.receipts import effect_of, stopped_calls, stops_told_by_calls
 from think_tui.session.records import DeadEnd, Note
 from think_tui.session.turns import Step
 from think_tui.text.paths import relative_command
@@ -127,7 +127,7 @@ def _refusals(extent: Extent) -> Iterator[Dropped]:
             yield Dropped("Refused", place, _idea(session, step.call.anchor), reason, step.paths, detail=detail)
         elif stop or (reason and step.kind == "command"):
             yield Dropped("Refused", place, reason=reason, command=step.subject or step.call.tool)
-    logged = {each.id for each in stops.values()}
+    logged = stops_told_by_calls(session)
     for source in extent.sources:
         for stop in source.session.story.stops.values():
             notice = source.session.remarks.get(stop.id)

@@ -62,11 +62,6 @@ def reading(path: Path) -> Iterator[None]:
         raise kind(f"{path}: {error}. Nothing was stored.") from error
 
 
-def import_file(home: Path, settings: Settings, path: Path, progress: Progress) -> Report:
-    with closing(Importer(home, settings)) as importer:
-        return importer.bring_in(path, progress)
-
-
 class Importer:
     """It opens the store at the first file that can be read, and keeps it open for the rest."""
 

@@ -8,6 +8,11 @@ from think_tui.session.projection import Session
 from think_tui.session.records import Thought
 
 
+def may_call_us(call: ToolCall) -> bool:
+    """A call names its session only once it has ended, and a held one can take long."""
+    return call.state == "running" and "think" in call.tool.lower()
+
+
 def calls_that_wrote(session: Session, calls: Sequence[ToolCall]) -> dict[int, ToolCall]:
     """By the id of a thought. `calls` are those that link to the session, in order, and at least one."""
     matched = match_by_time([each.at for each in calls], [each.at for each in session.thoughts.values()])

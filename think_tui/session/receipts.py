@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 from think_tui.session.activity import ToolCall
 from think_tui.session.facts import CallStopped
+from think_tui.session.links import may_call_us
 from think_tui.session.projection import Session
 from think_tui.session.records import Note, Thought
 from think_tui.session.turns import Step
@@ -38,6 +39,11 @@ def find_call(steps: Iterable[Step], session: Session, call_id: str | None, tool
         return wanted in names or (wanted.endswith("…") and any(each.startswith(wanted[:-1]) for each in names))
 
     return list(filter(fits, steps))
+
+
+def stops_told_by_calls(session: Session) -> set[int]:
+    """The ids of the stops that show on their call, and so need no row of their own."""
+    return {stop.id for stop in stopped_calls(session).values()}
 
 
 def stopped_calls(session: Session) -> dict[int, CallStopped]:
@@ -105,7 +111,7 @@ def _calls_between(session: Session, thoughts: Collection[int], host: Session) -
 
 
 def _is_ours(call: ToolCall) -> bool:
-    return call.link is not None or (call.state == "running" and "think" in call.tool.lower())
+    return call.link is not None or may_call_us(call)
 
 
 class VetoEffect(NamedTuple):

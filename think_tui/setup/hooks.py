@@ -133,7 +133,7 @@ def _waking(job: Job) -> dict[str, dict[str, Any]]:
 
 
 def _marker(job: Job) -> Path:
-    return hook_marker(job.home, job.client.log_name or job.client.name)
+    return hook_marker(job.home, job.client.stored_name)
 
 
 def _rewrite(job: Job, path: Path, wanted: dict[str, dict[str, Any]], waking: dict[str, dict[str, Any]]) -> bool:

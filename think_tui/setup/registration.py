@@ -7,7 +7,7 @@ from typing import Any
 
 import tomlkit
 
-from think_tui.clients.client import SERVER, Client, Target
+from think_tui.clients.client import SEARCH_KEY, SERVER, Client, Target
 from think_tui.errors import ThinkError
 from think_tui.setup import start_wait
 from think_tui.setup.files import ConfigFile
@@ -99,7 +99,7 @@ def _run_own_command(job: Job, file: ConfigFile, words: list[str] | None) -> boo
         subprocess.run(
             [executable, *words],
             # A client may write its settings back with the key in place of the variable's name.
-            env={name: value for name, value in os.environ.items() if name != "TAVILY_API_KEY"},
+            env={name: value for name, value in os.environ.items() if name != SEARCH_KEY},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_CLIENT_SECONDS,

@@ -63,7 +63,7 @@ def cautions(home: Path, coach: CoachSettings, point: Breakpoint) -> list[str]:
     """What may keep that breakpoint from ever stopping a call."""
     found = _about_rule(coach, point.rule) if point.rule else []
     clients = known_clients().values()
-    if not any(hook_marker(home, each.log_name or each.name).exists() for each in clients):
+    if not any(hook_marker(home, each.stored_name).exists() for each in clients):
         is_for_hooks = point.command or point.path
         effect = "it cannot stop anything yet" if is_for_hooks else "it can stop only calls of think-tui's own tools"
         found.append(f"No client has our hook, so {effect}. Run think-tui setup CLIENT --hooks.")

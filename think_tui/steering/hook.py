@@ -42,7 +42,7 @@ def handle(home: Folder, client: Client, sent: dict[str, Any], line: Line) -> No
         return None
     if not os.path.exists(home if line.patience else store_file(home)):
         return None
-    name = client.log_name or client.name
+    name = client.stored_name
     conversation_links.mark_as_hooked(home, name)
     while True:
         try:

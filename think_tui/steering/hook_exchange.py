@@ -11,6 +11,7 @@ from think_tui.errors import StoreBusy, StoreError
 from think_tui.session.facts import CallStopped
 from think_tui.steering import wording
 from think_tui.steering.gate import POLL_SECONDS, Decision, Gate, Go, Hold, Passage, Refuse, start_review
+from think_tui.steering.listener import notes_for
 from think_tui.steering.occasion import Occasion
 from think_tui.steering.tracking import set_doing, set_state, subject_of
 from think_tui.store import advice_queue, holds, lessons, note_queue, stops, unheard_vetoes
@@ -134,10 +135,7 @@ class HookExchange:
 
     def _notes(self) -> list[QueuedNote]:
         """Vetoes first."""
-        listener = self._listener
-        waiting = [each for session in listener.sessions for each in note_queue.waiting_in(self._db, session)]
-        own = [each for each in waiting if each.session not in listener.conversations or each.agent == listener.agent]
-        return sorted(own, key=lambda each: each.message["kind"] != "veto")
+        return sorted(notes_for(self._db, self._listener), key=lambda each: each.message["kind"] != "veto")
 
     def _queued_veto(self) -> QueuedNote | None:
         return next((each for each in self._notes() if each.message["kind"] == "veto"), None)

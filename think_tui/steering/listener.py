@@ -1,10 +1,13 @@
 """The agent that a hook speaks to, and the sessions that are its own."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from think_tui.store import agents, conversation_links, places
 from think_tui.store.agents import Agent
 from think_tui.store.database import Database
+
+if TYPE_CHECKING:
+    from think_tui.store.note_queue import QueuedNote
 
 _MOST_CLEARS = 20
 
@@ -44,3 +47,12 @@ def listener_of(db: Database, known: Agent, agent: str | None, directory: str | 
         list(dict.fromkeys(places.of(db, each).project for each in directories)),
         began,
     )
+
+
+def notes_for(db: Database, listener: Listener) -> "list[QueuedNote]":
+    """A conversation's queue is shared by its agents, and each takes only its own."""
+    # A usual run of the hook has no notes, and does without this import.
+    from think_tui.store import note_queue
+
+    waiting = (each for session in listener.sessions for each in note_queue.waiting_in(db, session))
+    return [each for each in waiting if each.session not in listener.conversations or each.agent == listener.agent]

@@ -12,10 +12,10 @@ from pathlib import Path
 from think_tui.clients.hooks import HookEvent
 from think_tui.clients.registry import client_logged_as
 from think_tui.errors import StoreBusy, StoreError
-from think_tui.steering.listener import listener_of
-from think_tui.store import agents, conversation_links, held_calls, note_queue
+from think_tui.steering.listener import listener_of, notes_for
+from think_tui.store import agents, conversation_links, held_calls
 from think_tui.store.agents import Agent
-from think_tui.store.database import Database
+from think_tui.store.database import Database, store_file
 
 WAKING_WORDS = "The user, watching in think-tui, has left you a note."
 _POLL_SECONDS = 0.3
@@ -47,7 +47,7 @@ def _run(home: Path, conversation: str, note: tuple[str, int], command: list[str
 
 def wait_for_a_note(home: Path, event: HookEvent, process: int, patience: float, is_cut: Callable[[], bool]) -> bool:
     """For a hook that runs on behind an idle client. False once the client has gone, or a later turn has ended."""
-    if not (home / "think.db").exists():
+    if not os.path.exists(store_file(home)):
         return False
     deadline, me = time.monotonic() + patience, str(os.getpid())
     (turn := home / f"waking-{process}").write_text(me)
@@ -56,7 +56,7 @@ def wait_for_a_note(home: Path, event: HookEvent, process: int, patience: float,
         while _holder(turn) == me:
             with suppress(StoreBusy):
                 agent = agents.find(db, event.conversation)
-                is_idle = agent and agent.state not in ("cleared", "ended") and not _has_gone_on(agent, turn)
+                is_idle = agent and not agent.has_ended and not _has_gone_on(agent, turn)
                 is_wanted = bool(_notes_to_wake_for(db, agent))
                 if is_wanted or not is_idle or is_cut() or not _is_alive(process) or time.monotonic() > deadline:
                     turn.unlink(missing_ok=True)
@@ -67,7 +67,7 @@ def wait_for_a_note(home: Path, event: HookEvent, process: int, patience: float,
 
 def has_a_note(home: Path, event: HookEvent) -> bool:
     """For a client that must be told before an answer ends whether its turn goes on. It takes nothing."""
-    if not (home / "think.db").exists():
+    if not os.path.exists(store_file(home)):
         return False
     with closing(Database(home)) as db:
         agent = agents.find(db, event.conversation)
@@ -92,10 +92,7 @@ def _notes_to_wake_for(db: Database, agent: Agent | None) -> list[tuple[str, int
 
 
 def _notes_for(db: Database, agent: Agent, subagent: str | None) -> list[tuple[str, int]]:
-    listener = listener_of(db, agent, subagent, None)
-    waiting = (each for session in listener.sessions for each in note_queue.waiting_in(db, session))
-    own = (each for each in waiting if each.session not in listener.conversations or each.agent == subagent)
-    return [(each.session, each.note) for each in own]
+    return [(each.session, each.note) for each in notes_for(db, listener_of(db, agent, subagent, None))]
 
 
 def _is_alive(process: int) -> bool:

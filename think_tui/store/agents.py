@@ -28,6 +28,10 @@ class Agent(NamedTuple):
     continued: int = 0
     predecessor: str | None = None
 
+    @property
+    def has_ended(self) -> bool:
+        return self.state in ("cleared", "ended")
+
 
 def find(db: Database, conversation: str) -> Agent | None:
     return next(map(Agent._make, db.run("SELECT * FROM agents WHERE conversation = ?", (conversation,))), None)

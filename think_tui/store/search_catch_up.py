@@ -5,7 +5,6 @@ mended to match. So a step that is cut short loses nothing, and two searches can
 """
 
 import hashlib
-import json
 from collections.abc import Iterator
 from itertools import islice
 
@@ -14,7 +13,7 @@ from think_tui.store import events, places
 from think_tui.store.database import Database
 from think_tui.store.repository import SessionRepository
 from think_tui.store.search_findings import Finding, findings_of
-from think_tui.store.search_index import TAG, indexed_words
+from think_tui.store.search_index import TAG, add_words, indexed_words
 
 _EVENTS_PASSED = 5000
 _EVENTS_PROJECTED = 500
@@ -119,9 +118,4 @@ def _write(db: Database, session: str, replaced: list[tuple[int, str]], stored: 
     marks = ", ".join([f"({', '.join('?' * len(stored[0]))})"] * len(stored))
     values = [value for each in stored for value in each.values()]
     db.run(f"INSERT INTO findings ({', '.join(stored[0])}) VALUES {marks}", values)
-    words = {word for each in stored for word in str(each["words"]).split() if not word.startswith(TAG)}
-    db.run(
-        """INSERT INTO finding_words (word) SELECT value FROM json_each(?)
-        WHERE value NOT IN (SELECT word FROM finding_words)""",
-        (json.dumps(sorted(words)),),
-    )
+    add_words(db, "finding_words", (str(each["words"]) for each in stored))

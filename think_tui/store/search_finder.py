@@ -52,7 +52,7 @@ class Finder:
         """Index what the log holds by now, in steps of a few milliseconds. Until then a search may miss rows."""
         self.db.check_format()
         head = events.head(self.db)
-        while self.db.value("SELECT seq FROM indexed") < head:
+        while search_index.reached(self.db) < head:
             search_index.advance(self.db, _PASSAGES_AT_ONCE)
             yield
         yield from search_catch_up.steps(self._repository)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from think_tui.session.activity import ToolCall
 from think_tui.session.anchored import Anchored
 from think_tui.session.projection import Session
-from think_tui.session.receipts import stopped_calls
+from think_tui.session.receipts import stops_told_by_calls
 from think_tui.session.records import DeadEnd, Note
 from think_tui.session.turns import Step
 from think_tui.text.display import relative
@@ -50,7 +50,7 @@ def findings_of(session: Session, worktree: str | None) -> Iterator[Finding]:
         row = dead_end.note or (dead_end.evidence if dead_end.source in ("undo", "refusal") else None)
         outcome = "" if dead_end.source == "model" else dead_end.source
         yield _finding(session, dead_end, "dead-end", dead_end.reason, outcome)._replace(row=row or dead_end.id)
-    told = {stop.id for stop in stopped_calls(session).values()}
+    told = stops_told_by_calls(session)
     for stop in session.story.stops.values():
         if stop.id not in told and stop.cause in ("person", "breakpoint") and stop.id in session.remarks:
             yield _finding(session, session.remarks[stop.id], "dead-end", f"{stop.subject}: {stop.reason}", "refusal")

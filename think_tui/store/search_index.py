@@ -1,8 +1,8 @@
 """The search index. It trails the log by a few events."""
 
 import json
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
 
 from think_tui.session.events import DeadEndLifted, Event, Rewritten
 from think_tui.session.masking import without_secrets
@@ -35,6 +35,15 @@ class Passage(NamedTuple):
     kind: str
 
 
+def add_words(db: Database, table: Literal["vocabulary", "finding_words"], lines: Iterable[str]) -> None:
+    found = set(" ".join(lines).split())
+    # In order, so that the lookups walk the table's index once.
+    db.run(
+        f"INSERT INTO {table} (word) SELECT value FROM json_each(?) WHERE value NOT IN (SELECT word FROM {table})",
+        (json.dumps(sorted(word for word in found if not word.startswith(TAG))),),
+    )
+
+
 def reached(db: Database) -> int:
     return int(db.value("SELECT seq FROM indexed"))
 
@@ -59,14 +68,8 @@ def advance(db: Database, most: int = MOST_AT_ONCE) -> None:
                 db.run("DELETE FROM passages WHERE rowid = ?", (event.replaces * SLOTS,))
             for passage in passages_of(session, seq, event):
                 passages[passage.rowid] = passage
-        vocabulary = set(" ".join(each.words for each in passages.values()).split())
         db.run_many(f"INSERT INTO passages ({', '.join(Passage._fields)}) VALUES (?, ?, ?, ?, ?, ?)", passages.values())
-        # In order, so that the lookups walk the vocabulary's index once.
-        db.run(
-            """INSERT INTO vocabulary (word) SELECT value FROM json_each(?)
-            WHERE value NOT IN (SELECT word FROM vocabulary)""",
-            (json.dumps(sorted(word for word in vocabulary if not word.startswith(TAG))),),
-        )
+        add_words(db, "vocabulary", (each.words for each in passages.values()))
         db.run("UPDATE indexed SET seq = ?", (last,))
 
 

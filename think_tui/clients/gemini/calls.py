@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from think_tui.clients.diffs import replacement
+from think_tui.clients.diffs import hunks_in, replacement
 from think_tui.clients.edit import Edit
 from think_tui.clients.entries import Call, Entry, Plan, Result
 from think_tui.clients.framing import without_blocks
@@ -76,9 +76,9 @@ def entries(call: Json, at: float | None) -> Iterator[Entry]:
     elif kind == "command":
         _end_command(result, arguments)
     elif kind == "edit" and not result.failed:
-        _, opening, hunks = text_of(nested(call, "resultDisplay", "fileDiff")).partition("\n@@")
-        if opening and (path := string(nested(call, "resultDisplay", "filePath")) or subject):
-            result.edits = [Edit(path, "@@" + hunks.removesuffix("\n"))]
+        hunks = hunks_in(text_of(nested(call, "resultDisplay", "fileDiff")))
+        if hunks and (path := string(nested(call, "resultDisplay", "filePath")) or subject):
+            result.edits = [Edit(path, hunks)]
     yield result
     if tool == "write_todos" and call["status"] == "success":
         todos = [

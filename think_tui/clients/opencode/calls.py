@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, Literal
 
-from think_tui.clients.diffs import creation, replacement
+from think_tui.clients.diffs import creation, hunks_in, replacement
 from think_tui.clients.edit import Edit
 from think_tui.clients.entries import Call, Plan, Result
 from think_tui.clients.framing import inside, without_blocks
@@ -165,16 +165,11 @@ def _made(arguments: Json, details: Any) -> list[Edit]:
         if path := string(file.get("filePath")):
             if moved := string(file.get("movePath")):
                 edits.append(Edit(path, ""))
-            edits.append(Edit(moved or path, _hunks(file.get("patch") or file.get("diff"))))
+            edits.append(Edit(moved or path, hunks_in(text_of(file.get("patch") or file.get("diff")))))
     path = string(nested(details, "filediff", "file")) or string(nested(details, "filepath"))
     if path := path or string(arguments.get("filePath")):
-        if hunks := _hunks(nested(details, "diff")):
+        if hunks := hunks_in(text_of(nested(details, "diff"))):
             edits.append(Edit(path, hunks))
         elif nested(details, "exists") is False:
             edits.append(Edit(path, creation(text_of(arguments.get("content")))))
     return edits
-
-
-def _hunks(diff: Any) -> str:
-    _, opening, hunks = text_of(diff).partition("\n@@")
-    return "@@" + hunks.removesuffix("\n") if opening else ""

@@ -35,7 +35,7 @@ def _is_event(session: Session, row: Row) -> bool:
         step = session.story.steps[item.id]
         if item.id in receipts.stopped_calls(session):
             return True
-        return item.state in ("failed", "refused") or step.check == "failed" or dead_end_of(session, step) is not None
+        return step.has_failed or item.state == "refused" or dead_end_of(session, step) is not None
     if isinstance(item, Notice):
         return item.id in (row.session or session).story.stops
     if isinstance(item, DeadEnd):

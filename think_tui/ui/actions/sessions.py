@@ -31,7 +31,7 @@ def matching_sessions(ui: Context, query: str, in_thoughts: bool = True) -> Sequ
     labelled = ((each, fold(f"{each.title} {each.client} {each.directory or ''} {each.id}")) for each in listings)
     named = [each for each, label in labelled if all(word in label for word in words)]
     found = ui.recall.search(" ".join(words), limit=_MOST_TEXT_MATCHES, threshold=_STRICT) if in_thoughts else []
-    holding = {ui.overview.host_of(match.session) or match.session for match in found} - {each.id for each in named}
+    holding = {ui.overview.listed_as(match.session) for match in found} - {each.id for each in named}
     return [*named, *(each for each in listings if each.id in holding)]
 
 

@@ -156,7 +156,7 @@ def _veto(ui: Context, thought: Thought, subject: str) -> None:
 
     session = ui.owner
     covered = line_from(session, session.thoughts[thought.id])
-    host = ui.repository.get(ui.overview.host_of(session.id) or session.id) or session
+    host = ui.repository.get(ui.overview.listed_as(session.id)) or session
     held = [each for each in with_logged(host, ui.steering.held(session.id)) if each.can_be_refused]
     waiting = {each.logged for each in held}
     ran = [each for each in calls_under(session, {thought.id, *covered}, host) if each.call not in waiting]

@@ -11,7 +11,7 @@ from think_tui.session.blocks import Items, Toned, items
 from think_tui.session.captions import caption, describe, facts, side_lists, stop_sentence
 from think_tui.session.marks import MARK_GLYPHS
 from think_tui.session.projection import Session
-from think_tui.session.receipts import effect_of, stopped_calls
+from think_tui.session.receipts import effect_of, stopped_calls, stops_told_by_calls
 from think_tui.session.records import Branch, DeadEnd, Note, Question, Remark, Thought
 from think_tui.session.turns import Struggle
 from think_tui.session.winning_path import standing
@@ -108,7 +108,7 @@ class Details:
         page.part((thought, "lists"), lambda: draw_blocks(page, starmap(Items, side_lists(thought))))
         if (dead_end := session.dead.get(thought.id)) and not (dead_end.note and dead_end.on == thought.id):
             self._remark(dead_end, with_heading=True)
-        told_by_calls = {stop.id for stop in stopped_calls(session).values()}
+        told_by_calls = stops_told_by_calls(session)
         for remark in session.remarks_on(thought.id)[-_MOST_LISTED:]:
             if not isinstance(remark, DeadEnd | ToolCall) and remark.id not in told_by_calls:
                 self._remark(remark, with_heading=True)

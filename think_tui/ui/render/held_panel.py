@@ -10,7 +10,7 @@ from think_tui.store.held_calls import HeldKind
 from think_tui.text.display import clean, counted, one_line, relative
 from think_tui.ui.bindings import Bindings
 from think_tui.ui.render.diff import digits_of, hunk_lines, parse_hunks
-from think_tui.ui.render.lines import Line, wrap
+from think_tui.ui.render.lines import Line, width_of, wrap
 from think_tui.ui.render.page import Page
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.state.held import Held
@@ -65,7 +65,7 @@ class HeldPanel:
         lines += [[Segment(each, styles.doubt)] for each in wrap(self._why(), width, width, 3)]
         lines.append([])
         for key, hint in self._keys():
-            if sum(each.cell_length for each in lines[-1]) + cell_len(f"{key} {hint}") > width:
+            if width_of(lines[-1]) + cell_len(f"{key} {hint}") > width:
                 lines.append([])
             lines[-1] += [Segment(key, styles.accent), Segment(f" {hint}  ", styles.muted)]
         return lines

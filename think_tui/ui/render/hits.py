@@ -10,7 +10,7 @@ from rich.style import Style
 
 from think_tui.store.search_hits import Hit
 from think_tui.text.display import one_line, shorten
-from think_tui.ui.render.lines import Line, cut, cut_left, wrap
+from think_tui.ui.render.lines import Line, cut, cut_left, width_of, wrap
 from think_tui.ui.render.styles import Styles
 
 HIT_LINES = 3
@@ -22,7 +22,7 @@ def hit_lines(hit: Hit | None, words: Sequence[str], styles: Styles, width: int)
     if hit is None:
         return [[Segment("This row has gone.", styles.muted)]]
     label = _label(hit, styles)
-    room = width - 1 - sum(each.cell_length for each in label)
+    room = width - 1 - width_of(label)
     snippet = hit.match.snippet
     if hit.match.kind in ("edit", "read") and len(hit.paths) == 1:
         snippet = cut_left(snippet, room)

@@ -104,7 +104,7 @@ class Annotations(Dialog):
 
     def _host(self, session: str) -> Listing:
         overview = self.ui.overview
-        return overview.listings.get(overview.host_of(session) or session) or overview.listings[session]
+        return overview.listings.get(overview.listed_as(session)) or overview.listings[session]
 
     def _reload(self) -> None:
         """The cursor stays on its entry."""

@@ -126,7 +126,7 @@ class Board(KeyedScreen):
             return False
         else:
             self.close()
-            return action in ("back", "agents", "quit")
+            return action in _LEAVING
         return True
 
     def _clicked(self, agent: AgentStatus) -> None:

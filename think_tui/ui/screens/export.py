@@ -217,7 +217,7 @@ class ExportDialog(Dialog):
     def _show(self) -> None:
         """The pane never holds a document that other choices made."""
         draft = self._draft
-        self._preview.show(draft.text if draft else self._fault, keep_place=True)
+        self._preview.show(draft.text if draft else self._fault)
 
     def _describe(self) -> None:
         styles, draft = self.ui.styles, self._draft

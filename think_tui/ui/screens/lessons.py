@@ -10,7 +10,7 @@ from rich.segment import Segment
 from think_tui.steering import lessons
 from think_tui.store.lessons import MOST_BYTES, Lesson
 from think_tui.text.display import one_line
-from think_tui.ui.render.lines import Line, spread, wrap
+from think_tui.ui.render.lines import Line, spread, width_of, wrap
 from think_tui.ui.screens.dialog import Key
 from think_tui.ui.screens.project_list import ProjectList
 from think_tui.ui.screens.writing import TextDialog
@@ -56,7 +56,7 @@ class LessonList(ProjectList[Entry]):
             ]
         tag = [] if fits else [Segment("no longer fits ", styles.doubt)]
         room = width - 3
-        first, *rest = wrap(one_line(lesson.text), room - sum(each.cell_length for each in tag), room, 2)
+        first, *rest = wrap(one_line(lesson.text), room - width_of(tag), room, 2)
         style = styles.text if fits else styles.muted
         return [
             spread([Segment("• ", styles.human if fits else styles.faint), Segment(first, style)], tag, width),

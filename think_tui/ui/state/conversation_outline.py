@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from think_tui.session.activity import FileChange, ToolCall
 from think_tui.session.projection import Session
-from think_tui.session.receipts import stopped_calls
+from think_tui.session.receipts import stops_told_by_calls
 from think_tui.session.records import Branch, Thought
 from think_tui.session.turns import Step, Struggle, Turn, added_up
 from think_tui.ui.state.items import Item, Lookups
@@ -75,7 +75,7 @@ class ConversationOutline:
         self._arrived, self._changed = len(session.arrivals), len(session.changed)
         self._turns_changed = len(story.changed)
         # A stop's notice gives way to its call, which may be in another turn.
-        merged = {stop.id for stop in stopped_calls(session).values()}
+        merged = stops_told_by_calls(session)
         touched += [session.remarks[each] for each in merged ^ self._merged]
         self._merged = merged
         for item in touched:

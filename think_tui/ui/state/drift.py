@@ -4,10 +4,10 @@ import time
 from collections.abc import Iterable
 
 from think_tui.session.activity import ToolCall
+from think_tui.session.links import may_call_us
 from think_tui.session.projection import Session
 from think_tui.steering.status import DAY
 from think_tui.store.session_list import Listing
-from think_tui.ui.state.linked import may_call_us
 from think_tui.ui.state.overview import Change, StoreOverview
 
 # Two busy agents must not make the screen flip between them.
@@ -36,13 +36,13 @@ class Drift:
         own, host = listings[current.id], overview.host_of(current.id)
         if host and (own.is_bare or not overview.attention(own, now)):
             return host
-        if nearer := self._nearer(own, {overview.host_of(each) or each for each in change.sessions}, now):
+        if nearer := self._nearer(own, {overview.listed_as(each) for each in change.sessions}, now):
             return nearer.id
         if now - current.updated < _QUIET_SECONDS and any(map(may_call_us, current.last(ToolCall, 8))):
             # The session that it writes to will show here, once the call has named it.
             return None
 
-        touched = {overview.host_of(each) or each for each in self.written_meanwhile | set(change.sessions)} - {host}
+        touched = {overview.listed_as(each) for each in self.written_meanwhile | set(change.sessions)} - {host}
         touched |= {each for each in overview.waits if each in listings and listings[each].is_bare}
         written = [each for each in self._wanted(own, touched, now) if self._written(each) > self._written(own)]
         self.written_meanwhile = {each.id for each in written}

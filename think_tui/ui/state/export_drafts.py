@@ -9,7 +9,7 @@ from pathlib import Path
 
 from think_tui.export import formats
 from think_tui.export.choices import Choices
-from think_tui.export.material import gather
+from think_tui.export.material import gather, linked_sessions
 from think_tui.session.projection import Session
 from think_tui.session.records import Note
 from think_tui.store.repository import SessionRepository
@@ -45,7 +45,7 @@ class Draft:
 def draft_of(repository: SessionRepository, session: Session, choices: Choices) -> Draft:
     now = time.time()
     text, masked = formats.document_of(gather(repository, session, choices, now))
-    private = _private_kinds([session, *_linked(repository, session)]) if choices.with_private else ""
+    private = _private_kinds([session, *linked_sessions(repository, session)]) if choices.with_private else ""
     # Whether they are in it depends on the format and the scope, so the document itself is asked.
     if private:
         without = formats.document_of(gather(repository, session, replace(choices, with_private=False), now))
@@ -56,11 +56,6 @@ def draft_of(repository: SessionRepository, session: Session, choices: Choices) 
 def _private_kinds(sessions: Sequence[Session]) -> str:
     has_notes = any(note.state == "private" for each in sessions for note in each.all(Note))
     return " or ".join(["private notes"] * has_notes + ["marks"] * any(each.marks for each in sessions))
-
-
-def _linked(repository: SessionRepository, session: Session) -> list[Session]:
-    links = dict.fromkeys(step.call.link for step in session.story.steps.values() if step.call.link)
-    return [found for link in links if (found := repository.get(link))]
 
 
 class Drafter:
@@ -86,7 +81,7 @@ class Drafter:
     def _draft(self, order: Order) -> Draft:
         repository = self._repository = self._repository or SessionRepository(self._home)
         session = repository.require(order.session)
-        stamp = (order, session.seq, [each.seq for each in _linked(repository, session)])
+        stamp = (order, session.seq, [each.seq for each in linked_sessions(repository, session)])
         if self._last is None or self._last[0] != stamp:
             self._last = stamp, draft_of(repository, session, order.choices)
         return self._last[1]

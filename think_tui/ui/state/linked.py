@@ -3,15 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from think_tui.session.activity import Notice, ToolCall
-from think_tui.session.links import calls_that_wrote
+from think_tui.session.links import calls_that_wrote, may_call_us
 from think_tui.session.projection import Session
 from think_tui.session.records import Branch, Remark, Thought
 from think_tui.ui.state.outline import Outline, Row
-
-
-def may_call_us(call: ToolCall) -> bool:
-    """A call names its session only once it has ended, and a held one can take long."""
-    return call.state == "running" and "think" in call.tool.lower()
 
 
 class LinkedThoughts:

@@ -107,7 +107,7 @@ class Navigation:
             self.go_to(row.item)
             return
         self._drift.is_pinned = True
-        self._show(self._overview.host_of(session_id) or session_id, follow=False)
+        self._show(self._overview.listed_as(session_id), follow=False)
         self._wanted_row = session_id, target
         self._go_to_wanted_row()
 

@@ -56,6 +56,9 @@ class StoreOverview:
         self._take_dialogs(Change())
         self._ordered = None
 
+    def listed_as(self, session: str) -> str:
+        return self.host_of(session) or session
+
     def host_of(self, session: str) -> str | None:
         """The session that stands for this one in the list.
 
@@ -100,7 +103,7 @@ class StoreOverview:
         return self._ordered
 
     def place_of(self, session: str) -> int | None:
-        session = self.host_of(session) or session
+        session = self.listed_as(session)
         listing = self.listings.get(session)
         if listing is None:
             return None
@@ -120,7 +123,7 @@ class StoreOverview:
             return max(self.ordered, key=lambda each: each.updated, default=None)
         for each in conversation_links.of_one_agent(self._db, session) - self.listings.keys():
             self._take(each, Change())
-        return self.listings.get(self.host_of(session) or session)
+        return self.listings.get(self.listed_as(session))
 
     def poll(self) -> Change | None:
         """What changed since the last poll, or None. When nothing did, this costs one pragma."""

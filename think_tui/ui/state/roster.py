@@ -126,4 +126,4 @@ class Roster:
 
 
 def _has_ended(agent: Agent | None) -> bool:
-    return agent is not None and agent.state in ("cleared", "ended")
+    return agent is not None and agent.has_ended

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from think_tui.session.activity import ToolCall
 from think_tui.session.projection import Session
-from think_tui.session.receipts import stopped_calls
+from think_tui.session.receipts import stops_told_by_calls
 from think_tui.session.records import DeadEnd, Remark, Thought
 from think_tui.session.turns import Step, Struggle, Turn
 from think_tui.ui.state.items import Item, Lookups, dead_end_of
@@ -46,7 +46,7 @@ class TurnRows:
         self._turn = turn
         self._linked = linked
         self._lookups = lookups
-        self._told_by_calls = {stop.id for stop in stopped_calls(session).values()}
+        self._told_by_calls = stops_told_by_calls(session)
         self._lines: dict[str | None, list[Thought]] = defaultdict(list)
         self._forks: dict[int | None, list[str | None]] = defaultdict(list)
 

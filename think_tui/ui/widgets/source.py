@@ -38,10 +38,10 @@ class Source(Painted):
         below = next(islice(self._rows_from(self._top), self.size.height, None), None)
         return below[0][0] / len(self._text) if below else 1
 
-    def show(self, text: str, keep_place: bool = False) -> None:
+    def show(self, text: str) -> None:
         self._text = text
         start = self._start_of(min(self._top[0], len(text) - 1)) if text else 0
-        self._top = (start, self._top[1]) if keep_place else (0, 0)
+        self._top = (start, self._top[1])
         self.move(0)
 
     def move(self, rows: int) -> None:
