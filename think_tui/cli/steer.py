@@ -44,6 +44,8 @@ class _Target:
         return hold.session if (hold := self.steering.pause_of(self.id)) else None
 
     def warn(self, note: Note | None = None) -> None:
+        if not (self.session.conversation or note):
+            return
         (overview := StoreOverview(self.repository)).reload()
         if self.session.conversation and (obstacle := overview.obstacle(self.session)):
             _warn(f"its agent is {obstacle}.")

@@ -64,8 +64,8 @@ def _marks(marks: Iterable[Mark]) -> Json:
     return {"marks": found} if found else {}
 
 
-def export(session: Session, now: float, with_private: bool = True) -> Json:
-    document: Json = {
+def _head(session: Session, now: float) -> Json:
+    return {
         "format": FORMAT,
         "session": {
             "id": session.id,
@@ -78,8 +78,11 @@ def export(session: Session, now: float, with_private: bool = True) -> Json:
             "updated": session.updated,
         }
         | json_story.session_keys(session),
-        "thoughts": [_thought(session, each) for each in session.thoughts.values()],
     }
+
+
+def export(session: Session, now: float, with_private: bool = True) -> Json:
+    document = _head(session, now) | {"thoughts": [_thought(session, each) for each in session.thoughts.values()]}
     document |= {key: [] for key in LISTS}
     for remark in session.remarks.values():
         if not remark.is_gone:
@@ -98,7 +101,6 @@ def export_path(session: Session, path: Sequence[Thought], now: float, with_priv
         | {"parent": parents[each.id], "revises": each.revises if each.revises in parents else None}
         for each in map(session.thoughts.__getitem__, ids)
     ]
-    head = {key: value for key, value in export(session, now).items() if key in ("format", "session")}
     notes = [
         _record(each) | {"after": each.on}
         for each in session.all(Note)
@@ -106,4 +108,4 @@ def export_path(session: Session, path: Sequence[Thought], now: float, with_priv
     ]
     marks = (each for each in session.marks.values() if each.target.row == "thought" and each.target.id in parents)
     body = {"thoughts": thoughts, "notes": notes} | _marks(marks if with_private else ())
-    return head | body | {"conclusion": conclusion(session)}
+    return _head(session, now) | body | {"conclusion": conclusion(session)}

@@ -129,7 +129,9 @@ class _LineReader:
     def _step(self, step: Json, agent: str | None) -> Iterator[AnyEntry]:
         message, results = text_in(step.get("message")), results_of(step)
         calls = objects(step.get("tool_calls"))
-        joiner = self._calls.setdefault(agent, Calls(self._name))
+        if agent not in self._calls:
+            self._calls[agent] = Calls(self._name)
+        joiner = self._calls[agent]
         self._said.add(_words(step))
         if step["source"] == "user":
             yield from self._prompt(step, message)

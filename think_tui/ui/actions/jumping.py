@@ -51,8 +51,8 @@ def _to_event(ui: Context, direction: int) -> None:
         return
     outline, here, first_new = view.outline, view.row.key, view.news.first if view.news else None
     # A conversation opens at its end, so what is new lies above.
-    found = next((row for row in outline.beyond(here, -1) if row.key == first_new), None) if first_new else None
-    if direction < 0 or found is None:
+    above = outline.beyond(here, -1) if first_new and direction > 0 else ()
+    if (found := next((row for row in above if row.key == first_new), None)) is None:
         rows, marked = outline.beyond(here, direction), MarkedRows(outline).on
         found = next(
             (row for row in rows if row.key == first_new or row.item in marked or _is_event(session, row)), None

@@ -115,11 +115,12 @@ class HeldPanel:
             page.gap()
             page.text(f"± {relative(path, self._directory)}", styles.strong)
             hunks = parse_hunks(diff)
+            digits = digits_of(hunks)
             for at, hunk in enumerate(hunks):
                 page.lines += [[Segment("╌" * page.width, styles.faint)]] if at else []
                 room -= len(hunk)
                 if room >= 0 and all(cell_len(row.text.expandtabs(4)) < _MOST_WRAPS * page.width // 3 for row in hunk):
-                    page.lines += hunk_lines(path, hunk, styles, page.width, digits_of(hunks))
+                    page.lines += hunk_lines(path, hunk, styles, page.width, digits)
                     continue
                 for row in hunk:
                     text, style = f"{row.sign} {row.text.expandtabs(4)}", {"+": styles.good, "-": styles.bad}
