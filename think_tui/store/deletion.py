@@ -3,7 +3,7 @@
 import time
 
 from think_tui.session.events import Deleted
-from think_tui.store import events, search_index, session_list
+from think_tui.store import events, holds, search_index, session_list
 from think_tui.store.database import Database
 
 _TABLES = (
@@ -36,6 +36,7 @@ def erase(db: Database, session: str) -> bool:
         db.run("DELETE FROM events WHERE session = ? AND seq < ?", (session, tombstone))
         for table in _TABLES:
             db.run(f"DELETE FROM {table} WHERE session = ?", (session,))
+        holds.update_pause_marker(db)
         # This also sets off the trigger that removes its findings.
         session_list.bury(db, session)
     return any(db.empty_wal() for _ in range(_CHECKPOINT_TRIES))

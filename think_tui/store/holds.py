@@ -57,6 +57,10 @@ def put(db: Database, hold: Hold) -> None:
     for (member,) in db.run("SELECT session FROM holds WHERE origin = ?", (hold.origin,)):
         events.append(db, member, HoldChanged(*state), time.time())
     db.run("DELETE FROM holds WHERE paused_by IS NULL AND review_by IS NULL")
+    update_pause_marker(db)
+
+
+def update_pause_marker(db: Database) -> None:
     with suppress(OSError):
         if db.value("SELECT 1 FROM holds WHERE paused_by IS NOT NULL"):
             pause_marker(db.home).touch(0o600)
