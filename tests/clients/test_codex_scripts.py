@@ -137,3 +137,10 @@ def test_an_mcp_call_has_its_name_arguments_and_result():
 def test_a_plan_in_a_script():
     source = 'await tools.update_plan({plan: [{step: "A", status: "completed"}, {step: "B", status: "in_progress"}]})'
     assert read(EVENTS, script("s", source), kind=Plan)[0].items == [("A", "done"), ("B", "active")]
+
+
+def test_a_script_fails_after_two_declined_commands_that_it_did_not_spell_out():
+    declined = [ran(each, None, "not allowed", status="declined") for each in ("make", "make test")]
+    declined[1]["payload"]["item"]["id"] = "exec-2"
+    found = rows(EVENTS, script("s", "await runAll()"), *declined, printed("s", "not allowed", status="failed"))
+    assert [(subject, failed) for _, subject, _, failed, _ in found[1:]] == [("make", True), ("make test", True)]

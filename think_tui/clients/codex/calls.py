@@ -255,7 +255,7 @@ class Calls:
         self._waiting.end(steps[0], state)
         unrun = state.output if DID_NOT_RUN in state.output else "The script failed before this call gave a result."
         for step in steps[1:]:
-            if not (self._has_events and "row" in step and step["sort"] == "command"):
+            if not (self._has_events and "row" in step and step.get("sort") == "command"):
                 self._waiting.end(step, Outcome(unrun, failed=True))
 
 
