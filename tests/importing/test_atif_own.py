@@ -113,3 +113,13 @@ def test_a_value_of_the_wrong_type_is_refused_or_passed_over(home, elsewhere, co
         except ThinkError as error:
             assert "Nothing was stored" in str(error)
     assert len(exports(elsewhere)) == len(stored) > 10
+
+
+@pytest.mark.parametrize("given", ["7", 7.0])
+def test_a_confidence_that_another_program_respelt_is_a_whole_number(home, agent, elsewhere, tmp_path, given):
+    agent.think("Slow.", confidence=7)
+    text = json.dumps(json.loads(exported(home, agent.id, tmp_path / "run.json").read_text()))
+    assert '"confidence": 7' in text
+    document = json.loads(text.replace('"confidence": 7', f'"confidence": {json.dumps(given)}'))
+    (session,) = bring_in(elsewhere.home, save(tmp_path / "run.json", document)).sessions
+    assert [repr(each.confidence) for each in elsewhere.require(session).thoughts.values()] == ["7"]

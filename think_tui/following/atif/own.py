@@ -133,7 +133,7 @@ def results_by_call(step: Json) -> dict[str | None, Json]:
 def _thought(step: Json) -> Thought:
     own = ours(step)
     thought = Thought(id=0, number=_count(own.get("number")), text=thought_text(text_in(step.get("message"))))
-    thought.confidence = own["confidence"] if 1 <= _count(own.get("confidence")) <= 10 else None
+    thought.confidence = level if 1 <= (level := _count(own.get("confidence"))) <= 10 else None
     thought.repeats, thought.final = _count(own.get("repeats")) or 1, own.get("final") is True
     for name in ("branch", "stage", "label", "goal"):
         setattr(thought, name, safe(text_of(own.get(name)), 2000) or None)
