@@ -238,3 +238,13 @@ async def test_a_pane_on_another_worktrees_held_call_goes_home_once_that_is_deci
             holds.end_wait(crew.repository.db, holds.waits(crew.repository.db)[0].id)
             await screen.settle()
             assert screen.app.session.id == crew.id("docs")
+
+
+async def test_a_session_chosen_in_the_palette_replaces_the_board(home, crew):
+    crew.work()
+    async with watching(home) as screen:
+        main = screen.app.screen
+        await screen.press("A")
+        other = next(each.session for each in screen.app.screen.agents.entries if each.session != screen.app.session.id)
+        await screen.press("ctrl+p", *other, "enter")
+        assert (screen.app.screen, screen.app.session.id) == (main, other)

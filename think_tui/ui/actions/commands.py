@@ -65,6 +65,8 @@ def _draw(ui: Context, entry: Command | Listing, width: int) -> list[Line]:
 
 def _run(ui: Context, entry: Command | Listing) -> None:
     if isinstance(entry, Listing):
+        # This closes the board, as the list of sessions would.
+        ui.intercept("sessions")
         ui.navigation.open(entry.id)
     elif entry.id:
         ui.perform(entry.id)
