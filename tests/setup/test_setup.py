@@ -255,3 +255,17 @@ def test_doctor_says_how_to_mend_each_fault(capsys, tmp_path):
     assert "does not exist. Run `think-tui setup cursor`" in failures.pop("cursor")
     assert "elsewhere, but this UI reads" in failures.pop("vscode")
     assert failures == {}
+
+
+def test_doctor_reads_a_home_given_with_an_equals_sign(tmp_path, capsys, free_port):
+    other, file = tmp_path / "other", Path.home() / ".cursor" / "mcp.json"
+    main(["--home", str(other), "setup", "cursor"])
+    config = json.loads(file.read_text())
+    words = config["mcpServers"]["think"]["args"]
+    at = words.index("--home")
+    words[at : at + 2] = [f"--home={other}"]
+    file.write_text(json.dumps(config))
+    main(["--home", str(other), "doctor", "--port", free_port])
+    assert "It writes to" not in capsys.readouterr().out
+    main(["doctor", "--port", free_port])
+    assert f"It writes to {other}," in " ".join(capsys.readouterr().out.split())

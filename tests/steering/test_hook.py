@@ -1,9 +1,10 @@
 import json
 import subprocess
+import sys
 
 import pytest
 
-from tests.support.processes import command, run, spawned, wait_for
+from tests.support.processes import command, environment, run, spawned, wait_for
 from tests.support.transcripts import Claude, Codex
 from think_tui.store import holds, note_queue
 
@@ -106,3 +107,10 @@ def test_a_missing_or_damaged_store_lets_the_agent_go_on(home):
     (home / "think.db").write_text("not a database, at all")
     result = run(home, "hook", input=event())
     assert (result.returncode, result.stdout) == (0, "") and "damaged" in result.stderr
+
+
+def test_the_flags_count_after_a_home_given_with_an_equals_sign(home, person, session):
+    person.note(session, 1, "Check the locale.")
+    words = [sys.executable, "-m", "think_tui", f"--home={home}", "hook", "--client=claude", "--event=PostToolUse"]
+    said = subprocess.check_output(words, input=event(hook_event_name=None), text=True, env=environment())
+    assert "Check the locale." in said

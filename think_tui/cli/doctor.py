@@ -15,11 +15,10 @@ from think_tui.clients.client import SEARCH_KEY, Client, Target
 from think_tui.clients.hooks import HookDialect
 from think_tui.clients.registry import known_clients
 from think_tui.config import http_address
-from think_tui.config.home import default_home
 from think_tui.config.loading import config_path, load_settings
 from think_tui.errors import ThinkError
 from think_tui.setup import registration
-from think_tui.setup.hook_check import check_hooks, surroundings
+from think_tui.setup.hook_check import check_hooks, other_home, surroundings
 from think_tui.setup.hooks import installed_hook
 from think_tui.setup.probe import probe
 from think_tui.setup.switches import records_reasoning
@@ -145,9 +144,7 @@ def _client(client: Client, home: Path) -> str:
             ) from error
     if not shutil.which(target.command[0]):
         raise ThinkError(f"The registered command {target.command[0]} does not exist. {again} again.")
-    words = target.command
-    its_home = Path(words[words.index("--home") + 1]) if "--home" in words[:-1] else default_home()
-    if its_home.expanduser().resolve() != home.resolve():
+    if its_home := other_home(target.command, home):
         raise ThinkError(f"It writes to {its_home}, but this UI reads {home}. {again} again, or pass the same --home.")
     try:
         answer = probe(target, home)

@@ -51,11 +51,16 @@ def _flags(words: list[str]) -> dict[str, str]:
     return dict(pairwise(part for word in words for part in word.split("=", word.startswith("--"))))
 
 
+def other_home(words: list[str], home: Path) -> Path | None:
+    """The home folder of that command of ours, unless it is this one."""
+    its_home = Path(_flags(words).get("--home") or default_home())
+    return its_home if its_home.expanduser().resolve() != home.resolve() else None
+
+
 def _fault_in_command(words: list[str], home: Path) -> str | None:
     if not shutil.which(Path(words[0]).expanduser()):
         return f"The hook's command {words[0]} does not exist."
-    its_home = Path(_flags(words).get("--home") or default_home())
-    if its_home.expanduser().resolve() != home.resolve():
+    if its_home := other_home(words, home):
         return f"The hook reads {its_home}, but this UI writes to {home}."
     return None
 
