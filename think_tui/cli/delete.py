@@ -8,6 +8,7 @@ from think_tui.errors import ThinkError
 from think_tui.store import session_list
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import counted, shorten
+from think_tui.text.secrets import mask
 
 
 def run(args: Namespace) -> None:
@@ -15,7 +16,7 @@ def run(args: Namespace) -> None:
         listing = session_list.find(repository.db, repository.resolve(args.session))
         if listing is None:
             raise ThinkError("That session is gone already.")
-        named = f'{listing.id} "{shorten(listing.title, 60)}" ({counted(listing.thoughts, "thought")})'
+        named = f'{listing.id} "{shorten(mask(listing.title)[0], 60)}" ({counted(listing.thoughts, "thought")})'
         if not args.yes:
             if not sys.stdin.isatty():
                 raise ThinkError(f"Pass --yes to delete {named} for good.")

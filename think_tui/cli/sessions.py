@@ -9,6 +9,7 @@ from think_tui.store import conversation_links, session_list
 from think_tui.store.database import Database
 from think_tui.text.display import counted, shorten
 from think_tui.text.json import to_json
+from think_tui.text.secrets import mask
 
 _KEYS = ("id", "title", "thoughts", "client", "directory", "created", "updated")
 
@@ -16,6 +17,7 @@ _KEYS = ("id", "title", "thoughts", "client", "directory", "created", "updated")
 def run(args: Namespace) -> None:
     with closing(Database(args.home)) as db:
         listings, hosts, now = session_list.worth_listing(db), conversation_links.hosts(db), time.time()
+    listings = [each._replace(title=mask(each.title)[0]) for each in listings]
     if args.json:
         described = [
             {key: getattr(each, key) for key in _KEYS} | {"status": each.status(now), "partOf": hosts.get(each.id)}

@@ -15,6 +15,7 @@ from think_tui.store.database import Database
 from think_tui.store.nearest import Here
 from think_tui.text.display import one_line, shorten
 from think_tui.text.json import Json, to_json
+from think_tui.text.secrets import mask
 
 _AWAITED = {"permission": "permission", "answer": "an answer", "prompt": "a prompt"}
 _LAST_EVENTS = 1000
@@ -28,7 +29,7 @@ def run(args: Namespace) -> None:
         if args.line:
             print(_for_tmux(_summary(found, now)))
             return
-        checked = [(each, _checks(db, each)) for each in found]
+        checked = [(_masked(each), _checks(db, each)) for each in found]
     if args.json:
         print(to_json([_described(*each) for each in checked], 2))
         return
@@ -37,6 +38,10 @@ def run(args: Namespace) -> None:
         print(f"No agent{where} was active in the last day.", file=sys.stderr)
     for each, checks in checked:
         print(_for_tmux(_line(each, checks, now)))
+
+
+def _masked(agent: AgentStatus) -> AgentStatus:
+    return agent._replace(title=mask(agent.title)[0], doing=mask(agent.doing)[0])
 
 
 def _checks(db: Database, agent: AgentStatus) -> list[Verdict]:

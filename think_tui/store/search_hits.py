@@ -1,4 +1,4 @@
-"""The hits of a search. All are counted and in order, and each is read only when it is shown."""
+"""The hits of a search. All are counted and in order, and each is read and masked only when it is shown."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, overload
@@ -13,6 +13,7 @@ from think_tui.store.search_scope import Origin, name_of
 from think_tui.store.search_words import Spellings, score_of, snippet_of
 from think_tui.text.display import counted, lead_and_rest
 from think_tui.text.json import Json
+from think_tui.text.secrets import mask
 
 
 class Hit(NamedTuple):
@@ -37,7 +38,7 @@ class Hit(NamedTuple):
             "project": self.origin.place and self.origin.place.project,
             "directory": self.origin.directory,
             "client": self.origin.client,
-            "title": self.origin.title,
+            "title": mask(self.origin.title)[0],
             "near": self.is_near,
             "outcome": self.outcome or None,
             "why": self.why or None,
@@ -91,9 +92,10 @@ class Hits(Sequence[Hit | None]):
         db = self._db
         for passage in search_index.fetch(db, [key]):
             _, words, session, thought, number, kind = passage
-            snippet = snippet_of(search_index.text_of(db, passage), self.words)
+            snippet = snippet_of(search_index.text_of(db, passage, redact=True), self.words)
             is_dead = search_index.is_dead_end(db, session, thought)
             reason = dead_end_log.reason_for(db, session, thought) if is_dead else None
+            reason = reason and mask(reason)[0]
             match = Match(session, thought, number, kind, snippet, self._score(words), is_dead, reason)
             event = events.find(db, key // search_index.SLOTS) if kind == "extension" else None
             remark = event.id if isinstance(event, Extension) else None
@@ -106,9 +108,11 @@ class Hits(Sequence[Hit | None]):
             is_dead = kind == "dead-end"
             # Only a veto has two kinds, and it goes by the one that was asked for.
             shown = kind if not self.query.kinds or kind in self.query.kinds else "note"
-            match = Match(session, 0, number, shown, snippet_of(text, self.words), self._score(words), is_dead)
-            if kind not in ("error", "dead-end"):
-                why = " ".join(lead_and_rest((link and self._thought_before(link, at)) or why))
+            match = Match(session, 0, number, shown, snippet_of(mask(text)[0], self.words), self._score(words), is_dead)
+            if kind in ("error", "dead-end"):
+                why = mask(why)[0]
+            else:
+                why = " ".join(lead_and_rest(mask((link and self._thought_before(link, at)) or why)[0]))
             named = [each[1:] for each in paths.split("\n") if each]
             why = snippet_of(why, [name_of(each).lower() for each in named])
             return Hit(match, self._origins[session], at, is_near, row, outcome, why, named)

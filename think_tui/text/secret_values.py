@@ -8,7 +8,7 @@ from typing import Literal
 STAND_IN = "[secret]"
 
 _PASSWORD_NAME = r"(?:password|passwd|passphrase|(?:db|pg|sql|smtp|mail|admin|user|root|redis|ssh|ftp|auth)pass|pwd)$"
-_KEY_NAME = r"""(?x) (?: secret | token | credentials? | ^auth | ^sig
+_KEY_NAME = r"""(?x) (?: secret | token | credentials? | salt | pepper | ^auth | ^sig
   | (?:api|secret|access|private|account|signing|encryption|master|auth|license|client|app|service|subscription|role)
     key(?:base)? )$"""
 _NOT_A_CREDENTIAL = r"(?:page|next|continuation|cancel|cancellation|sync|cursor|progress|idempotency|[be]os|pad)token$"
@@ -21,6 +21,7 @@ _PLACEHOLDER = r"""(?xi) ^(?: [<\[({/~] | \.{1,2}/ | --?[a-z] | %[\w(] | \$[a-z_
     | object | unknown | required | optional | hidden | empty | value | input | include | varchar | prompt
     | flag | option | argument | parameter | with | when | from | that | instead )$"""
 _VARIABLE = r"[A-Z]++(?:_[A-Z0-9]++)++"
+_PATH = r"(?:[A-Za-z]:|~)?[\w. -]*+(?:[/\\]++[\w. @-]*+)++"
 _CODE = r"[&*!@:]*+[A-Za-z_]\w*+(?:[!?]?(?:[(\[<{]|(?:\.|::|->)[A-Za-z_]).*)"
 _WORDS = r"[&*!@:]*+(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,5}(?![a-z])|[_.:/-])++(?:\d\d?|256)?[?!|]?"
 
@@ -30,7 +31,7 @@ def kind_of_name(name: str) -> Literal["password", "key"] | None:
     squeezed = re.sub(r"[\W_]", "", name.lower())
     if name in ("PWD", "OLDPWD"):
         return None
-    if re.search(_PASSWORD_NAME, squeezed):
+    if re.search(_PASSWORD_NAME, squeezed) or re.fullmatch(r"[A-Z_]+_(?:SALT|PEPPER)", name):
         return "password"
     if re.search(_KEY_NAME, squeezed) and not re.search(_NOT_A_CREDENTIAL, squeezed):
         return "key"
@@ -67,6 +68,9 @@ def is_named_secret(name: str, value: str, form: Literal["quoted", "word", "code
     """`form` is how the value is written: in quotes, as a bare word of a setting, or bare where code could stand."""
     kind = kind_of_name(name)
     if kind is None or not 4 <= len(value) <= 4096 or "\n" in value:
+        return False
+    # It is also short for the working directory.
+    if re.fullmatch(r"(?i)[-_]*pwd", name) and re.fullmatch(_PATH, value):
         return False
     if form != "quoted" and re.fullmatch(_CODE, value) and (kind == "password" or not re.search(r"\w{24}", value)):
         return False

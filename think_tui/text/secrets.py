@@ -7,6 +7,7 @@ from itertools import takewhile
 from typing import Any
 
 from think_tui.text.secret_forms import FORMS, Form
+from think_tui.text.secret_statements import stated_passwords
 from think_tui.text.secret_values import (
     STAND_IN,
     is_cut_secret,
@@ -56,9 +57,11 @@ _NAME_ENDINGS = (
     ("auth", "auth"),
     ("credential", "credentials?"),
     ("sig=", "sig"),
+    ("salt", "salt"),
+    ("pepper", "pepper"),
 )
 # Most cues hold one of these, and are looked for only in a text that does.
-_STEMS = ("pass", "key", "secret", "token", "auth", "sig", "_p", "@", "(", "/", ":")
+_STEMS = ("pass", "key", "secret", "token", "auth", "sig", "_p", " -", "@", "(", "/", ":")
 _CLOSINGS = (('"', '"'), ("'", "'"), ('\\"', '\\"'), ("://", "@a"))
 
 
@@ -158,6 +161,7 @@ def _secrets(text: str) -> list[tuple[int, int, bool]]:
     raw = text.encode("ascii", "replace")
     plain, lower = raw.decode(), raw.lower().decode()
     spans = _tokens(plain, raw.translate(_TOKEN_SHAPE))
+    spans += stated_passwords(text, lower)
     cues = {cue for stem, group in _cues_by_stem() if stem in lower for cue in group if cue == stem or cue in lower}
     for cue, ending in _NAME_ENDINGS if cues else ():
         if cue in cues:
