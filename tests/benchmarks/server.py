@@ -20,6 +20,7 @@ from tests.support.processes import command, environment, memory_mb, stdio_serve
 from tests.support.prose import Prose, query_for
 from tests.support.release import released_command
 from think_tui.store import session_list
+from think_tui.store.database import Database
 from think_tui.store.repository import SessionRepository
 
 EMPTY = [sys.executable, str(Path(__file__).with_name("empty_server.py"))]
@@ -118,7 +119,11 @@ def recall(stores):
         for number in range(1, 551):
             thought = arguments(stored, (number - 1) % 100 + 1)["thought"]
             calls.append({"query": query_for(thought, chance), "scope": "all"})
-        times = side_by_side(stores, stores.copy(*shape), "recall_thought", calls)
+        home = stores.copy(*shape)
+        # A model searches only its own project, which here has nine sessions in ten.
+        with closing(Database(home)) as db:
+            db.run("UPDATE sessions SET directory = ? WHERE rowid % 10", (os.getcwd(),))
+        times = side_by_side(stores, home, "recall_thought", calls)
         yield compared(f"Recall among {size}", times, most)
 
 

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 import zstandard
@@ -56,7 +57,8 @@ def test_a_half_written_line_and_a_truncated_file_neither_lose_nor_repeat(follow
     assert said(follow()[0])[2:] == ["Second.", "Third, which is longer than the second was."]
 
 
-def test_a_rewritten_record_replaces_its_thought_in_search_too(follow, agent):
+def test_a_rewritten_record_replaces_its_thought_in_search_too(follow, agents):
+    agent = agents(directory=str(Path.cwd()))
     log = begun(Gemini)
     log.reason("A draft.", key="same")
     follow()

@@ -10,11 +10,11 @@ from tests.support.clients import call, in_memory, over_stdio, served
 from tests.support.hooked import worktrees
 from tests.text.test_secrets import PASSWORD, TOKENS
 from think_tui.config.settings import Settings
+from think_tui.store import search_index
 
 pytestmark = pytest.mark.anyio
 TOKEN = TOKENS[3]
 IDEA = "Raise the connection pool size on the checkout database so that requests stop queueing"
-ISOLATED = Settings(isolate_projects=True)
 
 
 def leaks(value):
@@ -88,7 +88,10 @@ async def test_a_nudge_about_another_sessions_dead_end_is_masked(home):
 
 def test_a_note_is_masked_for_an_agent_that_it_was_not_meant_for(agents, person):
     (author := agents()).think("One")
-    for reader, is_masked in ((agents(), False), (agents(directory="/elsewhere"), True)):
+    for reader, is_masked in (
+        (agents(), False),
+        (agents(directory="/elsewhere", settings=Settings(isolate_projects=False)), True),
+    ):
         person.note(author.id, 1, f"Use {TOKEN}")
         (note,) = reader.think(f"From {reader.caller.directory}", session=author.id)["human"]
         assert leaks(note) != is_masked
@@ -103,15 +106,16 @@ async def seen_by(client):
     return found
 
 
-async def test_isolate_projects_keeps_an_agent_in_its_project_and_its_worktrees(home, agents, tmp_path, monkeypatch):
+async def test_by_default_an_agent_stays_in_its_project_and_its_worktrees(home, agents, tmp_path, monkeypatch):
     main, added = worktrees(tmp_path)[:2]
     near, far, unknown = (
         agents(directory=each).think("A zebra crossed")["session"] for each in (str(added), "/elsewhere", None)
     )
     monkeypatch.chdir(main)
-    async with in_memory(home) as client:
+    (home / "config.toml").write_text("isolate_projects = false\n")
+    async with over_stdio(home) as client:
         assert await seen_by(client) == {near, far, unknown}
-    (home / "config.toml").write_text("isolate_projects = true\n")
+    (home / "config.toml").unlink()
     async with over_stdio(home) as client:
         assert await seen_by(client) == {near}
         assert "zebra" in (await call(client, "export_session", session=near))["content"]
@@ -130,9 +134,29 @@ async def test_isolate_projects_keeps_an_agent_in_its_project_and_its_worktrees(
 async def test_an_isolated_caller_of_unknown_project_reaches_only_what_it_started(home, agents, era):
     for directory in ("/elsewhere", None):
         agents(directory=directory).think("A zebra crossed")
-    with served(home, ISOLATED) as url:
+    with served(home) as url:
         async with Client(url, mode=era) as client:
             assert await seen_by(client) == set()
             own = (await call(client, "think", thought="My zebra"))["session"]
             assert (await call(client, "think", thought="Again", session=own))["session"] == own
             assert await seen_by(client) == {own}
+
+
+async def test_a_named_http_agent_finds_its_own_session_after_a_restart(home):
+    with served(home) as url:
+        async with Client(f"{url}&agent=a") as client:
+            own = (await call(client, "think", thought="My zebra"))["session"]
+    with served(home) as url:
+        async with Client(f"{url}&agent=a") as client, Client(f"{url}&agent=b") as other:
+            assert (await seen_by(client), await seen_by(other)) == ({own}, set())
+
+
+@pytest.mark.parametrize("is_indexed", [False, True])
+def test_recall_keeps_to_a_project_of_many_sessions(agents, repository, is_indexed):
+    own, far = agents(), agents(directory="/elsewhere")
+    near = {own.think(f"A zebra, {'x' * at}", 1, session=f"new {at}")["session"] for at in range(40)}
+    far.think("A zebra, far off")
+    if is_indexed:
+        search_index.advance(repository.db)
+    matches = own.call("recall_thought", query="zebra", scope="all", limit=50)["matches"]
+    assert {each["session"] for each in matches} == near and len(near) == 40

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -29,6 +30,12 @@ def slowly(*words):
 formats.render = slowly
 import think_tui.__main__
 """
+
+
+@pytest.fixture
+def agent(agents):
+    """One of the project that the server runs in."""
+    return agents(directory=str(Path.cwd()))
 
 
 @contextmanager

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -27,7 +28,8 @@ async def all_parts(client, **arguments):
     return [each["content"] for each in replies]
 
 
-async def test_a_long_export_comes_in_well_formed_parts(home, agent):
+async def test_a_long_export_comes_in_well_formed_parts(home, agents):
+    agent = agents(directory=str(Path.cwd()))
     agent.chain("Start.", CODE, "y" * 200_000, *(f"Thought {at}. " + "word " * 200 for at in range(100)))
     async with in_memory(home) as client:
         parts = await all_parts(client, session=agent.id)

@@ -94,10 +94,15 @@ class Router:
         return session
 
     def within_reach(self, caller: Caller) -> set[str] | None:
-        """The sessions that the caller may read or write, or None for all. With no known project, just its own."""
+        """The sessions that the caller may read or write, or None for all.
+
+        With no known project it has just its own, which a thread's name finds again after a restart.
+        """
         if not self._isolates_projects:
             return None
-        return {*caller.started, *(sessions_of_project(self._db, caller.directory) if caller.directory else ())}
+        if caller.directory:
+            return {*caller.started, *sessions_of_project(self._db, caller.directory)}
+        return {*caller.started, *(session_list.of_thread(self._db, caller.client, caller.thread))}
 
     def may_reach(self, caller: Caller, session_id: str) -> bool:
         return session_id in caller.started or (reach := self.within_reach(caller)) is None or session_id in reach

@@ -86,7 +86,7 @@ class UiSettings:
 class Settings:
     follow: bool = False
     all_projects: bool = False
-    isolate_projects: bool = False
+    isolate_projects: bool = True
     port: int = _between(7331, 0, 65535)
     hold_seconds: float = _between(50.0, 0.1, 3600)
     stages: tuple[str, ...] = DEFAULT_STAGES

@@ -46,9 +46,10 @@ class Tail:
         self, groups: Sequence[Sequence[str]], sessions: Sequence[str], kinds: Sequence[str] | None, most: int
     ) -> list[int]:
         """The newest passages that hold a word of every group, in those sessions or, given none, in any."""
-        required = [*groups, *search_index.tags_for(sessions, kinds)]
-        found = set.intersection(*map(self._holding_any, required))
-        found.update(search_index.matching(self._db, required, most))
+        required, wanted = [*groups, *search_index.tags_for((), kinds)], set(sessions)
+        recent = set.intersection(*map(self._holding_any, required)) - self._gone
+        found = {each for each in recent if not wanted or self._passages[each].session in wanted}
+        found.update(search_index.matching(self._db, required, most, sessions))
         return sorted(found - self._gone, reverse=True)[:most]
 
     def fetch(self, rowids: Sequence[int]) -> list[Passage]:

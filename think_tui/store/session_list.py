@@ -9,7 +9,7 @@ from think_tui.session.events import Opened, Revealed
 from think_tui.session.projection import Session
 from think_tui.session.status import Status, status_of
 from think_tui.store import events, places
-from think_tui.store.conversation_links import BARE, EMPTY
+from think_tui.store.conversation_links import BARE, EMPTY, source_of
 from think_tui.store.database import Database
 
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
@@ -125,6 +125,12 @@ def open_in(db: Database, client: str, directory: str | None, thread: str | None
     return _select(db, condition, (client, directory, thread, since), most=20)
 
 
+def of_thread(db: Database, client: str, thread: str | None) -> list[str]:
+    """The sessions that a caller with no directory started under that thread's name."""
+    sql = "SELECT id FROM sessions WHERE client = ? AND directory IS NULL AND thread = ?"
+    return [session for (session,) in db.run(sql, (client, thread))]
+
+
 def was_deleted(db: Database, source: str) -> bool:
     return bool(db.value("SELECT min(deleted) FROM sessions WHERE source = ?", (source,)))
 
@@ -173,8 +179,8 @@ def disown(db: Database, caller: str) -> None:
     db.run("UPDATE sessions SET process = NULL WHERE caller = ?", (caller,))
 
 
-def forget_source(db: Database, session: str) -> None:
-    db.run("UPDATE sessions SET source = NULL WHERE id = ?", (session,))
+def set_source(db: Database, session: str, source: str | None) -> None:
+    db.run("UPDATE sessions SET source = ? WHERE id = ?", (source, session))
 
 
 def bury(db: Database, session: str) -> None:
@@ -196,7 +202,20 @@ def hidden(db: Database) -> list[tuple[str, str]]:
     return db.run("SELECT id, hidden_by FROM sessions WHERE hidden_by IS NOT NULL AND NOT deleted ORDER BY rowid")
 
 
-def being_imported(db: Database, source: str, process: str | None) -> str | None:
-    sql = "SELECT id FROM sessions WHERE source = ? AND hidden_by = ? AND NOT deleted"
-    session: str | None = db.value(sql, (source, process))
-    return session
+def claim_conversation(db: Database, conversation: str, importer: str | None = None) -> str | None:
+    """The conversation's one session, if it has any. Call inside a transaction.
+
+    One that an import keeps hidden is revealed, unless the caller is that import. So the person sees whatever steering
+    binds to, and an import that was killed cannot take it away again.
+    """
+    sql = """SELECT id, hidden_by FROM sessions WHERE source = ? AND NOT deleted
+        ORDER BY hidden_by IS NOT NULL, rowid LIMIT 1"""
+    for session, hidden_by in db.run(sql, (source_of(conversation),)):
+        if hidden_by not in (None, importer):
+            reveal(db, session)
+        return str(session)
+    return None
+
+
+def is_hidden(db: Database, session: str) -> bool:
+    return bool(db.value("SELECT hidden_by FROM sessions WHERE id = ? AND NOT deleted", (session,)))

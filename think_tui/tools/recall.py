@@ -29,7 +29,7 @@ def _recall(call: Call, args: RecallArguments) -> Json:
     recall, limit = call.services.recall, min(args.limit, _MOST_MATCHES)
     among, is_own = call.services.router.within_reach(call.caller), call.caller.is_author_of
     if among is not None and args.scope == "all":
-        call.warnings.append("The user has set isolate_projects, so other projects were not searched.")
+        call.warnings.append("Other projects were not searched, as the user's isolate_projects setting is on.")
     matches = recall.search(args.query, session, args.search_in, limit, args.threshold, directory, among, is_own)
     return {"matches": [match.as_json() for match in recall.with_inferred_dead_ends(matches)]}
 
@@ -37,7 +37,7 @@ def _recall(call: Call, args: RecallArguments) -> Json:
 RECALL_THOUGHT = Tool(
     "recall_thought",
     "Recall a thought",
-    "Search earlier thoughts, in this session, this project or all history. Tolerates typos. Marks dead ends.",
+    "Search earlier thoughts, in this session, this project or all you may read. Tolerates typos. Marks dead ends.",
     RecallArguments,
     {"query": "connection pool", "scope": "all"},
     sets=("core",),
