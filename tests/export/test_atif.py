@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 
 from tests.support.agent import act_out, fresh_agent
-from tests.support.atif import REAL_LOGS, bring_in_real, calls, exported, ours, results, steps, trajectories
+from tests.support.atif import REAL_LOGS, at_home, bring_in_real, calls, exported, ours, results, steps, trajectories
 from tests.support.checkout import Coder, write_checkout
 from tests.support.data import FROZEN, needs_outside_data
 from tests.support.demo import play_demo
@@ -249,7 +249,7 @@ def assert_nothing_is_lost(repository, session_id):
     session, document = repository.require(session_id), exported(repository, session_id)
     found = list(trajectories(document))
     thoughts = [step for each in found for step in steps(each, "prompt", "native", "said", "thought", "card")]
-    assert sorted(texts({"steps": thoughts})) == sorted(each.text for each in session.thoughts.values())
+    assert sorted(texts({"steps": thoughts})) == sorted(at_home(session)(e.text) for e in session.thoughts.values())
     assert sum("extra" in call for each in found for call in calls(each)) == len(session.all(ToolCall))
     notes = [ours(step) for each in found for step in steps(each, "note", "veto", "answer")]
     assert sorted(each["text"] for each in notes) == sorted(each.text for each in session.all(Note))

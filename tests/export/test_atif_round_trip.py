@@ -8,6 +8,8 @@ from tests.support.checkout import Coder, write_checkout
 from tests.support.data import needs_outside_data
 from tests.support.files import bring_in
 from tests.support.transcripts import subagent_of
+from think_tui.export.choices import Choices
+from think_tui.export.material import gather
 from think_tui.session.records import Note
 from think_tui.store.repository import SessionRepository
 
@@ -50,9 +52,10 @@ def assert_comes_back(repository, person, session_id, folder):
     path.write_text(json.dumps(exported(repository, session_id, redact=False)), encoding="utf-8")
     with closing(SessionRepository(folder / "elsewhere")) as elsewhere:
         (copy,) = bring_in(elsewhere.home, path).sessions
-        before = outline(repository.require(session_id))
+        as_exported = Choices(form="atif", with_private=True, redact=False)
+        before = outline(gather(repository, repository.require(session_id), as_exported, 0).session)
         assert before["turns"] and len(before["notes"]) == 4
-        assert outline(elsewhere.require(copy)) == before
+        assert outline(gather(elsewhere, elsewhere.require(copy), as_exported, 0).session) == before
 
 
 def test_a_conversation_with_a_rewind_comes_back(home, repository, person, tmp_path):

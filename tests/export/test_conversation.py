@@ -28,7 +28,9 @@ def followed(follow, repository):
 @pytest.fixture
 def export(repository):
     def text(session, **choices):
-        return formats.render(repository, repository.require(session.id), Choices(**choices)).text
+        return formats.render(
+            repository, repository.require(session.id), Choices(**{"with_private": True} | choices)
+        ).text
 
     return text
 

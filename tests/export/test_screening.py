@@ -1,12 +1,14 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from tests.support.files import bring_in
 from tests.support.processes import run
 from tests.support.release import released_command
+from tests.support.transcripts import Claude
 from tests.support.work import Work
 from tests.text.test_secrets import PASSWORD, TOKENS
 from think_tui.export import formats
@@ -103,7 +105,7 @@ def test_the_masked_projection_keeps_up_and_is_made_only_when_needed(agent, repo
 
 
 @pytest.mark.parametrize("form", formats.SUFFIXES)
-def test_no_private_leaves_out_private_notes_and_marks(agent, person, repository, home, form):
+def test_only_json_holds_private_notes_and_marks_unasked(agent, person, repository, home, form):
     agent.chain("One", "Two")
     hidden = person.note(agent.id, 1, "I distrust this", private=True)
     person.edit(agent.id, person.note(agent.id, 1, "Second thoughts").id, "Second thoughts", private=True)
@@ -113,7 +115,8 @@ def test_no_private_leaves_out_private_notes_and_marks(agent, person, repository
     done = export(home, "--format", form, "--no-private")
     assert not done.stderr
     assert [each for each in ("distrust", "Second", "draft", "ookmark") if each in done.stdout] == []
-    whole = export(home, "--format", form)
+    whole = export(home, "--format", form, "--private")
+    assert export(home, "--format", form).stdout == (whole if form == "json" else done).stdout
     assert ("private notes" in whole.stderr) == ("distrust" in whole.stdout)
     assert form == "mermaid" or ("Sent after all" in done.stdout and "distrust" in whole.stdout)
     assert form != "json" or len(json.loads(done.stdout)["notes"]) == 1
@@ -132,3 +135,29 @@ def test_a_scope_that_is_not_there_is_named(agent, home, words, fault):
     agent.think("Two", 2, branchFromThought=1, branchId="cache")
     done = run(home, "export", agent.id, *words)
     assert (done.returncode, done.stdout) == (1, "") and fault in done.stderr
+
+
+@pytest.mark.parametrize("winning", [[], ["--winning"]])
+@pytest.mark.parametrize("form", formats.SUFFIXES)
+@pytest.mark.parametrize("its_home", [None, "/Users/a_b", "C:\\Users\\a_b"])
+def test_every_format_but_json_writes_the_home_folder_as_a_tilde(home, user_home, its_home, form, winning):
+    folder = its_home or str(user_home)
+    log = Claude(project=f"{folder}/shop")
+    log.prompt(f"Read {folder}/notes.txt and {folder}2/other.txt")
+    log.call("Bash", {"command": f"pytest --rootdir {folder}/lib"}, f"{folder}/lib/a.py:1: failed", failed=True)
+    bring_in(home, log.path)
+    text = export(home, "--format", form, *winning).stdout.replace("\\", "").replace("#126;", "~")
+    plain = folder.replace("\\", "")
+    assert (f"{plain}/" in text) == (form == "json") != ("~/notes.txt" in text)
+    assert form == "mermaid" or f"{plain}2/other.txt" in text
+
+
+def test_the_commands_that_list_things_print_no_secret(agents, home, person):
+    agent = agents(directory=str(Path.cwd()))
+    agent.think(f"Deploy with {TOKEN} now")
+    person.note(agent.id, 1, f"Deploy {'and so on ' * 9}with {TOKEN}", private=True)
+    person.veto(agent.id, 1, f"Deploy, but not with {TOKEN}")
+    for words in (["status"], ["sessions"], ["search", "deploy"], ["search", TOKEN]):
+        for flags in ([], ["--json"]):
+            printed = run(home, *words, *flags).stdout
+            assert "[secret]" in printed and not leaks(printed), words

@@ -40,7 +40,9 @@ def read(work, home, repository):
 
 @pytest.fixture
 def told(read, repository):
-    return lambda **choices: formats.render(repository, read(), Choices(winning=True, **choices)).text
+    return lambda **choices: (
+        formats.render(repository, read(), Choices(winning=True, **{"with_private": True} | choices)).text
+    )
 
 
 def section(text, heading):
@@ -235,7 +237,7 @@ def test_a_conversation_known_only_by_its_hook_says_so(repository, person):
     with repository.writing():
         repository.open(session := Session("hooked"), Opened("claude-code", "/srv/shop", "c1"))
     person.note(session.id, None, "Mind the tax.")
-    text = formats.render(repository, repository.require(session.id), Choices(winning=True)).text
+    text = formats.render(repository, repository.require(session.id), Choices(winning=True, with_private=True)).text
     assert "has been read from its log" in text and "**Undelivered note**: Mind the tax." in text
 
 

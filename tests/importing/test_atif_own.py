@@ -42,7 +42,7 @@ def conversation(home, person):
 
 
 def exported(home, session, path, *flags):
-    return save(path, json.loads(run(home, "export", session, "--format", "atif", *flags).stdout))
+    return save(path, json.loads(run(home, "export", session, "--private", "--format", "atif", *flags).stdout))
 
 
 def outline(session):

@@ -1,6 +1,8 @@
 """ATIF exports, each checked by the `atif` package's validator and for what that leaves unchecked."""
 
 import json
+from functools import partial
+from pathlib import Path
 
 from atif import Trajectory
 
@@ -9,6 +11,7 @@ from tests.support.files import bring_in
 from tests.support.opencode import from_dump
 from think_tui.export import formats
 from think_tui.export.choices import Choices
+from think_tui.text.paths import home_pattern
 
 REAL_LOGS = sorted([*OUTSIDE.glob("long-logs/*-*.json*"), *OUTSIDE.glob("client-logs/*.*l")])
 
@@ -19,7 +22,13 @@ def bring_in_real(home, path):
     return sessions
 
 
+def at_home(session):
+    """A function that writes the home folder in a text as an export of that session does."""
+    return partial(home_pattern(str(Path.home()), session.directory).sub, "~")
+
+
 def exported(repository, session_id, **choices):
+    choices = {"with_private": True} | choices
     text = formats.render(repository, repository.require(session_id), Choices(form="atif", **choices)).text
     Trajectory.model_validate_json(text)
     document = json.loads(text)

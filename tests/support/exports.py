@@ -9,4 +9,5 @@ from think_tui.export.material import Material
 
 def render(session, form, winning=False, **choices):
     """Of that session alone, as it is: nothing is linked or masked."""
+    choices = {"with_private": True} | choices
     return document_of(Material(session, Choices(form=form, winning=winning, **choices), time.time())).text

@@ -94,18 +94,18 @@ async def test_a_secret_in_the_title_stays_out_of_the_name(home, agent):
     assert TOKEN[4:20].lower() not in written().name
 
 
-async def test_it_says_that_private_notes_are_in_the_document_only_when_they_are(home, agent):
+async def test_private_notes_are_left_out_unless_asked_for_and_it_says_which(home, agent):
     play_demo(agent)
     async with watching(home) as screen:
         await screen.press("n", "tab", *"For my eyes.", "enter", "e")
-        assert "with private notes" in screen.text
-        await screen.press("tab", "tab")
-        assert "● Mermaid" in screen.text and "no private notes" in screen.text
-        await screen.press("shift+tab", "shift+tab", "ctrl+y")
-        assert "For my eyes." in screen.app.clipboard and "with private notes" in screen.text
-        await screen.press("e", *PRIVATE, "right")
         assert "no private notes" in screen.text
-        await screen.press("enter")
+        await screen.press("tab")
+        assert "● JSON" in screen.text and "with private notes" in screen.text
+        await screen.press("shift+tab", "enter")
+        await screen.press("e", *PRIVATE, "right")
+        assert "with private notes" in screen.text
+        await screen.press("ctrl+y")
+        assert "For my eyes." in screen.app.clipboard and "with private notes" in screen.text
     assert "For my eyes." not in written().read_text()
 
 

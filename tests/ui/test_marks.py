@@ -59,14 +59,15 @@ async def test_every_row_takes_its_own_mark_and_the_marks_survive_an_export(home
             await screen.press("enter", "m")
             assert screen.app.session.marks[entry.target].kind == "good"
         (path := tmp_path / "export.json").write_text(
-            formats.render(screen.app.ui.repository, screen.app.session, Choices(form="json")).text
+            formats.render(screen.app.ui.repository, screen.app.session, Choices(form="json", with_private=True)).text
         )
     bring_in(tmp_path / "other", path)
     async with watching(tmp_path / "other", (80, 70)) as screen:
         await screen.press("z")
         assert sum(line[2] in "★▲" for line in tree(screen).split("\n")) == count
         assert (
-            formats.render(screen.app.ui.repository, screen.app.session, Choices(form="json")).text == path.read_text()
+            formats.render(screen.app.ui.repository, screen.app.session, Choices(form="json", with_private=True)).text
+            == path.read_text()
         )
 
 

@@ -21,7 +21,8 @@ from think_tui.text.display import counted, listed, shorten
 def run(args: Namespace) -> None:
     path = Path(args.output) if args.output and args.output != "-" else None
     form = args.format or (formats.form_of(path) if path else "markdown")
-    choices = Choices(form=form, winning=args.winning, with_private=not args.no_private, redact=not args.no_redact)
+    with_private = args.private or (form == "json" and not args.no_private)
+    choices = Choices(form=form, winning=args.winning, with_private=with_private, redact=not args.no_redact)
     with closing(SessionRepository(args.home)) as repository:
         session = repository.require(repository.resolve(args.session))
         material = gather(repository, session, _scoped(choices, session, args.turn, args.branch), time.time())
@@ -76,8 +77,8 @@ def _about_private_notes(
 ) -> Iterator[str]:
     """Which notes a document shows is up to its format and scope, so it is compared with one that has none."""
     sessions = [material.session, *material.linked.values()]
-    if any(note.state == "private" for each in sessions for note in each.all(Note)):
-        live = repository.require(material.session.id)
+    if material.choices.with_private and any(note.state == "private" for each in sessions for note in each.all(Note)):
+        live, is_json = repository.require(material.session.id), material.choices.form == "json"
         public = gather(repository, live, replace(material.choices, with_private=False), material.now)
         if formats.document_of(public).text != document.text:
-            yield "This export holds private notes or marks. --no-private leaves them out."
+            yield "This export holds private notes or marks." + (" --no-private leaves them out." if is_json else "")

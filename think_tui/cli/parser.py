@@ -38,7 +38,8 @@ def _sets(text: str) -> str:
 
 
 def chosen_sets(args: argparse.Namespace) -> str:
-    return getattr(args, "tools", "core") + (",advanced" if getattr(args, "advanced", False) else "")
+    sets: str = getattr(args, "tools", "core")
+    return f"{sets},advanced" if getattr(args, "advanced", False) and "advanced" not in sets else sets
 
 
 def _add_home(parser: argparse.ArgumentParser) -> None:
@@ -77,8 +78,12 @@ def _actions_of(parser: argparse.ArgumentParser, module: str, noun: str, adding:
 
 def _add_breakpoints(parser: argparse.ArgumentParser) -> None:
     add = _actions_of(parser, "breakpoints", "breakpoint", "hold or refuse the calls that meet all these conditions")
-    add.add_argument("--command", metavar="TEXT", help="text in a shell command; * is a wildcard")
-    add.add_argument("--path", metavar="GLOB", help="a file about to be edited, relative to the worktree")
+    add.add_argument(
+        "--command",
+        metavar="TEXT",
+        help="a command, with its flags in any spelling; * is a wildcard",
+    )
+    add.add_argument("--path", metavar="GLOB", help="a file about to be written, moved or deleted")
     add.add_argument("--tool", metavar="NAME", help="the tool's name; * is a wildcard")
     add.add_argument("--thought", metavar="TEXT", help="text in the reasoning or message that led to the call")
     add.add_argument("--on", metavar="RULE", help="the first call after a nudge by this rule of the coach")
@@ -173,7 +178,9 @@ def build_parser() -> argparse.ArgumentParser:
     scope.add_argument("--turn", type=int, metavar="N", help="only that turn of a conversation, counting from 1")
     scope.add_argument("--branch", metavar="NAME", help="only that branch; main is the main line")
     export.add_argument("--no-redact", action="store_true", help="keep the secrets that were stored")
-    export.add_argument("--no-private", action="store_true", help="leave out your private notes and marks")
+    private = export.add_mutually_exclusive_group()
+    private.add_argument("--private", action="store_true", help="include your private notes and marks")
+    private.add_argument("--no-private", action="store_true", help="leave them out of JSON too")
     export.add_argument("-o", "--output", metavar="FILE", help="write here instead of to stdout")
     command("import", "importing", "read JSON exports, recordings, transcripts or ATIF").add_argument(
         "files", nargs="+", metavar="FILE", help="a file, or a folder to search through"

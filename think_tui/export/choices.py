@@ -15,7 +15,7 @@ class Choices:
     scope: Scope = "session"
     at: int = 0
     with_graph: bool = True
-    with_private: bool = True
+    with_private: bool = False
     redact: bool = True
     redact_json: bool = False
 

@@ -1,5 +1,6 @@
 """What an export is made from."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,6 +11,7 @@ from think_tui.session.projection import Session
 from think_tui.session.records import Thought
 from think_tui.session.turns import Turn
 from think_tui.store.repository import SessionRepository
+from think_tui.text.paths import home_pattern
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +44,8 @@ class Material:
 
 def gather(repository: SessionRepository, session: Session, choices: Choices, now: float) -> Material:
     """Every session in it is screened as the choices ask, so a writer cannot give away what they leave out."""
-    screen = partial(screened, repository.db, redact=choices.is_masked, with_private=choices.with_private)
+    home = None if choices.form == "json" else home_pattern(os.path.expanduser("~"), session.directory)
+    screen = partial(screened, repository.db, redact=choices.is_masked, with_private=choices.with_private, home=home)
     linked = {each.id: screen(each) for each in linked_sessions(repository, session)}
     return Material(screen(session), choices, now, linked)
 

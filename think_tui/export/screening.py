@@ -3,11 +3,12 @@
 Masking the finished document would miss a secret that escaping or shortening had put out of shape.
 """
 
+import re
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
 from think_tui.session.events import Event, Logged
-from think_tui.session.masking import without_private, without_secrets
+from think_tui.session.masking import without_home, without_private, without_secrets
 from think_tui.session.projection import Session
 from think_tui.store import events
 from think_tui.store.database import Database
@@ -18,8 +19,8 @@ _PAGE = 2000
 class _Screen:
     """Each event is searched once. There is a second projection only when some event had to change."""
 
-    def __init__(self, db: Database, redact: bool, with_private: bool) -> None:
-        self._db, self._redact, self._with_private = db, redact, with_private
+    def __init__(self, db: Database, redact: bool, with_private: bool, home: re.Pattern[str] | None) -> None:
+        self._db, self._redact, self._with_private, self._home = db, redact, with_private, home
         self._searched = 0
         self._changed: set[int] = set()
         self._copy: Session | None = None
@@ -49,14 +50,19 @@ class _Screen:
     def _screened(self, event: Event | None) -> Event | None:
         if event and not self._with_private:
             event = without_private(event)
-        return without_secrets(event) if event and self._redact else event
+        if event and self._redact:
+            event = without_secrets(event)
+        return without_home(event, self._home) if event and self._home else event
 
 
-_SCREENS: WeakKeyDictionary[Session, dict[tuple[bool, bool], _Screen]] = WeakKeyDictionary()
+_SCREENS: WeakKeyDictionary[Session, dict[tuple[object, ...], _Screen]] = WeakKeyDictionary()
 
 
-def screened(db: Database, session: Session, redact: bool, with_private: bool) -> Session:
-    if with_private and not redact:
+def screened(
+    db: Database, session: Session, redact: bool, with_private: bool, home: re.Pattern[str] | None = None
+) -> Session:
+    """`home` matches what is to be written as `~`."""
+    if with_private and not (redact or home):
         return session
     screens = _SCREENS.setdefault(session, {})
-    return screens.setdefault((redact, with_private), _Screen(db, redact, with_private)).up_to(session)
+    return screens.setdefault((redact, with_private, home), _Screen(db, redact, with_private, home)).up_to(session)

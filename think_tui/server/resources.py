@@ -133,7 +133,7 @@ class Resources:
         caller = self._callers.of(ctx)
         if not (session_list.find(self._repository.db, session_id) and self._router.may_reach(caller, session_id)):
             return None
-        choices = Choices(with_private=False, redact=not caller.is_author_of(session_id))
+        choices = Choices(redact=not caller.is_author_of(session_id))
         return await self._long_reads.run(ctx, partial(_session_part, session_id, choices, number))
 
     def _sessions(self, caller: Caller) -> str:

@@ -1,6 +1,8 @@
-"""Events as they may be passed on: with their secrets masked, or without what the person keeps private."""
+"""Events as they may be passed on: without secrets, what the person keeps private, or the name of their home folder."""
 
+import re
 from dataclasses import replace
+from typing import Any
 
 from think_tui.session import codec
 from think_tui.session.events import Event, NoteEdited, NoteWithdrawn
@@ -23,6 +25,26 @@ def without_secrets(event: Event) -> Event:
 def _masked_start(text: str) -> str:
     """For a text that may have been cut short, with nothing to show for it."""
     return mask(text + CUT)[0].removesuffix(CUT)
+
+
+def without_home(event: Event, home: re.Pattern[str]) -> Event:
+    """The event with `~` for each match of `home`, or the event itself if it has none."""
+    kind, data = codec.encode(event, 0.0)
+    shortened = _with_tilde(data, home)
+    return event if shortened is data else codec.decode(0, kind, 0.0, shortened).event or event
+
+
+def _with_tilde(value: Any, home: re.Pattern[str]) -> Any:
+    """Gives the same object where nothing changes."""
+    if isinstance(value, str):
+        return home.sub("~", value) if "/" in value or "\\" in value else value
+    if not isinstance(value, dict | list | tuple):
+        return value
+    items = [each for pair in value.items() for each in pair] if isinstance(value, dict) else value
+    changed = [_with_tilde(each, home) for each in items]
+    if all(new is old for new, old in zip(changed, items, strict=True)):
+        return value
+    return dict(zip(changed[::2], changed[1::2], strict=True)) if isinstance(value, dict) else changed
 
 
 def without_private(event: Event) -> Event | None:

@@ -1,10 +1,27 @@
-"""Making the paths in a text relative to the worktree, where that keeps their meaning."""
+"""Shortening the paths in a text, to the worktree or the home folder, where that keeps their meaning."""
 
 import re
 
 _STARTS_A_PATH = r"(?<![\w./\\~}$-])"
 _ENDS_A_PATH = r"""(?=$|[\s"'`;&|)])"""
 _CHANGES_FOLDER = re.compile(r"""(?:^|[;&|(])[^\S\n]*+(?:cd|pushd) +("[^"]*"|'[^']*'|[^\s;&|)]+)""", re.M)
+_USUAL_HOME = re.compile(r"(?:(?:/var)?/home|(?:/mnt/\w)?/Users|[A-Za-z]:[/\\]Users)[/\\][^/\\]+|/root(?=/|$)")
+
+
+def home_pattern(own_home: str, directory: str | None) -> re.Pattern[str]:
+    """Matches the user's home folder, and the one that holds `directory`, which may be of another machine."""
+    theirs = _USUAL_HOME.match(directory or "")
+    homes = sorted(filter(None, {_root(own_home), theirs[0] if theirs else ""}), key=len, reverse=True)
+    spellings = []
+    for home in homes:
+        # A Windows path may have its backslashes doubled, or turned.
+        path = re.escape(home).replace("\\\\", r"(?:\\{1,2}|/)")
+        # Git Bash spells `C:` as `/c`.
+        path = rf"(?i:(?:{home[0]}:|/{home[0]}){path[2:]})" if home[1:2] == ":" else path
+        spellings.append(rf"(?:(?<![\w.~-])|(?<=\\[nrt])|(?<=\s-[A-Z])){path}(?![\w-]|\.\w)")
+        # Clients name a project's folder of logs after its path.
+        spellings.append(rf"(?<=[/\\]){re.sub(r'[^A-Za-z0-9]', '-', home)}(?=-)")
+    return re.compile("|".join(spellings) or "(?!)")
 
 
 def _root(directory: str | None) -> str:
@@ -17,7 +34,7 @@ def relative_text(text: str, directory: str | None) -> str:
     if not root or root not in text:
         return text
     name = _STARTS_A_PATH + re.escape(root)
-    if len(re.findall(r"[/\\]", root)) < 2:
+    if len(re.findall(r"[/\\]", root)) < 2 and not root.startswith("~"):
         # Under a root such as /app, what names no file may as well be the route of a URL.
         return re.sub(rf"{name}[/\\](?=[\w.][\w./\\-]{{0,200}}\.\w)", "", text)
     text = re.sub(rf"{name}[/\\](?=[\w.@*\[])", "", text)

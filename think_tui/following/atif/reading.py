@@ -1,5 +1,7 @@
 """A run's steps as entries, in the order in which to store them."""
 
+import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -46,7 +48,9 @@ def agent_name(trajectory: Json) -> str:
 def directory_of(trajectory: Json) -> str | None:
     extra = nested(trajectory, "agent", "extra")
     of_steps = (nested(step, "extra", "cwd") for step in trajectory["steps"])
-    return next(filter(string, (own.ours(trajectory).get("directory"), nested(extra, "cwd"), *of_steps)), None)
+    named = next(filter(string, (own.ours(trajectory).get("directory"), nested(extra, "cwd"), *of_steps)), None)
+    # Our export writes the home folder as `~`. Left so, it would count as a folder inside whoever reads it.
+    return os.path.expanduser(named) if named and re.match(r"~(?:[/\\]|$)", named) else named
 
 
 def output_in(path: Path, key: str) -> str | None:

@@ -89,7 +89,6 @@ class ExportForm:
             "Scope": "session",
             "Content": "winning" if view.is_winning_only else "full",
             "Secrets": "mask",
-            "Private": "include",
         }
         self.name = ""
         self.name = self._suggestion()
@@ -128,8 +127,8 @@ class ExportForm:
             ),
             Setting(
                 "Private",
-                {"include": "include", "omit": "leave out"},
-                wanted["Private"],
+                {"omit": "leave out", "include": "include"},
+                wanted.get("Private", "include" if form == "json" else "omit"),
                 {},
                 "private notes, and marks",
             ),
