@@ -14,9 +14,11 @@ from tests.support.data import write_jsonl
 from tests.support.opencode import Conversation, Database
 from tests.support.processes import run
 from tests.support.transcripts import Claude, Codex, Gemini, subagent_of
-from think_tui.cli import importing
+from think_tui.cli import importing, main
+from think_tui.following.log_file import Transcript
 from think_tui.importing.survey import Candidate
 from think_tui.store import search_index
+from think_tui.text.limits import FILE_BYTES
 
 
 def begun(client, name):
@@ -121,3 +123,10 @@ def test_the_search_index_keeps_up_with_an_import(home, repository):
         log.call("Bash", {"command": f"echo {number}"})
     assert run(home, "import", log.path).returncode == 0
     assert not search_index.is_behind(repository.db, search_index.BATCH)
+
+
+def test_a_file_past_the_limit_is_refused_unread(home, monkeypatch, capsys):
+    with open("huge.jsonl", "wb") as file:
+        file.truncate(FILE_BYTES + 1)
+    monkeypatch.setattr(Transcript, "recognise", lambda path: pytest.fail("it was read"))
+    assert main(["import", "huge.jsonl", "--home", str(home)]) == 1 and "limit of 1 GiB" in capsys.readouterr().err

@@ -18,7 +18,7 @@ from think_tui.following.writer import ConversationWriter
 from think_tui.session.activity import Notice
 from think_tui.session.events import NoticeReworded, Opened
 from think_tui.session.projection import Session
-from think_tui.store import conversation_links, log_progress, session_list
+from think_tui.store import agents, conversation_links, log_progress, session_list
 from think_tui.store.log_progress import Cursor
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import counted, mend
@@ -89,10 +89,12 @@ class Transcript:
     def session(self, repository: SessionRepository, at: float | None, hidden_by: str | None = None) -> Session:
         """The conversation's session, which is made if there is none. Call inside a transaction."""
         db, origin = repository.db, self.origin
-        if known := conversation_links.session_of(db, origin.conversation) or session_list.being_imported(
-            db, self.source, hidden_by
-        ):
+        if known := session_list.claim_conversation(db, origin.conversation, hidden_by):
             return repository.require(known)
+        if hooked := agents.find(db, origin.conversation):
+            # The person deleted it while its agent ran on, and now imports it again.
+            session_list.set_source(db, hooked.session, self.source)
+            return repository.require(hooked.session)
         session = Session(session_list.unused_id(db))
         opened = Opened(self.reader.client, origin.directory, origin.conversation)
         repository.open(session, opened, at, source=self.source, hidden_by=hidden_by)
@@ -126,12 +128,7 @@ class Transcript:
     ) -> Session | None:
         """Call inside a transaction. Returns the session, unless the log has given nothing to show so far."""
         shown = next((entry for entry, _ in batch.entries if isinstance(entry, Text | Call)), None)
-        db = repository.db
-        if not (
-            shown
-            or conversation_links.session_of(db, self.origin.conversation)
-            or session_list.being_imported(db, self.source, hidden_by)
-        ):
+        if not (shown or session_list.claim_conversation(repository.db, self.origin.conversation, hidden_by)):
             return None
         session = self.session(repository, shown.at if shown else None, hidden_by)
         writer = ConversationWriter(
@@ -235,7 +232,7 @@ def import_transcript(
     if session_id is None:
         raise Refusal(faults[0]) if faults else NothingToImport("the conversation is empty")
     added = db.appends - appends
-    if session_list.being_imported(db, transcript.source, process):
+    if session_list.is_hidden(db, session_id):
         with repository.writing():
             session_list.reveal(db, session_id)
     if transcript.import_resumes:

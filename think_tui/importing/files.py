@@ -132,6 +132,7 @@ class Importer:
 
         with closing(SessionRepository(self._home)) as whole:
             session, is_new = restore.restore(whole, read_document(path), self._process)
+            whole.sweep_failed_imports(also=self._process)
         return Report([session], is_new)
 
     def _runs(self, runs: list[Run], path: Path, progress: Progress) -> Report:

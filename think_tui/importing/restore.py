@@ -42,7 +42,11 @@ def restore(repository: SessionRepository, document: Json, process: str) -> tupl
                 for fact in () if isinstance(item, Thought) else exported.facts.get(item.id, ()):
                     repository.record(session, fact)
         yield_to_writers()
-    _finish(repository, session, exported)
+    with repository.writing():
+        # The same file may have been imported beside us, and then ours is swept away.
+        if earlier := session_list.from_source(repository.db, source):
+            return earlier[0].id, False
+        _finish(repository, session, exported)
     return session.id, True
 
 

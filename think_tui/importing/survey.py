@@ -82,7 +82,8 @@ def _candidate(path: Path, is_named: bool) -> Candidate | None:
             size = path.stat().st_size
             if read_only.is_database(path):
                 return Candidate(path, is_named, size, is_transcript=True)
-            if (is_wanted or _opens_an_object(path)) and (transcript := Transcript.recognise(path)):
+            is_worth_reading = is_wanted or _opens_an_object(path)
+            if is_worth_reading and size <= FILE_BYTES and (transcript := Transcript.recognise(path)):
                 return Candidate(path, is_named, size, transcript.origin.has_parent, is_transcript=True)
     return Candidate(path, is_named, size) if is_wanted else None
 

@@ -15,8 +15,9 @@ _MOST_CLEARS = 20
 class Listener(NamedTuple):
     """`session` is its conversation's, and `agent` is set for a subagent.
 
-    `conversations` adds those that its process cleared. `sessions` adds what this agent wrote to our tools, and
-    `family` is the present conversation with all that any of its agents wrote. `began` is when the conversation did.
+    `conversations` adds those that its process cleared, and any copy that the person steers. `sessions` adds what this
+    agent wrote to our tools, and `family` is the present conversation with all that any of its agents wrote. `began` is
+    when the conversation did.
     """
 
     session: str
@@ -32,7 +33,8 @@ def listener_of(db: Database, known: Agent, agent: str | None, directory: str | 
     line = [known]
     while len(line) < _MOST_CLEARS and (earlier := agents.find(db, line[-1].predecessor or "")):
         line.append(earlier)
-    conversations = [each.session for each in line]
+    copies = conversation_links.steered_copies(db, known.conversation)
+    conversations = list(dict.fromkeys([*(each.session for each in line), *copies]))
     links = [link for each in line for link in conversation_links.of_conversation(db, each.conversation)]
     rows = db.run("SELECT directory, created FROM sessions WHERE id = ?", (known.session,))
     first_directory, began = rows[0] if rows else (None, known.since)

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from think_tui.clients.hooks import ClientCall, HookDialect, HookEvent
-from think_tui.errors import StoreError
+from think_tui.errors import StoreBusy
 from think_tui.store import agents, conversation_links, lessons, unheard_vetoes
 from think_tui.store.agents import Agent, AgentState
 from think_tui.store.database import Database
@@ -22,7 +22,7 @@ def track(db: Database, client: str, hooks: HookDialect, event: HookEvent, ends_
     known = agents.find(db, event.conversation)
     if known and (known.ends_batches or not ends_batches) and _is_no_news(db, known, event):
         return known
-    with suppress(StoreError), db.transaction():
+    with suppress(StoreBusy), db.transaction():
         before = agents.find(db, event.conversation) or _meet(db, client, event)
         ends_batches = ends_batches or bool(before.ends_batches) or event.moment == "calls_done"
         after = _after(before, event)._replace(ends_batches=ends_batches)
@@ -111,7 +111,7 @@ def _meet(db: Database, client: str, event: HookEvent) -> Agent:
     from think_tui.store import events, holds, session_list
 
     now, source = time.time(), conversation_links.source_of(event.conversation)
-    session = db.value("SELECT id FROM sessions WHERE source = ? AND NOT deleted", (source,))
+    session = session_list.claim_conversation(db, event.conversation)
     if session is None:
         session, opened = session_list.unused_id(db), Opened(client, event.directory, event.conversation)
         # A conversation that the person deleted can be steered, but its log is not read in again.

@@ -34,7 +34,10 @@ class Agent(NamedTuple):
 
 
 def find(db: Database, conversation: str) -> Agent | None:
-    return next(map(Agent._make, db.run("SELECT * FROM agents WHERE conversation = ?", (conversation,))), None)
+    """None too for one that is bound to a hidden session, where nobody could steer it. Its next hook binds it anew."""
+    sql = """SELECT * FROM agents WHERE conversation = ?
+        AND NOT EXISTS (SELECT 1 FROM sessions WHERE id = session AND hidden_by IS NOT NULL)"""
+    return next(map(Agent._make, db.run(sql, (conversation,))), None)
 
 
 def of_session(db: Database, session: str) -> Agent | None:

@@ -16,6 +16,7 @@ _NO_EVENT = """(sessions.conversation IS NOT NULL AND NOT sessions.thoughts
 # Conditions on a row of `sessions`: see `Listing`.
 BARE = _NO_EVENT.format("'thought', 'action'")
 EMPTY = _NO_EVENT.format("'thought', 'action', 'notice', 'note'")
+_STEERED_COPIES = "sessions WHERE id IN (SELECT session FROM holds UNION ALL SELECT session FROM mailbox)"
 
 
 class Link(NamedTuple):
@@ -55,10 +56,18 @@ def every(db: Database) -> list[Link]:
 
 
 def of_one_agent(db: Database, session: str) -> set[str]:
-    """The session, its conversation, and for a conversation the sessions that it wrote to."""
-    sql = """SELECT links.session FROM links JOIN sessions ON sessions.conversation = links.conversation WHERE id = ?1
-        UNION SELECT id FROM links JOIN sessions ON source = 'conversation:' || links.conversation WHERE session = ?1"""
+    """The session, its conversation, and for a conversation the sessions that it wrote to and its copies in use."""
+    sql = f"""SELECT links.session FROM links
+        JOIN sessions ON sessions.conversation = links.conversation WHERE id = ?1
+        UNION SELECT id FROM links JOIN sessions ON source = 'conversation:' || links.conversation WHERE session = ?1
+        UNION SELECT session FROM agents JOIN sessions USING (conversation) WHERE id = ?1
+        UNION SELECT id FROM {_STEERED_COPIES} AND conversation = (SELECT conversation FROM sessions WHERE id = ?1)"""
     return {session, *(each for (each,) in db.run(sql, (session,)))}
+
+
+def steered_copies(db: Database, conversation: str) -> list[str]:
+    """The sessions of that conversation in which a hold or a note waits. An imported export is one besides its own."""
+    return [each for (each,) in db.run(f"SELECT id FROM {_STEERED_COPIES} AND conversation = ?", (conversation,))]
 
 
 def hosts(db: Database) -> dict[str, str]:

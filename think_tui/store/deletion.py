@@ -3,7 +3,7 @@
 import time
 
 from think_tui.session.events import Deleted
-from think_tui.store import events, holds, search_index, session_list
+from think_tui.store import events, search_index, session_list
 from think_tui.store.database import Database
 
 _TABLES = (
@@ -30,13 +30,30 @@ _CHECKPOINT_TRIES = 100
 def erase(db: Database, session: str) -> bool:
     """Leave only a tombstone. Returns False if a reader kept the old text in the write-ahead log for now."""
     with db.transaction():
-        search_index.forget(db, session)
-        # Appended first, so that the highest seq stays in the log and none is ever used twice.
-        tombstone = events.append(db, session, Deleted(), time.time())
-        db.run("DELETE FROM events WHERE session = ? AND seq < ?", (session, tombstone))
-        for table in _TABLES:
-            db.run(f"DELETE FROM {table} WHERE session = ?", (session,))
-        holds.update_pause_marker(db)
-        # This also sets off the trigger that removes its findings.
-        session_list.bury(db, session)
+        _bury(db, session)
+    return _empty_wal(db)
+
+
+def discard_import(db: Database, session: str) -> None:
+    """Erase what an import left hidden, unless a hook or a follower has taken the session up meanwhile."""
+    with db.transaction():
+        if session_list.is_hidden(db, session):
+            # With no source, its tombstone does not keep the conversation from being read again.
+            session_list.set_source(db, session, None)
+            _bury(db, session)
+    _empty_wal(db)
+
+
+def _bury(db: Database, session: str) -> None:
+    search_index.forget(db, session)
+    # Appended first, so that the highest seq stays in the log and none is ever used twice.
+    tombstone = events.append(db, session, Deleted(), time.time())
+    db.run("DELETE FROM events WHERE session = ? AND seq < ?", (session, tombstone))
+    for table in _TABLES:
+        db.run(f"DELETE FROM {table} WHERE session = ?", (session,))
+    # This also sets off the trigger that removes its findings.
+    session_list.bury(db, session)
+
+
+def _empty_wal(db: Database) -> bool:
     return any(db.empty_wal() for _ in range(_CHECKPOINT_TRIES))

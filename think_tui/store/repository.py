@@ -174,8 +174,10 @@ class SessionRepository:
         """Remove what imports left hidden when their process ended, or when `also` gave up."""
         for session_id, process in session_list.hidden(self.db):
             if process == also or not presence.is_alive(self.home, process):
-                session_list.forget_source(self.db, session_id)
-                self.delete(session_id)
+                from think_tui.store import deletion
+
+                self._cache.pop(session_id, None)
+                deletion.discard_import(self.db, session_id)
 
     def _write_listings(self) -> None:
         for session, owner in self._dirty.values():
