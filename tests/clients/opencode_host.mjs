@@ -8,7 +8,8 @@ const prompt = async ({ path, body }) => {
   return body.agent === "gone" ? { error: {} } : {};
 };
 const get = async ({ path }) => ({ data: { parentID: path.id === "child" ? "root" : undefined } });
-const client = { session: { get, prompt, promptAsync: prompt } };
+const showToast = async ({ body }) => say({ toast: body.message });
+const client = { session: { get, prompt, promptAsync: prompt }, tui: { showToast } };
 const { ThinkTui } = await import(pathToFileURL(process.argv[2]));
 const hooks = await ThinkTui({ client, directory: process.cwd() });
 

@@ -159,3 +159,19 @@ def test_claude_codes_hook_does_nothing_when_copilot_runs_it(monkeypatch):
     sent, hooks = {"hook_event_name": "SessionStart", "session_id": "c1"}, client_named("claude").hooks
     monkeypatch.setenv("COPILOT_PROJECT_DIR", "/work")
     assert hooks.read(sent) and hooks.read(sent | {"timestamp": time.ctime()}) is None
+
+
+def test_a_veto_stops_a_call_that_was_let_go_and_waited_for_its_sibling(copilot, follow, person, repository):
+    def starting(command):
+        return copilot.send("permissionRequest", toolName="bash", toolInput={"command": command})
+
+    assert copilot.issue(shell("rm a"), shell("rm b"), reasoning="Both can go.") == [None, None]
+    session = follow()[0]["session"]["id"]
+    person.pause(session)
+    assert starting("ls") == {}
+    person.veto(session, 1, "Keep them.")
+    person.resume(session)
+    first, second = starting("rm a"), starting("rm b")
+    assert (first["behavior"], second["behavior"]) == ("deny", "deny") and "Keep them." in first["message"]
+    assert [each.subject for each in repository.require(session).story.stops.values()] == ["rm a", "rm b"]
+    assert copilot.issue(shell("ls")) == [None] and starting("ls") == {}

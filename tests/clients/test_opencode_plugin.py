@@ -1,7 +1,9 @@
 """opencode's dialect, and its plugin under node with the real hook."""
 
 import json
+import os
 import shutil
+import signal
 import subprocess
 import threading
 from contextlib import ExitStack
@@ -14,7 +16,7 @@ from tests.support.clients import call, in_memory
 from tests.support.processes import command, run, spawned, wait_for
 from think_tui.clients.registry import client_named
 from think_tui.steering.waking import WAKING_WORDS
-from think_tui.store import agents, conversation_links, held_calls, note_queue
+from think_tui.store import agents, conversation_links, held_calls, holds, note_queue
 
 DIALECT = client_named("opencode").hooks
 PATCH = "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n@@\n-x\n+y\n*** End Patch"
@@ -207,3 +209,19 @@ async def test_a_call_of_our_tools_is_tied_to_its_conversation(opencode, home, r
     given = {"sessionID": "child", "tool": "think_think", "callID": "c", "args": {"thought": "One."}}
     opencode.start("tool.execute.after", given, {"content": [{"type": "text", "text": json.dumps(reply)}]})()
     assert conversation_links.find(repository.db, reply["session"])[1:] == ("root", "child", True)
+
+
+def test_a_killed_hook_refuses_its_call(opencode, home, repository):
+    run(home, "break", "add", "--command", "rm")
+    result = opencode.call(command="rm -r migrations")
+    (wait,) = wait_for(lambda: holds.waits(repository.db))
+    os.kill(int(wait.process.split("-")[1]), signal.SIGKILL)
+    assert "did not run" in result()["error"]
+
+
+def test_the_person_is_warned_of_a_damaged_store(launch, tmp_path):
+    (damaged := tmp_path / "damaged").mkdir()
+    (damaged / "think.db").write_text("not a database, at all")
+    opencode = launch(hook=command(damaged, "hook", "--client", "opencode"))
+    assert "error" not in opencode.call(command="ls")()
+    assert "damaged" in next(each["toast"] for each in opencode.lines if "toast" in each)

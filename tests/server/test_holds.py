@@ -1,7 +1,5 @@
 """Held calls over real transports: whatever ends one, neither thought nor note is lost."""
 
-import subprocess
-import sys
 from contextlib import closing
 
 import anyio
@@ -12,15 +10,12 @@ from mcp import Client
 from tests.support.agent import texts
 from tests.support.clients import call, in_memory, over_stdio, served, until
 from tests.support.http import Connection
-from tests.support.processes import spawned, stdio_server, wait_for
+from tests.support.processes import stdio_server, wait_for
 from think_tui.config.settings import Settings
-from think_tui.steering.commands import Steering
 from think_tui.store import holds, note_queue
 from think_tui.store.presence import Presence
 
 pytestmark = pytest.mark.anyio
-
-A_UI = "import sys, pathlib; from think_tui.store.presence import Presence as P; p = P(pathlib.Path(sys.argv[1]), 'ui')"
 
 
 def notes_in(reply):
@@ -86,22 +81,6 @@ async def test_a_hold_sends_progress_and_times_out_into_ask_human(home, reposito
     assert "Waiting" in beats[0]
     assert (still["status"], still["paused"]) == ("waiting", True)
     assert texts(repository) == [["One.", "Two."]]
-
-
-async def test_killing_the_ui_frees_the_agent_that_it_held(home, repository):
-    words = [sys.executable, "-c", f"{A_UI}; print(flush=True); input()", str(home)]
-    with spawned(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as ui:
-        ui.stdout.readline()
-        async with in_memory(home, settings=Settings(hold_seconds=600)) as client, anyio.create_task_group() as group:
-            Steering(repository, "ui").pause((await call(client, "think", thought="One."))["session"])
-
-            async def kill():
-                await until(lambda: holds.waits(repository.db))
-                ui.kill()
-
-            group.start_soon(kill)
-            with anyio.fail_after(60):
-                assert "paused" not in await call(client, "think", thought="Two.")
 
 
 async def test_holding_one_agent_does_not_hold_another(home, repository, person, era):

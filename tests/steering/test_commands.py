@@ -113,13 +113,13 @@ def test_review_holds_only_the_final_thought(agent, person):
     assert final.poll()["nextThoughtNeeded"] is False
 
 
-def test_a_pause_made_in_a_ui_ends_with_it_and_one_from_the_command_line_stays(agents, repository, person, open_ui):
-    one, other = agents(), agents()
-    Steering(repository, "ui").pause(one.think("One.")["session"])
-    person.pause(other.think("One.")["session"])
-    held = [each.start("think", thought="Two.") for each in (one, other)]
+def test_a_pause_made_in_a_ui_outlasts_it(agent, repository, person, open_ui):
+    Steering(repository, "ui").pause(agent.think("One.")["session"])
+    held = agent.start("think", thought="Two.")
     open_ui.close()
-    assert [each.poll() is None for each in held] == [False, True]
+    assert held.poll() is None
+    person.resume(agent.id)
+    assert held.poll()["thoughtNumber"] == 2
 
 
 def test_a_question_waits_for_its_answer(agent, person, open_ui):

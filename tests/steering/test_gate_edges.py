@@ -8,9 +8,8 @@ import pytest
 from tests.steering.test_gate import locked
 from tests.support.hooks import HookRun
 from tests.support.transcripts import Claude, Gemini
-from think_tui.errors import StoreBusy
 from think_tui.session.records import Note
-from think_tui.steering import hook, hook_exchange
+from think_tui.steering import hook_exchange
 from think_tui.store import conversation_links
 
 
@@ -116,16 +115,3 @@ def test_a_veto_in_a_reply_stops_its_sibling_where_no_hook_ends_a_batch(agents, 
     assert hook("BeforeTool", shell).output["decision"] == "deny"
     log.write({"id": "m2", "type": "gemini", "toolCalls": [{"name": shell}]})
     assert hook("BeforeTool", shell).output is None
-
-
-def test_a_deleted_sessions_pause_holds_nobody_while_the_store_is_unreadable(
-    claude, monkeypatch, person, repository, session
-):
-    def unreadable(*_):
-        raise StoreBusy("locked")
-
-    person.pause(session)
-    repository.delete(session)
-    monkeypatch.setattr(hook, "Database", unreadable)
-    with pytest.raises(StoreBusy):
-        claude.shell("make")

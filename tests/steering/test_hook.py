@@ -94,19 +94,8 @@ def test_a_pause_holds_the_call_until_resume(home, repository, person, session):
         assert "While you wait." in hook.stdout.read() and hook.wait(30) == 0
 
 
-@pytest.mark.parametrize("sent", ["", "{", "[]", "[" * 100_000, event(session_id=3), event(agent_id={"a": 1})])
-def test_any_input_lets_the_agent_go_on(home, person, session, sent):
-    person.note(session, 1, "Check the locale.")
-    result = run(home, "hook", "--unknown-flag", input=sent)
-    assert (result.returncode, result.stdout) == (0, "")
-
-
-def test_a_missing_or_damaged_store_lets_the_agent_go_on(home):
+def test_a_missing_home_lets_the_agent_go_on(home):
     assert context(home) == "" and not home.exists()
-    home.mkdir()
-    (home / "think.db").write_text("not a database, at all")
-    result = run(home, "hook", input=event())
-    assert (result.returncode, result.stdout) == (0, "") and "damaged" in result.stderr
 
 
 def test_the_flags_count_after_a_home_given_with_an_equals_sign(home, person, session):

@@ -9,10 +9,10 @@ import pytest
 from tests.support.processes import environment
 from tests.support.usual_calls import ON_THOUGHT, UsualCalls, set_rules
 
-_NEEDED = "import collections.abc, contextlib, fnmatch, gc, importlib, json, sqlite3, typing"
+_NEEDED = "import collections.abc, contextlib, fnmatch, gc, importlib, json, signal, sqlite3, typing"
 # For the lock on the store, and for the diff of an edit.
 _ALSO = {"fcntl", "difflib", "heapq", "_heapq"}
-_MOST_OF_OURS = 44
+_MOST_OF_OURS = 46
 
 
 def loaded(code, *words, sent=b""):

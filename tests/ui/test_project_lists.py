@@ -191,3 +191,13 @@ async def test_a_command_that_lost_its_key_stays_in_the_palette(home, agent):
         assert "Note on 1" in screen.text
         await screen.press("escape", ":", *"breakpoints", "enter")
         assert "Breakpoints of shop" in screen.text
+
+
+async def test_removing_a_breakpoint_says_that_its_call_stays_held(home, hooked, repository, here):
+    breakpoints.add(repository.db, here, Breakpoint(command="rm -r"))
+    call = hooked().shell("rm -fr build")
+    async with watching(home) as screen:
+        await screen.press("b", "G", "d")
+        assert "`rm -fr build` stays held" in screen.text and not call.advance().is_done
+        await screen.press("escape", ".")
+    assert call.advance().ran

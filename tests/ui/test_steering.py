@@ -56,7 +56,7 @@ async def test_a_question_elsewhere_draws_attention_without_taking_a_half_typed_
     assert heard(mine.think("Three.")) == [("note", 1, "Half typed")]
 
 
-async def test_pause_step_veto_and_quitting(home, agent):
+async def test_pause_step_veto_and_quitting(home, agent, person):
     agent.think("One.")
     async with watching(home) as screen:
         await screen.press("p")
@@ -66,6 +66,8 @@ async def test_pause_step_veto_and_quitting(home, agent):
         await screen.press("x", *"Wrong", "enter", ".")
         assert heard(second.poll()) == [("veto", 2, "Wrong")]
         third = agent.start("think", thought="Three.")
+    assert third.poll() is None
+    person.resume(agent.id)
     assert third.poll()["thoughtNumber"] == 3
 
 

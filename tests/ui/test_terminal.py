@@ -13,6 +13,7 @@ import pytest
 from tests.support.agent import texts
 from tests.support.http import Connection
 from tests.support.processes import command, environment, run, stdio_server, wait_for
+from tests.support.transcripts import Claude
 from think_tui.store import presence
 
 pytestmark = pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
@@ -89,15 +90,22 @@ def test_it_leaves_the_terminal_clean(home, terminal, way):
     assert Path("../before").read_text() == Path("../after").read_text()
 
 
-def test_it_ends_when_its_terminal_is_closed(home, agent, terminal):
-    agent.think("One.")
+@pytest.mark.parametrize("way", ["hang up", "quit"])
+def test_a_paused_call_stays_held_when_the_ui_has_gone(home, hooked, follow, person, terminal, way):
+    Claude().reason("It is in the way.")
+    session, claude = follow()[0]["session"]["id"], hooked()
     terminal.start(command(home, "--port", 0))
-    terminal.shows("One.")
+    terminal.shows("It is in the way.")
     terminal.press("p", *"jk" * 40)
     terminal.shows("PAUSED")
-    terminal.tmux("kill-server")
+    call = claude.shell("rm -rf important")
+    terminal.press("q") if way == "quit" else terminal.tmux("kill-server")
     wait_for(lambda: not presence.is_watched(home))
-    assert "paused" not in agent.think("Two.")
+    if way == "quit":
+        terminal.shows(f"resume {session}")
+    assert not call.advance().advance().is_done
+    person.deny(session, "Keep it.")
+    assert "Keep it." in call.advance().refusal
 
 
 def test_a_long_note_is_written_in_the_editor(home, agent, terminal):

@@ -10,7 +10,7 @@ from think_tui.steering import breakpoints
 from think_tui.store import places
 from think_tui.store.breakpoints import Breakpoint
 from think_tui.store.database import Database
-from think_tui.text.display import counted, one_line
+from think_tui.text.display import counted, one_line, shorten
 from think_tui.text.json import to_json
 
 
@@ -44,7 +44,13 @@ def show(args: Namespace) -> None:
 def remove(args: Namespace) -> None:
     with closing(Database(args.home)) as db:
         point = breakpoints.remove(db, places.of(db, os.getcwd()).project, args.id)
+        held = breakpoints.held_by(db, point)
     print(f"Removed breakpoint {point.id}: {breakpoints.conditions_of(point)}")
+    for call in held:
+        print(
+            f"`{shorten(call.subject or call.tool, 80)}` stays held. `think-tui resume {call.session}` lets it run, "
+            f"and `think-tui deny --session {call.session} REASON` refuses it."
+        )
 
 
 def _described(point: Breakpoint) -> str:

@@ -2,12 +2,18 @@
 
 import json
 import os
+import signal
 import sys
 import time
+from contextlib import suppress
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from think_tui import collector
+from think_tui.clients.hooks import read_input
+from think_tui.clients.registry import client_named, client_of_unflagged_hook
+from think_tui.config.home import find_home, home_named
+from think_tui.errors import ThinkError
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -17,39 +23,58 @@ if TYPE_CHECKING:
 
 # More than a usual run makes.
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
+_ENDING_SIGNALS = {"SIGINT", "SIGTERM", "SIGHUP"}
 
 
 def run_hook(words: list[str]) -> int:
-    """A fault of ours must not stop the agent, so it is 0 unless it wakes one."""
+    """Answer one event. Returns 0 unless it wakes an agent: a refusal is said in the output, never by failing."""
     began = time.time() - time.process_time()
+    flags = [part for word in words for part in word.split("=", word.startswith("--"))]
+    given, output = dict(pairwise(flags)), _Output()
+    home, is_waking = home_named(given.get("--home")), "--wake" in flags or "--peek" in flags
+    sent = read_input(sys.stdin.buffer.readline() if "--confirm" in flags else sys.stdin.buffer.read())
+    if "--event" in given:
+        sent["hook_event_name"] = given["--event"]
+    client = None
     try:
-        from think_tui.clients.registry import client_named, client_of_unflagged_hook
-        from think_tui.config.home import find_home, home_named
+        client = client_named(given["--client"]) if "--client" in given else client_of_unflagged_hook(sent)
+        if client is None:
+            return 0
+        for name in _ENDING_SIGNALS & vars(signal).keys():
+            signal.signal(getattr(signal, name), _give_up)
         from think_tui.steering.hook import Line, handle
 
         # A hold may last a day.
         collector.resume(_OBJECTS_BETWEEN_COLLECTIONS)
-        flags = [part for word in words for part in word.split("=", word.startswith("--"))]
-        given = dict(pairwise(flags))
-        sent = json.loads(sys.stdin.buffer.readline() if "--confirm" in flags else sys.stdin.buffer.read())
-        if "--event" in given:
-            sent["hook_event_name"] = given["--event"]
-        if client := client_named(given["--client"]) if "--client" in given else client_of_unflagged_hook(sent):
-            patience = float(given["--patience"]) if "--patience" in given else None
-            line = Line(_say, began, patience, _has_client_gone)
-            if "--confirm" in flags:
-                from think_tui.cli.hook_pipe import Confirming
+        patience = float(given["--patience"]) if "--patience" in given else None
+        line = Line(output.say, began, patience, _has_client_gone)
+        if "--confirm" in flags:
+            from think_tui.cli.hook_pipe import Confirming
 
-                pipe = Confirming(_say)
-                line = Line(pipe.say, began, patience, pipe.is_cut)
-                if pipe.was_cut_at_once():
-                    return 0
-            if "--wake" in flags or "--peek" in flags:
-                return _wake(find_home(given.get("--home")), client.hooks, sent, line, flags)
-            handle(home_named(given.get("--home")), client, sent, line)
-    except (Exception, KeyboardInterrupt) as error:
-        print(f"think-tui hook: {error!s:.300}", file=sys.stderr)
+            pipe = Confirming(output.say)
+            line = Line(pipe.say, began, patience, pipe.is_cut)
+            if pipe.was_cut_at_once():
+                return 0
+        if is_waking:
+            return _wake(find_home(home), client.hooks, sent, line, flags)
+        handle(home, client, sent, line)
+    except Exception as fault:
+        if client and client.hooks and not (is_waking or output.has_spoken):
+            from think_tui.steering.faults import answer_to_fault
+
+            with suppress(OSError):
+                if answer := answer_to_fault(home, client.hooks, sent, fault):
+                    output.say(json.dumps(answer))
+        with suppress(OSError):
+            os.write(2, f"think-tui hook: {fault!s:.300}\n".encode(errors="replace"))
     return 0
+
+
+def _give_up(number: int, frame: object) -> None:
+    """Turn a signal into a fault. A hook that simply died would let its held call run."""
+    for name in _ENDING_SIGNALS & vars(signal).keys():
+        signal.signal(getattr(signal, name), signal.SIG_IGN)
+    raise ThinkError(f"Its hook was ended by {signal.Signals(number).name}. Try the call again.")
 
 
 def _wake(home: "Path", hooks: "HookDialect | None", sent: Any, line: "Line", flags: list[str]) -> int:
@@ -69,11 +94,17 @@ def _wake(home: "Path", hooks: "HookDialect | None", sent: Any, line: "Line", fl
     return 2
 
 
-def _say(line: str) -> None:
-    # Unbuffered, so that a closed pipe fails here and not when Python exits.
-    rest = (line + "\n").encode()
-    while rest:
-        rest = rest[os.write(1, rest) :]
+class _Output:
+    """Our standard output. The client reads one answer there."""
+
+    has_spoken = False
+
+    def say(self, line: str) -> None:
+        self.has_spoken = True
+        # Unbuffered, so that a closed pipe fails here and not when Python exits.
+        rest = (line + "\n").encode()
+        while rest:
+            rest = rest[os.write(1, rest) :]
 
 
 def _has_client_gone() -> bool:

@@ -4,6 +4,7 @@ import logging
 import time
 from argparse import Namespace
 from collections.abc import Callable
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,10 +13,13 @@ from think_tui import collector
 from think_tui.cli.parser import chosen_sets
 from think_tui.config.loading import load_settings
 from think_tui.config.settings import Settings
+from think_tui.errors import StoreError
 from think_tui.setup.launcher import typed_command
+from think_tui.text.display import shorten
 
 # Time to find and show the first conversation, before the server's imports slow that down.
 _HEAD_START_SECONDS = 0.7
+_LOCK_SECONDS = 0.25
 
 
 def run(args: Namespace) -> int:
@@ -57,4 +61,20 @@ def watch(
     finally:
         server.stop()
         app.release()
+    _say_who_stays_held(home)
     return app.return_code or 0
+
+
+def _say_who_stays_held(home: Path) -> None:
+    """Name the agents that will wait on now that the UI has gone, and the command that frees each."""
+    from think_tui.steering import status
+    from think_tui.store.database import Database
+    from think_tui.text.secrets import mask
+
+    # The terminal may have gone too.
+    with suppress(StoreError, OSError), closing(Database(home, _LOCK_SECONDS)) as db:
+        for agent in status.of_agents(db, time.time()):
+            if agent.state == "held" or (agent.is_paused and agent.state != "ended"):
+                state = "paused" if agent.is_paused else "held"
+                remedy = f"{typed_command()} resume {agent.session}"
+                print(f'"{shorten(mask(agent.title)[0], 40)}" stays {state} until `{remedy}`.', flush=True)

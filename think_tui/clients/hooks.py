@@ -1,13 +1,26 @@
 """How a client's hooks speak. The shape that most clients share is the default. The hook loads this at every call."""
 
+import json
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+
+from think_tui.errors import ThinkError
 
 if TYPE_CHECKING:
     from pathlib import Path
 
+_DEEPEST = 32
 # `calls_done` is between a model's calls and its next request. `asks` is a dialog of the client's own.
-Moment = Literal["start", "prompt", "before_call", "after_call", "calls_done", "asks", "turn_end", "end"]
+# `last_look` is as a call starts, in a client that keeps a call which was let go waiting for those issued with it.
+Moment = Literal["start", "prompt", "before_call", "last_look", "after_call", "calls_done", "asks", "turn_end", "end"]
+
+
+class UnreadableInput(ThinkError):
+    """The hook was not sent what its client's hooks are known to send."""
+
+    def __init__(self) -> None:
+        super().__init__("Its hook could not read what the client sent. Run `think-tui doctor`, and upgrade think-tui.")
 
 
 class ClientCall(NamedTuple):
@@ -20,6 +33,8 @@ class ClientCall(NamedTuple):
     edits: Sequence[str] = ()
     is_ours: bool = False
     asks_user: bool = False
+    # Where the command runs, if the call says.
+    directory: str | None = None
 
 
 class LeadUp(NamedTuple):
@@ -56,6 +71,10 @@ class HookEvent(NamedTuple):
     lead_up: LeadUp | None = None
     batch: Sequence[ClientCall] = ()
 
+    @property
+    def is_before_a_call(self) -> bool:
+        return self.moment in ("before_call", "last_look")
+
 
 class HookDialect:
     moments: ClassVar[Mapping[str, Moment]]
@@ -63,6 +82,7 @@ class HookDialect:
     telling: ClassVar[tuple[str, ...]]
     our_tools = "mcp__think__"
     shell_tools: ClassVar[tuple[str, ...]] = ("Bash",)
+    directory_argument = "workdir"
     # The tools that put a question or a plan to the user; and those that edit, with the argument that names the file.
     dialog_tools: ClassVar[tuple[str, ...]] = ()
     edit_tools: ClassVar[Mapping[str, str]] = {}
@@ -75,6 +95,8 @@ class HookDialect:
     shows_our_replies = True
     # Whether other calls go on beside a request for permission, which names its call as the other events do.
     asks_beside_calls = False
+    # Whether a hook that fails, as ours would once its program had moved, blocks the prompt or the call.
+    blocks_on_failure = False
     # By event, the settings of a second hook that runs on while the agent is idle, and wakes it by exiting with 2.
     waking_hooks: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
 
@@ -93,13 +115,45 @@ class HookDialect:
         """
         return None
 
+    def guarded_line(self, words: Sequence[str], event: str) -> str:
+        """A POSIX shell line that runs the hook, and answers in its place if it dies or our program has gone.
+
+        Some clients block whatever a failing hook stands before, and the others run a call whose hook was killed.
+        The line uses no `$?`, which the user's shell may lack.
+        """
+        import shlex
+
+        from think_tui.session.facts import DID_NOT_RUN
+
+        line = shlex.join(words)
+        if self.moments[event] == "before_call":
+            program = shlex.join(words[: len(words) - 1 - words[::-1].index("hook")])
+            reason = f"{DID_NOT_RUN} Its hook was killed before it could answer. Try the call again."
+            refusal = json.dumps(self.refuse(HookEvent(event, "before_call", ""), reason))
+            return f"{line} || ! {program} --version >/dev/null 2>&1 || echo {shlex.quote(refusal)}"
+        if event == self.event_at("start"):
+            warning = "think-tui cannot start, so it stops no call. Run its setup again, or delete its hooks."
+            return f"{line} || echo {shlex.quote(json.dumps(self.warn(warning)))}"
+        return f"{line} || true"
+
+    def event_at(self, moment: Moment) -> str:
+        """The name of the first event at that moment."""
+        return next(name for name, each in self.moments.items() if each == moment)
+
+    def first_directory(self) -> str | None:
+        """Where the agent started, for a client that lets it change its directory."""
+        return None
+
     def read(self, sent: Mapping[str, Any]) -> HookEvent | None:
-        """`hook --event NAME` arrives as `hook_event_name`, for a client that does not send it."""
+        """The event, or None if it is of no use to us. Raises `UnreadableInput`.
+
+        `hook --event NAME` arrives as `hook_event_name`, for a client that does not send it.
+        """
         name, conversation = text_at(sent, "hook_event_name"), text_at(sent, "session_id")
-        if not (name and name in self.moments and conversation) or (
-            sent.get("agent_id") and not text_at(sent, "agent_id")
-        ):
+        if name and name not in self.moments:
             return None
+        if not (name and conversation) or (sent.get("agent_id") and not text_at(sent, "agent_id")):
+            raise UnreadableInput
         tool, arguments = text_at(sent, "tool_name"), sent.get("tool_input")
         arguments = arguments if isinstance(arguments, dict) else {}
         return HookEvent(
@@ -120,7 +174,8 @@ class HookDialect:
         command = text_at(arguments, "command") if tool in self.shell_tools else None
         path = text_at(arguments, self.edit_tools[tool]) if tool in self.edit_tools else None
         is_ours, asks_user = tool.startswith(self.our_tools), tool in self.dialog_tools
-        return ClientCall(tool, arguments, call_id, command, [path] if path else (), is_ours, asks_user)
+        directory = text_at(arguments, self.directory_argument) if command else None
+        return ClientCall(tool, arguments, call_id, command, [path] if path else (), is_ours, asks_user, directory)
 
     def diff(self, call: ClientCall) -> str:
         """What an edit would change: for each file a `+++ PATH` line, then its hunks."""
@@ -141,6 +196,10 @@ class HookDialect:
         decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": event.name, **decision}}
 
+    def warn(self, text: str) -> dict[str, Any]:
+        """Shows the text to the person, and lets the call go."""
+        return {"systemMessage": text}
+
     def keep_going(self, event: HookEvent, text: str) -> dict[str, Any]:
         return {"decision": "block", "reason": text}
 
@@ -151,6 +210,32 @@ class HookDialect:
     def waking_command(self, conversation: str, text: str) -> list[str] | None:
         """A command that gives an idle agent a prompt."""
         return None
+
+
+def read_input(raw: bytes) -> dict[str, Any]:
+    """The JSON object that the hook was sent, or an empty one if it is none."""
+    try:
+        try:
+            sent = json.loads(raw)
+        except RecursionError:
+            sent = json.loads(_outer_levels(raw.decode(errors="replace")))
+    except ValueError:
+        return {}
+    return sent if isinstance(sent, dict) else {}
+
+
+def _outer_levels(source: str) -> str:
+    """The JSON with null in place of what is nested too deep to parse. A model chooses how deep its arguments go."""
+    kept, depth = [], 0
+    for token in re.findall(r'"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++|.', source, re.DOTALL):
+        is_opening = token in "[{"
+        depth += is_opening
+        if depth <= _DEEPEST:
+            kept.append(token)
+        elif is_opening and depth == _DEEPEST + 1:
+            kept.append("null")
+        depth -= token in "]}"
+    return "".join(kept)
 
 
 def as_diff(edits: Iterable[tuple[str, str]]) -> str:

@@ -36,7 +36,7 @@ def client_logged_as(log_name: str) -> Client | None:
 def client_of_unflagged_hook(sent: Mapping[str, Any]) -> Client | None:
     """The first release installed its hook with no `--client`, and only for these two."""
     for name in ("claude", "gemini"):
-        if (hooks := (client := client_named(name)).hooks) and hooks.read(sent):
+        if (hooks := (client := client_named(name)).hooks) and str(sent.get("hook_event_name")) in hooks.moments:
             return client
     return None
 

@@ -6,10 +6,11 @@ from think_tui.clients.registry import known_clients
 from think_tui.config.project import Place
 from think_tui.config.settings import CoachSettings
 from think_tui.errors import ThinkError
-from think_tui.store import breakpoints
+from think_tui.store import breakpoints, held_calls
 from think_tui.store.breakpoints import Breakpoint
 from think_tui.store.conversation_links import hook_marker
 from think_tui.store.database import Database
+from think_tui.store.held_calls import HeldCall
 from think_tui.text.display import mend, one_line, relative, shorten
 
 # Each condition's field, and the word for it on the command line and on the screen.
@@ -41,6 +42,11 @@ def remove(db: Database, project: str, point_id: int) -> Breakpoint:
         raise ThinkError(f"This project has no breakpoint {point_id}.")
     breakpoints.remove(db, point.id)
     return point
+
+
+def held_by(db: Database, point: Breakpoint) -> list[HeldCall]:
+    """The calls that wait at it. Removing it lets none of them go."""
+    return [each for each in held_calls.undecided(db) if each.breakpoint == point.id]
 
 
 def with_hits(db: Database, project: str) -> list[tuple[Breakpoint, int]]:

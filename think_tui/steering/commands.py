@@ -148,9 +148,8 @@ class Steering:
         with self._db.transaction():
             holds.put(self._db, holds.of(self._db, session_id)._replace(review_by=self._maker if wanted else None))
 
-    def end_what_needs_a_ui(self) -> None:
-        """Pauses made in a UI, and questions, last only while one is open."""
-        holds.end_those_of_the_ui(self._db)
+    def end_questions(self) -> None:
+        """Close the open questions, which wait only while a UI is open."""
         for listing in session_list.asking(self._db):
             with self._repository.writing():
                 session = self._repository.require(listing.id)

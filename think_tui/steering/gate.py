@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from think_tui.errors import StoreError
 from think_tui.session.facts import StopCause
-from think_tui.store import breakpoints, held_calls, holds, presence
+from think_tui.store import breakpoints, held_calls, holds
 from think_tui.store.breakpoints import Breakpoint
 from think_tui.store.database import Database
 from think_tui.store.held_calls import HeldCall, HoldCause
@@ -115,8 +115,6 @@ class Gate:
         elif decision == Refuse("timeout") and call.hit and not self._pause(call.sessions):
             # Nobody has seen the call yet, so the agent must not find its way round it.
             holds.put(db, holds.of(db, call.sessions[0])._replace(paused_by="cli", passes=0))
-        if call.sessions and any(holds.find(db, each) for each in call.sessions) and not presence.is_watched(db.home):
-            holds.end_those_of_the_ui(db)
         return decision
 
     def leave(self) -> None:
@@ -149,10 +147,9 @@ class Gate:
         return None
 
     def _pause(self, sessions: Sequence[str]) -> holds.Hold | None:
-        """One made in a UI lapses when no UI is open. One that has no step to spend comes first."""
+        """The pause on any of those sessions. One that has no step to spend comes first."""
         found = (hold for session in sessions if (hold := holds.find(self._db, session)) and hold.paused_by)
-        in_force = (hold for hold in found if hold.paused_by == "cli" or presence.is_watched(self._db.home))
-        return min(in_force, key=lambda each: each.passes, default=None)
+        return min(found, key=lambda each: each.passes, default=None)
 
 
 def start_review(db: Database, session: str) -> None:

@@ -1,6 +1,5 @@
 """Steering through a client's hooks. This runs on every tool call of an agent, so it imports little."""
 
-import json
 import os
 import time
 from collections.abc import Callable
@@ -13,9 +12,9 @@ from think_tui.config.home import Folder
 from think_tui.errors import StoreBusy, StoreError
 from think_tui.steering.briefing import briefing_for
 from think_tui.steering.listener import listener_of
-from think_tui.steering.occasion import Occasion
+from think_tui.steering.occasion import LOCKED_OUT_SECONDS, Occasion
 from think_tui.steering.tracking import set_state, track
-from think_tui.store import conversation_links, pending, unheard_vetoes
+from think_tui.store import agents, conversation_links, pending, unheard_vetoes
 from think_tui.store.database import Database, store_file
 
 # The first release installed its hook with a timeout of 600 s.
@@ -32,12 +31,11 @@ class Line(NamedTuple):
     is_cut: Callable[[], bool] = lambda: False
 
 
-class _Unmet(StoreBusy):
-    """A breakpoint holds the call of an agent that could not be stored, so the person could not yet see it."""
-
-
 def handle(home: Folder, client: Client, sent: dict[str, Any], line: Line) -> None:
-    """Let the call go, hold it or refuse it, and tell the model what waits for it. It never grants a permission."""
+    """Let the call go, hold it or refuse it, and tell the model what waits for it. It never grants a permission.
+
+    If it raises before it has spoken, the caller owes the client `faults.answer_to_fault`.
+    """
     if not ((hooks := client.hooks) and (event := hooks.read(sent))):
         return None
     if not os.path.exists(home if line.patience else store_file(home)):
@@ -48,45 +46,43 @@ def handle(home: Folder, client: Client, sent: dict[str, Any], line: Line) -> No
         try:
             with closing(Database(home, _LOCK_SECONDS)) as db:
                 return _visit(db, name, hooks, event, line)
-        except StoreBusy as error:
-            # If the store cannot even be read, any pause may be this agent's.
-            may_be_paused = _is_gated(event) and pending.pause_marker(home).exists()
-            if not (may_be_paused or isinstance(error, _Unmet)) or line.is_cut():
+        except StoreBusy:
+            from think_tui.steering.faults import may_be_stopped
+
+            is_worth_waiting = time.time() - line.began < min(LOCKED_OUT_SECONDS, line.patience or HOLD_SECONDS)
+            if not (is_worth_waiting and may_be_stopped(home, hooks, event)) or line.is_cut():
                 raise
             time.sleep(_LOCK_SECONDS)
-            if time.time() - line.began > (line.patience or HOLD_SECONDS):
-                from think_tui.steering.wording import refusal
-
-                return line.emit(json.dumps(hooks.refuse(event, refusal("timeout", ""))))
-
-
-def _is_gated(event: HookEvent) -> bool:
-    """A call of our own tools meets the gate in the server."""
-    return event.moment == "before_call" and not (event.call and event.call.is_ours)
 
 
 def _place_veto(db: Database, hooks: HookDialect, event: HookEvent, session: str) -> None:
     """Our server cannot tell in which response of the model's its reply carried a veto. The log can."""
     veto = unheard_vetoes.find(db, session, event.agent)
     if veto and not (veto.is_answered or veto.response) and (response := hooks.lead_up(event).response):
-        with suppress(StoreError):
+        with suppress(StoreError), db.transaction():
             unheard_vetoes.put(db, session, event.agent, response, veto.note_session, veto.note)
 
 
 def _visit(db: Database, client: str, hooks: HookDialect, event: HookEvent, line: Line) -> None:
-    known = track(db, client, hooks, event, line.patience is not None and "calls_done" in hooks.moments.values())
+    if event.moment != "last_look":
+        known = track(db, client, hooks, event, line.patience is not None and "calls_done" in hooks.moments.values())
+    elif seen := agents.find(db, event.conversation):
+        known = seen
+    else:
+        return
     if known.state == "permission" and event.moment == "after_call" and hooks.is_still_asking(event):
         with suppress(StoreError), db.transaction():
             set_state(db, event.conversation, "permission", known.continued)
     is_ours = event.call is not None and event.call.is_ours
     if is_ours and event.moment == "after_call":
         _place_veto(db, hooks, event, known.session)
-    if event.moment in ("asks", "end") or (is_ours and (hooks.shows_our_replies or event.moment == "before_call")):
+    if event.moment in ("asks", "end") or (is_ours and (hooks.shows_our_replies or event.is_before_a_call)):
         return
     listener = listener_of(db, known, event.agent, event.directory)
     occasion = Occasion(db, hooks, event, known, listener, line.began)
     if occasion.hit and occasion.hit.deny is None and not known.session:
-        raise _Unmet(f"The store {db.path} cannot be written.")
+        # The agent could not be stored, so the person would not see the held call.
+        raise db.busy()
     briefing = briefing_for(db, listener, event) if event.can_tell else None
     if occasion.hit or briefing is not None or pending.is_anything_pending(db, listener.sessions, line.began):
         from think_tui.steering.hook_exchange import HookExchange

@@ -12,7 +12,7 @@ from think_tui.session.facts import CallStopped
 from think_tui.steering import wording
 from think_tui.steering.gate import POLL_SECONDS, Decision, Gate, Go, Hold, Passage, Refuse, start_review
 from think_tui.steering.listener import notes_for
-from think_tui.steering.occasion import Occasion
+from think_tui.steering.occasion import LOCKED_OUT_SECONDS, Occasion
 from think_tui.steering.tracking import set_doing, set_state, subject_of
 from think_tui.store import advice_queue, holds, lessons, note_queue, stops, unheard_vetoes
 from think_tui.store.held_calls import HeldCall, HeldKind
@@ -45,7 +45,9 @@ class HookExchange:
         self._briefing = briefing
         self._emit, self._is_cut = emit, is_cut
         self._holds_after = holds_after
-        self._is_call = self._event.moment == "before_call"
+        self._is_call = self._event.is_before_a_call
+        self._is_last_look = self._event.moment == "last_look"
+        self._locked_out_since: float | None = None
         self._reviewed: str | None = None
         self._has_spoken = self._was_paused = False
         self._stack = ExitStack()
@@ -62,18 +64,19 @@ class HookExchange:
                     try:
                         decision = self._gate.look(passage := self._passage())
                     except StoreBusy:
-                        if isinstance(decision, Go) or self._gate.is_out_of_time:
+                        if isinstance(decision, Go) or self._has_waited_out_the_lock():
                             raise
                         continue
                     if isinstance(decision, Hold) and self._gate.is_still_held(passage):
+                        self._locked_out_since = None
                         self._db.check_in_place()
                         time.sleep(POLL_SECONDS)
                     elif self._settle(decision):
                         return
-            except Exception:
-                if not (self._is_call and isinstance(decision, Hold | Refuse)) or self._has_spoken:
+            except Exception as fault:
+                if not self._is_call or decision == Go() or self._has_spoken:
                     raise
-                self._refuse_unrecorded(decision)
+                self._refuse_unrecorded(decision, fault)
 
     def _settle(self, foreseen: Decision) -> bool:
         """Act on the gate's decision. Returns False while the call is held."""
@@ -87,19 +90,29 @@ class HookExchange:
                 if isinstance(decision := self._gate.decide(self._passage()), Hold):
                     return False
                 self._conclude(decision)
-        except StoreError:
+        except StoreError as fault:
             if self._has_spoken or foreseen == Go():
                 return True
-            if isinstance(foreseen, Refuse) or self._gate.is_out_of_time:
+            if isinstance(foreseen, Refuse) or not isinstance(fault, StoreBusy) or self._has_waited_out_the_lock():
                 raise
             # A locked store frees nobody, and a step that cannot be counted is not taken.
             time.sleep(POLL_SECONDS)
             return False
         return True
 
-    def _refuse_unrecorded(self, decision: Decision) -> None:
-        cause, reason = decision if isinstance(decision, Refuse) else Refuse("timeout")
-        text = wording.VETO_FOLLOWS if cause == "veto" else wording.refusal(cause, reason)
+    def _has_waited_out_the_lock(self) -> bool:
+        """Whether to give up on a locked store. Giving up refuses a call, but would let a reviewed turn end."""
+        self._locked_out_since = self._locked_out_since or time.monotonic()
+        is_long = time.monotonic() - self._locked_out_since > LOCKED_OUT_SECONDS
+        return self._gate.is_out_of_time or (self._is_call and is_long)
+
+    def _refuse_unrecorded(self, decision: Decision, fault: Exception) -> None:
+        if not isinstance(decision, Refuse):
+            text = wording.undecided(fault)
+        elif decision.cause == "veto":
+            text = f"{wording.VETO_FOLLOWS} {wording.unrecorded(fault)}"
+        else:
+            text = wording.refusal(decision.cause, decision.reason, [wording.unrecorded(fault)])
         self._say(self._hooks.refuse(self._event, text))
 
     def _be_present(self) -> str:
@@ -124,6 +137,8 @@ class HookExchange:
         listener = self._listener
         # A note answers a review.
         is_gated = self._is_call or self._holds_after or bool(self._reviewed and not self._notes())
+        # At a last look the call has been let go, so only a veto can still stop it.
+        is_gated = is_gated and not self._is_last_look
         return Passage(
             listener.sessions if is_gated else (),
             takes_step=self._is_call,
@@ -148,6 +163,9 @@ class HookExchange:
             return veto
         if veto.is_answered:
             return None
+        if self._is_last_look:
+            # Had the model issued this call since, the look before this one would have marked the veto as answered.
+            return veto
         if veto.response and (response := occasion.lead_up.response):
             return veto if response == veto.response else None
         return veto if occasion.known.ends_batches and occasion.began - veto.at < _BATCH_SECONDS else None

@@ -12,6 +12,8 @@ from think_tui.store.breakpoints import Breakpoint
 from think_tui.store.database import Database
 
 _FOLLOWER_SECONDS = 1.0
+# How long a call that may have to be stopped waits for a locked store, before it is refused for that cause.
+LOCKED_OUT_SECONDS = 4.0
 
 
 class Occasion:
@@ -58,7 +60,9 @@ class Occasion:
         from think_tui.steering.matching import Circumstances, first_hit
 
         edits = [os.path.join(self.event.directory or "", each.replace("\0", "")) for each in call.edits]
-        return first_hit(points, Circumstances(call.tool, call.command, edits, lambda: self.thought, self._was_nudged))
+        directory = os.path.join(self.event.directory or "", call.directory or "").replace("\0", "")
+        met = Circumstances(call.tool, call.command, edits, lambda: self.thought, self._was_nudged, directory)
+        return first_hit(points, met)
 
     def _was_nudged(self, point: Breakpoint) -> bool:
         self._let_the_follower_catch_up()

@@ -146,8 +146,7 @@ class _Survey:
         self._now = now
         self._waits = [each for each in holds.waits(db) if presence.is_alive(db.home, each.process)]
         self._held = held_calls.undecided(db)
-        makers = ("cli", "ui") if presence.is_watched(db.home) else ("cli",)
-        self._paused = {each.session for each in holds.every(db) if each.paused_by in makers}
+        self._paused = {each.session for each in holds.every(db) if each.paused_by}
         self._links = {each.session: each for each in conversation_links.every(db) if each.certain}
         self._hosts = conversation_links.hosts(db)
 

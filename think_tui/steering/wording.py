@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from think_tui.errors import ThinkError
 from think_tui.session.facts import DID_NOT_RUN, StopCause
 
 _USER = "The user, watching in think-tui,"
@@ -29,6 +30,30 @@ def refusal(cause: StopCause, reason: str, lines: Sequence[str] = ()) -> str:
         "timeout": [STILL_PAUSED],
     }[cause]
     return f"{DID_NOT_RUN} " + "\n".join([*opening, *lines])
+
+
+def undecided(fault: BaseException) -> str:
+    """The reason for refusing a call that the gate could not decide."""
+    return (
+        f"{DID_NOT_RUN} The user has a breakpoint, a pause or a veto here, and think-tui could not apply it. "
+        f"{_explained(fault)} Stop, and pass this on to the user: it is theirs to mend."
+    )
+
+
+def unrecorded(fault: BaseException) -> str:
+    """What follows a refusal that the gate decided, but could not store."""
+    return f"think-tui could not record this. {_explained(fault)}"
+
+
+def unwatched(fault: BaseException) -> str:
+    """The warning for the person, when the hook failed at a call that nothing was set to stop."""
+    return f"think-tui cannot watch this agent. {_explained(fault)} No breakpoint, pause or veto stands, so it goes on."
+
+
+def _explained(fault: BaseException) -> str:
+    if isinstance(fault, ThinkError):
+        return f"{fault!s:.600}"
+    return f"Its hook failed ({type(fault).__name__}: {fault!s:.200}). Run `think-tui doctor`."
 
 
 def stop_row(cause: StopCause, subject: str, reason: str) -> str:

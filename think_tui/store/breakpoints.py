@@ -22,7 +22,8 @@ class Breakpoint(NamedTuple):
 
 def add(db: Database, point: Breakpoint) -> Breakpoint:
     point = point._replace(created=time.time())
-    return point._replace(id=db.insert("INSERT INTO breakpoints VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", point[1:]))
+    with db.transaction():
+        return point._replace(id=db.insert("INSERT INTO breakpoints VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", point[1:]))
 
 
 def remove(db: Database, point: int) -> None:

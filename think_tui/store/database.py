@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from think_tui.config.home import Folder, as_path, make_folder, unwritable
 from think_tui.errors import StoreBusy, StoreError
+from think_tui.store import standing
 from think_tui.store.migrations import APPLICATION_ID, MIGRATIONS, USER_VERSION
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ _OTHER_SCHEMA = ("no such table", "no such column", "table ")
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "is held by another program. Close that program and try again",
     sqlite3.SQLITE_FULL: "cannot grow: the disk is full. Free some space and try again",
-    sqlite3.SQLITE_IOERR: "could not be read or written: the disk is full or failing",
+    sqlite3.SQLITE_IOERR: "could not be read or written: the disk is full or failing. Free some space, or check it",
     sqlite3.SQLITE_READONLY: "is read-only. Make it and its folder writable, or choose another with --home",
     sqlite3.SQLITE_CANTOPEN: "cannot be opened. Make it and its folder writable, or choose another with --home",
     sqlite3.SQLITE_CORRUPT: "is damaged, and was left as it is. Move it aside to start a new one",
@@ -109,14 +110,34 @@ class Database:
         self.writing = True
         try:
             yield
+            stands, published = self._standing(), standing.read(self._folder)
+            if not stands <= published:
+                standing.write(self._folder, stands | published)
             self.run("COMMIT")
         except BaseException:
-            if self._connection:
-                with suppress(sqlite3.Error):
-                    self._connection.rollback()
+            self._roll_back()
             raise
         finally:
             self.writing = False
+        if not published <= stands:
+            self._retract_standing()
+
+    def _roll_back(self) -> None:
+        if self._connection:
+            with suppress(sqlite3.Error):
+                self._connection.rollback()
+
+    def _standing(self) -> set[str]:
+        return {name for (name,) in self.run(standing.QUERY)}
+
+    def _retract_standing(self) -> None:
+        """Take what has ended out of the standing file. If that fails, the next transaction tries again."""
+        try:
+            with suppress(StoreError), self.waiting_at_most(_TURN_SECONDS):
+                self.run("BEGIN IMMEDIATE")
+                standing.write(self._folder, self._standing())
+        finally:
+            self._roll_back()
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -160,17 +181,15 @@ class Database:
     def _connect(self) -> sqlite3.Connection:
         make_folder(self._folder)
         try:
-            with _only_opener(self._folder):
-                self._prepare_file()
-                connection = sqlite3.connect(self._file, timeout=0.008, isolation_level=None, check_same_thread=False)
-                self._connection, self._cursor = connection, connection.cursor()
-                self._configure()
-                store, wal = map(os.stat, self._files)
+            self._prepare_file()
+            connection = sqlite3.connect(self._file, timeout=0.008, isolation_level=None, check_same_thread=False)
+            self._connection, self._cursor = connection, connection.cursor()
+            self._configure()
+            store, wal = map(os.stat, self._files)
             if self._missing_steps():
                 # A new index reads the whole log. Have that come from the disk now, while we hold no lock.
                 self.run("SELECT count(*) FROM events NOT INDEXED")
-                with _only_opener(self.home):
-                    self._migrate()
+                self._migrate()
         except BaseException as error:
             self.close()
             if isinstance(error, OSError):
@@ -182,13 +201,20 @@ class Database:
         self.generation += 1
         return connection
 
-    def _prepare_file(self) -> None:
-        if not os.path.exists(self._file):
+    def _create_file(self) -> None:
+        with _only_creator(self._folder, self.patience or LOCK_PATIENCE_SECONDS):
+            if os.path.exists(self._file):
+                return
             # A process that still has a deleted store open must not share its log with the new one.
             for name in self._companions:
                 as_path(name).unlink(missing_ok=True)
+            standing.write(self._folder, set())
             os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
-        elif 0 < os.path.getsize(self._file) < len(_SQLITE_HEADER):
+
+    def _prepare_file(self) -> None:
+        if not os.path.exists(self._file):
+            self._create_file()
+        elif (size := os.path.getsize(self._file)) < len(_SQLITE_HEADER) and (size or standing.read(self._folder)):
             # SQLite takes a file this short for an empty database, and would write over it.
             raise StoreError(f"The store {self.path} {_CAUSES[sqlite3.SQLITE_NOTADB]}.")
         elif os.access(self._file, os.W_OK):
@@ -243,16 +269,20 @@ class Database:
             "Please restart think-tui, and the agent that runs it; if this stays, upgrade."
         )
 
+    def busy(self) -> StoreBusy:
+        return StoreBusy(f"The store {self.path} {_CAUSES[sqlite3.SQLITE_BUSY]}.")
+
     def damaged(self, session: str) -> StoreError:
         return StoreError(f"Session {session} is damaged in {self.path}, and was left as it is.")
 
     def _explain(self, error: sqlite3.Error) -> StoreError:
         if str(error).startswith(_OTHER_SCHEMA):
             return self.too_new()
-        if _code(error) in _CAUSES and _code(error) != sqlite3.SQLITE_BUSY:
+        if _code(error) == sqlite3.SQLITE_BUSY:
+            return self.busy()
+        if _code(error) in _CAUSES:
             self.close()
-        kind = StoreBusy if _code(error) == sqlite3.SQLITE_BUSY else StoreError
-        return kind(f"The store {self.path} {_CAUSES.get(_code(error), f'failed: {error}')}.")
+        return StoreError(f"The store {self.path} {_CAUSES.get(_code(error), f'failed: {error}')}.")
 
 
 def store_file(home: Folder) -> str:
@@ -269,16 +299,22 @@ def _code(error: sqlite3.Error) -> int:
 
 
 @contextmanager
-def _only_opener(home: Folder) -> Iterator[None]:
+def _only_creator(home: Folder, patience: float) -> Iterator[None]:
     """Let one process at a time create the store. Windows needs no lock: an open file cannot be deleted there."""
     if sys.platform == "win32":
         yield
         return
     import fcntl
 
-    folder = os.open(home, os.O_RDONLY)
+    folder, deadline = os.open(home, os.O_RDONLY), time.monotonic() + patience
     try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
+        while True:
+            with suppress(BlockingIOError):
+                fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            if time.monotonic() > deadline:
+                raise StoreBusy(f"The store {store_file(home)} {_CAUSES[sqlite3.SQLITE_BUSY]}.")
+            time.sleep(_TURN_SECONDS)
         yield
     finally:
         os.close(folder)

@@ -5,13 +5,11 @@ Sessions that inherit a hold share its `origin`, so resuming any of them resumes
 
 import os
 import time
-from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from think_tui.session.events import HoldChanged
 from think_tui.store import events, presence
 from think_tui.store.database import Database
-from think_tui.store.pending import pause_marker
 
 Maker = Literal["ui", "cli"]
 
@@ -57,15 +55,6 @@ def put(db: Database, hold: Hold) -> None:
     for (member,) in db.run("SELECT session FROM holds WHERE origin = ?", (hold.origin,)):
         events.append(db, member, HoldChanged(*state), time.time())
     db.run("DELETE FROM holds WHERE paused_by IS NULL AND review_by IS NULL")
-    update_pause_marker(db)
-
-
-def update_pause_marker(db: Database) -> None:
-    with suppress(OSError):
-        if db.value("SELECT 1 FROM holds WHERE paused_by IS NOT NULL"):
-            pause_marker(db.home).touch(0o600)
-        else:
-            pause_marker(db.home).unlink(missing_ok=True)
 
 
 def inherit(db: Database, session: str, caller: str) -> None:
@@ -80,17 +69,6 @@ def share(db: Database, source: str, session: str) -> None:
     """Put the session under the other's hold, if that has one."""
     sql = "INSERT OR IGNORE INTO holds SELECT ?, origin, paused_by, review_by, passes FROM holds WHERE session = ?"
     db.run(sql, (session, source))
-
-
-def end_those_of_the_ui(db: Database) -> None:
-    if not any("ui" in (hold.paused_by, hold.review_by) for hold in every(db)):
-        return
-    with db.transaction():
-        for hold in every(db):
-            ended = hold._replace(paused_by=None, passes=0) if hold.paused_by == "ui" else hold
-            ended = ended._replace(review_by=None) if hold.review_by == "ui" else ended
-            if ended != hold:
-                put(db, ended)
 
 
 def begin_wait(db: Database, session: str, process: str) -> str:

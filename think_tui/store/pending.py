@@ -1,12 +1,6 @@
 """A hook's first questions. Apart from the tables' own modules, which are slow to import."""
 
-from typing import TYPE_CHECKING
-
-from think_tui.config.home import Folder, as_path
 from think_tui.store.database import Database
-
-if TYPE_CHECKING:
-    from pathlib import Path
 
 
 def is_anything_pending(db: Database, sessions: list[str], began: float) -> bool:
@@ -21,8 +15,3 @@ def has_vetoes(db: Database, sessions: list[str]) -> bool:
     sql = f"""SELECT 1 FROM events WHERE session IN ({", ".join("?" * len(sessions))}) AND kind = 'note'
         AND json_extract(data, '$.kind') = 'veto' LIMIT 1"""
     return bool(db.value(sql, sessions))
-
-
-def pause_marker(home: Folder) -> "Path":
-    """A file that exists while any agent is paused, for a hook that cannot even read the store."""
-    return as_path(home) / "paused"

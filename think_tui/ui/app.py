@@ -95,7 +95,7 @@ class ThinkApp(Host, inherit_bindings=False):
         self.run_worker(self._watch_store())
 
     def release(self) -> None:
-        """Call once the app has ended. It frees any agent that this UI was the last to hold."""
+        """Call once the app has ended. If this UI was the last, open questions end. Pauses stay."""
         self.ui.set_following_transcripts(False)
         self.view.keep_what_was_seen()
         self._presence.close()
@@ -137,7 +137,7 @@ class ThinkApp(Host, inherit_bindings=False):
             ui.attempt(lambda: ui.watcher.take(Change()))
 
     def _end_on_signal(self) -> None:
-        # With the terminal gone, Textual can wait for ever to write to it, and we would keep the port and any pause.
+        # With the terminal gone, Textual can wait for ever to write to it, and we would keep the port.
         last_resort = threading.Timer(_SECONDS_TO_END, os._exit, (1,))
         last_resort.daemon = True
         last_resort.start()
@@ -146,4 +146,4 @@ class ThinkApp(Host, inherit_bindings=False):
     def _end_leftovers(self) -> None:
         if not presence.is_watched(self.ui.repository.home):
             with suppress(StoreError):
-                self.ui.steering.end_what_needs_a_ui()
+                self.ui.steering.end_questions()

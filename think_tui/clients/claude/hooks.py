@@ -59,6 +59,9 @@ class ClaudeHooks(HookDialect):
             return event._replace(batch=calls)
         return event
 
+    def first_directory(self) -> str | None:
+        return os.environ.get("CLAUDE_PROJECT_DIR")
+
     def diff(self, call: ClientCall) -> str:
         from think_tui.clients.claude.calls import meant
 

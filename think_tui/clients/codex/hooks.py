@@ -46,7 +46,7 @@ class CodexHooks(HookDialect):
 
     def refuse(self, event: HookEvent, reason: str) -> dict[str, Any]:
         refusal = super().refuse(event, reason)
-        if event.call and _is_from_script(event.call):
+        if event.call is None or _is_from_script(event.call):
             # A script can catch the refusal and print nothing.
             refusal["hookSpecificOutput"]["additionalContext"] = reason
         return refusal

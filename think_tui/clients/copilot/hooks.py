@@ -5,7 +5,16 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from think_tui.clients.hooks import ClientCall, HookDialect, HookEvent, LeadUp, Moment, as_diff, text_at
+from think_tui.clients.hooks import (
+    ClientCall,
+    HookDialect,
+    HookEvent,
+    LeadUp,
+    Moment,
+    UnreadableInput,
+    as_diff,
+    text_at,
+)
 from think_tui.config.home import as_path
 
 _DIALOGS = ("permission_prompt", "elicitation_dialog")
@@ -14,9 +23,10 @@ _EDITING_TOOLS = ("edit", "create", "apply_patch", "str_replace_editor")
 
 
 class CopilotHooks(HookDialect):
-    # `permissionRequest` is no sign of a dialog: it also comes for a call that a rule then allows.
+    # `permissionRequest` is no sign of a dialog: it comes as any call starts that a rule may forbid.
     moments: ClassVar[Mapping[str, Moment]] = {
         "preToolUse": "before_call",
+        "permissionRequest": "last_look",
         "postToolUse": "after_call",
         "postToolUseFailure": "after_call",
         "sessionStart": "start",
@@ -34,30 +44,30 @@ class CopilotHooks(HookDialect):
     shell_tools = ("bash", "powershell")
     dialog_tools = ("ask_user", "exit_plan_mode")
     most_continuations = 8
+    blocks_on_failure = True
 
     def __init__(self, folder: str) -> None:
         super().__init__(lambda: as_path(folder) / "hooks" / "think-tui.json")
         self._sessions = os.path.join(folder, "session-state")
 
     def own_file(self, command: Sequence[str], patience: int, timeout: int) -> str:
-        import shlex
-
         def hook(event: str) -> dict[str, Any]:
             words = [*command, "--patience", str(patience), "--event", event]
             quoted = " ".join("'{}'".format(word.replace("'", "''")) for word in words)
-            # It denies a call whose hook fails, so every call would be denied once our program had moved.
-            lines = {"bash": f"{shlex.join(words)} || true", "powershell": f"& {quoted}; exit 0"}
+            lines = {"bash": self.guarded_line(words, event), "powershell": f"& {quoted}; exit 0"}
             return {"type": "command", **lines, "timeoutSec": timeout}
 
         return json.dumps({"version": 1, "hooks": {event: [hook(event)] for event in self.moments}}, indent=2) + "\n"
 
     def read(self, sent: Mapping[str, Any]) -> HookEvent | None:
         name, agent = text_at(sent, "hook_event_name"), text_at(sent, "agentId")
-        if not (name and name in self.moments) or _is_passed_over(name, sent):
+        if name and (name not in self.moments or _is_passed_over(name, sent)):
             return None
-        if not (conversation := self._conversation(sent) if agent else text_at(sent, "sessionId")):
-            return None
-        tool, arguments, at = text_at(sent, "toolName"), sent.get("toolArgs"), sent.get("timestamp")
+        conversation = self._conversation(sent) if agent else text_at(sent, "sessionId")
+        if not (name and conversation):
+            raise UnreadableInput
+        tool, at = text_at(sent, "toolName"), sent.get("timestamp")
+        arguments = sent.get("toolArgs") or sent.get("toolInput")
         # A patch comes as bare text.
         arguments = arguments if isinstance(arguments, dict) else {"input": arguments} if arguments else {}
         call = self.call(tool, arguments, None) if tool else None
@@ -121,7 +131,12 @@ class CopilotHooks(HookDialect):
     def tell(self, event: HookEvent, text: str) -> dict[str, Any]:
         return {"additionalContext": text}
 
+    def warn(self, text: str) -> dict[str, Any]:
+        return {"type": "progress", "message": text}
+
     def refuse(self, event: HookEvent, reason: str) -> dict[str, Any]:
+        if event.moment == "last_look":
+            return {"behavior": "deny", "message": reason}
         return {"permissionDecision": "deny", "permissionDecisionReason": reason}
 
 

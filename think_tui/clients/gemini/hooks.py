@@ -19,9 +19,11 @@ class GeminiHooks(HookDialect):
     telling = ("AfterTool", "SessionStart", "BeforeAgent")
     our_tools = "mcp_think_"
     shell_tools = ("run_shell_command",)
+    directory_argument = "dir_path"
     dialog_tools = ("ask_user", "exit_plan_mode")
     edit_tools: ClassVar[Mapping[str, str]] = {"write_file": "file_path", "replace": "file_path"}
     timeout_units_in_a_second = 1000
+    blocks_on_failure = True
 
     def read(self, sent: Mapping[str, Any]) -> HookEvent | None:
         event = super().read(sent)

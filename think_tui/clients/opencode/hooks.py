@@ -56,6 +56,9 @@ class OpencodeHooks(HookDialect):
     def refuse(self, event: HookEvent, reason: str) -> dict[str, Any]:
         return self.tell(event, reason)
 
+    def warn(self, text: str) -> dict[str, Any]:
+        return {"warning": text}
+
     def keep_going(self, event: HookEvent, text: str) -> dict[str, Any]:
         return self.tell(event, text)
 

@@ -11,14 +11,15 @@ function launch(sent, flags) {
   // In a group of its own: if Ctrl-C ended the hook before opencode, a held call would run.
   const options = { stdio: ["pipe", "pipe", "ignore"], detached: process.platform !== "win32", windowsHide: true };
   const child = spawn(command[0], [...command.slice(1), "--patience", String(patience), ...flags], options);
-  const exited = new Promise((resolve) => child.on("error", resolve).on("close", resolve));
+  // Gives the signal that killed it, if one did.
+  const exited = new Promise((resolve) => child.on("error", () => resolve()).on("close", (_, by) => resolve(by)));
   child.stdin.on("error", () => {}).write(JSON.stringify(sent) + "\n");
   return { child, exited };
 }
 
 // One run of the hook. It keeps what it said as delivered only if `take` returns true, and we then confirm it.
-// Closing its input ends its wait. `done` gives false if we cut it short, and true however else it ends.
-function start(sent, take, flags) {
+// Closing its input ends its wait. `done` gives false if it was cut short, killed or too slow, and else true.
+function start(sent, take, warn, flags) {
   const { child, exited } = launch(sent, ["--confirm", ...flags]);
   let finish, isOver, isTaking;
   const done = new Promise((resolve) => {
@@ -29,13 +30,17 @@ function start(sent, take, flags) {
       resolve(isWhole);
     };
   });
-  const timer = setTimeout(() => finish(true), timeout * 1000);
-  exited.then(() => finish(true));
+  const timer = setTimeout(() => finish(false), timeout * 1000);
+  // A program whose libraries have gone aborts as it starts, which must not stop the agent.
+  exited.then((signal) => finish(!signal || signal === "SIGABRT"));
   let heard = "";
   child.stdout.setEncoding("utf8").on("data", async (chunk) => {
     if (!(heard += chunk).endsWith("\n") || isOver) return;
     isTaking = true;
-    const isTaken = await attempt(() => take(JSON.parse(heard).text));
+    const isTaken = await attempt(() => {
+      const { text, warning } = JSON.parse(heard);
+      return warning ? void warn(warning) : take(text);
+    });
     child.stdin.end(isTaken ? "y" : undefined);
   });
   return { done, cut: () => finish(false) };
@@ -54,6 +59,7 @@ export const ThinkTui = async ({ client, directory }) => {
   const sessions = new Map();
   const endings = new Map();
   let isDisposed = false;
+  const warn = (message) => attempt(() => client.tui.showToast({ body: { message, variant: "warning" } }));
 
   function sessionOf(id) {
     if (!sessions.has(id)) {
@@ -91,7 +97,7 @@ export const ThinkTui = async ({ client, directory }) => {
     endingOf(root);
     const agent_id = root === session ? undefined : session.id;
     const sent = { hook_event_name: name, session_id: root.id, agent_id, cwd: directory, ...more };
-    const hook = start(sent, take, flags);
+    const hook = start(sent, take, warn, flags);
     session.runs.add(hook);
     return hook.done.finally(() => session.runs.delete(hook));
   }

@@ -12,7 +12,7 @@ from textual.widgets import Input, Static
 from think_tui.config.project import Place
 from think_tui.steering import breakpoints
 from think_tui.store.breakpoints import Breakpoint
-from think_tui.text.display import counted, one_line
+from think_tui.text.display import counted, one_line, shorten
 from think_tui.ui.render.lines import Line, cut_line, spread
 from think_tui.ui.screens.dialog import Dialog, Key
 from think_tui.ui.screens.project_list import ProjectList
@@ -21,9 +21,8 @@ from think_tui.ui.screens.project_list import ProjectList
 Entry = tuple[Breakpoint, int]
 
 _HELP = {
-    "command": "Text anywhere in a shell command. * is a wildcard, and case matters.",
-    "path": "A file about to be edited, from the worktree: *.lock, src/**/*.py, or a folder. "
-    "Edits by shell commands are not seen.",
+    "command": "A command that is run, with its flags in any order or spelling. * is a wildcard.",
+    "path": "A file about to be written, moved or deleted, from the worktree: *.lock, src/**/*.py, or a folder.",
     "tool": "The client's name for the tool, or its last part, in any case. * is a wildcard.",
     "thought": "Text in the reasoning or message that led to the call, in any case.",
     "rule": f"The first call after a nudge: {', '.join(breakpoints.rule_names())}.",
@@ -100,12 +99,17 @@ class BreakpointList(ProjectList[Entry]):
         super().__init__(place.project)
         self._place = place
         self._offer = offer
+        self._removed: list[Breakpoint] = []
 
     def entries(self) -> Sequence[Entry]:
         offered = [(self._offer, 0)] if self._offer else []
         return [*offered, *breakpoints.with_hits(self.ui.repository.db, self._place.project)]
 
     def heading(self) -> str:
+        if held := [call for point in self._removed for call in breakpoints.held_by(self.ui.repository.db, point)]:
+            go, refuse = map(self.ui.keymap.label, ("step", "veto"))
+            subject = shorten(held[0].subject or held[0].tool, 60)
+            return f"`{subject}` stays held. Close this, then {go} lets it run and {refuse} refuses it."
         has_any = any(point.id for point, _ in self.choices.entries)
         return f"{'' if has_any else 'None yet. '}Each stops a call before it runs."
 
@@ -136,7 +140,7 @@ class BreakpointList(ProjectList[Entry]):
         def save(wanted: Breakpoint) -> None:
             saved = self._add(wanted)
             if start.id and saved.id != start.id:
-                breakpoints.remove(self.ui.repository.db, start.project, start.id)
+                self._removed.append(breakpoints.remove(self.ui.repository.db, start.project, start.id))
             if start is self._offer:
                 self._offer = None
                 self.reload(lambda each: each[0].id == saved.id)
@@ -150,3 +154,4 @@ class BreakpointList(ProjectList[Entry]):
 
     def _remove(self, point: Breakpoint) -> None:
         self.can_undo(self._add, breakpoints.remove(self.ui.repository.db, point.project, point.id))
+        self._removed.append(point)

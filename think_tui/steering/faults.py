@@ -1,0 +1,42 @@
+"""What the hook answers when it has failed. It uses no store, since that is the usual cause."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from think_tui.clients.hooks import HookDialect, HookEvent, text_at
+from think_tui.config.home import Folder
+from think_tui.config.project import place_of
+from think_tui.steering import wording
+from think_tui.store import standing
+
+
+def answer_to_fault(
+    home: Folder, hooks: HookDialect, sent: Mapping[str, Any], fault: BaseException
+) -> dict[str, Any] | None:
+    """A refusal of the call if anything stands in its way, else a warning for the person. None if no call is due."""
+    event = _event_in(hooks, sent)
+    if event is None:
+        return None
+    if may_be_stopped(home, hooks, event):
+        return hooks.refuse(event, wording.undecided(fault))
+    return hooks.warn(wording.unwatched(fault)) if event.moment == "before_call" else None
+
+
+def may_be_stopped(home: Folder, hooks: HookDialect, event: HookEvent) -> bool:
+    """Whether the event is a call for whose project or agent a breakpoint, a pause or a veto stands."""
+    # A call of our own tools meets the gate in the server.
+    if not event.is_before_a_call or (event.call and event.call.is_ours):
+        return False
+    directories = [each for each in (event.directory, hooks.first_directory()) if each and "\0" not in each]
+    return standing.concerns(home, event.conversation, [place_of(each).project for each in directories])
+
+
+def _event_in(hooks: HookDialect, sent: Mapping[str, Any]) -> HookEvent | None:
+    """As much of the event as can be read. One with no name may be a call, and is taken for one."""
+    with suppress(Exception):
+        return hooks.read(sent)
+    name = text_at(sent, "hook_event_name") or hooks.event_at("before_call")
+    if name not in hooks.moments:
+        return None
+    return HookEvent(name, hooks.moments[name], text_at(sent, "session_id") or "", directory=text_at(sent, "cwd"))

@@ -1,0 +1,59 @@
+"""A file beside the store that says where a breakpoint, a pause or a veto stands.
+
+The hook reads it when it cannot use the store. It may name too much, but never too little: a name is added before
+the commit that needs it, and taken out only after the commit that ends it.
+"""
+
+import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+
+from think_tui.config.home import Folder, as_path, unwritable, write_atomically
+
+_AGENT, _PROJECT = "agent ", "project "
+# What a file that cannot be read is taken to say.
+_ANYWHERE = "anywhere"
+QUERY = f"""WITH RECURSIVE steered (session) AS (
+        SELECT session FROM holds WHERE paused_by IS NOT NULL
+        UNION ALL SELECT session FROM mailbox WHERE json_extract(message, '$.kind') = 'veto'
+        UNION ALL SELECT session FROM unheard_vetoes WHERE NOT is_answered
+    ), reached (conversation) AS (
+        SELECT conversation FROM steered CROSS JOIN sessions ON id = session WHERE conversation IS NOT NULL
+        UNION SELECT conversation FROM steered CROSS JOIN links USING (session)
+        UNION SELECT agents.conversation FROM reached CROSS JOIN agents ON predecessor = reached.conversation
+    )
+    SELECT '{_AGENT}' || conversation FROM reached UNION ALL SELECT '{_PROJECT}' || project FROM breakpoints"""
+
+
+def read(home: Folder) -> set[str]:
+    try:
+        with open(_file(home), "rb") as file:
+            return set(map(str, json.load(file)))
+    except (FileNotFoundError, NotADirectoryError):
+        return set()
+    except (OSError, ValueError, TypeError):
+        return {_ANYWHERE}
+
+
+def write(home: Folder, names: set[str]) -> None:
+    try:
+        if names:
+            write_atomically(as_path(_file(home)), json.dumps(sorted(names)).encode())
+            return
+        with suppress(FileNotFoundError):
+            os.unlink(_file(home))
+    except OSError as error:
+        raise unwritable(_file(home), error) from error
+
+
+def concerns(home: Folder, conversation: str, projects: Sequence[str]) -> bool:
+    """Whether anything stands for that conversation or those projects. Where either is not known, any counts."""
+    names = read(home)
+    known = {_ANYWHERE, _AGENT + conversation, *(_PROJECT + each for each in projects)}
+    unknown = tuple(kind for kind, given in ((_AGENT, conversation), (_PROJECT, projects)) if not given)
+    return any(name in known or name.startswith(unknown) for name in names)
+
+
+def _file(home: Folder) -> str:
+    return os.path.join(home, "standing.json")
