@@ -10,6 +10,7 @@ from tests.support.files import import_file
 from tests.support.fuzzing import draw_everything, export_every_way
 from think_tui.checks import verdicts
 from think_tui.checks.commands import read_command
+from think_tui.checks.file_changes import file_changes
 from think_tui.clients import diffs, patches
 from think_tui.clients.codex import outputs, script
 from think_tui.config.settings import Settings
@@ -24,6 +25,7 @@ FRAGMENTS = (
     *("$(", "${", "a=b ", "a && ", "a | ", "<<a\n", "sudo ", "sh -c ", "cd a;", "/work/shop/", '\\"', "/*", "\x1b["),
     *("tools.a(", "{a:", "a+", "const a=b;", "FAILED a\n", "Error: ", "@@\n+a\n", "*** Add File: a\n", "<a_b>"),
     *("password=", "token: ", "a://a:", "eyJa.", "sk-", "-----BEGIN PRIVATE " + "KEY-----", "Bearer ", "def "),
+    *("rm ", "{a,b}", "echo a > a.md;", "echo a|sudo -S ", "htpasswd -b ", "a:b |chpasswd ", "пароль от ", "a=$a$a;"),
 )
 _CHECK = read_command("pytest | tail")
 _PATCH = "*** Begin Patch\n*** Update File: a\n"
@@ -45,7 +47,9 @@ SCANNERS = {
     "a shell command": read_command,
     "a shell's options": lambda text: read_command(f"set -{text}!; pytest; ls"),
     "a check's output": _check_output,
-    "a breakpoint's command": lambda text: (occurs("a*a*a*b", text), occurs(text, text)),
+    "a breakpoint's command": lambda text: (occurs("a*a*a*b", text), occurs(text[:2000], text)),
+    "a breakpoint's flags": lambda text: occurs("rm -r", f"rm a; sh -c {text}"),
+    "the files that a command changes": lambda text: list(file_changes(f"rm {text}")),
     "a breakpoint's path": lambda text: glob_matches("**/*a*a*/**/b", text),
     "a patch": lambda text: patches.in_patch(_PATCH + text, "/work/shop"),
     "an edit": lambda text: diffs.replacement(text, f"b\n{text}b"),

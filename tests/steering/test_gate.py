@@ -263,7 +263,7 @@ def test_a_hook_links_what_its_agent_wrote_and_not_what_it_read(agents, claude, 
         ("rm ", "rmdir a", False),
         ("rm ", "ls | xargs rm", True),
         ("git push*--force", "git  push origin \\\n --force", True),
-        ("git push*--force", "git --force push", False),
+        ("git push*--force", "git push origin", False),
         ("a.[b]", "axb", False),
     ],
 )

@@ -1,17 +1,15 @@
 """What a shell command is: a look, a check or something else, and whether its exit code can be believed."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from think_tui.checks.looking import named
+from think_tui.checks.programs import HEAD, joined, unwrapped
 from think_tui.checks.rules import command_rule
 from think_tui.checks.shell import Segment, split
 
-_HEAD = 400  # A runner shows in a segment's first characters.
 _DEEPEST_SHELL = 3
-_SPACE = re.compile(r"\s")
 
 
 class Command(NamedTuple):
@@ -33,7 +31,7 @@ class _Step(NamedTuple):
     is_piped_into: bool
 
     def fits(self, rule: str) -> bool:
-        return command_rule(rule).match(self.text, 0, _HEAD) is not None
+        return command_rule(rule).match(self.text, 0, HEAD) is not None
 
     def holds(self, rule: str) -> bool:
         return command_rule(rule).match(self.text) is not None
@@ -62,42 +60,22 @@ def read_command(command: str) -> Command:
 def _steps(segments: list[Segment], depth: int = 0) -> Iterator[_Step]:
     is_piped_into = False
     for segment in segments:
-        words = segment.words = _unwrapped(segment.words)
-        step = _Step(segment, _joined(words), is_piped_into)
-        if runner := command_rule("module_runners").match(step.text, 0, _HEAD):
+        words = segment.words = unwrapped(segment.words)
+        step = _Step(segment, joined(words), is_piped_into)
+        if runner := command_rule("module_runners").match(step.text, 0, HEAD):
             module = words[len(runner[0].split()) :]
-            if _is_check(alone := step._replace(text=_joined(module))):
+            if _is_check(alone := step._replace(text=joined(module))):
                 segment.words, step = module, alone
-        shell = command_rule("shell").match(step.text, 0, _HEAD) if depth < _DEEPEST_SHELL else None
+        shell = command_rule("shell").match(step.text, 0, HEAD) if depth < _DEEPEST_SHELL else None
         if shell and shell[0].endswith(" ") and (inner := split(words[shell[0].count(" ")])):
             if "pipefail" in shell[0]:
                 inner.insert(0, Segment(["set", "-o", "pipefail"], ";"))
             inner[-1].then = inner[-1].then or segment.then
-            inner[-1].writes |= segment.writes
+            inner[-1].outputs += segment.outputs
             yield from _steps(inner, depth + 1)
         else:
             yield step
         is_piped_into = segment.then == "|"
-
-
-def _joined(words: list[str]) -> str:
-    joined = " ".join(words)
-    if joined.split() == words:
-        return joined
-    return " ".join(_SPACE.sub("_", word) or "_" for word in words)
-
-
-def _unwrapped(words: list[str]) -> list[str]:
-    at = 0
-    while at < len(words):
-        program = words[at] if "=" in words[at] else words[at].rpartition("/")[2]
-        head = _joined([word[:_HEAD] for word in (program, *words[at + 1 : at + 12])])
-        wrapper = command_rule("wrappers").match(head)
-        if not wrapper:
-            is_tool = command_rule("installed").match(words[at][-_HEAD:]) is not None
-            return [program, *words[at + 1 :]] if is_tool else words[at:]
-        at += len(wrapper[0].split())
-    return []
 
 
 def _is_check(step: _Step) -> bool:
@@ -109,7 +87,7 @@ def _runs_tests(step: _Step) -> bool:
 
 
 def _task(step: _Step, rule: str) -> bool:
-    head = step.text[:_HEAD]
+    head = step.text[:HEAD]
     runner = command_rule("task_runners").match(head)
     if runner and command_rule(rule).match(head, runner.end()):
         return True
@@ -126,12 +104,12 @@ def _main(steps: list[_Step]) -> list[int]:
 def _merely_looks(step: _Step) -> bool:
     if step.is_piped_into and step.fits("filters"):
         return True
-    return (step.fits("read") or step.fits("search")) and not step.holds("changes") and not step.segment.writes
+    return (step.fits("read") or step.fits("search")) and not step.holds("changes") and not step.segment.outputs
 
 
 def _look(steps: list[_Step]) -> tuple[Literal["read", "search", "command"], tuple[str, ...], str | None]:
     working = [step for step in steps if step.text and not step.fits("idle")]
-    writes = any(step.segment.writes or step.fits("keeps_output") for step in steps)
+    writes = any(step.segment.outputs or step.fits("keeps_output") for step in steps)
     sources = [step for step in working if not step.is_piped_into]
     substitutes = any("$(" in step.text and step.holds("runs_inside") for step in steps)
     if writes or substitutes or not sources or not all(map(_merely_looks, working)):

@@ -7,9 +7,11 @@ from functools import cache
 @cache
 def _tables() -> dict[str, dict[str, list[str]]]:
     import tomllib
-    from importlib.resources import files
 
-    return tomllib.loads((files("think_tui") / "data" / "checks.toml").read_text(encoding="utf-8"))
+    # Not `importlib.resources`, which would cost a hook that reads a command 15 ms to import.
+    from pkgutil import get_data
+
+    return tomllib.loads((get_data("think_tui", "data/checks.toml") or b"").decode())
 
 
 @cache

@@ -1,6 +1,7 @@
 """Which breakpoint a call meets. The hook runs this before every call, so it imports little."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -8,15 +9,26 @@ from typing import NamedTuple
 from think_tui.config.project import place_of
 from think_tui.store.breakpoints import Breakpoint
 
+# A command changes a file that we can name only by a redirection or one of these words. Most need no reading.
+_WRITING_WORDS = """rm rmdir unlink shred trash cp mv ln install rsync scp tee sponge touch truncate dos2unix curl wget
+    dd unzip tar gsed perl ruby patch apply apply_patch clean restore checkout delete output write fix format black
+    isort gofmt rustfmt prettier yq open Path writeFile writeFileSync""".split()  # noqa: SIM905
+# Past so many files in one command, the rest are taken to be covered.
+_MOST_FILES = 50_000
+
 
 class Circumstances(NamedTuple):
-    """`edits` are absolute. The two functions are called only if all else about a breakpoint fits."""
+    """`edits` are absolute. The two functions are called only if all else about a breakpoint fits.
+
+    `directory` is where the command runs.
+    """
 
     tool: str
     command: str | None
     edits: Sequence[str]
     thought: Callable[[], str]
     was_nudged: Callable[[Breakpoint], bool]
+    directory: str = ""
 
 
 def first_hit(points: Sequence[Breakpoint], call: Circumstances) -> Breakpoint | None:
@@ -28,20 +40,59 @@ def _meets(point: Breakpoint, call: Circumstances) -> bool:
     return (
         (point.command is None or (call.command is not None and occurs(point.command, call.command)))
         and (point.tool is None or _names_tool(point.tool, call.tool))
-        and (point.path is None or any(_covers(point.path, point.project, each) for each in call.edits))
+        and (point.path is None or _changes_path(point.path, point.project, call))
         and (point.thought is None or _squeezed(point.thought.casefold()) in _squeezed(call.thought().casefold()))
         and (point.rule is None or call.was_nudged(point))
     )
 
 
 def occurs(pattern: str, command: str) -> bool:
-    text, at = f" {_squeezed(command)} ", 0
-    # A space at either end of the pattern counts: `rm ` is not `rmdir`.
-    for piece in _squeezed(f"*{pattern}*").split("*"):
-        if (at := text.find(piece, at)) < 0:
-            return False
-        at += len(piece)
-    return True
+    """Whether the command is one that the pattern means. Most lack one of its words, and need no reading."""
+    words = re.findall(r"(?<!\S)[A-Za-z]\w*", pattern.lower())
+    text = command.lower()
+    plain = re.sub(r"""["'\\]""", "", text)
+    if not all(word in text or word in plain for word in words):
+        return False
+    from think_tui.steering.command_patterns import is_meant
+
+    return is_meant(pattern, command)
+
+
+def _changes_path(pattern: str, project: str, call: Circumstances) -> bool:
+    if any(_covers(pattern, project, each) for each in call.edits):
+        return True
+    if not (call.command and _may_change_files(call.command)):
+        return False
+    from think_tui.steering.touched_files import files_under, touched_by
+
+    room = _MOST_FILES
+    for path, is_whole_folder in touched_by(call.command, call.directory):
+        if _covers(pattern, project, path, is_whole_folder) or (room := room - 1) < 0:
+            return True
+        # A folder may hold a name that the pattern matches at any depth. A link to one is removed, not what it holds.
+        if is_whole_folder and _has_any_depth(pattern) and os.path.isdir(path) and not os.path.islink(path):
+            root = _root_of(path, project) + os.sep
+            for file in files_under(path) if path.startswith(root) else ():
+                if glob_matches(pattern, file.removeprefix(root)) or (room := room - 1) < 0:
+                    return True
+    return False
+
+
+def _may_change_files(command: str) -> bool:
+    words = set(re.findall(r"\w+", command))
+    if ">" in command.replace("2>&1", "").replace(">/dev/null", "") or not words.isdisjoint(_WRITING_WORDS):
+        return True
+    return bool(words & {"sed", "sort"}) and re.search(r"\s--?\w{0,4}[io]", command) is not None
+
+
+def _has_any_depth(pattern: str) -> bool:
+    return "**" in pattern or "/" not in pattern.rstrip("/")
+
+
+def _root_of(folder: str, project: str) -> str:
+    """The worktree of the project that holds the folder, or else the project's own."""
+    place = place_of(folder)
+    return place.worktree if place.project == project else project
 
 
 def _squeezed(text: str) -> str:
@@ -54,26 +105,32 @@ def _names_tool(pattern: str, tool: str) -> bool:
     return fnmatchcase(name, wanted) or (name.startswith("mcp") and fnmatchcase(name, f"*_{wanted}"))
 
 
-def _covers(pattern: str, project: str, file: str) -> bool:
+def _covers(pattern: str, project: str, file: str, is_whole_folder: bool = False) -> bool:
     """Both the path as it was given and the one that its links lead to count."""
     folder, name = os.path.split(os.path.normpath(file))
     for path in {os.path.normpath(file), os.path.join(os.path.realpath(folder), name), os.path.realpath(file)}:
-        place = place_of(os.path.dirname(path))
-        root = place.worktree if place.project == project else project
-        inside = path.removeprefix(root + os.sep)
-        if glob_matches(pattern, inside) or (pattern[:1] in "/~" and glob_matches(os.path.expanduser(pattern), path)):
+        root = _root_of(path if is_whole_folder else os.path.dirname(path), project)
+        is_above = is_whole_folder and (root + os.sep).startswith(path.rstrip(os.sep) + os.sep)
+        if is_above or glob_matches(pattern, path.removeprefix(root + os.sep), is_whole_folder):
+            return True
+        if pattern[:1] in "/~" and glob_matches(os.path.expanduser(pattern), path, is_whole_folder):
             return True
     return False
 
 
-def glob_matches(pattern: str, path: str) -> bool:
-    """As in `.gitignore`: a bare name matches at any depth, and a folder takes in all that it holds."""
+def glob_matches(pattern: str, path: str, is_whole_folder: bool = False) -> bool:
+    """As in `.gitignore`: a bare name matches at any depth, and a folder takes in all that it holds.
+
+    A whole folder also matches a pattern that leads into it, as `db` does `db/migrations`.
+    """
     parts = [each for each in pattern.split("/") if each not in ("", ".")]
     names = [each for each in path.replace(os.sep, "/").split("/") if each]
-    reached = {0}
+    reached, is_anchored = {0}, True
     for part in parts if "/" in pattern.rstrip("/") or not parts else ["**", *parts]:
+        if is_whole_folder and is_anchored and len(names) in reached:
+            return True
         if part == "**":
-            reached = set(range(min(reached, default=len(names) + 1), len(names) + 1))
+            reached, is_anchored = set(range(min(reached, default=len(names) + 1), len(names) + 1)), False
         else:
             # Brackets are common in file names, such as `[id].tsx`.
             reached = {

@@ -1,0 +1,221 @@
+"""The files that a shell command plainly writes, moves or deletes, read from its text alone."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from think_tui.checks.looking import named
+from think_tui.checks.programs import SHELLS, Variables, git_verb_at, handed_on, operands, unwrapped, values_of
+from think_tui.checks.shell import split
+
+_DEEPEST = 4
+_MOST_SPELLINGS = 100
+_DELETERS = ("rm", "rmdir", "unlink", "shred", "trash")
+_COPIERS = ("cp", "mv", "ln", "install", "rsync", "scp")
+# Those that write each operand, with the flags that take a value.
+_WRITERS = {"tee": (), "sponge": (), "touch": ("-d", "-r", "-t"), "truncate": ("-s", "-r"), "dos2unix": ()}
+# Those that write what a flag names.
+_OUTPUT_FLAGS = {
+    "curl": ("-o", "--output"),
+    "wget": ("-O", "--output-document", "-P"),
+    "sort": ("-o", "--output"),
+    "dd": ("of",),
+    "unzip": ("-d",),
+}
+_FORMATTER = re.compile(
+    r"(?:ruff format|black|isort|rustfmt)(?!.* --(?:check|diff))(?= )"
+    r"|(?:prettier|gofmt|clang-format|eslint|ruff check|yq)(?=.* (?:-[wi]|--write|--fix)(?: |$))"
+)
+_IN_PATCH = re.compile(r"^(?:\+\+\+ (?:b/)?|--- (?:a/)?|\*\*\* \w+ (?:File|to): )([^\t\n]+)", re.MULTILINE)
+_IN_CODE = re.compile(
+    r"""open\(['"]([^'"\n]+)['"], ?(?:mode=)?['"][wax]"""
+    r"""|Path\(['"]([^'"\n]+)['"]\)\.write_|writeFile\w*\(['"]([^'"\n]+)"""
+)
+_BRACES = re.compile(r"(?<!\$)\{([^{},]*,[^{}]*)\}")
+
+
+class ShellChange(NamedTuple):
+    """`path` is relative to where the command starts, unless it is absolute. It may hold a glob or an unknown variable.
+
+    `source` is what is moved or copied to it, and `path` may then be the folder that takes it. `is_among` says that
+    only some of the files at or under `path` change.
+    """
+
+    kind: Literal["write", "move", "delete"]
+    path: str
+    source: str | None = None
+    is_among: bool = False
+
+
+def file_changes(command: str, folder: str = "", depth: int = 0) -> Iterator[ShellChange]:
+    """In the order of the command's text. Whether each part ran, and what a script does inside, is not known."""
+    folders, variables = [folder], Variables()
+    piped: list[str] = []
+    for segment in split(command) if depth <= _DEEPEST else ():
+        # A subshell's `cd` ends with it.
+        folders = (folders + folders[-1:] * segment.depth)[: segment.depth + 1]
+        here, words = folders[-1], unwrapped(variables.expand(segment.words))
+        variables.learn(segment)
+        inputs = [command[start:end] for start, end in segment.inputs]
+        scripts = [command[start:end] for start, end in segment.substitutions] + _scripts(words, inputs, piped)
+        for script in scripts:
+            yield from file_changes(script, here, depth + 1)
+        written = [ShellChange("write", each) for each in variables.expand(segment.outputs)]
+        for change in (*written, *_changes(words, inputs, piped)):
+            yield from _placed(change, here)
+        if words[:1] in (["cd"], ["pushd"]):
+            target = next(iter(operands(words[1:])), "~")
+            folders[-1] = folder if "-" in words else _within(here, target)
+        piped = (piped or words) if segment.then == "|" else []
+
+
+def _scripts(words: list[str], inputs: list[str], piped: list[str]) -> list[str]:
+    """The text that these words hand to a shell."""
+    words = handed_on(words) or words
+    if words[:1] == ["eval"]:
+        return [" ".join(words[1:])]
+    if not words or words[0] not in SHELLS:
+        return []
+    given = [words[at + 1] for at in range(1, len(words) - 1) if re.fullmatch(r"-[a-z]*c", words[at])]
+    return given or inputs or ([" ".join(operands(piped[1:]))] if piped[:1] in (["echo"], ["printf"]) else [])
+
+
+def _changes(words: list[str], inputs: list[str], piped: list[str]) -> Iterator[ShellChange]:
+    """`piped` are the words of the first command in the pipeline that leads here."""
+    if not words:
+        return
+    program, *arguments = words
+    if program in ("find", "xargs"):
+        yield from _for_each_file(words, piped if program == "xargs" else words)
+    elif program == "git":
+        yield from _by_git(words, inputs)
+    elif program in _DELETERS:
+        yield from (ShellChange("delete", each) for each in operands(arguments))
+    elif program in _COPIERS:
+        yield from _copied(program, arguments)
+    else:
+        yield from (ShellChange("write", each) for each in _written(program, arguments, inputs))
+
+
+def _written(program: str, arguments: list[str], inputs: list[str]) -> list[str]:
+    if program in _WRITERS:
+        return operands(arguments, _WRITERS[program])
+    if program in _OUTPUT_FLAGS:
+        return values_of(arguments, *_OUTPUT_FLAGS[program])
+    if program in ("sed", "gsed", "perl", "ruby"):
+        return _edited_in_place(arguments)
+    if program in ("patch", "apply_patch"):
+        return operands(arguments, ("-i", "-d", "-p"))[:1] + _in_patches(inputs)
+    if program == "tar" and arguments and re.match(r"-?[a-zA-Z]*x|--extract", arguments[0]):
+        return values_of(arguments, "-C", "--directory")
+    if re.fullmatch(r"python[\d.]*|node", program):
+        return ["".join(each) for code in (*arguments, *inputs) for each in _IN_CODE.findall(code)]
+    if formatter := _FORMATTER.match(" ".join([program, *arguments])[:2000]):
+        files = operands(arguments[formatter[0].count(" ") :], ("--config", "--line-length", "--select"))
+        return files[1:] if program == "yq" else files
+    return []
+
+
+def _edited_in_place(arguments: list[str]) -> list[str]:
+    if not any(re.match(r"-[Enrszplaw0-9]*i|--in-place", each) for each in arguments):
+        return []
+    script_flags = {each for each in arguments if re.fullmatch(r"-[a-zA-Z]*e|-f|--expression|--file", each)}
+    # BSD's `sed -i ''` has an empty suffix for backups.
+    files = [each for each in operands(arguments, script_flags) if each]
+    has_script = script_flags or values_of(arguments, "--expression", "--file")
+    return files if has_script else files[1:]
+
+
+def _in_patches(inputs: list[str]) -> list[str]:
+    return list(dict.fromkeys(path.strip() for patch in inputs for path in _IN_PATCH.findall(patch)))
+
+
+def _copied(program: str, arguments: list[str]) -> Iterator[ShellChange]:
+    has_target_flag = program not in ("rsync", "scp")
+    folders = values_of(arguments, "-t", "--target-directory") if has_target_flag else []
+    value_flags = ["--exclude", "--include", "-e", "--target-directory", *["-t"] * has_target_flag]
+    files = operands(arguments, value_flags + ["-m", "-o", "-g"] * (program == "install"))
+    *sources, target = [*files, f"{folders[0]}/"] if folders else files or [""]
+    for source in sources:
+        is_folder = target.endswith("/") or len(sources) > 1
+        path = posixpath.join(target, posixpath.basename(source.rstrip("/"))) if is_folder else target
+        yield ShellChange("move" if program == "mv" else "write", path, source)
+
+
+def _by_git(words: list[str], inputs: list[str]) -> Iterator[ShellChange]:
+    at = git_verb_at(words)
+    verb, *arguments = words[at:] or [""]
+    paths = operands(arguments, ("-s", "--source", "-e", "-b", "-B"))
+    changes: list[ShellChange] = []
+    if {"--dry-run", "-n", "--cached", "--check"} & set(arguments):
+        return
+    if verb in ("rm", "mv"):
+        changes += _changes([verb, *arguments], [], [])
+    elif verb == "apply":
+        changes += (ShellChange("write", each) for each in _in_patches(inputs))
+    elif verb == "clean":
+        changes += (ShellChange("delete", each, is_among=True) for each in paths)
+    elif verb == "restore" and ("--worktree" in arguments or not {"--staged", "-S"} & set(arguments)):
+        changes += (ShellChange("write", each, is_among=True) for each in paths)
+    elif verb == "checkout" and not {"-b", "-B"} & set(arguments):
+        # Without `--`, a first word is a branch unless it ends like a file's name.
+        is_file = bool(paths and re.search(r"(?:^\.|\.[A-Za-z]+|/)$", paths[0]))
+        paths = arguments[arguments.index("--") + 1 :] if "--" in arguments else paths[not is_file :]
+        changes += (ShellChange("write", each, is_among=True) for each in paths)
+    for change in changes:
+        yield from _placed(change, posixpath.join("", *values_of(words[:at], "-C")))
+
+
+def _for_each_file(words: list[str], lister: list[str]) -> Iterator[ShellChange]:
+    """What `find` or `xargs` does to the files that `lister` names."""
+    action = ["rm", "{}"] if words[0] == "find" and "-delete" in words else handed_on(words)
+    action = action[: next((at for at, word in enumerate(action) if word in (";", "+")), None)]
+    if not action or action[0] in ("find", "xargs"):
+        return
+    for change in _changes(action if "{}" in action else [*action, "{}"], [], []):
+        if change.kind == "move" and change.source == "{}":
+            yield from (ShellChange("delete", each, is_among=True) for each in _listed_by(lister))
+        if change.path == "{}":
+            yield from (ShellChange(change.kind, each, is_among=True) for each in _listed_by(lister))
+        else:
+            yield ShellChange("delete" if change.kind == "delete" else "write", change.path.removesuffix("{}"))
+
+
+def _listed_by(words: list[str]) -> list[str]:
+    if words[:1] in (["echo"], ["printf"]):
+        return operands(words[1:])
+    if not words or words[0] not in ("find", "fd", "ls", "grep", "rg", "git"):
+        return []
+    folders = named(words)[0] or ["."]
+    is_plain = words[0] == "find" and not {"!", "-not", "-prune"} & set(words)
+    names = values_of(words, "-name") if is_plain else []
+    return [posixpath.join(folder, "**", name) for folder in folders for name in names] or folders
+
+
+def _placed(change: ShellChange, folder: str) -> Iterator[ShellChange]:
+    """The change with its braces spelled out and its paths taken from that folder. A device is no file."""
+    if change.path in ("", "-") or change.path.startswith("/dev/"):
+        return
+    sources: list[str | None] = [*_spellings(change.source)] if change.source else [None]
+    for source in sources:
+        for path in _spellings(change.path):
+            yield change._replace(path=_within(folder, path), source=source and _within(folder, source))
+
+
+def _spellings(path: str) -> list[str]:
+    paths = [path]
+    while len(paths) < _MOST_SPELLINGS and _BRACES.search(paths[0]):
+        paths = [each for path in paths for each in _with_first_braces_spelled(path)]
+    return paths[:_MOST_SPELLINGS]
+
+
+def _with_first_braces_spelled(path: str) -> list[str]:
+    if (braces := _BRACES.search(path)) is None:
+        return [path]
+    return [path[: braces.start()] + each + path[braces.end() :] for each in braces[1].split(",")[:_MOST_SPELLINGS]]
+
+
+def _within(folder: str, path: str) -> str:
+    path = re.sub(r"^\$(?:HOME\b|\{HOME\})", "~", re.sub(r"^\$(?:PWD\b|\{PWD\}|\(pwd\))", ".", path))
+    return posixpath.normpath(path if path.startswith("~") else posixpath.join(folder, path))

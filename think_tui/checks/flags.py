@@ -1,0 +1,73 @@
+"""A program's arguments as it understands them: flags in any order or spelling, and operands."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from think_tui.checks.programs import git_verb_at
+
+# What a letter means to most programs, and then to those that differ.
+_LETTERS = {
+    "a": ("all",),
+    "d": ("delete",),
+    "f": ("force",),
+    "g": ("global",),
+    "m": ("message",),
+    "o": ("output",),
+    "r": ("recursive",),
+    "R": ("recursive",),
+    "y": ("yes",),
+}
+_OWN_LETTERS: dict[str, dict[str, tuple[str, ...]]] = {
+    "rm": {"d": ("dir",)},
+    "sed": {"i": ("in-place",)},
+    "curl": {"X": ("request",), "d": ("data",), "k": ("insecure",), "f": ("fail",)},
+    "pip": {"U": ("upgrade",), "r": ("requirement",), "e": ("editable",)},
+    "docker": {"v": ("volumes",), "d": ("detach",)},
+    "kubectl": {"f": ("filename",), "n": ("namespace",), "A": ("all-namespaces",)},
+    "helm": {"f": ("values",), "n": ("namespace",)},
+    "git branch": {"D": ("delete", "force"), "M": ("move", "force"), "m": ("move",), "r": ("remotes",)},
+    "git clean": {"d": ("d",), "n": ("dry-run",)},
+    "git commit": {"n": ("no-verify",)},
+    "git add": {"A": ("all",), "u": ("update",)},
+    "git push": {"u": ("set-upstream",), "n": ("dry-run",)},
+    "git rebase": {"i": ("interactive",)},
+}
+# Their long flags have one dash, so `-refresh` is no bundle of letters.
+_ONE_DASH = ("find", "terraform", "tofu", "terragrunt", "go", "java", "ffmpeg", "openssl", "xcodebuild")
+_BUNDLE = re.compile(r"-([A-Za-z0-9]+)")
+
+
+class ShellArguments(NamedTuple):
+    """`verb` is git's subcommand. A flag goes by its long name if it has one. Its value is among the `operands`."""
+
+    verb: str
+    flags: set[str]
+    operands: list[str]
+    # What may be the value of a one-letter flag, as in `-XDELETE`.
+    attached: list[str]
+
+
+def read_arguments(words: Sequence[str]) -> ShellArguments:
+    """The first word is the program's name."""
+    program = words[0]
+    verb_at = git_verb_at(words) if program == "git" else len(words)
+    found = ShellArguments("".join(words[verb_at : verb_at + 1]), set(), [], [])
+    letters = _LETTERS | _OWN_LETTERS.get(f"{program} {found.verb}".strip(), {})
+    rest = iter([*words[1:verb_at], *words[verb_at + 1 :]])
+    for word in rest:
+        name, _, value = word.lstrip("-").partition("=")
+        if word == "--":
+            found.operands.extend(rest)
+        elif word.startswith("--") or (word.startswith("-") and program in _ONE_DASH):
+            found.flags.add(name)
+            found.operands.extend(filter(None, [value]))
+        elif bundle := _BUNDLE.match(word):
+            found.flags.update(each for letter in bundle[1] for each in letters.get(letter, letter))
+            found.attached.append(word[2:])
+        elif found.verb == "push" and word.startswith(("+", ":")):
+            found.flags.add("force" if word[0] == "+" else "delete")
+            found.operands.append(word[1:])
+        else:
+            found.operands.append(word)
+    return found

@@ -1,0 +1,98 @@
+"""Whether a shell command is one that a `--command` pattern means. In doubt it is."""
+
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from think_tui.checks.flags import ShellArguments, read_arguments
+from think_tui.checks.scripts import ShellText, scripts_in
+from think_tui.checks.shell import split
+
+_SQL = re.compile(r"\s*(?:drop|delete|truncate|alter|update|insert|create|grant|revoke)\s+[a-z*]", re.IGNORECASE)
+_SHELL_SYNTAX = re.compile(r"[|&;<>()#]")
+_MOST_MENTIONS = 20
+
+
+def is_meant(pattern: str, command: str) -> bool:
+    """Either its text is there to be run, or its program is given the same arguments in another order or spelling."""
+    is_simple = not _SHELL_SYNTAX.search(pattern)
+    wanted = [word for segment in split(pattern) for word in segment.words] if is_simple else []
+    is_open_ended = not pattern[-1:].isspace()
+    return any(
+        script.is_unread
+        or _has_text(pattern, script)
+        or any(_is_call_of(wanted, words, is_open_ended) for words in script.commands if wanted)
+        for script in scripts_in(command)
+    )
+
+
+def _has_text(pattern: str, script: ShellText) -> bool:
+    """Whether the pattern's pieces come in order, starting at the start of a word that is not quiet."""
+    case = re.IGNORECASE if _SQL.match(pattern) else re.NOFLAG
+    pieces = [each for each in pattern.split("*") if each.strip()]
+    if not pieces:
+        return True
+    edge = r"(?<!\w)" if re.match(r"\w", pattern) else ""
+    # `rm -i` is not in `docker run --rm -it`, though a bare `force` is in `--force`.
+    edge += r"(?<!\s-)(?<!\s--)" if edge and " " in pattern else ""
+    starts = re.finditer(edge + _as_regex(pieces[0]), script.text, case)
+    found = next((each for each in starts if not script.is_quiet[each.start()]), None)
+    for piece in pieces[1:]:
+        found = found and re.compile(_as_regex(piece), case).search(script.text, found.end())
+    return found is not None
+
+
+def _as_regex(piece: str) -> str:
+    """A space at either end counts: `rm ` is not `rmdir`."""
+    words = r"(?:\s|\\\n)++".join(map(re.escape, piece.replace("\\\n", " ").split()))
+    return r"(?<!\S)" * piece[0].isspace() + words + r"(?!\S)" * piece[-1].isspace()
+
+
+def _is_call_of(wanted: list[str], words: list[tuple[str, bool]], is_open_ended: bool) -> bool:
+    """The program may stand anywhere, since any other may be one that runs its arguments."""
+    program = _name(wanted[0])
+    asked = read_arguments([program, *(part for word in wanted[1:] for part in _around_stars(word))])
+    mentions = [at for at, (word, is_quiet) in enumerate(words) if not is_quiet and _fits(_name(word), program)]
+    if len(mentions) > _MOST_MENTIONS:
+        return True
+    for at in mentions:
+        arguments = [word for word, _ in words[at + 1 :]]
+        # These end the command that `find -exec` runs.
+        end = next((place for place, word in enumerate(arguments) if word in (";", "+")), None)
+        if _are_given(asked, read_arguments([program, *arguments[:end]]), is_open_ended):
+            return True
+    return False
+
+
+def _name(program: str) -> str:
+    """Without its folder, or the variable that it is kept in."""
+    return re.split("[/=]", program)[-1].lstrip("$").removesuffix(".exe") or program
+
+
+def _around_stars(word: str) -> Iterator[str]:
+    """`push*--force` is two arguments. A star inside an operand stays a wildcard."""
+    for part in re.split(r"\*(?=-)", word):
+        pieces = part.split("*") if part.startswith("-") else [part]
+        yield from (each for each in pieces if each.strip("*"))
+
+
+def _are_given(asked: ShellArguments, given: ShellArguments, is_open_ended: bool) -> bool:
+    ending = "*" if is_open_ended else ""
+    if asked.verb and not _fits(given.verb, asked.verb + ("" if asked.operands or asked.flags else ending)):
+        return False
+    operands = [each.removeprefix("./") for each in (*given.operands, *given.attached)]
+    for at, operand in enumerate(each.removeprefix("./") for each in asked.operands):
+        is_last = at == len(asked.operands) - 1
+        if not any(_fits(each, operand + ending * is_last) or _fits(each, f"{operand}/*") for each in operands):
+            return False
+    return all(any(_is_flag(flag, each) for each in given.flags) for flag in asked.flags)
+
+
+def _is_flag(asked: str, given: str) -> bool:
+    """A long flag may be shortened, as `--rec`, or go on, as `--force-with-lease`."""
+    return asked == given or (min(len(asked), len(given)) > 1 and (given.startswith(asked) or asked.startswith(given)))
+
+
+def _fits(word: str, pattern: str) -> bool:
+    """Only the star is a wildcard."""
+    return fnmatchcase(word, re.sub(r"([\[?])", r"[\1]", pattern)) if "*" in pattern else word == pattern
