@@ -59,7 +59,8 @@ def _words(client, home, user, event):
         return [*settings["command"], "--patience", str(settings["patience"]), "--confirm"]
     file = {"codex": "hooks.json", "copilot": "hooks/think-tui.json"}.get(client, "settings.json")
     entry = json.loads((user / f".{client}" / file).read_text())["hooks"][event][0]
-    return shlex.split(entry["bash"].removesuffix(" || true") if "bash" in entry else entry["hooks"][0]["command"])[1:]
+    line = entry["bash"] if "bash" in entry else entry["hooks"][0]["command"]
+    return shlex.split(line.partition(" || ")[0])[1:]
 
 
 def _spent(words, sent, user):

@@ -55,6 +55,7 @@ async def test_every_tool_is_published_in_a_form_that_all_clients_take(home, era
         assert tool.icons[0].src.startswith("data:")
         assert tool.annotations.open_world_hint == (tool.name == "search")
         assert tool.annotations.destructive_hint is False
+        assert tool.annotations.read_only_hint == (tool.name not in ("reset_session", "clear_history"))
         assert set(tool.input_schema.get("required", ())) == set(REQUIRED.get(tool.name, "").split())
         assert tool.input_schema["properties"]["session"] == {"type": "string"}
         for node in nodes(tool.input_schema):

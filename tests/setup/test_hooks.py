@@ -2,11 +2,13 @@
 
 import json
 import shlex
+import subprocess
 import sys
 
 import pytest
 
 from think_tui.cli import doctor, main
+from think_tui.cli import setup as setup_command
 from think_tui.clients.codex.trust import fingerprint
 from think_tui.clients.installed import InstalledHook
 from think_tui.clients.registry import client_named
@@ -73,7 +75,7 @@ def test_every_event_gets_a_hook_that_gives_up_before_its_client_does(name):
     main(["setup", name, "--hooks"])
     assert [each.event for each in installed(name)] == list(dialect.moments)
     for each in installed(name):
-        *_, flag, patience = shlex.split(each.command)
+        *_, flag, patience = shlex.split(each.command.partition(" || ")[0])
         limits = (flag, int(patience), each.hook["timeout"] / dialect.timeout_units_in_a_second)
         assert limits == ("--patience", *((2, 3) if dialect.moments[each.event] == "end" else (86_000, 86_400)))
 
@@ -234,3 +236,37 @@ def test_gemini_is_made_to_pass_the_search_key_beside_the_users_variables(examin
     main(["setup", "gemini"])
     assert ConfigFile(config).get(("mcpServers", "think", "env")) == {"MINE": "1", "TAVILY_API_KEY": "$TAVILY_API_KEY"}
     assert examine("gemini", ["search"])[0] == "ok"
+
+
+def installed_lines(name):
+    dialect = client_named(name).hooks
+    for event, entries in json.loads(dialect.settings.read_text())["hooks"].items():
+        for hook in (hook for each in entries for hook in each.get("hooks", [each])):
+            yield event, hook.get("command") or hook["bash"]
+
+
+@pytest.mark.parametrize("name", [*HOOKED, "copilot"])
+@pytest.mark.parametrize("program", [None, "exit 1", '[ "$1" = --version ] || kill -9 $$'])
+def test_no_line_fails_without_our_program_and_a_killed_hook_refuses_its_call(name, program, tmp_path, monkeypatch):
+    script, dialect = tmp_path / "think-tui", client_named(name).hooks
+    monkeypatch.setattr(setup_command, "lasting_command", lambda: [str(script)])
+    if program:
+        script.write_text(f"#!/bin/sh\n{program}\n")
+        script.chmod(0o700)
+    main(["setup", name, "--hooks"])
+    said = {}
+    for event, line in installed_lines(name):
+        ran = subprocess.run(line, shell=True, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+        assert ran.returncode == 0, line
+        said |= {event: json.loads(ran.stdout)} if ran.stdout else {}
+    assert "cannot start" in str(said.pop(dialect.event_at("start")))
+    assert list(said) == [dialect.event_at("before_call")] * ("kill" in str(program))
+    assert all("deny" in str(each) for each in said.values())
+
+
+def test_doctor_fails_a_line_that_would_block_gemini_without_us(examine):
+    main(["setup", "gemini", "--hooks"])
+    settings = client_named("gemini").hooks.settings
+    settings.write_text(settings.read_text().replace(" || true", ""))
+    mark, text = examine("gemini hooks")
+    assert mark == "FAIL" and "would block Gemini CLI" in text

@@ -1,6 +1,8 @@
 """`--reasoning`, `--all` and what `--remove` puts back, in a scratch HOME with no client on the PATH."""
 
+import json
 import tomllib
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -9,11 +11,14 @@ from hypothesis import strategies as st
 from tests.support.files import EVERYDAY_VARIANTS
 from think_tui.cli import main
 from think_tui.cli.parser import CLIENTS
+from think_tui.clients.client import Target
 from think_tui.clients.registry import client_named
 from think_tui.config.loading import load_settings
 from think_tui.setup import toml_keys
 from think_tui.setup.files import backup_of
 from think_tui.setup.hooks import installed_hook
+from think_tui.setup.instructions import INSTRUCTIONS
+from think_tui.setup.launcher import flags_in
 from think_tui.setup.registration import registered
 from think_tui.setup.switches import records_reasoning
 
@@ -59,7 +64,9 @@ def test_all_does_what_the_client_allows_once_and_remove_leaves_no_trace(name, s
     assert registered(client)
     assert bool(installed_hook(client)) == bool(client.hooks) != ("Passed over the hooks" in said)
     is_followed = name in ("claude", "codex", "gemini", "opencode", "copilot")
-    assert load_settings(home).follow == records_reasoning(client) == is_followed != ("Passed over following" in said)
+    assert load_settings(home).follow == is_followed != ("Passed over following" in said)
+    # Summaries can fail Codex's every request.
+    assert records_reasoning(client) == (is_followed and name != "codex") != ("Passed over the reasoning" in said)
 
     once = tree(user_home)
     setup(f"{name} --all")
@@ -88,7 +95,7 @@ def test_reasoning_says_what_each_client_needs(setup):
     [
         ("codex", CODEX, "# Mine\nmodel_reasoning_summary  =  'none'  # quiet\n\n[tui]\nbell = true\n"),
         ("codex", CODEX, '# Mine\nmodel = "m"\n\n# Looks\n[tui]\nbell = true\n'),
-        ("claude", CLAUDE, '{\n  "showThinkingSummaries": false, // quiet\n  "model": "m"\n}\n'),
+        ("claude", CLAUDE, '{\n  "showThinkingSummaries": false,\n  "model": "m"\n}\n'),
         ("claude", CLAUDE, '{\n  "showThinkingSummaries": null\n}\n'),
         ("claude", CLAUDE, '{\n  "model": "m"\n}\n'),
         ("claude", OURS, "follow = false  # not yet\n"),
@@ -97,7 +104,7 @@ def test_reasoning_says_what_each_client_needs(setup):
 )
 def test_remove_gives_back_the_same_bytes(setup, write, home, name, file, text, variant):
     path = write(file, original := EVERYDAY_VARIANTS[variant](text))
-    setup(f"{name} --all")
+    setup(f"{name} --all --reasoning")
     assert records_reasoning(client_named(name)) and load_settings(home).follow
     assert backup_of(path).read_bytes() == original
     setup(f"{name} --remove")
@@ -204,3 +211,90 @@ def test_a_toml_key_lands_at_the_top_level_and_leaves_no_trace(pieces, newline, 
     added = toml_keys.spell(source, "k", "true")
     assert tomllib.loads(added) == tomllib.loads(source) | {"k": True}
     assert toml_keys.spell(added, "k", None) == source
+
+
+def served_words(name):
+    return Target.of(registered(client_named(name))).command
+
+
+@pytest.mark.parametrize("name", CLIENTS)
+def test_a_later_setup_keeps_the_tools_that_were_chosen(setup, name):
+    for words, sets in [
+        ("--tools stages", "stages"),
+        ("--all", "stages"),
+        ("--advanced", "stages,advanced"),
+        ("--advanced", "stages,advanced"),
+        ("", "stages,advanced"),
+        ("--tools all", "all"),
+        ("--tools core", None),
+    ]:
+        setup(f"{name} {words}")
+        assert flags_in(served_words(name)).get("--tools") == sets, words
+
+
+def test_adding_a_part_keeps_http_and_a_bare_setup_goes_back_to_stdio(setup):
+    setup("claude --http --port 7400")
+    setup("claude --all")
+    assert ":7400/mcp?token=" in registered(client_named("claude"))["url"]
+    setup("claude")
+    assert "serve" in served_words("claude")
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "spoil", "cause"),
+    [
+        ("claude", CLAUDE, lambda text: text.replace("\n", "\n// Mine\n", 1), "line 2 has a comment"),
+        ("claude", CLAUDE, lambda text: text.rstrip()[:-1] + ",}", "has a trailing comma"),
+        ("codex", ".codex/hooks.json", lambda text: f"/* Mine */{text}", "line 1 has a comment"),
+        ("codex", ".codex/hooks.json", EVERYDAY_VARIANTS["byte order mark"], "byte order mark"),
+        ("codex", ".codex/hooks.json", EVERYDAY_VARIANTS["UTF-16"], "not UTF-8"),
+        ("copilot", ".copilot/mcp-config.json", EVERYDAY_VARIANTS["UTF-16"], "not UTF-8"),
+    ],
+)
+def test_a_file_that_its_client_would_ignore_fails_setup_and_doctor(
+    setup, write, user_home, capsys, name, file, spoil, cause
+):
+    setup(f"{name} --all")
+    write(file, spoil((user_home / file).read_text()))
+    before = tree(user_home)
+    assert cause in setup(f"{name} --all", status=1) and tree(user_home) == before
+    assert main(["doctor", "--port", "0"]) == 1
+    assert any(line.startswith("FAIL") and cause in line for line in capsys.readouterr().out.splitlines())
+    setup(f"{name} --remove")
+    assert not installed_hook(client_named(name))
+
+
+def test_a_url_or_a_comment_that_its_client_takes_is_no_fault(setup, write):
+    write(CLAUDE, '{"env": {"URL": "http://localhost/*,}"}}')
+    write(".gemini/settings.json", "{\n  // Mine\n}\n")
+    assert "Added the hooks" in setup("claude --all") and "Added the hooks" in setup("gemini --all")
+
+
+@pytest.fixture
+def opencode(user_home):
+    (folder := user_home / ".config" / "opencode").mkdir(parents=True)
+    return folder
+
+
+@pytest.mark.parametrize("was_set_up_before", [False, True])
+def test_opencode_gets_no_file_that_would_hide_the_users_rules(setup, opencode, was_set_up_before):
+    (opencode / "opencode.jsonc").write_text("{}\n")
+    (config := opencode / "opencode.json").write_text(text := '{\n  "instructions": ["mine.md"]\n}\n')
+    if was_set_up_before:
+        (opencode / "AGENTS.md").write_text(INSTRUCTIONS)
+    setup("opencode --all")
+    mine, ours = json.loads(config.read_text())["instructions"]
+    assert (mine, Path(ours).read_text()) == ("mine.md", INSTRUCTIONS) and not (opencode / "AGENTS.md").exists()
+    assert "instructions" not in (opencode / "opencode.jsonc").read_text()
+    setup("opencode --remove")
+    assert config.read_text() == text and not Path(ours).exists()
+
+
+def test_opencodes_own_rules_get_our_lines_once(setup, opencode):
+    setup("opencode --instructions")
+    (rules := opencode / "AGENTS.md").write_text("Mine.\n")
+    setup("opencode --instructions")
+    assert rules.read_text() == f"Mine.\n\n{INSTRUCTIONS}"
+    assert "instructions" not in (opencode / "opencode.json").read_text()
+    setup("opencode --remove")
+    assert rules.read_text() == "Mine.\n" and not (opencode / "think-tui.md").exists()

@@ -18,9 +18,11 @@ from think_tui.config import http_address
 from think_tui.config.loading import config_path, load_settings
 from think_tui.errors import ThinkError
 from think_tui.setup import registration
+from think_tui.setup.files import ConfigFile
 from think_tui.setup.hook_check import check_hooks, other_home, surroundings
 from think_tui.setup.hooks import installed_hook
 from think_tui.setup.probe import probe
+from think_tui.setup.strictness import check_is_readable
 from think_tui.setup.switches import records_reasoning
 from think_tui.store import session_list
 from think_tui.store.database import Database
@@ -105,8 +107,8 @@ def _reasoning(client: Client) -> str | None:
         if registration.registered(client) is None:
             return None
         is_on = records_reasoning(client)
-    except ThinkError:
-        return "Its settings cannot be read, so whether it records reasoning is not known."
+    except ThinkError as error:
+        return f"Whether it records reasoning is not known. {one_line(str(error))}"
     if is_on:
         return f"It is set to record reasoning. {client.reasoning_limit or ''}".rstrip()
     if advice := client.reasoning_advice():
@@ -132,6 +134,7 @@ def _client(client: Client, home: Path) -> str:
     again = f"Run `think-tui setup {client.name}`"
     if (entry := registration.registered(client)) is None:
         return f"{_UNREGISTERED}. {again} to connect it."
+    check_is_readable(ConfigFile(client.config), client)
     if reason := client.why_server_is_off(surroundings()):
         raise ThinkError(reason)
     target = Target.of(entry)
@@ -154,6 +157,6 @@ def _client(client: Client, home: Path) -> str:
     if client.withholds_search_key(entry):
         withheld = f"{client.title} keeps {SEARCH_KEY} from the server"
         if "search" in answer.tools:
-            raise ThinkError(f"{withheld}, so `search` fails. {again} again, with the same --tools.")
+            raise ThinkError(f"{withheld}, so `search` fails. {again} again.")
         advice.append(f"{withheld}, which only `search` needs; `setup` mends that.")
     return f"stdio: {answer}. {' '.join(advice)}" if advice else f"stdio: {answer}"

@@ -4,17 +4,18 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from think_tui.cli.parser import chosen_sets
 from think_tui.cli.url import port_of
-from think_tui.clients.client import Client
+from think_tui.clients.client import Client, Target
 from think_tui.clients.registry import known_clients
 from think_tui.config import http_address
 from think_tui.errors import ThinkError
 from think_tui.setup.hooks import Hooks
 from think_tui.setup.instructions import Instructions
 from think_tui.setup.job import Job
-from think_tui.setup.launcher import lasting_command, typed_command
+from think_tui.setup.launcher import flags_in, lasting_command, typed_command
 from think_tui.setup.part import Part
 from think_tui.setup.registration import Server, registered
 from think_tui.setup.switches import Following, Reasoning
@@ -32,7 +33,7 @@ def run(args: Namespace) -> None:
     if args.remove:
         _remove(clients[args.client], PARTS if args.all or not named else named, args)
     else:
-        _install(clients[args.client], PARTS if args.all else [PARTS[0], *named], args)
+        _install(clients[args.client], PARTS if args.all else [PARTS[0], *named], named, args)
 
 
 def _list(clients: dict[str, Client]) -> None:
@@ -52,25 +53,44 @@ def _placed(parts: Sequence[Part], job: Job) -> Iterator[tuple[Part, Path]]:
     return ((part, path) for part in parts if (path := part.place(job)))
 
 
-def _install(client: Client, parts: Sequence[Part], args: Namespace) -> None:
+def _reason_to_pass_over(part: Part, client: Client, named: Sequence[Part]) -> str | None:
+    if part not in named and (risk := part.risk(client)):
+        return f"{risk} --{part.flag} turns it on all the same."
+    return part.obstacle(client)
+
+
+def _keep_earlier_choices(client: Client, adds_parts: bool, args: Namespace) -> None:
+    """Fill in the `--tools` of the registration that is there. A run that adds parts also keeps `--http`."""
+    earlier = Target.of(registered(client) or {})
+    if earlier.command and not hasattr(args, "tools"):
+        args.tools = flags_in(earlier.command).get("--tools", "core")
+        args.advanced = hasattr(args, "advanced") or "--advanced" in earlier.command
+    if earlier.url and adds_parts and not (args.http or hasattr(args, "tools") or hasattr(args, "advanced")):
+        args.http = True
+        args.port = getattr(args, "port", None) or urlsplit(earlier.url).port or port_of(args)
+
+
+def _install(client: Client, parts: Sequence[Part], named: Sequence[Part], args: Namespace) -> None:
     if args.http and not client.takes_http:
         raise ThinkError(f"{client.name} refuses local URLs. Leave out --http.")
     for part in () if args.all else parts:
         if obstacle := part.obstacle(client):
             raise ThinkError(f"{obstacle} Leave out --{part.flag}.")
+    _keep_earlier_choices(client, len(parts) > 1, args)
+    passed_over = {part: why for part in parts if (why := _reason_to_pass_over(part, client, named))}
     tools = [] if chosen_sets(args) == "core" else ["--tools", chosen_sets(args)]
     new_job = partial(Job, client, args.home, program=lasting_command(), tools=tools)
 
     # Asking for the token would create it.
     job = new_job(is_rehearsal=True, url=f"{http_address.bare_url(port_of(args))}?token=TOKEN" if args.http else None)
-    for part, place in _placed(parts, job):
+    for part, place in _placed([each for each in parts if each not in passed_over], job):
         part.install(job, place)
     if not args.print:
         job = new_job(is_rehearsal=False, url=http_address.full_url(args.home, port_of(args)) if args.http else None)
 
     for part in parts:
-        if obstacle := part.obstacle(client):
-            print(f"Passed over {part.title}: {obstacle}")
+        if part in passed_over:
+            print(f"Passed over {part.title}: {passed_over[part]}")
             continue
         if path := part.place(job):
             print(part.preview(job, path) if args.print else part.report(job, path, part.install(job, path)))
@@ -91,7 +111,7 @@ def _say_what_is_next(client: Client, tools: list[str], args: Namespace) -> None
     else:
         print(f"Next: restart {client.name}, and run `{watch}` in the pane beside it.")
     if client.instructions and not (args.instructions or args.all):
-        print(f"Models heed notes better when told to: --instructions adds a paragraph to {client.instructions.name}.")
+        print("Models heed notes better when told to: --instructions adds a paragraph to its instructions.")
 
 
 def _remove(client: Client, parts: Sequence[Part], args: Namespace) -> None:

@@ -4,7 +4,7 @@ import os
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from think_tui.clients.hooks import HookDialect
 from think_tui.config.home import Folder, as_path
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 SERVER = "think"
 SEARCH_KEY = "TAVILY_API_KEY"
+# Ways to save JSON that not every client reads. `comments` stands for trailing commas too.
+JsonForm = Literal["comments", "byte order mark", "UTF-16"]
 
 
 class Target(NamedTuple):
@@ -49,6 +51,14 @@ class Setting(NamedTuple):
     also_on: tuple[str, ...] = ()
 
 
+class InstructionList(NamedTuple):
+    """A config key that lists more instruction files, and the file that is ours. The first config with the key wins."""
+
+    configs: "Sequence[Path]"
+    key: str
+    ours: "Path"
+
+
 class Client(ABC):
     """Paths are worked out when they are asked for, since the environment may move them."""
 
@@ -63,6 +73,8 @@ class Client(ABC):
     always_records_reasoning = False
     # Where `reasoning_setting` does not help, as a sentence.
     reasoning_limit: str | None = None
+    # How `reasoning_setting` can break the client, as a sentence. Then it is set only when asked for by name.
+    reasoning_risk: str | None = None
     # How the person lets a hook run, as a sentence, where the client asks first. It keys that trust by position.
     how_to_trust_hooks: str | None = None
 
@@ -112,6 +124,14 @@ class Client(ABC):
 
     def entry(self, target: Target) -> dict[str, Any]:
         return target.plain_entry()
+
+    def unreadable_forms(self, file: "Path") -> tuple[JsonForm, ...]:
+        """What makes it ignore that file of its own, without telling the user."""
+        return ()
+
+    def instruction_list(self) -> "InstructionList | None":
+        """Set where creating `instructions` would hide another file of the user's rules."""
+        return None
 
     def key_path(self, config: Mapping[str, Any]) -> tuple[str, ...]:
         """Where our entry stands in its parsed config."""

@@ -54,7 +54,8 @@ class ToolHandlers:
                 icons=[icon_for(tool.icon)],
                 annotations=types.ToolAnnotations(
                     title=tool.title,
-                    read_only_hint=tool.effect == "reads",
+                    # Towards the user's world, recording a thought changes nothing. Plan mode runs only such tools.
+                    read_only_hint=not tool.ends_session,
                     destructive_hint=False,
                     idempotent_hint=tool.effect == "reads",
                     open_world_hint=tool.fetch is not None,

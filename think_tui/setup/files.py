@@ -43,6 +43,10 @@ class TextFile:
         return ThinkError(f"{self.path} cannot be parsed ({error}), and was left alone. Mend it and try again.")
 
     @property
+    def encoding(self) -> str:
+        return json.detect_encoding(self._bytes or b"")
+
+    @property
     def is_changed(self) -> bool:
         return self.text != self._saved_text
 
@@ -63,13 +67,12 @@ class TextFile:
         if not self.is_changed:
             return
         self.check()
-        encoding = json.detect_encoding(self._bytes or b"")
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.back_up()
             mode = self.path.stat().st_mode & 0o777 if self.path.exists() and not is_secret else 0o600
             # Through any symbolic link, so that a dotfiles repository stays linked.
-            write_atomically(self.path.resolve(), self.text.encode(encoding), mode)
+            write_atomically(self.path.resolve(), self.text.encode(self.encoding), mode)
         except OSError as error:
             raise ThinkError(f"Cannot write {self.path}: {error.strerror}.") from error
         self._saved_text = self.text

@@ -2,7 +2,6 @@
 
 import shutil
 from collections import Counter
-from itertools import pairwise
 from pathlib import Path
 
 from think_tui.clients.client import Client
@@ -13,7 +12,8 @@ from think_tui.errors import ThinkError
 from think_tui.setup import hook_file
 from think_tui.setup.files import ConfigFile, TextFile
 from think_tui.setup.hooks import our_hooks, own_text
-from think_tui.setup.launcher import shell_words
+from think_tui.setup.launcher import flags_in, shell_words
+from think_tui.setup.strictness import check_is_readable
 
 
 def surroundings() -> Surroundings:
@@ -28,7 +28,8 @@ def check_hooks(client: Client, dialect: HookDialect, home: Path) -> int:
         if not (command := hook_file.command_in(text)):
             return 0
         fault = _fault_in_command(command, home) or _fault_in_text(text, command, client, dialect)
-    elif hooks := our_hooks(ConfigFile(dialect.settings)):
+    elif hooks := our_hooks(settings := ConfigFile(dialect.settings)):
+        check_is_readable(settings, client)
         faults = (_fault_in(each, client, dialect, home) for each in hooks)
         fault = next(filter(None, faults), None) or _fault_in_events(hooks, dialect)
     else:
@@ -42,18 +43,14 @@ def check_hooks(client: Client, dialect: HookDialect, home: Path) -> int:
 
 def _fault_in_text(text: str, command: list[str], client: Client, dialect: HookDialect) -> str | None:
     is_current = text.splitlines() == (own_text(dialect, command) or "").splitlines()
-    if is_current and _flags(command)["--client"] == client.name:
+    if is_current and flags_in(command)["--client"] == client.name:
         return None
     return f"{dialect.settings} is from an older `setup`, or was edited."
 
 
-def _flags(words: list[str]) -> dict[str, str]:
-    return dict(pairwise(part for word in words for part in word.split("=", word.startswith("--"))))
-
-
 def other_home(words: list[str], home: Path) -> Path | None:
     """The home folder of that command of ours, unless it is this one."""
-    its_home = Path(_flags(words).get("--home") or default_home())
+    its_home = Path(flags_in(words).get("--home") or default_home())
     return its_home if its_home.expanduser().resolve() != home.resolve() else None
 
 
@@ -81,9 +78,11 @@ def _fault_in(hook: InstalledHook, client: Client, dialect: HookDialect, home: P
         return f"The command of the {hook.event} hook has an unclosed quote."
     if fault := _fault_in_command(words, home):
         return fault
-    flags = _flags(words)
+    flags = flags_in(words)
     if hook.event not in dialect.moments or flags.get("--client") != client.name or "--patience" not in flags:
         return "They are from an older `setup`."
+    if dialect.blocks_on_failure and not {"||", ";"} & set(words):
+        return f"They are from an older `setup`, and would block {client.title} if think-tui moved."
     if not _outlasts(hook.hook.get("timeout"), flags["--patience"], dialect):
         return f"The timeout at {hook.event} is not above the hook's --patience, so a held call could run."
     # Only at an event about a tool is a matcher sure to be read as a pattern.

@@ -1,6 +1,7 @@
 """Our hook, in a client's settings."""
 
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from think_tui.setup.files import ConfigFile, TextFile
 from think_tui.setup.job import Job
 from think_tui.setup.launcher import shell_line
 from think_tui.setup.part import Part
+from think_tui.setup.strictness import check_is_readable
 from think_tui.store.conversation_links import hook_marker
 from think_tui.text.display import listed
 from think_tui.text.json import to_json
@@ -55,13 +57,17 @@ class Hooks(Part):
         if text := own_text(job.client.hooks, job.hook_command):
             return f"{path} would hold:\n{text.rstrip()}"
         groups = {event: [{"hooks": [hook]}] for event, hook in _wanted(job).items()}
-        for event, hook in _waking(job).items():
+        for event, hook in _wanted(job, wakes=True).items():
             groups[event].append({"hooks": [hook]})
         return f"{path} would hold:\n{to_json({'hooks': groups}, 2)}"
 
     def install(self, job: Job, path: Path) -> bool:
         text = own_text(job.client.hooks, job.hook_command)
-        is_changed = hook_file.write(job, path, text) if text else _rewrite(job, path, _wanted(job), _waking(job))
+        if not text:
+            check_is_readable(job.config(path), job.client)
+        is_changed = (
+            hook_file.write(job, path, text) if text else _rewrite(job, path, _wanted(job), _wanted(job, wakes=True))
+        )
         if job.is_rehearsal:
             return is_changed
         if not job.client.how_to_trust_hooks:
@@ -89,7 +95,7 @@ def our_hooks(file: ConfigFile, wakes: bool = False) -> list[InstalledHook]:
         if isinstance(group, dict) and isinstance(group.get("hooks"), list)
         for place, hook in enumerate(group["hooks"])
         if isinstance(hook, dict) and _OUR_HOOK.search(command := str(hook.get("command")))
-        if command.endswith(f" {_WAKE}") == wakes
+        if (_WAKE in command.split()) == wakes
     ]
 
 
@@ -111,25 +117,32 @@ def _limits(moment: Moment) -> Limits:
     return _AT_THE_END if moment == "end" else _A_DAY
 
 
-def _wanted(job: Job) -> dict[str, dict[str, Any]]:
+def _wanted(job: Job, wakes: bool = False) -> dict[str, dict[str, Any]]:
+    """Our usual hook at each event, or those that wake an idle agent."""
     if (hooks := job.client.hooks) is None:
         return {}
-    return {
-        event: {
+    wanted = {}
+    for event in hooks.waking_hooks if wakes else hooks.moments:
+        limits = _limits(hooks.moments[event])
+        words = [*job.hook_command, "--patience", str(limits.patience)]
+        wanted[event] = {
             "type": "command",
-            "command": shell_line([*job.hook_command, "--patience", str(_limits(moment).patience)]),
-            "timeout": _limits(moment).timeout * hooks.timeout_units_in_a_second,
+            "command": _waking_line(words) if wakes else _line(hooks, words, event),
+            "timeout": limits.timeout * hooks.timeout_units_in_a_second,
+            **(hooks.waking_hooks[event] if wakes else {}),
         }
-        for event, moment in hooks.moments.items()
-    }
+    return wanted
 
 
-def _waking(job: Job) -> dict[str, dict[str, Any]]:
-    usual, extras = _wanted(job), job.client.hooks.waking_hooks if job.client.hooks else {}
-    return {
-        event: {**usual[event], "command": f"{usual[event]['command']} {_WAKE}", **settings}
-        for event, settings in extras.items()
-    }
+def _line(hooks: HookDialect, words: list[str], event: str) -> str:
+    if sys.platform == "win32":
+        return shell_line(words) + (" ; exit 0" if hooks.blocks_on_failure else "")
+    return hooks.guarded_line(words, event)
+
+
+def _waking_line(words: list[str]) -> str:
+    """Its exit code is the 2 that wakes the agent, or else 0."""
+    return shell_line([*words, _WAKE]) + ("" if sys.platform == "win32" else " || test $? -ne 2 || exit 2")
 
 
 def _marker(job: Job) -> Path:

@@ -36,6 +36,14 @@ def parse(source: str) -> dict[str, Any]:
     return document
 
 
+def first_extension(source: str) -> tuple[str, int] | None:
+    """The first comment or else trailing comma, which plain JSON has not: what it is, and its line."""
+    for what, pattern in (("a comment", _STRING_OR_COMMENT), ("a trailing comma", _TRAILING_COMMA)):
+        if found := next((each for each in pattern.finditer(source) if each[1]), None):
+            return what, source.count("\n", 0, found.start()) + 1
+    return None
+
+
 def _members(plain: str, opening: int) -> tuple[dict[str, _Member], int]:
     """The members of the object that opens there, and the place of its closing brace."""
     members, at = {}, opening + 1
@@ -86,6 +94,8 @@ def assign(source: str, path: Sequence[str | int], value: Any) -> str:
         outer = _indent_at(source, opening)
         entry = ("" if isinstance(key, int) else f"{json.dumps(key)}: ") + written(value, outer + unit)
         last = max((each.end for each in members.values()), default=None)
+        if last is not None and isinstance(value, str) and isinstance(key, int) and "\n" not in source[opening:closing]:
+            return f"{source[:last]}, {entry}{source[last:]}"
         end = len(source[:closing].rstrip())
         has_comma = last is not None and "," in _blanked(_STRING_OR_COMMENT, source)[last:closing]
         head = source[:end] if last is None or has_comma else f"{source[:last]},{source[last:end]}"

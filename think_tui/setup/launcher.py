@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from think_tui.errors import ThinkError
@@ -57,6 +58,11 @@ def typed_command() -> str:
 
 def shell_line(words: Sequence[str]) -> str:
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
+def flags_in(words: Sequence[str]) -> dict[str, str]:
+    """For each word of a command of ours, the word that follows it. `--flag=value` counts as two."""
+    return dict(pairwise(part for word in words for part in word.split("=", word.startswith("--"))))
 
 
 def shell_words(line: str) -> list[str]:

@@ -17,6 +17,10 @@ class Part(ABC):
         """Why this client cannot have it."""
         return None
 
+    def risk(self, client: Client) -> str | None:
+        """How it may break this client. `--all` then leaves it to its own flag."""
+        return None
+
     def remark(self, client: Client) -> str | None:
         """What else the person should know."""
         return None

@@ -14,6 +14,7 @@ from think_tui.setup.files import ConfigFile
 from think_tui.setup.job import Job
 from think_tui.setup.launcher import shell_line
 from think_tui.setup.part import Part
+from think_tui.setup.strictness import check_is_readable
 from think_tui.text.json import to_json
 
 _TRANSPORT_KEYS = ("type", "command", "args", "url", "httpUrl", "required", "env_vars")
@@ -57,6 +58,7 @@ class Server(Part):
     def install(self, job: Job, path: Path) -> bool:
         """What the user added to our entry, such as a timeout, is kept."""
         client, target, file = job.client, job.target, job.config(path)
+        check_is_readable(file, client)
         keys = client.key_path(file.get(()))
         old = file.get(keys)
         if old is not None and not is_ours(old):

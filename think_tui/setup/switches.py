@@ -12,6 +12,7 @@ from think_tui.setup.files import ConfigFile
 from think_tui.setup.job import Job
 from think_tui.setup.part import Part
 from think_tui.setup.record import Change
+from think_tui.setup.strictness import check_is_readable
 
 
 def _spelled(setting: Setting) -> str:
@@ -44,6 +45,7 @@ class _Switch(Part):
 
     def install(self, job: Job, path: Path) -> bool:
         setting, file = self._wanted(job), job.config(path)
+        check_is_readable(file, job.client)
         change = job.record.change_of(path, setting.key)
         if not _is_set(file, setting):
             if change is None:
@@ -92,7 +94,12 @@ class Reasoning(_Switch):
             return None
         return f"think-tui knows no way to make {client.name} record its reasoning."
 
+    def risk(self, client: Client) -> str | None:
+        return client.reasoning_risk
+
     def remark(self, client: Client) -> str | None:
+        if client.reasoning_risk:
+            return f"{client.reasoning_risk} `think-tui setup {client.name} --remove --reasoning` turns them off."
         if client.always_records_reasoning:
             return f"{client.title} needs no setting: it records its reasoning already."
         return client.reasoning_limit
@@ -111,5 +118,5 @@ class Following(_Switch):
 def records_reasoning(client: Client) -> bool:
     if (setting := client.reasoning_setting) is None:
         return client.always_records_reasoning
-    file = ConfigFile(setting.file)
+    check_is_readable(file := ConfigFile(setting.file), client)
     return _is_set(file, setting) or file.get([setting.key]) in setting.also_on

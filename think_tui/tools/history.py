@@ -24,9 +24,7 @@ def _export(call: Call, args: ExportArguments) -> Json:
     from think_tui.export import formats
 
     redact = not call.is_in_own_session
-    choices = Choices(
-        form=args.format, with_graph=args.include_mermaid, with_private=False, redact=redact, redact_json=redact
-    )
+    choices = Choices(form=args.format, with_graph=args.include_mermaid, redact=redact, redact_json=redact)
     document = formats.render(call.repository, call.session, choices)
     part = part_of(document.text, args.format, args.part)
     if part.number != args.part:
@@ -54,7 +52,15 @@ def _close(call: Call, args: Arguments) -> Json:
 
 _CLOSES = "Close the session before an unrelated task. Nothing is deleted."
 RESET_SESSION = Tool(
-    "reset_session", "Close the session", _CLOSES, Arguments, {}, sets=("core",), run=_close, effect="changes"
+    "reset_session",
+    "Close the session",
+    _CLOSES,
+    Arguments,
+    {},
+    sets=("core",),
+    run=_close,
+    effect="changes",
+    ends_session=True,
 )
 EXPORT_SESSION = Tool(
     "export_session",
@@ -81,5 +87,13 @@ GENERATE_SUMMARY = Tool(
     importable=False,
 )
 CLEAR_HISTORY = Tool(
-    "clear_history", "Start afresh", _CLOSES, Arguments, {}, sets=("stages",), run=_close, effect="changes"
+    "clear_history",
+    "Start afresh",
+    _CLOSES,
+    Arguments,
+    {},
+    sets=("stages",),
+    run=_close,
+    effect="changes",
+    ends_session=True,
 )

@@ -107,6 +107,7 @@ class Tool(Generic[A]):
     is_final: Callable[[A], bool] | None = None
     effect: Effect = "adds"
     reads_whole_session: bool = False
+    ends_session: bool = False
     in_envelope: bool = False
     always_load: bool = False
     importable: bool = True

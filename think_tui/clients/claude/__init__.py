@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from think_tui.clients.claude.hooks import ClaudeHooks
-from think_tui.clients.client import SERVER, Client, Setting, Target, folder_from
+from think_tui.clients.client import SERVER, Client, JsonForm, Setting, Target, folder_from
 from think_tui.clients.hooks import HookDialect
 
 if TYPE_CHECKING:
@@ -55,6 +55,9 @@ class ClaudeCode(Client):
 
     def entry(self, target: Target) -> dict[str, Any]:
         return target.typed_entry()
+
+    def unreadable_forms(self, file: "Path") -> tuple[JsonForm, ...]:
+        return ("comments",) if file.name == "settings.json" else ()
 
     def add_command(self, target: Target) -> list[str]:
         where = ["--transport", "http", SERVER, target.url] if target.url else [SERVER, "--", *target.command]

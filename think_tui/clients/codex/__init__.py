@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from think_tui.clients.client import SEARCH_KEY, SERVER, Client, Setting, Target, folder_from
+from think_tui.clients.client import SEARCH_KEY, SERVER, Client, JsonForm, Setting, Target, folder_from
 from think_tui.clients.codex.hooks import CodexHooks
 from think_tui.clients.hooks import HookDialect
 
@@ -22,6 +22,11 @@ class Codex(Client):
     key = "mcp_servers"
     start_wait_key = "mcp_optional_startup_grace_ms"
     log_name: str = "codex"
+    # It asks for summaries whatever the account or provider, and does not ask again without them.
+    reasoning_risk = (
+        "With reasoning summaries on, every request fails for an API organisation that is not verified, "
+        "and for some models and providers."
+    )
     how_to_trust_hooks = 'Codex skips a hook until you trust it: start `codex` and answer "Hooks need review".'
 
     @property
@@ -57,6 +62,9 @@ class Codex(Client):
     def entry(self, target: Target) -> dict[str, Any]:
         # It passes on only the variables that are named.
         return target.plain_entry() | ({} if target.url else {"env_vars": [SEARCH_KEY]})
+
+    def unreadable_forms(self, file: "Path") -> tuple[JsonForm, ...]:
+        return ("comments", "byte order mark", "UTF-16") if file.suffix == ".json" else ()
 
     def add_command(self, target: Target) -> list[str]:
         return ["mcp", "add", SERVER, *(["--url", target.url] if target.url else ["--", *target.command])]

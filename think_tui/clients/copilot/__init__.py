@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from think_tui.clients.client import SERVER, Client, Target, folder_from, folder_named
+from think_tui.clients.client import SERVER, Client, JsonForm, Target, folder_from, folder_named
 from think_tui.clients.copilot.hooks import CopilotHooks
 from think_tui.clients.hooks import HookDialect
 
@@ -47,6 +47,9 @@ class CopilotCli(Client):
 
     def entry(self, target: Target) -> dict[str, Any]:
         return {"type": "http" if target.url else "local"} | target.plain_entry() | {"tools": ["*"]}
+
+    def unreadable_forms(self, file: "Path") -> tuple[JsonForm, ...]:
+        return ("UTF-16",)
 
     def resume_command(self, conversation: str) -> list[str]:
         return ["copilot", f"--resume={conversation}"]

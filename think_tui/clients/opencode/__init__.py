@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from think_tui.clients.client import SERVER, Client, Target, folder_from
+from think_tui.clients.client import SERVER, Client, InstructionList, Target, folder_from
 from think_tui.clients.hooks import HookDialect
 from think_tui.clients.opencode.hooks import OpencodeHooks
 
@@ -33,6 +33,11 @@ class Opencode(Client):
     @property
     def instructions(self) -> "Path":
         return self._folder / "AGENTS.md"
+
+    def instruction_list(self) -> InstructionList:
+        # It reads `~/.claude/CLAUDE.md` only while it has no `AGENTS.md` of its own.
+        configs = [self._folder / name for name in ("opencode.jsonc", "opencode.json", "config.json")]
+        return InstructionList(configs, "instructions", self._folder / "think-tui.md")
 
     def log_reader(self) -> "LogReader":
         from think_tui.clients.opencode.log import OpencodeReader
