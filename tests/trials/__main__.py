@@ -14,7 +14,7 @@ from pathlib import Path
 from tests.support.data import OUTSIDE, read_jsonl, write_jsonl
 from tests.trials import relay
 from tests.trials.clients import CLIENTS
-from tests.trials.table import DONE, TRIALS, WORDS
+from tests.trials.table import DONE, TRIALS
 
 SECONDS = 90
 _PLACES = {"first": 0, "second": 1, "last but one": -2, "last": -1}
@@ -41,8 +41,11 @@ def in_terminal(command, home):
 
 def faults_of(args, client, trial, home):
     steps = write_jsonl(home / "steps.jsonl", [*trial.steps(client), DONE])
-    setup = f"{shlex.join([sys.executable, relay.__file__])} && think-tui setup {client.name} --hooks && {trial.before}"
-    command = in_terminal(client.interactive, home) if trial.is_interactive else client.headless
+    setup = f"{shlex.join([sys.executable, relay.__file__])} && think-tui setup {client.name} {trial.flags}"
+    setup += f" && {trial.before}"
+    command = in_terminal(client.interactive, home) if trial.is_interactive else f"{client.headless} {trial.options}"
+    if trial.after:
+        command += f"; ({trial.after}) && touch ~/after-held"
     options = {"--clients": args.clients, "--home": home, "--setup": setup, "--command": command, "--timeout": SECONDS}
     with (home / "output.txt").open("w") as output:
         ran = subprocess.run(
@@ -59,8 +62,13 @@ def faults_of(args, client, trial, home):
         yield "the model's turns were not all taken"
     yield from (f"`{name}` is missing" for name in trial.made if not (home / "project" / name).exists())
     yield from (f"`{name}` was made" for name in trial.unmade if (home / "project" / name).exists())
-    if trial.heard and WORDS not in "".join(requests[_PLACES[trial.heard] :][:1]):
-        yield f"the {trial.heard} request lacks the person's words"
+    if trial.heard:
+        request = "".join(requests[_PLACES[trial.heard] :][:1])
+        yield from (f"the {trial.heard} request lacks `{each}`" for each in trial.words if each not in request)
+    if trial.after and not (home / "after-held").exists():
+        yield "the check after it failed"
+    if trial.seen and trial.seen not in (home / "output.txt").read_text(errors="replace"):
+        yield f"the terminal does not show `{trial.seen}`"
 
 
 def run(args, client, name):

@@ -13,7 +13,11 @@ DONE = {"say": "done"}
 
 
 class Trial(NamedTuple):
-    """`made` and `unmade` are files of the project. `heard` is the request that must hold `WORDS`."""
+    """`made` and `unmade` are files of the project. `heard` is the request that must hold `words`.
+
+    `flags` go to `setup`, and `options` to the client. `after` must succeed once the client has ended.
+    `seen` is text that the person must have been shown in the terminal.
+    """
 
     steps: Callable
     made: Sequence[str] = ()
@@ -22,6 +26,11 @@ class Trial(NamedTuple):
     before: str = "true"
     clients: Sequence[str] = tuple(CLIENTS)
     is_interactive: bool = False
+    words: Sequence[str] = (WORDS,)
+    flags: str = "--hooks"
+    options: str = ""
+    after: str | None = None
+    seen: str | None = None
 
 
 def person(commands):
@@ -114,6 +123,42 @@ def through_dialogs(client):
     ]
 
 
+def after_damage(client, damage):
+    return [client.shell("touch first"), person(damage), client.shell("touch one")]
+
+
+def in_trouble(damage, cause):
+    """The store is sound for one call, and in trouble for the next, which a breakpoint refuses."""
+    return Trial(lambda c: after_damage(c, damage), ["first"], ["one"], before=_DENY, words=[cause])
+
+
+def ui_closed(client):
+    """The person pauses in the UI, and its terminal is killed while a call is held."""
+    ui = "tmux -S ~/ui"
+    shows = f"until {ui} capture-pane -p | grep -q %s; do sleep 0.2; done"
+    start = f"{ui} new -d -x 120 -y 40 think-tui --port 0; {shows % 'stale'}; {ui} send-keys p; {shows % 'PAUSED'}"
+    hang_up = f"{ui} kill-server; sleep 8; test -e one || touch waited; think-tui deny {WORDS}; think-tui resume"
+    return [client.think(), person(start), once("held", hang_up), client.shell("touch one"), client.shell("touch next")]
+
+
+def signalled(name):
+    """The hook that holds the call is sent that signal. Its lock file has its id."""
+    send = f"kill -{name} $(ls ~/.think-tui/live | grep ^hook- | cut -d- -f2)"
+    return Trial(lambda c: at_breakpoint(c, send), ["saw", "next"], ["one"], before=_BREAK, words=["did not run"])
+
+
+def as_in_the_readme(client):
+    """A breakpoint holds `rm -r` in another spelling, and lets a mere mention of it by."""
+    refuse = f"think-tui deny {WORDS}; think-tui note --private For-my-eyes"
+    mention = client.shell("echo 'rm -r' && touch next $HOME/elsewhere")
+    return [client.shell("mkdir kept"), once("held", refuse), client.shell("rm -fr kept"), mention]
+
+
+def with_sql(statements):
+    code = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])"
+    return f"{shlex.join([sys.executable, '-c', code])} ~/.think-tui/think.db {shlex.quote(statements)}"
+
+
 _KEYS = "tmux -S ~/tmux send-keys"
 _FAILING = {
     "gemini": {"tool": "read_file", "arguments": {"file_path": "missing"}},
@@ -125,6 +170,15 @@ _WRITING = {
     "copilot": {"tool": "create", "arguments": {"path": "$PROJECT/one", "file_text": "1"}},
 }
 _BREAK = "think-tui break add --command 'touch one'"
+_DENY = f"{_BREAK} --deny {WORDS}"
+_DAMAGE = "rm ~/.think-tui/think.db*; echo 'not a database, at all' > ~/.think-tui/think.db"
+_MOVE = f"grep -rlF {sys.prefix} ~ | xargs sed -i 's#{sys.prefix}#/moved#g'"
+_EXPORT = (
+    "think-tui import $(ls -d ~/.claude/projects ~/.codex/sessions ~/.gemini/tmp ~/.copilot/session-state"
+    " ~/.local/share/opencode/opencode.db 2>/dev/null); think-tui export --winning -o summary.md"
+    f" && think-tui export -o all.md && grep -q {WORDS} summary.md && grep -q elsewhere all.md"
+    " && ! grep -e For-my-eyes -e $HOME summary.md all.md"
+)
 _NOTE = f"think-tui note {WORDS}"
 _SESSION_IN_REPLY = r"""$(grep -oP 'session\\+":\\+"\K\w{6}' ~/requests.jsonl | tail -1)"""
 _SAW_THOUGHT = "think-tui export --format json | grep -q 'migrations are stale' && touch saw"
@@ -148,9 +202,7 @@ TRIALS = {
     "break-refuse": Trial(
         lambda c: at_breakpoint(c, f"think-tui deny {WORDS}"), ["saw", "next"], ["one"], before=_BREAK
     ),
-    "break-deny": Trial(
-        lambda c: [c.shell("touch one"), c.shell("touch next")], ["next"], ["one"], before=f"{_BREAK} --deny {WORDS}"
-    ),
+    "break-deny": Trial(lambda c: [c.shell("touch one"), c.shell("touch next")], ["next"], ["one"], before=_DENY),
     "break-thought": Trial(
         lambda c: [{**c.shell("touch one"), "thinking": "A quick hack will do."}, c.shell("touch next")],
         ["next"],
@@ -163,6 +215,62 @@ TRIALS = {
         ["one"],
         before=f"think-tui break add --path 'on*' --deny {WORDS}",
         clients=list(_WRITING),
+    ),
+    "break-path-shell": Trial(
+        lambda c: [c.shell("echo 1 > one"), c.shell("touch next")],
+        ["next"],
+        ["one"],
+        before=f"think-tui break add --path 'on*' --deny {WORDS}",
+    ),
+    "veto-let-go": Trial(
+        lambda c: [
+            c.think(),
+            once("held", f"think-tui veto 1 {WORDS}"),
+            c.shell("touch two", "touch one"),
+            c.shell("touch next"),
+        ],
+        ["saw", "next"],
+        ["one", "two"],
+        before=_BREAK,
+        clients=["copilot"],
+    ),
+    "store-damaged": in_trouble(_DAMAGE, "Move it aside"),
+    "store-newer": in_trouble(with_sql("PRAGMA user_version = 99"), "from a newer think-tui"),
+    "store-unsteered": Trial(lambda c: after_damage(c, _DAMAGE), ["first", "one"], heard=None),
+    "warning": Trial(
+        lambda c: [person(_DAMAGE), c.shell("true"), person("touch one")],
+        ["one"],
+        heard=None,
+        before="think-tui sessions",
+        clients=["claude", "codex", "opencode", "copilot"],
+        is_interactive=True,
+        seen="think-tui cannot watch",
+    ),
+    "ui-closed": Trial(ui_closed, ["saw", "waited", "next"], ["one"]),
+    "hook-ended": signalled("TERM"),
+    "hook-killed": signalled("KILL"),
+    "moved": Trial(lambda c: [c.shell("touch one")], ["one"], heard=None, before=_MOVE, flags="--all"),
+    "rules-kept": Trial(
+        lambda c: [],
+        heard="first",
+        before=f"mkdir -p ~/.claude && echo {WORDS} > ~/.claude/CLAUDE.md",
+        clients=["opencode"],
+        words=[WORDS, "Thinking aloud"],
+        flags="--all",
+    ),
+    "plan-mode": Trial(
+        lambda c: [c.think(), person(_SAW_THOUGHT)],
+        ["saw"],
+        heard=None,
+        clients=["claude"],
+        options="--permission-mode plan",
+    ),
+    "readme": Trial(
+        as_in_the_readme,
+        ["saw", "kept", "next"],
+        before="think-tui break add --command 'rm -r'",
+        flags="--all",
+        after=_EXPORT,
     ),
     "note-in-last-call": Trial(
         lambda c: [c.shell("sh ../note.sh")], before=f"echo $(command -v think-tui) note {WORDS} > ../note.sh"
