@@ -16,7 +16,7 @@ from think_tui.config.settings import Settings
 from think_tui.ui.keys import Keymap
 
 DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
 
 
 def read(page):
