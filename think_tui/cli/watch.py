@@ -77,4 +77,4 @@ def _say_who_stays_held(home: Path) -> None:
             if agent.state == "held" or (agent.is_paused and agent.state != "ended"):
                 state = "paused" if agent.is_paused else "held"
                 remedy = f"{typed_command()} resume {agent.session}"
-                print(f'"{shorten(mask(agent.title)[0], 40)}" stays {state} until `{remedy}`.', flush=True)
+                print(f'"{shorten(mask(agent.title)[0], 30)}" stays {state} until `{remedy}`.', flush=True)
