@@ -50,6 +50,7 @@ SCANNERS = {
     "a breakpoint's command": lambda text: (occurs("a*a*a*b", text), occurs(text[:2000], text)),
     "a breakpoint's flags": lambda text: occurs("rm -r", f"rm a; sh -c {text}"),
     "the files that a command changes": lambda text: list(file_changes(f"rm {text}")),
+    "the files that code changes": lambda text: list(file_changes(f"python3 - <<END\n{text}")),
     "a breakpoint's path": lambda text: glob_matches("**/*a*a*/**/b", text),
     "a patch": lambda text: patches.in_patch(_PATCH + text, "/work/shop"),
     "an edit": lambda text: diffs.replacement(text, f"b\n{text}b"),

@@ -28,9 +28,16 @@ _FORMATTER = re.compile(
     r"|(?:prettier|gofmt|clang-format|eslint|ruff check|yq)(?=.* (?:-[wi]|--write|--fix)(?: |$))"
 )
 _IN_PATCH = re.compile(r"^(?:\+\+\+ (?:b/)?|--- (?:a/)?|\*\*\* \w+ (?:File|to): )([^\t\n]+)", re.MULTILINE)
-_IN_CODE = re.compile(
-    r"""open\(['"]([^'"\n]+)['"], ?(?:mode=)?['"][wax]"""
-    r"""|Path\(['"]([^'"\n]+)['"]\)\.write_|writeFile\w*\(['"]([^'"\n]+)"""
+# What a formatter takes from a folder.
+_FORMATTED = {"gofmt": "go", "rustfmt": "rs", "prettier": "{js,jsx,ts,tsx,css,json,md}", "eslint": "{js,jsx,ts,tsx}"}
+_FILE_IN_CODE = r"""(?:(?:pathlib\.)?Path\()?(?:['"](?P<path>[^'"\n]{1,500}+)['"]|(?P<name>\w{1,60}+))\)?"""
+_NAMED_IN_CODE = re.compile(r"""\b(\w{1,60}+) ?= ?(?:(?:pathlib\.)?Path\()?['"]([^'"\n]{1,500}+)['"]""")
+_CHANGES_IN_CODE: tuple[tuple[Literal["write", "delete"], str], ...] = (
+    ("write", rf"""open\({_FILE_IN_CODE}, ?(?:mode=)?['"][wax]"""),
+    ("write", rf"\b{_FILE_IN_CODE}\.write_(?:text|bytes)\("),
+    ("write", rf"(?:write|append)File(?:Sync)?\({_FILE_IN_CODE}"),
+    ("delete", rf"(?:os\.remove|unlink|rmtree|(?:rm|unlink)Sync)\({_FILE_IN_CODE}"),
+    ("delete", rf"\b{_FILE_IN_CODE}\.unlink\("),
 )
 _BRACES = re.compile(r"(?<!\$)\{([^{},]*,[^{}]*)\}")
 
@@ -51,6 +58,7 @@ class ShellChange(NamedTuple):
 def file_changes(command: str, folder: str = "", depth: int = 0) -> Iterator[ShellChange]:
     """In the order of the command's text. Whether each part ran, and what a script does inside, is not known."""
     folders, variables = [folder], Variables()
+    left: list[str] = []
     piped: list[str] = []
     for segment in split(command) if depth <= _DEEPEST else ():
         # A subshell's `cd` ends with it.
@@ -64,9 +72,11 @@ def file_changes(command: str, folder: str = "", depth: int = 0) -> Iterator[She
         written = [ShellChange("write", each) for each in variables.expand(segment.outputs)]
         for change in (*written, *_changes(words, inputs, piped)):
             yield from _placed(change, here)
-        if words[:1] in (["cd"], ["pushd"]):
-            target = next(iter(operands(words[1:])), "~")
-            folders[-1] = folder if "-" in words else _within(here, target)
+        if words in (["popd"], ["cd", "-"]):
+            folders[-1] = left.pop() if left else here
+        elif words[:1] in (["cd"], ["pushd"]):
+            left.append(here)
+            folders[-1] = _within(here, next(iter(operands(words[1:])), "~"))
         piped = (piped or words) if segment.then == "|" else []
 
 
@@ -93,7 +103,9 @@ def _changes(words: list[str], inputs: list[str], piped: list[str]) -> Iterator[
     elif program in _DELETERS:
         yield from (ShellChange("delete", each) for each in operands(arguments))
     elif program in _COPIERS:
-        yield from _copied(program, arguments)
+        yield from _copied(program, [each for word in arguments for each in _spellings(word)])
+    elif re.fullmatch(r"python[\d.]*|node", program):
+        yield from _by_code("\n".join([*arguments, *inputs]))
     else:
         yield from (ShellChange("write", each) for each in _written(program, arguments, inputs))
 
@@ -109,12 +121,22 @@ def _written(program: str, arguments: list[str], inputs: list[str]) -> list[str]
         return operands(arguments, ("-i", "-d", "-p"))[:1] + _in_patches(inputs)
     if program == "tar" and arguments and re.match(r"-?[a-zA-Z]*x|--extract", arguments[0]):
         return values_of(arguments, "-C", "--directory")
-    if re.fullmatch(r"python[\d.]*|node", program):
-        return ["".join(each) for code in (*arguments, *inputs) for each in _IN_CODE.findall(code)]
     if formatter := _FORMATTER.match(" ".join([program, *arguments])[:2000]):
-        files = operands(arguments[formatter[0].count(" ") :], ("--config", "--line-length", "--select"))
-        return files[1:] if program == "yq" else files
+        paths = operands(arguments[formatter[0].count(" ") :], ("--config", "--line-length", "--select"))
+        in_folder = f"**/*.{_FORMATTED.get(program, 'py')}"
+        files = [each if re.search(r"\.\w+$|[*}]$", each) else posixpath.join(each, in_folder) for each in paths]
+        return paths[1:] if program == "yq" else files
     return []
+
+
+def _by_code(code: str) -> Iterator[ShellChange]:
+    """What Python or JavaScript does to a file that it names outright, or by a variable that it set so."""
+    values: dict[str, list[str]] = {}
+    for name, value in _NAMED_IN_CODE.findall(code):
+        values.setdefault(name, []).append(value)
+    for kind, pattern in _CHANGES_IN_CODE:
+        for path, name in dict.fromkeys(re.findall(pattern, code)):
+            yield from (ShellChange(kind, each) for each in ([path] if path else values.get(name, ())))
 
 
 def _edited_in_place(arguments: list[str]) -> list[str]:
@@ -138,6 +160,10 @@ def _copied(program: str, arguments: list[str]) -> Iterator[ShellChange]:
     files = operands(arguments, value_flags + ["-m", "-o", "-g"] * (program == "install"))
     *sources, target = [*files, f"{folders[0]}/"] if folders else files or [""]
     for source in sources:
+        if source.endswith("/.") or (program == "rsync" and source.endswith("/")):
+            # What the folder holds goes straight into the target.
+            yield ShellChange("write", target, is_among=True)
+            continue
         is_folder = target.endswith("/") or len(sources) > 1
         path = posixpath.join(target, posixpath.basename(source.rstrip("/"))) if is_folder else target
         yield ShellChange("move" if program == "mv" else "write", path, source)
@@ -148,14 +174,14 @@ def _by_git(words: list[str], inputs: list[str]) -> Iterator[ShellChange]:
     verb, *arguments = words[at:] or [""]
     paths = operands(arguments, ("-s", "--source", "-e", "-b", "-B"))
     changes: list[ShellChange] = []
-    if {"--dry-run", "-n", "--cached", "--check"} & set(arguments):
+    if any(re.fullmatch(r"--dry-run|--cached|--check|-[a-z]*n[a-z]*", each, re.IGNORECASE) for each in arguments):
         return
     if verb in ("rm", "mv"):
         changes += _changes([verb, *arguments], [], [])
     elif verb == "apply":
         changes += (ShellChange("write", each) for each in _in_patches(inputs))
     elif verb == "clean":
-        changes += (ShellChange("delete", each, is_among=True) for each in paths)
+        changes += (ShellChange("delete", each, is_among=True) for each in paths or ["."])
     elif verb == "restore" and ("--worktree" in arguments or not {"--staged", "-S"} & set(arguments)):
         changes += (ShellChange("write", each, is_among=True) for each in paths)
     elif verb == "checkout" and not {"-b", "-B"} & set(arguments):
@@ -188,19 +214,21 @@ def _listed_by(words: list[str]) -> list[str]:
     if not words or words[0] not in ("find", "fd", "ls", "grep", "rg", "git"):
         return []
     folders = named(words)[0] or ["."]
-    is_plain = words[0] == "find" and not {"!", "-not", "-prune"} & set(words)
-    names = values_of(words, "-name") if is_plain else []
+    tests = zip(words, words[1:], words[2:], [*words[3:], ""], strict=False) if words[0] == "find" else ()
+    names = [
+        name
+        for before, test, name, after in tests
+        if test in ("-name", "-iname") and before not in ("!", "-not") and after != "-prune"
+    ]
     return [posixpath.join(folder, "**", name) for folder in folders for name in names] or folders
 
 
 def _placed(change: ShellChange, folder: str) -> Iterator[ShellChange]:
-    """The change with its braces spelled out and its paths taken from that folder. A device is no file."""
-    if change.path in ("", "-") or change.path.startswith("/dev/"):
+    """The change with its braces spelled out and its paths taken from that folder. Only a file counts."""
+    if change.path in ("", "-") or change.path.startswith(("/dev/", ">(")):
         return
-    sources: list[str | None] = [*_spellings(change.source)] if change.source else [None]
-    for source in sources:
-        for path in _spellings(change.path):
-            yield change._replace(path=_within(folder, path), source=source and _within(folder, source))
+    for path in _spellings(change.path):
+        yield change._replace(path=_within(folder, path), source=change.source and _within(folder, change.source))
 
 
 def _spellings(path: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from think_tui.checks.programs import git_verb_at
@@ -39,12 +40,15 @@ _BUNDLE = re.compile(r"-([A-Za-z0-9]+)")
 
 
 class ShellArguments(NamedTuple):
-    """`verb` is git's subcommand. A flag goes by its long name if it has one. Its value is among the `operands`."""
+    """`verb` is git's subcommand. A flag goes by its long name if it has one.
+
+    `operands` has flags' values too, which only the program can tell apart. Each comes with the number of those before
+    it that are surely no flag's value. `attached` is what may be a value inside a flag, as in `-XDELETE`.
+    """
 
     verb: str
     flags: set[str]
-    operands: list[str]
-    # What may be the value of a one-letter flag, as in `-XDELETE`.
+    operands: list[tuple[str, int]]
     attached: list[str]
 
 
@@ -54,20 +58,19 @@ def read_arguments(words: Sequence[str]) -> ShellArguments:
     verb_at = git_verb_at(words) if program == "git" else len(words)
     found = ShellArguments("".join(words[verb_at : verb_at + 1]), set(), [], [])
     letters = _LETTERS | _OWN_LETTERS.get(f"{program} {found.verb}".strip(), {})
-    rest = iter([*words[1:verb_at], *words[verb_at + 1 :]])
-    for word in rest:
+    place = 0
+    for before, word in pairwise([*words[:verb_at], *words[verb_at + 1 :]]):
         name, _, value = word.lstrip("-").partition("=")
-        if word == "--":
-            found.operands.extend(rest)
-        elif word.startswith("--") or (word.startswith("-") and program in _ONE_DASH):
-            found.flags.add(name)
-            found.operands.extend(filter(None, [value]))
+        if "--" in found.flags or not word.startswith("-") or word == "-":
+            if found.verb == "push" and word.startswith(("+", ":")):
+                found.flags.add("force" if word[0] == "+" else "delete")
+                word = word[1:]
+            found.operands.append((word, place))
+            place += not before.startswith("-")
+        elif word.startswith("--") or program in _ONE_DASH:
+            found.flags.add(name or word)
+            found.attached.append(value)
         elif bundle := _BUNDLE.match(word):
             found.flags.update(each for letter in bundle[1] for each in letters.get(letter, letter))
             found.attached.append(word[2:])
-        elif found.verb == "push" and word.startswith(("+", ":")):
-            found.flags.add("force" if word[0] == "+" else "delete")
-            found.operands.append(word[1:])
-        else:
-            found.operands.append(word)
     return found

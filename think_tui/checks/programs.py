@@ -76,10 +76,14 @@ def operands(arguments: Sequence[str], value_flags: Collection[str] = ()) -> lis
 
 
 def values_of(arguments: Sequence[str], *flags: str) -> list[str]:
-    """What those flags are given, as `-o FILE` or as `--output=FILE`."""
+    """What those flags are given, as `-o FILE`, `-so FILE` or `--output=FILE`."""
     attached = (word.partition("=") for word in arguments)
-    spaced = [value for flag, value in pairwise(arguments) if flag in flags]
+    spaced = [value for flag, value in pairwise(arguments) if flag in flags or _last_letter(flag) in flags]
     return spaced + [value for flag, sign, value in attached if sign and flag in flags]
+
+
+def _last_letter(bundle: str) -> str:
+    return f"-{bundle[-1]}" if re.fullmatch(r"-[A-Za-z]+", bundle) else ""
 
 
 class Variables:
@@ -91,9 +95,13 @@ class Variables:
     def learn(self, segment: Segment) -> None:
         words = segment.words[1:] if segment.words[:1] in (["do"], ["then"], ["export"], ["local"]) else segment.words
         if words[:1] == ["for"] and words[2:3] == ["in"]:
-            self._values[words[1]] = self.expand(words[3:])[:_MOST_VALUES]
+            self._values[words[1]] = self._known(words[3:])
         elif all(assignments := list(map(_ASSIGNMENT.fullmatch, words))):
-            self._values |= {each[1]: self.expand([each[2]]) for each in assignments if each}
+            self._values |= {each[1]: self._known([each[2]]) for each in assignments if each}
+
+    def _known(self, words: Sequence[str]) -> list[str]:
+        """The values among them that are not some command's output."""
+        return [each for each in self.expand(words) if "$(" not in each and "`" not in each][:_MOST_VALUES]
 
     def expand(self, words: Sequence[str]) -> list[str]:
         """A word with a loop's variable comes once for each value. An unknown variable stays as it is written."""

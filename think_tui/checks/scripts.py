@@ -11,7 +11,7 @@ from think_tui.checks.shell import Segment, Span, split, unquoted
 _DEEPEST = 6
 _SEARCHERS = ("grep", "egrep", "fgrep", "zgrep", "rg", "ag", "ack", "pgrep")
 # What takes text from a pipe without running it.
-_FILTERS = (*_SEARCHERS, "cat", "tee", "head", "tail", "wc", "sort", "uniq", "cut", "tr", "nl", "less", "pbcopy")
+_FILTERS = (*_SEARCHERS, "cat", "tee", "head", "tail", "wc", "sort", "uniq", "cut", "tr", "nl", "jq", "column", "less")
 _KEEP_MESSAGES = ("git", "gh", "glab", "hg", "jj", "svn")
 _RUN_SHELL_TEXT = (*SHELLS, "eval", "ssh", "su", "watch")
 _GROUP_ENDS: tuple[list[str], ...] = (["}"], ["done"], ["fi"], ["esac"], [])
@@ -21,6 +21,7 @@ _PROSE_FILE = re.compile(r"\.(?:md|mdx|txt|rst|log)$|^/dev/std(?:out|err)$", re.
 _RUNS_INSIDE = re.compile(r"system|getline|\|\s*\"|(?<![a-zA-Z])[gI\d]*[ew](?:\s|;|$)|^-\w*i|^--in-place")
 # How other languages write a list of arguments.
 _LIST_MARKS = re.compile(r"[\[\],]")
+_OPENS_SUBSTITUTION = re.compile(r'(?:\w+=)?"?(?:[$<>]\(|`)')
 _MAY_HOLD_A_COMMAND = re.compile(r"[\s,;|&(]")
 
 
@@ -44,6 +45,8 @@ def scripts_in(text: str, is_output_used: bool = False, depth: int = 0) -> Itera
         yield ShellText(text, is_quiet, [], is_unread=True)
         return
     segments, variables = split(text), Variables()
+    # Where a function's output goes is not followed.
+    is_output_used = is_output_used or re.search(r"\(\)\s*\{|\bfunction \w+\s*\{", text) is not None
     programs = [_program_words(each) for each in segments]
     commands: list[list[tuple[str, bool]]] = []
     inner: list[tuple[str, bool]] = []
@@ -54,6 +57,9 @@ def scripts_in(text: str, is_output_used: bool = False, depth: int = 0) -> Itera
     for segment, program, flow in zip(segments, programs, _flows(segments, programs), strict=True):
         is_printed = not (flow.is_run or flow.is_saved or is_output_used)
         harmless = _harmless_words(program, is_printed, is_searched=not flow.is_run)
+        # The bracket after a pattern of `case` is taken for the end of its `$(`, so the rest looks like arguments.
+        if any(re.search(r"\bcase \S+ in\b", text[start:end]) for start, end in segment.substitutions):
+            harmless = []
         first = len(segment.words) - len(program)
         for at in harmless:
             silence(segment.spans[first + at])
@@ -64,22 +70,28 @@ def scripts_in(text: str, is_output_used: bool = False, depth: int = 0) -> Itera
         inner += ((text[start:end], not is_quiet[start - 1]) for start, end in segment.substitutions)
         for span in segment.substitutions:
             silence(span)
-        is_shell = name in _RUN_SHELL_TEXT
+        is_shell, outputs = name in _RUN_SHELL_TEXT, _whole_substitutions(text, segment)
         texts = [(word, span) for word, span in zip(segment.words, segment.spans, strict=True)]
         texts += ((_input_text(text, span), span) for span in segment.inputs)
         for word, span in texts:
-            if word and not is_quiet[span[0]] and _MAY_HOLD_A_COMMAND.search(word) and not _is_substitution(word):
+            if word and not is_quiet[span[0]] and _MAY_HOLD_A_COMMAND.search(word) and span not in outputs:
                 inner.append((word if is_shell else _as_shell(word), not is_printed))
                 if is_shell:
                     silence(span)
         marked = zip(segment.words, segment.spans, strict=True)
-        commands.append([(each, bool(is_quiet[at])) for word, (at, _) in marked for each in variables.expand([word])])
+        commands.append([(each, bool(is_quiet[at])) for word, (at, _) in marked for each in _fields(word, variables)])
         variables.learn(segment)
     if segments:
         yield ShellText(text, is_quiet, commands)
     for inner_text, is_used in dict.fromkeys(inner):
         if inner_text != text:
             yield from scripts_in(inner_text, is_used, depth + 1)
+
+
+def _fields(word: str, variables: Variables) -> list[str]:
+    """The words that it becomes. A variable may hold several."""
+    values = variables.expand([word])
+    return values if values == [word] else [each for value in values for each in value.split()]
 
 
 def _program_words(segment: Segment) -> list[str]:
@@ -93,9 +105,11 @@ def _input_text(text: str, span: Span) -> str:
     return written if text[span[0] - 1] == "\n" else unquoted(written)
 
 
-def _is_substitution(word: str) -> bool:
-    """Whether the word is, or assigns, just the output of a command. That command is read on its own."""
-    return re.fullmatch(r"(?:\w+=)?(?:[$<]\(.*\)|`.*`)", word, re.DOTALL) is not None and word.count("$(") <= 1
+def _whole_substitutions(text: str, segment: Segment) -> set[Span]:
+    """The words that are, or assign, just the output of one command. That command is read on its own."""
+    ends = dict(segment.substitutions)
+    openings = ((span, _OPENS_SUBSTITUTION.match(text, *span)) for span in segment.spans)
+    return {span for span, opening in openings if opening and span[1] - ends.get(opening.end(), 0) <= len(')"')}
 
 
 def _as_shell(code: str) -> str:
@@ -125,9 +139,13 @@ def _flows(segments: list[Segment], programs: list[list[str]]) -> list[_Flow]:
         if segment.words in _GROUP_ENDS or segment.depth > next_depth:
             of_groups = flow
         flows.append(flow)
-        is_safe = bool(program) and program[0] in (*_FILTERS, *_KEEP_MESSAGES)
+        is_safe = bool(program) and (program[0] in (*_FILTERS, *_KEEP_MESSAGES) or _only_edits_text(program))
         reader, next_depth = flow._replace(is_run=flow.is_run or not is_safe), segment.depth
     return flows[::-1]
+
+
+def _only_edits_text(words: list[str]) -> bool:
+    return words[0] in ("sed", "awk") and not any(map(_RUNS_INSIDE.search, words[1:]))
 
 
 def _harmless_words(words: list[str], is_printed: bool, is_searched: bool) -> list[int]:
@@ -143,9 +161,8 @@ def _harmless_words(words: list[str], is_printed: bool, is_searched: bool) -> li
         # What follows the end of a `find -exec` is another command.
         end = next((at for at in places if words[at] in (";", "+")), len(words))
         return [at for at in range(verb + 1, end) if words[at] == pattern or " " in words[at] or words[at - 1] == "-e"]
-    if name in ("sed", "awk"):
-        is_look = is_searched and is_printed and not any(map(_RUNS_INSIDE.search, words[1:]))
-        return [at for at in places if is_look and " " in words[at]]
+    if name and _only_edits_text(words):
+        return [at for at in places if is_searched and is_printed and " " in words[at]]
     if name in _KEEP_MESSAGES and not {"foreach", "rebase", "bisect", "alias"} & set(words[: verb + 3]):
         return [at for at in places if _is_message(words[at - 1], words[at], has_short_flags=name in ("gh", "glab"))]
     return []

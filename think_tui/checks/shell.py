@@ -5,19 +5,23 @@ from collections.abc import Iterator
 
 # Each closing mark is optional, so that an unclosed one runs to the end and no text is tried twice.
 _INLINE_HEREDOC = r"""\$\(cat\ ++<<-?\ ?['"]?\w++['"]?\n(?:[^\n]*+\n)*?(?:\w++\n[ \t]*+\)|[^\n]*+\Z)"""
-_SUBSTITUTION = r"[$<]\((?:[^()]++|\((?:[^()]++|\([^()]*+\)?)*+\)?)*+\)?"
+_NO_PARENTHESIS = r"""[^()'"]++|'[^'\n]*+'|"[^"\n]*+"|['"]"""
+_SUBSTITUTION = rf"[$<>]\((?:{_NO_PARENTHESIS}|\((?:{_NO_PARENTHESIS}|\([^()]*+\)?)*+\)?)*+\)?"
+# In these, a backslash can hide a quote, and a space or a `#` ends nothing.
+_C_STRING = r"\$'(?:[^'\\]++|\\.?)*+'?"
+_PARAMETER = r"\$\{[^}\n]*+\}?"
 _TOKEN = re.compile(
     rf"""(?P<blank>[^\S\n]++|\\\n|\#[^\n]*+)
-    |(?P<redirect>\d{{0,2}}(?:<<<|<<-?|>>|>&|<&|>\|?|<(?!\())|&>>?)
+    |(?P<redirect>\d{{0,2}}(?:<<<|<<-?|>>|>&|<&|>(?!\()\|?|<(?!\())|&>>?)
     |(?P<operator>&&|\|\||\|&?|[;\n&()])
     |(?P<word>(?:[^\s'"\\;&|<>()`$]++|'[^']*+'?|"(?:[^"\\$]++|\\.?|{_INLINE_HEREDOC}|{_SUBSTITUTION}|\$)*+"?
-        |\\.?|`[^`]*+`?|{_INLINE_HEREDOC}|{_SUBSTITUTION}|\$)++)""",
+        |\\.?|`[^`]*+`?|{_INLINE_HEREDOC}|{_SUBSTITUTION}|{_C_STRING}|{_PARAMETER}|\$)++)""",
     re.VERBOSE | re.DOTALL,
 )
-_QUOTED = re.compile(r"""'([^']*+)'?|"((?:[^"\\]++|\\.?)*+)"?|\\\n|\\(.)""", re.DOTALL)
+_QUOTED = re.compile(r"""'([^']*+)'?|"((?:[^"\\]++|\\.?)*+)"?|\\\n|\\(.)|\$'((?:[^'\\]++|\\.?)*+)'?""", re.DOTALL)
 _ESCAPED = re.compile(r'\\([\\"$`])')
 _LINE = re.compile(r"([^\n]*)\n?")
-_QUOTE_OR_SUBSTITUTION = re.compile(rf"""\\.|["']|`[^`]*+`?|{_INLINE_HEREDOC}|{_SUBSTITUTION}""", re.DOTALL)
+_QUOTE_OR_SUBSTITUTION = re.compile(rf"""\\.|\$?'|"|`[^`]*+`?|{_INLINE_HEREDOC}|{_SUBSTITUTION}""", re.DOTALL)
 
 # A start and an end in the command's text.
 Span = tuple[int, int]
@@ -97,6 +101,8 @@ def unquoted(text: str) -> str:
 
 
 def _unquote(quoted: re.Match[str]) -> str:
+    if quoted[4]:
+        return quoted[4].replace("\\n", "\n")
     return _ESCAPED.sub(r"\1", quoted[2]) if quoted[2] else quoted[1] or quoted[3] or ""
 
 
@@ -117,8 +123,9 @@ def _substitutions(command: str, at: int, end: int, has_quotes: bool) -> Iterato
         at, text = found.end(), found[0]
         if text == '"':
             is_double_quoted ^= has_quotes
-        elif text == "'":
-            at = at if is_double_quoted else command.find("'", at, end) + 1 or end
+        elif text in ("'", "$'"):
+            quoted = None if is_double_quoted else _QUOTED.match(command, found.start(), end)
+            at = quoted.end() if quoted else at
         elif text[0] == "`":
             yield found.start() + 1, at - (len(text) > 1 and text.endswith("`"))
         elif text[0] != "\\":

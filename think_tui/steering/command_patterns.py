@@ -10,6 +10,7 @@ from think_tui.checks.shell import split
 
 _SQL = re.compile(r"\s*(?:drop|delete|truncate|alter|update|insert|create|grant|revoke)\s+[a-z*]", re.IGNORECASE)
 _SHELL_SYNTAX = re.compile(r"[|&;<>()#]")
+_SPACES = r"(?:\s|\\\n)++"
 _MOST_MENTIONS = 20
 
 
@@ -43,9 +44,12 @@ def _has_text(pattern: str, script: ShellText) -> bool:
 
 
 def _as_regex(piece: str) -> str:
-    """A space at either end counts: `rm ` is not `rmdir`."""
-    words = r"(?:\s|\\\n)++".join(map(re.escape, piece.replace("\\\n", " ").split()))
-    return r"(?<!\S)" * piece[0].isspace() + words + r"(?!\S)" * piece[-1].isspace()
+    """A space at either end counts: `rm ` is not `rmdir`. One beside a pipe does not, and nor does `sudo` after it."""
+    sides = [each.split() for each in piece.replace("\\\n", " ").split("|")]
+    text = r"\s*+\|\s*+(?:sudo(?:\s++-\S++)*+\s++)??".join(_SPACES.join(map(re.escape, each)) for each in sides)
+    opening = r"(?<!\S)" if piece[0].isspace() and sides[0] else ""
+    closing = r"(?!\S)" if piece[-1].isspace() and sides[-1] else ""
+    return opening + text.removeprefix(r"\s*+") + closing
 
 
 def _is_call_of(wanted: list[str], words: list[tuple[str, bool]], is_open_ended: bool) -> bool:
@@ -70,20 +74,25 @@ def _name(program: str) -> str:
 
 
 def _around_stars(word: str) -> Iterator[str]:
-    """`push*--force` is two arguments. A star inside an operand stays a wildcard."""
-    for part in re.split(r"\*(?=-)", word):
+    """`push*--force` and `--request=PUT` are two arguments each. A star inside an operand stays a wildcard."""
+    for part in re.split(r"\*(?=-)", word.replace("=", "*=", 1) if word.startswith("--") else word):
         pieces = part.split("*") if part.startswith("-") else [part]
-        yield from (each for each in pieces if each.strip("*"))
+        yield from (each.removeprefix("=") for each in pieces if each.strip("*="))
 
 
 def _are_given(asked: ShellArguments, given: ShellArguments, is_open_ended: bool) -> bool:
     ending = "*" if is_open_ended else ""
     if asked.verb and not _fits(given.verb, asked.verb + ("" if asked.operands or asked.flags else ending)):
         return False
-    operands = [each.removeprefix("./") for each in (*given.operands, *given.attached)]
-    for at, operand in enumerate(each.removeprefix("./") for each in asked.operands):
-        is_last = at == len(asked.operands) - 1
-        if not any(_fits(each, operand + ending * is_last) or _fits(each, f"{operand}/*") for each in operands):
+    operands = [(each.removeprefix("./"), place) for each, place in given.operands]
+    operands += ((each, len(operands)) for each in given.attached)
+    for at, (operand, _) in enumerate(asked.operands):
+        whole = operand.removeprefix("./") or operand
+        # The last word may go on only in its own place: `gh pr create` is not `gh pr list --json createdAt`.
+        start = whole + ending * (at == len(asked.operands) - 1)
+        if not any(
+            _fits(each, start if place <= at else whole) or _fits(each, f"{whole}/*") for each, place in operands
+        ):
             return False
     return all(any(_is_flag(flag, each) for each in given.flags) for flag in asked.flags)
 

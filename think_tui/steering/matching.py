@@ -12,9 +12,11 @@ from think_tui.store.breakpoints import Breakpoint
 # A command changes a file that we can name only by a redirection or one of these words. Most need no reading.
 _WRITING_WORDS = """rm rmdir unlink shred trash cp mv ln install rsync scp tee sponge touch truncate dos2unix curl wget
     dd unzip tar gsed perl ruby patch apply apply_patch clean restore checkout delete output write fix format black
-    isort gofmt rustfmt prettier yq open Path writeFile writeFileSync""".split()  # noqa: SIM905
+    isort gofmt rustfmt prettier yq open write_text write_bytes writeFile writeFileSync appendFile
+    appendFileSync remove rmtree rmSync unlinkSync""".split()  # noqa: SIM905
 # Past so many files in one command, the rest are taken to be covered.
 _MOST_FILES = 50_000
+_MOST_FOLLOWED = 200
 
 
 class Circumstances(NamedTuple):
@@ -65,14 +67,20 @@ def _changes_path(pattern: str, project: str, call: Circumstances) -> bool:
         return False
     from think_tui.steering.touched_files import files_under, touched_by
 
-    room = _MOST_FILES
+    room, here = _MOST_FILES, _root_of(call.directory, project) + os.sep
     for path, is_whole_folder in touched_by(call.command, call.directory):
-        if _covers(pattern, project, path, is_whole_folder) or (room := room - 1) < 0:
+        # Following links is too slow for all that a wide glob finds.
+        if room > _MOST_FILES - _MOST_FOLLOWED or not path.startswith(here):
+            is_covered = _covers(pattern, project, path, is_whole_folder, is_inside_only=True)
+        else:
+            is_covered = glob_matches(pattern, path.removeprefix(here), is_whole_folder)
+        if is_covered or (room := room - 1) < 0:
             return True
         # A folder may hold a name that the pattern matches at any depth. A link to one is removed, not what it holds.
         if is_whole_folder and _has_any_depth(pattern) and os.path.isdir(path) and not os.path.islink(path):
-            root = _root_of(path, project) + os.sep
-            for file in files_under(path) if path.startswith(root) else ():
+            folder = os.path.realpath(path)
+            root = _root_of(folder, project) + os.sep
+            for file in files_under(folder) if folder.startswith(root) else ():
                 if glob_matches(pattern, file.removeprefix(root)) or (room := room - 1) < 0:
                     return True
     return False
@@ -105,13 +113,17 @@ def _names_tool(pattern: str, tool: str) -> bool:
     return fnmatchcase(name, wanted) or (name.startswith("mcp") and fnmatchcase(name, f"*_{wanted}"))
 
 
-def _covers(pattern: str, project: str, file: str, is_whole_folder: bool = False) -> bool:
-    """Both the path as it was given and the one that its links lead to count."""
+def _covers(pattern: str, project: str, file: str, is_whole_folder: bool = False, is_inside_only: bool = False) -> bool:
+    """Both the path as it was given and the one that its links lead to count.
+
+    With `is_inside_only`, a bare name does not match outside the worktree, where commands keep their scratch files.
+    """
     folder, name = os.path.split(os.path.normpath(file))
     for path in {os.path.normpath(file), os.path.join(os.path.realpath(folder), name), os.path.realpath(file)}:
         root = _root_of(path if is_whole_folder else os.path.dirname(path), project)
         is_above = is_whole_folder and (root + os.sep).startswith(path.rstrip(os.sep) + os.sep)
-        if is_above or glob_matches(pattern, path.removeprefix(root + os.sep), is_whole_folder):
+        may_match = path.startswith(root + os.sep) or not is_inside_only
+        if is_above or (may_match and glob_matches(pattern, path.removeprefix(root + os.sep), is_whole_folder)):
             return True
         if pattern[:1] in "/~" and glob_matches(os.path.expanduser(pattern), path, is_whole_folder):
             return True

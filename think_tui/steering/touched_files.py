@@ -2,10 +2,12 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from think_tui.checks.file_changes import file_changes
+from think_tui.config.project import place_of
 
 
 class Touched(NamedTuple):
@@ -18,14 +20,17 @@ class Touched(NamedTuple):
 def touched_by(command: str, directory: str) -> Iterator[Touched]:
     """Each path as it is written, and then what its glob finds."""
     for change in file_changes(command.replace("\0", "")):
-        target = _absolute(change.path, directory)
-        for path in _found(target):
+        targets = _absolute(change.path, directory)
+        for path in (each for target in targets for each in _found(target)):
             yield Touched(path, change.kind == "delete" or change.is_among)
-        for source in _found(_absolute(change.source, directory)) if change.source else ():
+        sources = _absolute(change.source, directory) if change.source else ()
+        for source in (each for written in sources for each in _found(written)):
             if change.kind == "move":
                 yield Touched(source, is_whole_folder=True)
-            if os.path.isdir(target):
-                yield Touched(os.path.join(target, os.path.basename(source)))
+            name = os.path.basename(source)
+            for target in targets:
+                is_into = os.path.isdir(target) and os.path.basename(target) != name
+                yield Touched(os.path.join(target, name) if is_into else target, os.path.isdir(source))
 
 
 def files_under(folder: str) -> Iterator[str]:
@@ -33,8 +38,12 @@ def files_under(folder: str) -> Iterator[str]:
         yield from (os.path.join(parent, name) for name in (*folders, *files))
 
 
-def _absolute(path: str, directory: str) -> str:
-    return os.path.normpath(os.path.join(directory, os.path.expanduser(path)))
+def _absolute(path: str, directory: str) -> list[str]:
+    """A first folder that only the shell knows, such as `$ROOT`, may well be this one or the worktree."""
+    paths = [os.path.join(directory, os.path.expanduser(path))]
+    if unknown := re.match(r"[^/]*[$`][^/]*/(.+)", path):
+        paths += (os.path.join(each, unknown[1]) for each in {directory, place_of(directory).worktree})
+    return list(map(os.path.normpath, paths))
 
 
 def _found(path: str) -> Iterator[str]:
