@@ -1,6 +1,6 @@
 import pytest
 
-from think_tui.text.paths import relative_command, relative_diff, relative_text
+from think_tui.text.paths import home_pattern, relative_command, relative_diff, relative_text
 
 ROOT = "/srv/shop"
 
@@ -41,3 +41,18 @@ def test_a_diff_keeps_a_path_that_is_its_point():
     assert relative_diff("+see /srv/shop/a.py", ROOT) == "+see a.py"
     mended = "-open('/srv/shop/a.py')\n+open('a.py')"
     assert relative_diff(mended, ROOT) == mended
+
+
+@pytest.mark.parametrize(
+    ("home", "text", "shortened"),
+    [
+        ("/home/me", "diff a/home/me/z vscode://file/home/me/b /home/me.", "diff a~/z vscode://file~/b ~."),
+        ("/home/me", "%2Fhome%2Fme%2Fa /home/me2 /home/me.old", "~%2Fa /home/me2 /home/me.old"),
+        ("/home/me", "/home/me/.claude/projects/-home-me-shop", "~/.claude/projects/~-shop"),
+        ("/root", "\x1b[35m/root/a src/root/b /rooted", "\x1b[35m~/a src/root/b /rooted"),
+        ("C:\\Users\\me", "c:\\\\Users\\\\me C:/Users/me/a /c/Users/me", "~ ~/a ~"),
+        ("/", "/etc", "/etc"),
+    ],
+)
+def test_the_home_folder_is_found_in_any_spelling(home, text, shortened):
+    assert home_pattern(home, None).sub("~", text) == shortened

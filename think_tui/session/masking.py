@@ -37,7 +37,7 @@ def without_home(event: Event, home: re.Pattern[str]) -> Event:
 def _with_tilde(value: Any, home: re.Pattern[str]) -> Any:
     """Gives the same object where nothing changes."""
     if isinstance(value, str):
-        return home.sub("~", value) if "/" in value or "\\" in value else value
+        return home.sub("~", value) if "/" in value or "\\" in value or "%" in value else value
     if not isinstance(value, dict | list | tuple):
         return value
     items = [each for pair in value.items() for each in pair] if isinstance(value, dict) else value

@@ -1,6 +1,7 @@
 """Shortening the paths in a text, to the worktree or the home folder, where that keeps their meaning."""
 
 import re
+from urllib.parse import quote
 
 _STARTS_A_PATH = r"(?<![\w./\\~}$-])"
 _ENDS_A_PATH = r"""(?=$|[\s"'`;&|)])"""
@@ -18,7 +19,11 @@ def home_pattern(own_home: str, directory: str | None) -> re.Pattern[str]:
         path = re.escape(home).replace("\\\\", r"(?:\\{1,2}|/)")
         # Git Bash spells `C:` as `/c`.
         path = rf"(?i:(?:{home[0]}:|/{home[0]}){path[2:]})" if home[1:2] == ":" else path
-        spellings.append(rf"(?:(?<![\w.~-])|(?<=\\[nrt])|(?<=\s-[A-Z])){path}(?![\w-]|\.\w)")
+        # A home such as /root may as well be part of another path, unless it follows an escape, a colour or `diff a`.
+        start = (
+            r"(?:(?<![\w.~-])|(?<=\\[nrt])|(?<=\s-[A-Z])|(?<=[\[\d][mK])|(?<=\s[ab]))" if home.rfind("/") == 0 else ""
+        )
+        spellings.append(rf"(?:{start}{path}|{re.escape(quote(home, safe='', errors='replace'))})(?![\w-]|\.\w)")
         # Clients name a project's folder of logs after its path.
         spellings.append(rf"(?<=[/\\]){re.sub(r'[^A-Za-z0-9]', '-', home)}(?=-)")
     return re.compile("|".join(spellings) or "(?!)")

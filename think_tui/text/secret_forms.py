@@ -11,10 +11,11 @@ _WORD = r"(?P<value>[^\s\"'`\\]{3,300}+)"
 # An argument of a command, which may hold spaces between quotes.
 _ARGUMENT = r"""(?P<quote>\\?["'])?(?P<value>(?(quote)(?:(?!(?P=quote))[^\n]){3,300}+|[^\s"'`\\;|&]{3,300}+))"""
 # On to a later argument of the same command.
-_LATER = r"(?:\\\n|[^\n|;&]){0,200}?(?<= )"
+_LATER = r"""(?>\\\n|"[^"\n]{0,200}+"|'[^'\n]{0,200}+'|[^\n|;&]){0,200}?(?<= )"""
 # What reads a secret from its standard input.
 _READS_SECRET = (
-    r"(?:--(?:password-stdin|with-token|passphrase-fd 0)|sudo (?:-\w+ ){0,3}(?:-[a-z]{0,3}(?-i:S)|--stdin)\b"
+    r"(?:--(?:password-stdin|with-token|passphrase-fd 0)"
+    r"|sudo (?:-[ugp] \S++ |-\w+ ){0,3}(?:-[a-z]{0,3}(?-i:S)|--stdin)\b"
     r"|passwd --stdin|secrets? (?:set|put|create) |vault login -(?!\w)|htpasswd -\w{0,4}i)"
 )
 _READING_CUES = ("-stdin", "--with-token", "passphrase-fd", "sudo -", "secret", "vault login", "htpasswd")
@@ -40,6 +41,11 @@ class Form(NamedTuple):
 
 def _given(name: str, value: str) -> bool:
     return not is_placeholder(value)
+
+
+def _not_a_port(name: str, value: str) -> bool:
+    """For a program whose name may as well be that of a container, as in `--name mongo -p 27017:27017`."""
+    return not (is_placeholder(value) or re.fullmatch(r"[\d.:]*\d:\d+(?:/\w+)?|27017", value))
 
 
 def _not_a_word(name: str, value: str) -> bool:
@@ -90,16 +96,27 @@ FORMS = (
     Form(("curl ",), rf"curl [^\n]{{0,300}}?(?<= )(?:-u|--user)[ =]?[\"']?[^\s:]{{0,100}}+:{_WORD}", _given),
     Form(("sshpass",), rf"sshpass -p ?[\"']?{_WORD}", _given),
     Form((" -p",), rf"(?:docker|podman|nerdctl|registry|skopeo|az|oc|cf) login {_LATER}-p[ =]{_ARGUMENT}", _given),
-    Form((" -p",), rf"\b(?:mongo(?:sh|dump|restore|export|import)?|cqlsh) {_LATER}-p[ =]?(?!-){_ARGUMENT}", _given),
-    Form((" -P",), rf"\b(?:sqlcmd|bcp|osql|(?:un)?zip|mosquitto_[ps]ub) {_LATER}-P ?{_ARGUMENT}", _given, True),
+    Form(
+        (" -p",),
+        rf"\b(?:mongo(?:sh|dump|restore|export|import)?|cqlsh)(?:\.exe)? {_LATER}-p[ =]?(?!-){_ARGUMENT}",
+        _not_a_port,
+    ),
+    Form(
+        (" -P",), rf"\b(?:sqlcmd|bcp|osql|(?:un)?zip|mosquitto_[ps]ub)(?:\.exe)? {_LATER}-P ?{_ARGUMENT}", _given, True
+    ),
     Form((" -w ",), rf"(?:\bldap[a-z]{{3,6}}|add-\w{{7,8}}-password) {_LATER}-w {_ARGUMENT}", _given, True),
     Form(("secret",), rf"\b(?:gh|keyvault) secret set {_LATER}(?:-b[ =]?|--(?:body|value)[ =]){_ARGUMENT}", _given),
     Form(("secret",), rf"(?:--secret-string[ =]|create secret {_LATER}--from-literal[ =][\w.-]++=){_ARGUMENT}", _given),
-    Form(("vault login",), rf"vault login (?:-\S++ ){{0,5}}(?:token=|(?![\w-]++=)){_ARGUMENT}", _not_a_word),
+    Form(
+        ("vault login",),
+        rf"vault login (?:-\S++ (?:http\S++ )?+){{0,5}}(?:token=|(?![\w-]++=)){_ARGUMENT}",
+        _not_a_word,
+    ),
     Form(
         ("htpasswd",),
         # The password follows the user, who follows the file unless `-n` is given.
-        r"htpasswd (?=(?:-\w++ (?:\d++ )?){0,5}?-\w{0,5}b)(?P<prints>(?=(?:-\w++ (?:\d++ )?){0,5}?-\w{0,5}n))?+"
+        r"htpasswd (?:[\w./-]++:[\w.-]++ )?(?=(?:-\w++ (?:\d++ )?){0,5}?-\w{0,5}b)"
+        r"(?P<prints>(?=(?:-\w++ (?:\d++ )?){0,5}?-\w{0,5}n))?+"
         rf"(?:-\w++ (?:\d++ )?){{1,6}}+(?(prints)|\S++ )\S++ {_ARGUMENT}",
         _given,
     ),
@@ -110,20 +127,27 @@ FORMS = (
         _given,
         keeps_case=True,
     ),
-    Form(_READING_CUES, rf"(?i){_READS_SECRET}[^\n|;&]{{0,200}}?<<< ?{_ARGUMENT}", _given, keeps_case=True),
+    Form(
+        _READING_CUES,
+        rf"(?i){_READS_SECRET}[^\n|;&]{{0,200}}?<<(?:< ?|[^\n<]{{1,100}}+\n(?!\w++=)){_ARGUMENT}",
+        _given,
+        keeps_case=True,
+    ),
     Form(
         ("chpasswd",),
-        rf"(?:[ \"']|\\n)[\w.$-]{{1,60}}+:{_WORD}(?=[^\n|;&]{{0,200}}+\|[^\n|;&]{{0,60}}?chpasswd)",
+        rf"(?:[ \"']|\\n)[\w.${{}}-]{{1,60}}+:{_WORD}(?=[^\n|;&]{{0,200}}+\|[^\n|;&]{{0,60}}?chpasswd)",
         _given,
     ),
-    Form(
-        ("chpasswd",), rf"chpasswd [^\n|;&<]{{0,40}}+<<(?:< ?[\"']?|[^\n]{{1,40}}+\n)[\w.$-]{{1,60}}+:{_WORD}", _given
-    ),
+    Form(("chpasswd",), rf"chpasswd [^\n|;&<]{{0,40}}+<<< ?[\"']?[\w.${{}}-]{{1,60}}+:{_WORD}", _given),
     Form(
         (" -p",),
         rf"(?:mysql|mariadb)(?:-?dump|-?admin)? [^\n|;&]{{0,200}}?(?<= )-p[\"']?{_WORD}",
         _given,
         keeps_case=True,
+    ),
+    # Each line of its here-document.
+    Form(
+        ("chpasswd",), rf"\n[\w.${{}}-]{{1,60}}+:{_WORD}(?=(?:\n[^\s:]{{1,60}}+:\S++){{0,50}}\n\w++(?![^\n]))", _given
     ),
     Form(("redis-cli",), rf"redis-cli [^\n|;&]{{0,200}}?(?<= )-a [\"']?{_WORD}", _given),
     Form(("machine ",), r"machine \S{1,200}+\s++login \S{1,200}+\s++password (?P<value>\S{3,300}+)", _given),

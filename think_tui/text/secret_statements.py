@@ -28,12 +28,17 @@ _SIGN = r"(?: [ ]?[:：][ ]? | [ ][=—–-][ ] )"
 _VALUE = r"""(?: ["'“„«‘「][ ]? (?P<quoted> [^\n"'“”»’」\\]{4,100} ) ["'“”»’」]
     | (?:`|\*\*)? (?P<bare> [^\s"'`\\«»“”\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]{6,300}+ ) )"""
 _NO_PASSWORD = r"(?i)(?:sha|md|base|argon|pbkdf|utf|aes|rsa|ed|latin|bcrypt|oauth|v)-?\d[\w.-]{0,7}|\d+\W?[a-z]{3,}"
+# A passphrase may be plain words, up to the end of its sentence. A sentence about one has small words or verbs.
+_PLAIN_WORDS = r"(?i:pass ?phrase)(?: is:?| was|:) ((?:[a-z]{3,20} ){3,9}[a-z]{3,20})(?=[.,]?(?:\n|$)|\. )"
+_GRAMMAR = r"^\w+(?:ed|ly|ing)\b|\b(?:the|and|for|not|you|with|from|that|this|too|but|was|are|when|only|never|still)\b"
 _CODE = r"[(\[{<|]|[.=/][A-Za-z]"
 
 
 @cache
 def _pattern() -> re.Pattern[str]:
-    link = rf"(?: {_OF_WHAT}? (?: (?P<verb>{_IS}) | {_SIGN} ) | [ ] | (?<=[\u3000-\ud7af]) )"
+    # Russian leaves out "is", and some scripts have no spaces.
+    bare = rf"[ ] | (?<=[ьяе]) {_OF_WHAT} [ ](?=[!-~]) | (?<=[\u3000-\ud7af])"
+    link = rf"(?: {_OF_WHAT}? (?: (?P<verb>{_IS}) | {_SIGN} ) | {bare} )"
     return re.compile(rf"(?P<name>{_NAME}) (?= {link} {_VALUE} )", re.VERBOSE | re.IGNORECASE)
 
 
@@ -43,6 +48,8 @@ def stated_passwords(text: str, lower: str) -> Iterator[tuple[int, int]]:
         folded = "" if text.isascii() else text.lower()
         if not any(cue in folded for cue in _OTHER_CUES):
             return
+    if "phrase" in lower:
+        yield from (each.span(1) for each in re.finditer(_PLAIN_WORDS, text) if not re.search(_GRAMMAR, each[1]))
     for found in _pattern().finditer(text):
         has_verb = found["verb"] is not None
         # Code and settings use the English names with a sign, and have rules of their own.
