@@ -232,6 +232,11 @@ def test_a_later_setup_keeps_the_tools_that_were_chosen(setup, name):
         assert flags_in(served_words(name)).get("--tools") == sets, words
 
 
+def test_a_later_setup_says_that_it_leaves_another_home(setup, tmp_path):
+    setup(f"claude --home {tmp_path / 'other'}")
+    assert f"breakpoints in {tmp_path / 'other'}" in setup("claude") and "--home" not in setup("claude")
+
+
 def test_adding_a_part_keeps_http_and_a_bare_setup_goes_back_to_stdio(setup):
     setup("claude --http --port 7400")
     setup("claude --all")

@@ -12,6 +12,7 @@ from think_tui.clients.client import Client, Target
 from think_tui.clients.registry import known_clients
 from think_tui.config import http_address
 from think_tui.errors import ThinkError
+from think_tui.setup.hook_check import other_home
 from think_tui.setup.hooks import Hooks
 from think_tui.setup.instructions import Instructions
 from think_tui.setup.job import Job
@@ -65,6 +66,8 @@ def _keep_earlier_choices(client: Client, adds_parts: bool, args: Namespace) -> 
     if earlier.command and not hasattr(args, "tools"):
         args.tools = flags_in(earlier.command).get("--tools", "core")
         args.advanced = hasattr(args, "advanced") or "--advanced" in earlier.command
+    if earlier.command and (its_home := other_home(earlier.command, args.home)):
+        print(f"{client.name} was set up with the sessions and breakpoints in {its_home}. Pass --home to keep those.")
     if earlier.url and adds_parts and not (args.http or hasattr(args, "tools") or hasattr(args, "advanced")):
         args.http = True
         args.port = getattr(args, "port", None) or urlsplit(earlier.url).port or port_of(args)

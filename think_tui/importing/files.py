@@ -150,6 +150,7 @@ class Importer:
                 with suppress(NothingToImport):
                     session, has_grown = trajectories.import_run(whole, self._settings, run, path, self._process, tell)
                     is_new[session] = is_new.get(session, False) or has_grown
+            whole.sweep_failed_imports(also=self._process)
         if not is_new:
             raise NothingToImport("the trajectory has no prompt, message or call")
         return _report_of_many(is_new, [each for run in runs for each in run.remarks])
