@@ -113,7 +113,7 @@ def test_a_pause_whose_end_was_not_stored_still_stands(home, person, repository,
     with pytest.raises(ZeroDivisionError), repository.writing():
         person.resume(session)
         raise ZeroDivisionError
-    assert standing.concerns(home, "c1", ["/elsewhere"])
+    assert standing.concerns(standing.read(home), "c1", ["/elsewhere"])
 
 
 def test_a_pause_that_cannot_be_written_beside_the_store_is_not_made(home, person, repository, session):
@@ -129,6 +129,14 @@ def test_the_first_hook_notes_what_stands_in_a_store_that_has_no_such_file(home,
     answer(home, call(name="SessionStart"))
     with trouble(home, "damaged"):
         assert refusal(answer(home, call()))
+
+
+def test_a_store_that_cannot_be_written_is_asked_itself_what_stands(home, steer):
+    steer("break", "add", "--command", "rm -r")
+    (home / "standing.json").unlink()
+    with closing(sqlite3.connect(home / "think.db", isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert CAUSES["locked"] in refusal(answer(home, call("c2")))
 
 
 def test_a_call_that_cannot_be_shown_as_held_is_refused_with_the_cause(home, steer):

@@ -1,7 +1,8 @@
-"""What the hook answers when it has failed. It uses no store, since that is the usual cause."""
+"""What the hook answers when it has failed. It needs no store, since that is the usual cause."""
 
+import os
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
 from think_tui.clients.hooks import HookDialect, HookEvent, text_at
@@ -9,6 +10,9 @@ from think_tui.config.home import Folder
 from think_tui.config.project import place_of
 from think_tui.steering import wording
 from think_tui.store import standing
+from think_tui.store.database import Database, store_file
+
+_LOCK_SECONDS = 0.01
 
 
 def answer_to_fault(
@@ -29,7 +33,13 @@ def may_be_stopped(home: Folder, hooks: HookDialect, event: HookEvent) -> bool:
     if not event.is_before_a_call or (event.call and event.call.is_ours):
         return False
     directories = [each for each in (event.directory, hooks.first_directory()) if each and "\0" not in each]
-    return standing.concerns(home, event.conversation, [place_of(each).project for each in directories])
+    names = standing.read(home)
+    # A store that can still be read may know more, if nothing has been written to it since an upgrade.
+    with suppress(Exception):
+        if os.path.exists(store_file(home)):
+            with closing(Database(home, _LOCK_SECONDS)) as db:
+                names |= db.what_stands()
+    return standing.concerns(names, event.conversation, [place_of(each).project for each in directories])
 
 
 def _event_in(hooks: HookDialect, sent: Mapping[str, Any]) -> HookEvent | None:

@@ -110,7 +110,7 @@ class Database:
         self.writing = True
         try:
             yield
-            stands, published = self._standing(), standing.read(self._folder)
+            stands, published = self.what_stands(), standing.read(self._folder)
             if not stands <= published:
                 standing.write(self._folder, stands | published)
             self.run("COMMIT")
@@ -127,7 +127,8 @@ class Database:
             with suppress(sqlite3.Error):
                 self._connection.rollback()
 
-    def _standing(self) -> set[str]:
+    def what_stands(self) -> set[str]:
+        """The names that the standing file should hold."""
         return {name for (name,) in self.run(standing.QUERY)}
 
     def _retract_standing(self) -> None:
@@ -135,7 +136,7 @@ class Database:
         try:
             with suppress(StoreError), self.waiting_at_most(_TURN_SECONDS):
                 self.run("BEGIN IMMEDIATE")
-                standing.write(self._folder, self._standing())
+                standing.write(self._folder, self.what_stands())
         finally:
             self._roll_back()
 

@@ -47,9 +47,8 @@ def write(home: Folder, names: set[str]) -> None:
         raise unwritable(_file(home), error) from error
 
 
-def concerns(home: Folder, conversation: str, projects: Sequence[str]) -> bool:
-    """Whether anything stands for that conversation or those projects. Where either is not known, any counts."""
-    names = read(home)
+def concerns(names: set[str], conversation: str, projects: Sequence[str]) -> bool:
+    """Whether the names take in that conversation or those projects. Where either is not known, any counts."""
     known = {_ANYWHERE, _AGENT + conversation, *(_PROJECT + each for each in projects)}
     unknown = tuple(kind for kind, given in ((_AGENT, conversation), (_PROJECT, projects)) if not given)
     return any(name in known or name.startswith(unknown) for name in names)
