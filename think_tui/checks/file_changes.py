@@ -11,6 +11,8 @@ from think_tui.checks.shell import split
 
 _DEEPEST = 4
 _MOST_SPELLINGS = 100
+# Each `cd` costs as much as the folder is long.
+_LONGEST_FOLDER = 1024
 _DELETERS = ("rm", "rmdir", "unlink", "shred", "trash")
 _COPIERS = ("cp", "mv", "ln", "install", "rsync", "scp")
 # Those that write each operand, with the flags that take a value.
@@ -74,7 +76,7 @@ def file_changes(command: str, folder: str = "", depth: int = 0) -> Iterator[She
             yield from _placed(change, here)
         if words in (["popd"], ["cd", "-"]):
             folders[-1] = left.pop() if left else here
-        elif words[:1] in (["cd"], ["pushd"]):
+        elif words[:1] in (["cd"], ["pushd"]) and len(here) < _LONGEST_FOLDER:
             left.append(here)
             folders[-1] = _within(here, next(iter(operands(words[1:])), "~"))
         piped = (piped or words) if segment.then == "|" else []
