@@ -64,7 +64,8 @@ def file_changes(command: str, folder: str = "", depth: int = 0) -> Iterator[She
     piped: list[str] = []
     for segment in split(command) if depth <= _DEEPEST else ():
         # A subshell's `cd` ends with it.
-        folders = (folders + folders[-1:] * segment.depth)[: segment.depth + 1]
+        del folders[segment.depth + 1 :]
+        folders += folders[-1:] * (segment.depth + 1 - len(folders))
         here, words = folders[-1], unwrapped(variables.expand(segment.words))
         variables.learn(segment)
         inputs = [command[start:end] for start, end in segment.inputs]
