@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from tests.support.data import CASES, read_jsonl
 from tests.support.hooks import HookRun
+from think_tui.checks import file_changes as reader
 from think_tui.checks.file_changes import ShellChange, file_changes
 from think_tui.steering.matching import Circumstances, first_hit, occurs
 from think_tui.store.breakpoints import Breakpoint
@@ -34,6 +35,13 @@ def test_the_cases(condition, files):
     flag, pattern = condition
     cases = [each for each in BREAKPOINTS if tuple(each["break"]) == condition]
     assert [each for each in cases if is_hit(each["command"], **{flag[2:]: pattern}) != each["hit"]] == []
+
+
+@pytest.mark.parametrize("program", [*reader._DELETERS, *reader._COPIERS, *reader._WRITERS, *reader._OUTPUT_FLAGS])
+def test_the_quick_look_passes_over_no_program_that_the_reader_knows(program):
+    """The hook keeps its own list of their names, so that most commands need no reader."""
+    flag = next(iter(reader._OUTPUT_FLAGS.get(program, ())), None)
+    assert is_hit(f"{program} {flag}=kept" if flag else f"{program} a kept", path="kept")
 
 
 def test_a_whole_command_matches_itself():

@@ -6,7 +6,16 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from think_tui.checks.looking import named
-from think_tui.checks.programs import SHELLS, Variables, git_verb_at, handed_on, operands, unwrapped, values_of
+from think_tui.checks.programs import (
+    SHELLS,
+    Variables,
+    git_verb_at,
+    handed_on,
+    operands,
+    until_exec_ends,
+    unwrapped,
+    values_of,
+)
 from think_tui.checks.shell import split
 
 _DEEPEST = 4
@@ -198,8 +207,7 @@ def _by_git(words: list[str], inputs: list[str]) -> Iterator[ShellChange]:
 
 def _for_each_file(words: list[str], lister: list[str]) -> Iterator[ShellChange]:
     """What `find` or `xargs` does to the files that `lister` names."""
-    action = ["rm", "{}"] if words[0] == "find" and "-delete" in words else handed_on(words)
-    action = action[: next((at for at, word in enumerate(action) if word in (";", "+")), None)]
+    action = ["rm", "{}"] if words[0] == "find" and "-delete" in words else until_exec_ends(handed_on(words))
     if not action or action[0] in ("find", "xargs"):
         return
     for change in _changes(action if "{}" in action else [*action, "{}"], [], []):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from think_tui.checks.rules import command_rule
 from think_tui.checks.shell import Segment
@@ -47,6 +47,11 @@ def handed_on(words: list[str]) -> list[str]:
         return unwrapped(words[_first_operand(words, _XARGS_VALUE_FLAGS) :])
     start = next((at + 1 for at, word in enumerate(words) if word in _EXECUTING), None)
     return unwrapped(words[start:]) if start and words[0] == "find" else []
+
+
+def until_exec_ends(words: list[str]) -> list[str]:
+    """The words before the `;` or `+` that ends the command of a `find -exec`. With neither, all of them."""
+    return list(takewhile(lambda word: word not in (";", "+"), words))
 
 
 def git_verb_at(words: Sequence[str]) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from think_tui.checks.looking import named
-from think_tui.checks.programs import SHELLS, Variables, git_verb_at, handed_on, operands, unwrapped
+from think_tui.checks.programs import SHELLS, Variables, git_verb_at, handed_on, operands, until_exec_ends, unwrapped
 from think_tui.checks.shell import Segment, Span, split, unquoted
 
 _DEEPEST = 6
@@ -37,55 +37,72 @@ class ShellText(NamedTuple):
     commands: list[list[tuple[str, bool]]]
     is_unread: bool = False
 
+    def silence(self, span: Span) -> None:
+        start, end = span
+        self.is_quiet[start:end] = b"\1" * (end - start)
+
 
 def scripts_in(text: str, is_output_used: bool = False, depth: int = 0) -> Iterator[ShellText]:
-    """The command, and each text in it that is not known to be harmless. `is_output_used` as that of `$(…)` is."""
-    is_quiet = bytearray(len(text))
-    if depth > _DEEPEST:
-        yield ShellText(text, is_quiet, [], is_unread=True)
+    """The command, and then each text inside it that is not known to be harmless.
+
+    With `is_output_used`, what it prints may be run too, as in `eval "$(…)"`.
+    """
+    script = ShellText(text, bytearray(len(text)), [], is_unread=depth > _DEEPEST)
+    if script.is_unread:
+        yield script
         return
     segments, variables = split(text), Variables()
     # Where a function's output goes is not followed.
     is_output_used = is_output_used or re.search(r"\(\)\s*\{|\bfunction \w+\s*\{", text) is not None
     programs = [_program_words(each) for each in segments]
-    commands: list[list[tuple[str, bool]]] = []
     inner: list[tuple[str, bool]] = []
-
-    def silence(span: Span) -> None:
-        is_quiet[span[0] : span[1]] = b"\1" * (span[1] - span[0])
-
     for segment, program, flow in zip(segments, programs, _flows(segments, programs), strict=True):
         is_printed = not (flow.is_run or flow.is_saved or is_output_used)
-        harmless = _harmless_words(program, is_printed, is_searched=not flow.is_run)
-        # The bracket after a pattern of `case` is taken for the end of its `$(`, so the rest looks like arguments.
-        if any(re.search(r"\bcase \S+ in\b", text[start:end]) for start, end in segment.substitutions):
-            harmless = []
-        first = len(segment.words) - len(program)
-        for at in harmless:
-            silence(segment.spans[first + at])
-        name = program[0] if program else ""
-        is_input_harmless = name in _KEEP_MESSAGES or (name in _FILTERS and is_printed)
-        for span in [*segment.comments, *(segment.inputs if is_input_harmless else ())]:
-            silence(span)
-        inner += ((text[start:end], not is_quiet[start - 1]) for start, end in segment.substitutions)
-        for span in segment.substitutions:
-            silence(span)
-        is_shell, outputs = name in _RUN_SHELL_TEXT, _whole_substitutions(text, segment)
-        texts = [(word, span) for word, span in zip(segment.words, segment.spans, strict=True)]
-        texts += ((_input_text(text, span), span) for span in segment.inputs)
-        for word, span in texts:
-            if word and not is_quiet[span[0]] and _MAY_HOLD_A_COMMAND.search(word) and span not in outputs:
-                inner.append((word if is_shell else _as_shell(word), not is_printed))
-                if is_shell:
-                    silence(span)
-        marked = zip(segment.words, segment.spans, strict=True)
-        commands.append([(each, bool(is_quiet[at])) for word, (at, _) in marked for each in _fields(word, variables)])
+        for span in _harmless_spans(text, segment, program, is_printed, is_searched=not flow.is_run):
+            script.silence(span)
+        inner += _take_inner_scripts(script, segment, program, is_printed)
+        marked = ((word, bool(script.is_quiet[at])) for word, (at, _) in zip(segment.words, segment.spans, strict=True))
+        script.commands.append([(each, is_quiet) for word, is_quiet in marked for each in _fields(word, variables)])
         variables.learn(segment)
     if segments:
-        yield ShellText(text, is_quiet, commands)
+        yield script
     for inner_text, is_used in dict.fromkeys(inner):
         if inner_text != text:
             yield from scripts_in(inner_text, is_used, depth + 1)
+
+
+def _harmless_spans(text: str, segment: Segment, program: list[str], is_printed: bool, is_searched: bool) -> list[Span]:
+    """The comments of a simple command, and the arguments and inputs that it does not run."""
+    spans, name = list(segment.comments), program[0] if program else ""
+    if name in _KEEP_MESSAGES or (name in _FILTERS and is_printed):
+        spans += segment.inputs
+    # The bracket after a pattern of `case` is taken for the end of its `$(`, so the rest only looks like arguments.
+    if not any(re.search(r"\bcase \S+ in\b", text[start:end]) for start, end in segment.substitutions):
+        first = len(segment.words) - len(program)
+        spans += (segment.spans[first + at] for at in _harmless_words(program, is_printed, is_searched))
+    return spans
+
+
+def _take_inner_scripts(
+    script: ShellText, segment: Segment, program: list[str], is_printed: bool
+) -> list[tuple[str, bool]]:
+    """The texts in a simple command that may be commands, each with whether its output is used.
+
+    Those that are surely shell are silenced in `script`, since they are read on their own.
+    """
+    text = script.text
+    inner = [(text[start:end], not script.is_quiet[start - 1]) for start, end in segment.substitutions]
+    for span in segment.substitutions:
+        script.silence(span)
+    is_shell = bool(program) and program[0] in _RUN_SHELL_TEXT
+    taken = _whole_substitutions(text, segment)
+    inputs = [(_input_text(text, span), span) for span in segment.inputs]
+    for word, span in [*zip(segment.words, segment.spans, strict=True), *inputs]:
+        if word and not script.is_quiet[span[0]] and _MAY_HOLD_A_COMMAND.search(word) and span not in taken:
+            inner.append((word if is_shell else _as_shell(word), not is_printed))
+            if is_shell:
+                script.silence(span)
+    return inner
 
 
 def _fields(word: str, variables: Variables) -> list[str]:
@@ -158,8 +175,7 @@ def _harmless_words(words: list[str], is_printed: bool, is_searched: bool) -> li
         if not is_searched:
             return []
         pattern = named(["grep", *words[verb + 1 :]])[1]
-        # What follows the end of a `find -exec` is another command.
-        end = next((at for at in places if words[at] in (";", "+")), len(words))
+        end = len(until_exec_ends(words))
         return [at for at in range(verb + 1, end) if words[at] == pattern or " " in words[at] or words[at - 1] == "-e"]
     if name and _only_edits_text(words):
         return [at for at in places if is_searched and is_printed and " " in words[at]]

@@ -78,11 +78,7 @@ def _actions_of(parser: argparse.ArgumentParser, module: str, noun: str, adding:
 
 def _add_breakpoints(parser: argparse.ArgumentParser) -> None:
     add = _actions_of(parser, "breakpoints", "breakpoint", "hold or refuse the calls that meet all these conditions")
-    add.add_argument(
-        "--command",
-        metavar="TEXT",
-        help="a command, with its flags in any spelling; * is a wildcard",
-    )
+    add.add_argument("--command", metavar="TEXT", help="a command, with its flags in any spelling; * is a wildcard")
     add.add_argument("--path", metavar="GLOB", help="a file about to be written, moved or deleted")
     add.add_argument("--tool", metavar="NAME", help="the tool's name; * is a wildcard")
     add.add_argument("--thought", metavar="TEXT", help="text in the reasoning or message that led to the call")

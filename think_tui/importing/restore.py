@@ -51,19 +51,19 @@ def restore(repository: SessionRepository, document: Json, process: str) -> tupl
 
 
 def _finish(repository: SessionRepository, session: Session, exported: Exported) -> None:
+    """Record what follows the rows, and reveal the session. Call inside a transaction."""
     head = exported.head
-    with repository.writing():
-        for fact in exported.facts[0]:
-            repository.record(session, fact)
-        standing = {each.id for each in exported.inferred}
-        for lifted in [each for each in session.all(DeadEnd) if each.evidence and each.id not in standing]:
-            repository.record(session, DeadEndLifted(lifted.id))
-        for mark in exported.marks:
-            repository.record(session, Marked(mark.row, mark.id, mark.kind), mark.at)
-        if head.title and head.title != session.title:
-            repository.record(session, Renamed(shorten(head.title, 200)))
-        repository.record(session, StateSet("open" if head.status == "idle" else head.status, head.updated))
-        session_list.reveal(repository.db, session.id)
+    for fact in exported.facts[0]:
+        repository.record(session, fact)
+    standing = {each.id for each in exported.inferred}
+    for lifted in [each for each in session.all(DeadEnd) if each.evidence and each.id not in standing]:
+        repository.record(session, DeadEndLifted(lifted.id))
+    for mark in exported.marks:
+        repository.record(session, Marked(mark.row, mark.id, mark.kind), mark.at)
+    if head.title and head.title != session.title:
+        repository.record(session, Renamed(shorten(head.title, 200)))
+    repository.record(session, StateSet("open" if head.status == "idle" else head.status, head.updated))
+    session_list.reveal(repository.db, session.id)
 
 
 def _digest(document: Json) -> str:

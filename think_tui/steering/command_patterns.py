@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from think_tui.checks.flags import ShellArguments, read_arguments
+from think_tui.checks.programs import until_exec_ends
 from think_tui.checks.scripts import ShellText, scripts_in
 from think_tui.checks.shell import split
 
@@ -60,16 +61,14 @@ def _is_call_of(wanted: list[str], words: list[tuple[str, bool]], is_open_ended:
     if len(mentions) > _MOST_MENTIONS:
         return True
     for at in mentions:
-        arguments = [word for word, _ in words[at + 1 :]]
-        # These end the command that `find -exec` runs.
-        end = next((place for place, word in enumerate(arguments) if word in (";", "+")), None)
-        if _are_given(asked, read_arguments([program, *arguments[:end]]), is_open_ended):
+        arguments = until_exec_ends([word for word, _ in words[at + 1 :]])
+        if _are_given(asked, read_arguments([program, *arguments]), is_open_ended):
             return True
     return False
 
 
 def _name(program: str) -> str:
-    """Without its folder, or the variable that it is kept in."""
+    """The program's name, without its folder or the variable that it is assigned to."""
     return re.split("[/=]", program)[-1].lstrip("$").removesuffix(".exe") or program
 
 

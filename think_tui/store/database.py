@@ -202,8 +202,30 @@ class Database:
         self.generation += 1
         return connection
 
+    @contextmanager
+    def _only_creator(self) -> Iterator[None]:
+        """Let one process at a time create the store. Windows needs no lock: it cannot delete an open file."""
+        if sys.platform == "win32":
+            yield
+            return
+        import fcntl
+
+        folder = os.open(self._folder, os.O_RDONLY)
+        deadline = time.monotonic() + (self.patience or LOCK_PATIENCE_SECONDS)
+        try:
+            while True:
+                with suppress(BlockingIOError):
+                    fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                if time.monotonic() > deadline:
+                    raise self.busy()
+                time.sleep(_TURN_SECONDS)
+            yield
+        finally:
+            os.close(folder)
+
     def _create_file(self) -> None:
-        with _only_creator(self._folder, self.patience or LOCK_PATIENCE_SECONDS):
+        with self._only_creator():
             if os.path.exists(self._file):
                 return
             # A process that still has a deleted store open must not share its log with the new one.
@@ -297,28 +319,6 @@ def yield_to_writers() -> None:
 
 def _code(error: sqlite3.Error) -> int:
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
-
-
-@contextmanager
-def _only_creator(home: Folder, patience: float) -> Iterator[None]:
-    """Let one process at a time create the store. Windows needs no lock: an open file cannot be deleted there."""
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
-
-    folder, deadline = os.open(home, os.O_RDONLY), time.monotonic() + patience
-    try:
-        while True:
-            with suppress(BlockingIOError):
-                fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            if time.monotonic() > deadline:
-                raise StoreBusy(f"The store {store_file(home)} {_CAUSES[sqlite3.SQLITE_BUSY]}.")
-            time.sleep(_TURN_SECONDS)
-        yield
-    finally:
-        os.close(folder)
 
 
 class Courtesy:

@@ -176,7 +176,7 @@ class SessionRepository:
             if process == also or not presence.is_alive(self.home, process):
                 from think_tui.store import deletion
 
-                self._cache.pop(session_id, None)
+                self.release(session_id)
                 deletion.discard_import(self.db, session_id)
 
     def _write_listings(self) -> None:

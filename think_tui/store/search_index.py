@@ -15,8 +15,9 @@ from think_tui.text.words import LONGEST_WORD, words
 
 BATCH = 256
 MOST_AT_ONCE = 1000
-# A passage's rowid is its event's seq times this, plus its place in the event.
+# Each session's tag costs a look-up in the index, so past this many it is quicker to test the passages that are found.
 _MOST_SESSION_TAGS = 32
+# A passage's rowid is its event's seq times this, plus its place in the event.
 SLOTS = 2
 # Marks the words that stand for a passage's session and kind. No word of a text can begin with it.
 TAG = "§"
@@ -129,14 +130,14 @@ def tags_for(sessions: Sequence[str], kinds: Sequence[str] | None) -> list[list[
 
 def matching(db: Database, required: Sequence[Sequence[str]], most: int, sessions: Sequence[str] = ()) -> list[int]:
     """The newest passages that hold a word of every group, in those sessions or, given none, in any."""
-    # Each tag costs a look-up in the index, so for many sessions it is quicker to test the passages that are found.
-    is_by_tags = len(sessions) <= _MOST_SESSION_TAGS
-    groups = [*required, *tags_for(sessions if is_by_tags else (), None)]
-    among = "?3" if is_by_tags else "session IN (SELECT value FROM json_each(?3))"
+    among, parameters = "", []
+    if len(sessions) <= _MOST_SESSION_TAGS:
+        required = [*required, *tags_for(sessions, None)]
+    else:
+        among, parameters = "WHERE session IN (SELECT value FROM json_each(?))", [json.dumps(list(sessions))]
     found = db.value(
-        f"""SELECT json_group_array(rowid)
-        FROM (SELECT rowid FROM passages(?1) WHERE {among} ORDER BY rowid DESC LIMIT ?2)""",
-        (" AND ".join(map(any_of, groups)), most, is_by_tags or json.dumps(list(sessions))),
+        f"SELECT json_group_array(rowid) FROM (SELECT rowid FROM passages(?) {among} ORDER BY rowid DESC LIMIT ?)",
+        (" AND ".join(map(any_of, required)), *parameters, most),
     )
     rowids: list[int] = json.loads(found)
     return rowids

@@ -102,9 +102,12 @@ FORMS = (
         _not_a_port,
     ),
     Form(
-        (" -P",), rf"\b(?:sqlcmd|bcp|osql|(?:un)?zip|mosquitto_[ps]ub)(?:\.exe)? {_LATER}-P ?{_ARGUMENT}", _given, True
+        (" -P",),
+        rf"\b(?:sqlcmd|bcp|osql|(?:un)?zip|mosquitto_[ps]ub)(?:\.exe)? {_LATER}-P ?{_ARGUMENT}",
+        _given,
+        keeps_case=True,
     ),
-    Form((" -w ",), rf"(?:\bldap[a-z]{{3,6}}|add-\w{{7,8}}-password) {_LATER}-w {_ARGUMENT}", _given, True),
+    Form((" -w ",), rf"(?:\bldap[a-z]{{3,6}}|add-\w{{7,8}}-password) {_LATER}-w {_ARGUMENT}", _given, keeps_case=True),
     Form(("secret",), rf"\b(?:gh|keyvault) secret set {_LATER}(?:-b[ =]?|--(?:body|value)[ =]){_ARGUMENT}", _given),
     Form(("secret",), rf"(?:--secret-string[ =]|create secret {_LATER}--from-literal[ =][\w.-]++=){_ARGUMENT}", _given),
     Form(
@@ -139,15 +142,15 @@ FORMS = (
         _given,
     ),
     Form(("chpasswd",), rf"chpasswd [^\n|;&<]{{0,40}}+<<< ?[\"']?[\w.${{}}-]{{1,60}}+:{_WORD}", _given),
+    # Each line of its here-document.
+    Form(
+        ("chpasswd",), rf"\n[\w.${{}}-]{{1,60}}+:{_WORD}(?=(?:\n[^\s:]{{1,60}}+:\S++){{0,50}}\n\w++(?![^\n]))", _given
+    ),
     Form(
         (" -p",),
         rf"(?:mysql|mariadb)(?:-?dump|-?admin)? [^\n|;&]{{0,200}}?(?<= )-p[\"']?{_WORD}",
         _given,
         keeps_case=True,
-    ),
-    # Each line of its here-document.
-    Form(
-        ("chpasswd",), rf"\n[\w.${{}}-]{{1,60}}+:{_WORD}(?=(?:\n[^\s:]{{1,60}}+:\S++){{0,50}}\n\w++(?![^\n]))", _given
     ),
     Form(("redis-cli",), rf"redis-cli [^\n|;&]{{0,200}}?(?<= )-a [\"']?{_WORD}", _given),
     Form(("machine ",), r"machine \S{1,200}+\s++login \S{1,200}+\s++password (?P<value>\S{3,300}+)", _given),

@@ -44,7 +44,6 @@ class CopilotHooks(HookDialect):
     shell_tools = ("bash", "powershell")
     dialog_tools = ("ask_user", "exit_plan_mode")
     most_continuations = 8
-    blocks_on_failure = True
 
     def __init__(self, folder: str) -> None:
         super().__init__(lambda: as_path(folder) / "hooks" / "think-tui.json")
