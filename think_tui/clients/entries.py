@@ -11,11 +11,17 @@ from think_tui.text.json import Json
 
 @dataclass(slots=True, kw_only=True)
 class Keyed:
-    """`key` is the same each time that the client writes the thing, so that it is stored once."""
+    """An entry with a `key`, which is the same each time that the client writes it, so that it is stored once.
+
+    `record` is the client's own id for the record that holds the entry, and `model` names the model that produced it.
+    Each is None where the log does not tell.
+    """
 
     key: str
     at: float | None = None
     agent: str | None = None
+    record: str | None = None
+    model: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -88,11 +94,16 @@ class Plan(Keyed):
 
 @dataclass(slots=True, kw_only=True)
 class Usage(Keyed):
-    """The tokens of one model turn. `input` includes `cached`. Later figures under one key replace the earlier."""
+    """The tokens of one model turn. Later figures under one key replace the earlier.
+
+    `input` includes `cached` and `cache_writes`. `hour_cache_writes` is the part of those that is kept for an hour.
+    """
 
     input: int = 0
     output: int = 0
     cached: int = 0
+    cache_writes: int = 0
+    hour_cache_writes: int = 0
 
 
 @dataclass(slots=True, kw_only=True)
@@ -103,4 +114,15 @@ class About:
     git_branch: str | None = None
 
 
-Entry = Text | Call | Result | Marker | Rewind | Plan | Usage | About
+@dataclass(slots=True, kw_only=True)
+class Fork:
+    """The conversation began as a copy of `conversation`, up to that one's `record` if the log names it.
+
+    It may be given again and again. The last one counts.
+    """
+
+    conversation: str
+    record: str | None = None
+
+
+Entry = Text | Call | Result | Marker | Rewind | Plan | Usage | About | Fork

@@ -9,7 +9,7 @@ from think_tui.calls import project_memory
 from think_tui.calls.record_thought import record_advice
 from think_tui.checks.commands import read_command
 from think_tui.checks.verdicts import headline
-from think_tui.clients.entries import About, Call, Entry, Keyed, Marker, Plan, Result, Rewind, Text, Usage
+from think_tui.clients.entries import About, Call, Entry, Fork, Keyed, Marker, Plan, Result, Rewind, Text, Usage
 from think_tui.clients.reader import Origin
 from think_tui.clients.records import digest
 from think_tui.clients.registry import client_logged_as
@@ -74,9 +74,10 @@ class ConversationWriter:
         self._matcher = DeadEndMatcher()
         self._tokens: facts.TokensUsed | None = None
         self._about = About()
+        self._fork: Fork | None = None
 
     def write(self, entry: Entry, offset: int) -> None:
-        if not isinstance(entry, About):
+        if isinstance(entry, Keyed):
             agent = entry.agent or self._origin.agent
             entry.key, entry.agent = mend(entry.key)[:300], agent and mend(agent)[:100]
         match entry:
@@ -101,6 +102,8 @@ class ConversationWriter:
             case About():
                 self._about.title = entry.title or self._about.title
                 self._about.git_branch = entry.git_branch or self._about.git_branch
+            case Fork():
+                self._fork = entry
             case _:
                 assert_never(entry)
 

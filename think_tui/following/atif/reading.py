@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from think_tui.clients.entries import About, Call, Marker, Result, Text, Usage
+from think_tui.clients.entries import About, Call, Fork, Marker, Result, Text, Usage
 from think_tui.clients.records import digest, moment, nested, objects, string, text_of
 from think_tui.clients.registry import trajectory_readers
 from think_tui.following.atif import own, terminal
@@ -112,7 +112,7 @@ class _LineReader:
 
     def _add(self, entries: Iterable[AnyEntry], agent: str | None) -> None:
         for entry in entries:
-            if not isinstance(entry, About):
+            if not isinstance(entry, About | Fork):
                 entry.at, entry.agent = entry.at or self._at, agent
             self._reading.entries.append(entry)
             if isinstance(entry, Marker | Call | Text):
