@@ -11,7 +11,6 @@ from tests.benchmarks.growth import growth
 from tests.benchmarks.hook import hook
 from tests.benchmarks.large_rows import large_rows
 from tests.benchmarks.long_sessions import long_conversation, long_session
-from tests.benchmarks.migration import migration, migration_kills
 from tests.benchmarks.opening import start_to_tools
 from tests.benchmarks.search import search
 from tests.benchmarks.stores import Stores
@@ -33,7 +32,6 @@ PARTS = {
         growth,
         imports.folder,
         *(faults.transcript, faults.kills),
-        *(migration, migration_kills),
     )
 }
 

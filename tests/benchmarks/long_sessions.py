@@ -1,9 +1,7 @@
-"""Opening a long session beside the first release, and working in a long conversation."""
+"""Opening a long session, and working in a long conversation."""
 
-import compileall
 import os
 import shutil
-import sys
 import time
 from contextlib import chdir, contextmanager
 from statistics import median
@@ -14,7 +12,6 @@ from tests.benchmarks.screen import move
 from tests.benchmarks.terminal import on_terminal
 from tests.support.processes import command, memory_mb, run
 from tests.support.prose import Prose
-from tests.support.release import released_command
 from tests.support.work import Work
 
 LOADED = "● live"
@@ -31,24 +28,17 @@ def keys_while_loading(home):
     return f"a key meanwhile {ms(median(waits))}, slowest {ms(max(waits))}"
 
 
-def load(words, loaded=LOADED):
+def load(words):
     started = time.perf_counter()
     with on_terminal(words) as terminal:
-        return terminal.wait_for(loaded) - started, terminal.cpu_seconds, memory_mb(terminal.process.pid)
+        return terminal.wait_for(LOADED) - started, terminal.cpu_seconds, memory_mb(terminal.process.pid)
 
 
 def long_session(stores):
     home = stores.copy(0, 0, 100_000)
-    released = [sys.executable, *released_command(stores.folder), "--port", "0", "--home", home]
-    compileall.compile_dir(stores.folder / "released", quiet=1)
-    runs = [(load(command(home, "--port", 0)), load(released, "● following")) for _ in range(3)]
-    ours, theirs = ([median(each) for each in zip(*side, strict=True)] for side in zip(*runs, strict=True))
-    told = "; ".join(
-        f"{name} {ms(seconds)}, {ms(busy)} of it busy, {memory:.0f} MB"
-        for name, (seconds, busy, memory) in (("ours", ours), ("released", theirs))
-    )
-    measure = "Opening 100,000 thoughts against the first release"
-    yield Figure(measure, ours[0] / theirs[0], "x", 0.4, f"{told}; {keys_while_loading(home)}")
+    seconds, busy, memory = map(median, zip(*(load(command(home, "--port", 0)) for _ in range(3)), strict=True))
+    detail = f"{ms(busy)} of it busy, {memory:.0f} MB; {keys_while_loading(home)}"
+    yield Figure("Opening 100,000 thoughts", seconds, " s", None, detail)
 
 
 @contextmanager

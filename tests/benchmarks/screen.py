@@ -11,7 +11,6 @@ from pathlib import Path
 from statistics import median
 
 from tests.benchmarks.figure import Figure, ms, percentile
-from tests.benchmarks.server import released
 from tests.benchmarks.stores import arguments
 from tests.benchmarks.terminal import on_terminal
 from tests.support.agent import Agent
@@ -76,8 +75,6 @@ def paint(stores):
         "ours": (command(home, "--port", 0), "∙"),
         "empty": ([sys.executable, Path(__file__).with_name("empty_app.py")], "following"),
     }
-    for name, words in released(stores, home, "--port", "0").items():
-        apps[name] = (words, "∙")
     times = {name: [] for name in apps}
     for name in [*apps] * 21:
         started = time.perf_counter()

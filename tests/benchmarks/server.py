@@ -1,6 +1,5 @@
 """The stdio server, beside an empty one and the reference server."""
 
-import compileall
 import os
 import random
 import shutil
@@ -11,14 +10,11 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from statistics import fmean, median
 
-import pytest
-
 from tests.benchmarks.figure import Figure, ms, percentile
 from tests.benchmarks.stores import arguments
 from tests.support.data import ROOT
 from tests.support.processes import command, environment, memory_mb, stdio_server, wired
 from tests.support.prose import Prose, query_for
-from tests.support.release import released_command
 from think_tui.store import session_list
 from think_tui.store.database import Database
 from think_tui.store.repository import SessionRepository
@@ -44,25 +40,10 @@ def timed(wire, tool, call):
     return elapsed
 
 
-def released(stores, home, *arguments):
-    """The first release, on a copy of that store. It is left out where the history is not at hand."""
-    folder = stores.folder / "release"
-    shutil.rmtree(folder, ignore_errors=True)
-    try:
-        words = released_command(folder)
-    except pytest.skip.Exception:
-        return {}
-    compileall.compile_dir(folder, quiet=1)
-    if home.exists():
-        shutil.copytree(home, folder / "home")
-        os.sync()
-    return {"released": [sys.executable, *words, *arguments, "--home", folder / "home"]}
-
-
 def side_by_side(stores, home, tool, calls):
     """Each server's times for the same calls. They take turns, so that noise falls on all alike."""
     with ExitStack() as stack:
-        servers = {"ours": command(home, "serve"), **released(stores, home, "serve"), **rivals()}
+        servers = {"ours": command(home, "serve"), **rivals()}
         if tool == "sequentialthinking":
             servers["empty with a sync"] = [*EMPTY, stores.folder / "synced"]
         else:
@@ -130,7 +111,7 @@ def recall(stores):
 def memory(stores):
     prose, sizes, home = Prose(3), [], stores.empty()
     with ExitStack() as stack:
-        servers = {**released(stores, home, "serve"), "empty": EMPTY}
+        servers = {"empty": EMPTY}
         others = {name: stack.enter_context(wired(words)).initialize() for name, words in servers.items()}
         ours = stack.enter_context(stdio_server(home))
         for at in range(100_000):

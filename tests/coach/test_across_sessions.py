@@ -1,14 +1,12 @@
 import random
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 
 import pytest
 
 from tests.support.agent import rules
 from tests.support.data import CASES, RECORDINGS, needs_outside_data, read_jsonl, write_jsonl
-from tests.support.release import released_command
+from tests.support.files import bring_in
 from tests.support.transcripts import Claude
 from tests.support.work import Work
 from think_tui.store import events
@@ -113,11 +111,10 @@ def test_a_conversation_is_nudged_but_not_by_a_dead_end_that_came_after_it(agent
     assert [[REASON in each["text"] for each in export["nudges"]] for export in follow()] == [[], [True]]
 
 
-def test_what_the_release_stores_counts_even_once_we_are_running(later, home, tmp_path):
+def test_an_import_counts_even_once_we_are_running(later, home, tmp_path):
     assert warning(later) is None
     call = {"tool": "sequentialthinking", "arguments": {"thought": IDEA, "thoughtNumber": 1, "deadEnd": REASON}}
-    recording = write_jsonl(tmp_path / "calls.jsonl", [call])
-    subprocess.run([sys.executable, *released_command(tmp_path), "import", recording], check=True, capture_output=True)
+    bring_in(home, write_jsonl(tmp_path / "calls.jsonl", [call]))
     with closing(sqlite3.connect(home / "think.db")) as db, db:
         db.execute("UPDATE sessions SET directory = '/shop'")
     assert REASON in warning(later)

@@ -1,13 +1,10 @@
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from tests.support.files import bring_in
 from tests.support.processes import run
-from tests.support.release import released_command
 from tests.support.transcripts import Claude
 from tests.support.work import Work
 from tests.text.test_secrets import PASSWORD, TOKENS
@@ -64,12 +61,16 @@ def test_no_redact_says_what_it_cannot_undo(home):
     assert not leaks(done.stdout) and "--no-redact cannot undo it" in done.stderr
 
 
-def test_what_the_first_release_stored_and_cut_short_is_masked(home, tmp_path):
-    (log := Work()).prompt(f"Deploy it with {TOKEN}")
-    for secret in (TOKEN, f"postgres://app:{PASSWORD}{PASSWORD}@db", f'password="{PASSWORD}{PASSWORD}"'):
-        for room in range(12, 32):
-            log.run(f"echo {'a' * (193 - room)} {secret} && echo done", f"{'b' * (286 - room)} {secret} refused", 1)
-    subprocess.run([sys.executable, *released_command(tmp_path), "--home", home, "import", log.path], check=True)
+def test_what_was_stored_unmasked_and_cut_short_is_masked(home, tmp_path):
+    actions = [
+        {"tool": "Bash", "state": "failed", "text": f"{'a' * 30} {secret[:room]}…", "result": f"b {secret[:room]}…"}
+        for secret in (TOKEN, f"postgres://app:{PASSWORD}{PASSWORD}@db", f'password="{PASSWORD}{PASSWORD}"')
+        for room in range(12, 32)
+    ]
+    prompt = {"id": 1, "number": 1, "kind": "prompt", "text": f"Deploy it with {TOKEN}"}
+    document = {"format": 1, "session": {"id": "old", "conversation": "c1"}, "thoughts": [prompt], "actions": actions}
+    (path := tmp_path / "export.json").write_text(json.dumps(document))
+    bring_in(home, path)
     assert f"{TOKEN[:20]}…" in export(home, "--format", "json").stdout
     assert leaks(export(home, "--no-redact").stdout)
     for form in SHARED:

@@ -1,8 +1,5 @@
 """However a log reaches the store, it gives one tree."""
 
-import json
-import subprocess
-import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -13,9 +10,8 @@ from hypothesis import strategies as st
 
 from tests.support.agent import exports
 from tests.support.copilot import a_days_work
-from tests.support.data import CASES, OUTSIDE
+from tests.support.data import CASES, OUTSIDE, thaw
 from tests.support.files import bring_in
-from tests.support.release import released_command
 from tests.support.work import Work
 from think_tui.config.settings import Settings
 from think_tui.following.log_file import Transcript
@@ -113,15 +109,12 @@ def test_output_is_read_from_the_log_while_it_exists(home, repository):
     assert output_of(repository.db, session, read) is None
 
 
-def test_a_conversation_that_the_first_release_stored_keeps_its_numbers_and_gains_the_rest(home, tmp_path, request):
-    log, released = struggle(), [sys.executable, *released_command(tmp_path), "--home", str(home)]
-    for words in (["import", log.path], ["note", "Why?", "--on", "5"]):
-        subprocess.run([*released, *words], check=True, capture_output=True)
-    (export,) = request.getfixturevalue("follow")()
+def test_a_conversation_in_store_1_keeps_its_numbers_and_gains_the_rest_when_read_again(home, request):
+    thaw("store-1-logs.db.xz", home)
+    struggle()
+    export, _ = request.getfixturevalue("follow")()
     session = request.getfixturevalue("repository").require(export["session"]["id"])
     assert [[each.number for each in turn.thoughts] for turn in session.story.turns] == [[1, 2, 3, 4], [7, 5], [6]]
     assert [(each["on"], each["text"]) for each in export["notes"]] == [(5, "Why?")]
     assert [each["check"] for each in export["actions"] if "check" in each] == ["failed", "failed", "passed"]
     assert len(export["actions"]) == 6 and export["actions"][3]["undoes"]
-    theirs = subprocess.run([*released, "export", "--format", "json"], check=True, capture_output=True).stdout
-    assert len(json.loads(theirs)["thoughts"]) == 7

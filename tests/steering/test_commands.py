@@ -1,7 +1,11 @@
+import json
 from contextlib import closing
 
 import pytest
 
+from tests.support.agent import exports
+from tests.support.files import bring_in
+from tests.support.transcripts import Claude
 from think_tui.config.settings import Settings
 from think_tui.errors import Refusal, ThinkError
 from think_tui.steering.commands import Steering
@@ -165,3 +169,14 @@ def test_a_model_told_to_wait_by_calling_again_is_not_said_to_loop(agents, perso
     person.pause(agent.think("One.")["session"])
     replies = [agent.call("think", thought="Two.") for _ in range(4)]
     assert all("this tool again" in reply["warnings"][0] and "coach" not in reply for reply in replies)
+
+
+def test_a_veto_of_a_prompt_is_a_dead_end_that_strikes_out_nothing(follow, person, repository, tmp_path):
+    Claude().prompt("Drop the table.")
+    session = follow()[0]["session"]["id"]
+    person.veto(session, 1, "Not yet.")
+    (export,) = exports(repository)
+    assert [(each["thoughts"], each["reason"]) for each in export["deadEnds"]] == [([], "Not yet.")]
+    assert not export["thoughts"][0]["deadEnd"]
+    (path := tmp_path / "export.json").write_text(json.dumps(export))
+    assert bring_in(tmp_path / "other", path).is_new

@@ -1,10 +1,7 @@
 """A person's search, from the command line and through the finder."""
 
 import json
-import lzma
 import sqlite3
-import subprocess
-import sys
 import time
 from contextlib import closing
 from datetime import datetime
@@ -15,9 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.agent import Agent, fresh_agent
-from tests.support.data import FROZEN, HOSTILE
+from tests.support.data import FROZEN, HOSTILE, thaw
 from tests.support.files import bring_in
-from tests.support.release import released_command
 from tests.support.searched import work_on_the_cart
 from tests.support.transcripts import Claude
 from think_tui.cli import main
@@ -214,35 +210,32 @@ def test_typos_partial_matches_and_word_order_rank_as_in_recall(agent, search):
         assert recalled and told(search(query)) == told(recalled)
 
 
-@pytest.mark.parametrize("is_released", [False, True])
-def test_deleting_leaves_no_word_behind(home, agents, person, search, tmp_path, is_released):
+def test_deleting_leaves_no_word_behind(home, agents, person, search, capsys):
     kept, doomed = (agents(client=name).think("One.")["session"] for name in ("a", "b"))
     person.note(kept, 1, "Keep the walrus.", private=True)
     note = person.note(doomed, 1, "Forget the narwhal.", private=True)
     assert search("narwhal")
     person.edit(doomed, note.id, "Forget the platypus and the walrus.", private=True)
     assert len(search("walrus")) == 2
-    program = released_command(tmp_path) if is_released else ["-m", "think_tui"]
-    subprocess.run([sys.executable, *program, "delete", doomed, "--yes"], check=True)
+    assert main(["delete", doomed, "--yes"]) == 0
+    capsys.readouterr()
     assert [each["session"] for each in search("walrsu")] == [kept]
     stored = b"".join(each.read_bytes() for each in home.glob("think.db*"))
     assert b"arwhal" not in stored and b"latypus" not in stored
 
 
-def test_what_the_first_release_imported_is_found(search, tmp_path):
-    log = work_on_the_cart()
-    subprocess.run([sys.executable, *released_command(tmp_path), "import", log.path], check=True)
+def test_the_calls_of_store_1_are_found(home, search):
+    thaw("store-1-logs.db.xz", home)
     assert [(each["snippet"], each["why"]) for each in search("cart/pty.go kind:edit")] == [
         ("cart/pty.go", "A sleep would hide the race."),
         ("cart/pty.go", "The terminal is closed twice, so guard the close."),
     ]
-    assert told(search("kind:command")) == [("command", "go test ./cart")]
+    assert told(search("go kind:command")) == [("command", "go test ./cart")]
     assert search("descriptor")[0]["kind"] == "error"
 
 
-def test_the_notes_of_the_first_releases_store_are_found(home, search):
-    home.mkdir()
-    (home / "think.db").write_bytes(lzma.decompress((FROZEN / "store-1.db.xz").read_bytes()))
+def test_the_notes_of_store_1_are_found(home, search):
+    thaw("store-1.db.xz", home)
     assert told(search("索引 kind:note")) == [("note", "Still queued: 索引 🙂")]
 
 

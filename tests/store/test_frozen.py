@@ -101,6 +101,10 @@ def test_store_2_goes_on(store_2, agents, hooked):
     assert "Ask before you push." in hooked("c2", "/shop").shell("git push").refusal
 
 
+def test_an_export_of_store_2_is_known_for_the_session_that_it_came_from(store_2, home):
+    assert [bring_in(home, path).is_new for path in FILES_2] == [False] * 3
+
+
 @pytest.mark.parametrize(("path", "export"), list(zip(FILES_2, EXPORTS_2, strict=True)))
 def test_export_2_imports_whole(home, repository, path, export):
     bring_in(home, path)

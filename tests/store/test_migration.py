@@ -10,8 +10,7 @@ import pytest
 
 from tests.support.agent import exports
 from tests.support.data import thaw
-from tests.support.processes import PATIENCE, environment, spawned, wired
-from tests.support.release import released_command
+from tests.support.processes import PATIENCE, environment, spawned
 from tests.support.upgrader import upgrade
 from think_tui.store.migrations import MIGRATIONS
 from think_tui.store.repository import SessionRepository
@@ -80,17 +79,3 @@ def test_two_processes_migrate_at_once(home, unharmed, is_first_killed):
             first.kill() if is_first_killed else finish(first)
             finish(second)
     assert upgraded(home) == unharmed
-
-
-@pytest.mark.parametrize("is_killed", [False, True])
-def test_a_released_server_writes_across_the_migration(home, tmp_path, is_killed):
-    with wired([sys.executable, *released_command(tmp_path), "serve", "--home", str(home)]) as wire:
-        session = wire.initialize().call("think", thought="Before.")["structuredContent"]["session"]
-        with stalling(home, LAST_STEP) as process:
-            assert process.stdout.readline() == b"stalled\n"
-            wire.send("tools/call", {"name": "think", "arguments": {"thought": "During."}})
-            process.kill() if is_killed else finish(process)
-            assert not wire.read()["result"]["isError"]
-        wire.call("think", thought="After.")
-    (written,) = (each for each in upgraded(home)[2] if each["session"]["id"] == session)
-    assert [each["text"] for each in written["thoughts"]] == ["Before.", "During.", "After."]

@@ -1,66 +1,17 @@
-"""One store, shared by the first release, this version and a later one."""
+"""A store that a later version has changed, or that is damaged."""
 
 import json
 import sqlite3
-import sys
 from contextlib import closing
 from typing import get_args
 
 import pytest
 
-from tests.support.agent import exports, texts
+from tests.support.agent import texts
 from tests.support.exports import render
-from tests.support.processes import wired
-from tests.support.release import released_command
-from tests.support.screen import watching
 from think_tui.errors import StoreError
 from think_tui.session import codec
 from think_tui.session.events import Event, Update
-from think_tui.session.marks import Target
-from think_tui.store import marks
-
-
-@pytest.fixture
-def released_server(home, tmp_path):
-    with wired([sys.executable, *released_command(tmp_path), "serve", "--home", str(home)]) as wire:
-        wire.initialize()
-        yield lambda tool, **arguments: wire.call(tool, **arguments)["structuredContent"]
-
-
-@pytest.mark.anyio
-async def test_a_released_server_goes_on_while_this_version_steers(released_server, home, request):
-    session = released_server("think", thought="The cache may be cold.")["session"]
-    async with watching(home) as screen:
-        await screen.press("n", *"Measure it", "enter")
-        assert [each["text"] for each in released_server("think", thought="I will warm it.")["human"]] == ["Measure it"]
-        await screen.settle()
-        assert "delivered with 2" in screen.text
-    person, repository = request.getfixturevalue("person"), request.getfixturevalue("repository")
-    person.withdraw(session, person.veto(session, 1, "No.").note)
-    person.edit(session, person.note(session, 1, "A draft.", private=True).id, "Edited.", private=False)
-    person.veto(session, 2, "It is warm.")
-    person.pause(session)
-    person.step(session)
-    repository.rename(session, "Renamed")
-    assert [each["text"] for each in released_server("think", thought="Then the index.")["human"]] == [
-        "Edited.",
-        "It is warm.",
-    ]
-    person.resume(session)
-    theirs = json.loads(released_server("export_session", format="json")["content"])
-    (ours,) = exports(repository)
-    assert (theirs["thoughts"], theirs["session"]["title"]) == (ours["thoughts"], "Renamed")
-
-
-def test_a_mark_shifts_nothing_for_a_released_server(released_server, request):
-    session = released_server("think", thought="The cache may be cold.")["session"]
-    before, repository = released_server("export_session", format="json"), request.getfixturevalue("repository")
-    marks.put(repository, session, Target("thought", 1), "bad")
-    assert released_server("export_session", format="json") == before
-    released_server("extend_thought", targetThoughtNumber=1, extensionType="critique", content="Measure it.")
-    released_server("think", thought="It is warm.")
-    (ours,) = exports(repository)
-    assert [each["id"] for each in (*ours["thoughts"], *ours["extensions"], *ours["marks"])] == [1, 2, 1, 1]
 
 
 def execute(home, sql, *values):

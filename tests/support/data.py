@@ -40,6 +40,6 @@ def write_jsonl(path, records, mode="w"):
 
 def thaw(store, home):
     """A new home that holds that frozen store."""
-    home.mkdir()
+    home.mkdir(exist_ok=True)
     (home / "think.db").write_bytes(lzma.decompress((FROZEN / store).read_bytes()))
     return home

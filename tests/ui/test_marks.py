@@ -138,7 +138,7 @@ async def test_a_mark_goes_with_a_withdrawn_note(home, agent):
         await screen.press("n", *"Why?", "enter", "j", "m")
         assert "★" in line_with(screen, "Why?")
         await screen.press("u", "M")
-        assert "None yet" in screen.text and "marks" not in agent.export
+        assert "None yet" in screen.text and agent.export["marks"] == []
 
 
 async def test_playback_shows_and_takes_the_marks_of_today(home, agent):

@@ -59,9 +59,9 @@ def _thought(session: Session, thought: Thought) -> Json:
 
 
 def _marks(marks: Iterable[Mark]) -> Json:
-    """With none there is no list, so that the first release still knows the file as its own export."""
-    found = [{"kind": each.kind, "row": each.target.row, "id": each.target.id, "at": each.at} for each in marks]
-    return {"marks": found} if found else {}
+    return {
+        "marks": [{"kind": each.kind, "row": each.target.row, "id": each.target.id, "at": each.at} for each in marks]
+    }
 
 
 def _head(session: Session, now: float) -> Json:

@@ -175,7 +175,7 @@ def _read_marks(entries: list[Any], exported: Exported) -> list[ExportedMark]:
 
 def _check_references(remark: Remark, thoughts: dict[int, Thought], where: str) -> None:
     covered = remark.thoughts if isinstance(remark, DeadEnd) else remark.path if isinstance(remark, Audit) else ()
-    if isinstance(remark, DeadEnd) and not covered:
+    if isinstance(remark, DeadEnd) and not covered and remark.source != "veto":
         raise Refusal(f"{where}.thoughts is empty")
     for target in (*covered, *filter(None, (remark.on, remark.after))):
         if target not in thoughts:

@@ -67,6 +67,7 @@ def _finish(repository: SessionRepository, session: Session, exported: Exported)
 
 
 def _digest(document: Json) -> str:
-    """Open and idle count as one, since a session turns idle by the clock alone."""
+    """Return a hash of an export's content. It leaves out what changes by the clock alone, and an empty `marks`."""
     head = document["session"] | ({"status": "open"} if document["session"].get("status") == "idle" else {})
-    return hashlib.sha256(to_json(document | {"session": head}).encode()).hexdigest()
+    content = {key: value for key, value in document.items() if key != "marks" or value}
+    return hashlib.sha256(to_json(content | {"session": head}).encode()).hexdigest()

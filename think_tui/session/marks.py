@@ -1,4 +1,4 @@
-"""The person's marks. Unlike a remark, one takes no id, so it shifts nothing that a model or an older server sees."""
+"""The person's marks. Unlike a remark, one takes no id, so it shifts no number that a model sees."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple, get_args
 MarkKind = Literal["bookmark", "good", "bad"]
 RowKind = Literal["thought", "remark", "branch", "struggle", "reads"]
 MARK_KINDS: tuple[MarkKind, ...] = get_args(MarkKind)
-ROW_KINDS: tuple[RowKind, ...] = get_args(RowKind)
 MARK_GLYPHS: dict[MarkKind, str] = {"bookmark": "★", "good": "▲", "bad": "▼"}
 
 
@@ -33,8 +32,7 @@ class Mark(NamedTuple):
 
 
 def apply_mark(marks: dict[Target, Mark], event: Marked, at: float) -> None:
-    """A kind of mark or of row that a later version added is passed over."""
     target = Target(event.row, event.id)
     marks.pop(target, None)
-    if event.kind in MARK_KINDS and event.row in ROW_KINDS:
+    if event.kind:
         marks[target] = Mark(target, event.kind, at)

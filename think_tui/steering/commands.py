@@ -1,7 +1,5 @@
 """What the person does to a session: notes, vetoes, answers and pauses."""
 
-from dataclasses import replace
-
 from think_tui.errors import ThinkError
 from think_tui.session.events import DeadEndLifted, DeadEndReworded, NoteEdited, NoteWithdrawn, QuestionClosed
 from think_tui.session.projection import Session
@@ -75,10 +73,10 @@ class Steering:
             note = self._write(session, Note(on=thought_id, text=_checked(reason), kind="veto"))
             covered = dead_ends.line_from(session, session.thoughts[thought_id])
             dead_end = dead_ends.over(session, covered, note.text, "veto")
-            dead_end.note = note.id
             if session.thoughts[covered[0]].kind == "prompt":
-                # The agent has stated no idea to strike out. The first release cannot export an empty dead end.
-                return replace(dead_end, thoughts=[], ideas=[])
+                # The agent has stated no idea yet, and the person's own words are not struck out.
+                dead_end.thoughts, dead_end.ideas = [], []
+            dead_end.note = note.id
             return self._repository.add(session, dead_end)
 
     def lift(self, session_id: str, dead_end_id: int) -> None:
