@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 from tests.support.agent import Agent, exports
 from tests.support.hooks import Hooked
 from think_tui.config.settings import Settings
-from think_tui.following.follower import Follower
+from think_tui.ingest.follower import Follower
 from think_tui.steering.commands import Steering
 from think_tui.store import session_list
 from think_tui.store.repository import SessionRepository

@@ -8,6 +8,9 @@ import pytest
 
 from tests.support.data import ROOT
 
+# Imported only on the versions of Python that have it.
+NEWER_STDLIB = ("compression",) if sys.version_info < (3, 14) else ("backports",)
+
 
 def package_name(requirement):
     return re.sub(r"[-_.]+", "-", re.match(r"[\w.-]+", requirement)[0]).lower()
@@ -29,6 +32,6 @@ def test_every_imported_package_is_declared(folder, extra):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     declared = set(map(package_name, project["dependencies"] + project["optional-dependencies"].get(extra, [])))
     providers = packages_distributions()
-    modules = set(imported_under(ROOT / folder)) - sys.stdlib_module_names - {"think_tui", folder}
+    modules = set(imported_under(ROOT / folder)) - sys.stdlib_module_names - {"think_tui", folder, *NEWER_STDLIB}
     assert modules
     assert {each for each in modules if declared.isdisjoint(map(package_name, providers.get(each, [each])))} == set()

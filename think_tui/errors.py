@@ -27,3 +27,7 @@ class StoreError(ThinkError):
 
 class StoreBusy(StoreError):
     """Another program holds the store's lock."""
+
+
+class DamagedSession(StoreError):
+    """An event of one session cannot be read."""

@@ -10,8 +10,8 @@ from tests.benchmarks.figure import Figure, ms, percentile
 from tests.benchmarks.screen import open_ui
 from tests.benchmarks.stores import arguments
 from tests.support.prose import COMMON, Prose, query_for
-from think_tui.store.search_finder import Finder
-from think_tui.store.search_query import read_query
+from think_tui.search.finder import Finder
+from think_tui.search.query import read_query
 
 
 def search(stores):

@@ -7,7 +7,7 @@ from tests.clients.reading import mangled
 from tests.support.agent import exports
 from tests.support.data import OUTSIDE
 from tests.support.opencode import Conversation, Database, follow, from_dump, import_all
-from think_tui.following.output import output_of
+from think_tui.ingest.output import output_of
 from think_tui.session.activity import Notice
 from think_tui.steering import wording
 from think_tui.store.repository import SessionRepository

@@ -10,6 +10,7 @@ from tests.support.files import bring_in
 from tests.support.transcripts import subagent_of
 from think_tui.export.choices import Choices
 from think_tui.export.material import gather
+from think_tui.session.activity import Notice
 from think_tui.session.records import Note
 from think_tui.store.repository import SessionRepository
 
@@ -37,8 +38,8 @@ def outline(session):
     return {
         "turns": [by_agent(each) for each in session.story.turns],
         "notes": sorted((each.text, each.kind, each.state, text(each.on)) for each in session.all(Note)),
-        "markers": list(session.story.markers.values()),
-        "tokens": session.story.tokens,
+        "markers": [each.marker for each in session.all(Notice) if each.marker],
+        "tokens": session.story.tokens and session.story.tokens[:3],
     }
 
 

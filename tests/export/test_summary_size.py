@@ -11,8 +11,7 @@ from tests.support.exports import render
 from tests.support.strategies import hostile_text
 from think_tui.export.budget import counted_phrase, literal, path_literal, phrase, quotation
 from think_tui.session import events as e
-from think_tui.session.activity import ToolCall
-from think_tui.session.facts import CallAnswered, CallAsked, NoticeMarked
+from think_tui.session.facts import CallEnded, CallStarted
 from think_tui.session.marks import Marked
 from think_tui.session.projection import Session
 from think_tui.session.records import DeadEnd, Note, Notice, Thought
@@ -42,9 +41,8 @@ def conversation(turns, text):
         add(Thought(id=session.last_id + 1, number=session.last_id + 1, parent=session.last_id, kind=kind, text=text))
 
     def call(kind, subject, state="done", files=(), **answer):
-        key = remark(ToolCall, tool=kind, state=state)
-        add(CallAsked(key, str(key), kind, subject, files=files))
-        add(CallAnswered(key, **answer))
+        key = remark(CallStarted, tool=kind, call_id=str(len(log)), kind=kind, subject=subject, text="", files=files)
+        add(CallEnded(key, state, **answer))
 
     add(e.Opened(text, "/srv/shop", "c1"))
     add(e.Renamed(text))
@@ -64,7 +62,7 @@ def conversation(turns, text):
         add(Marked("thought", session.last_id, "bad"))
     say("prompt")
     say("said")
-    add(NoticeMarked(remark(Notice, text="Interrupted."), "interruption"))
+    remark(Notice, text="Interrupted.", marker="interruption")
     return session
 
 

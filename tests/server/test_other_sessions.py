@@ -10,7 +10,6 @@ from tests.support.clients import call, in_memory, over_stdio, served
 from tests.support.hooked import worktrees
 from tests.text.test_secrets import PASSWORD, TOKENS
 from think_tui.config.settings import Settings
-from think_tui.store import search_index
 
 pytestmark = pytest.mark.anyio
 TOKEN = TOKENS[3]
@@ -151,12 +150,9 @@ async def test_a_named_http_agent_finds_its_own_session_after_a_restart(home):
             assert (await seen_by(client), await seen_by(other)) == ({own}, set())
 
 
-@pytest.mark.parametrize("is_indexed", [False, True])
-def test_recall_keeps_to_a_project_of_many_sessions(agents, repository, is_indexed):
+def test_recall_keeps_to_a_project_of_many_sessions(agents):
     own, far = agents(), agents(directory="/elsewhere")
     near = {own.think(f"A zebra, {'x' * at}", 1, session=f"new {at}")["session"] for at in range(40)}
     far.think("A zebra, far off")
-    if is_indexed:
-        search_index.advance(repository.db)
     matches = own.call("recall_thought", query="zebra", scope="all", limit=50)["matches"]
     assert {each["session"] for each in matches} == near and len(near) == 40

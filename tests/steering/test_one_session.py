@@ -8,10 +8,10 @@ import pytest
 from tests.support.agent import exports
 from tests.support.files import bring_in, import_file
 from tests.support.transcripts import Claude
+from think_tui.clients.registry import log_readers
 from think_tui.config.settings import Settings
-from think_tui.following import log_file
-from think_tui.following.log_file import Transcript, import_transcript
-from think_tui.importing import restore
+from think_tui.ingest import restore, staging, transcript
+from think_tui.ingest.transcript import Transcript, TranscriptImport
 from think_tui.store import agents, session_list
 from think_tui.store.repository import SessionRepository
 
@@ -20,7 +20,7 @@ THOUGHTS = [f"Step {each}." for each in range(6)]
 
 @pytest.fixture
 def log(monkeypatch):
-    monkeypatch.setattr(log_file, "IMPORT_BATCH_RECORDS", 2)
+    monkeypatch.setattr(transcript, "_IMPORT_BATCH_RECORDS", 2)
     log = Claude()
     for each in THOUGHTS:
         log.reason(each)
@@ -34,7 +34,8 @@ def kill_an_import(home, log):
         raise KeyboardInterrupt
 
     with closing(SessionRepository(home, lean=True)) as own, pytest.raises(KeyboardInterrupt):
-        import_transcript(own, Settings(), Transcript.recognise(log.path), "import-gone", die)
+        own.sweep_failed_imports = lambda also: None
+        TranscriptImport(own, Settings(), Transcript.recognise(log.path, log_readers()), "import-gone").run(die)
 
 
 def the_session(repository):
@@ -101,9 +102,10 @@ def test_steering_an_imported_export_reaches_its_agent(claude, export_file, home
 
 
 def test_two_imports_of_one_export_at_once(export_file, home, monkeypatch, repository):
-    def beside():
-        monkeypatch.setattr(restore, "yield_to_writers", lambda: None)
+    def with_another_meanwhile(events):
+        monkeypatch.setattr(restore, "in_batches", staging.in_batches)
+        yield from staging.in_batches(events)
         bring_in(home, export_file)
 
-    monkeypatch.setattr(restore, "yield_to_writers", beside)
+    monkeypatch.setattr(restore, "in_batches", with_another_meanwhile)
     assert bring_in(home, export_file).sessions == [the_session(repository)]

@@ -15,7 +15,6 @@ from tests.support.writers import kill_writers
 from think_tui.config.token import read_token
 from think_tui.errors import StoreError
 from think_tui.store import database
-from think_tui.store.migrations import MIGRATIONS
 from think_tui.store.repository import SessionRepository
 from think_tui.ui.state.overview import StoreOverview
 
@@ -51,9 +50,6 @@ def test_eight_writers_on_a_new_store_are_killed_and_lose_nothing(home, seed):
     assert outcome.acknowledged > 0
     assert (outcome.lost, outcome.errors) == (0, [])
     with closing(sqlite3.connect(home / "think.db")) as connection:
-        assert connection.execute("SELECT name FROM migrations ORDER BY rowid").fetchall() == [
-            (name,) for name, _ in MIGRATIONS
-        ]
         assert connection.execute("PRAGMA integrity_check").fetchone() == ("ok",)
 
 

@@ -10,15 +10,18 @@ from tests.support.agent import exports
 from tests.support.data import FROZEN, thaw
 from tests.support.exports import render
 from tests.support.files import bring_in
+from think_tui.clients.entries import Usage
+from think_tui.clients.reader import Origin
+from think_tui.config.settings import Settings
+from think_tui.ingest.writer import ConversationWriter
+from think_tui.search.finder import Finder
+from think_tui.search.query import read_query
 from think_tui.session import codec
 from think_tui.steering import breakpoints
 from think_tui.steering.commands import Steering
 from think_tui.store import agents as hooked_agents
-from think_tui.store import held_calls, holds, last_seen, lessons, log_progress
-from think_tui.store.migrations import MIGRATIONS
+from think_tui.store import held_calls, holds, last_seen, lessons, log_progress, schema
 from think_tui.store.repository import SessionRepository
-from think_tui.store.search_finder import Finder
-from think_tui.store.search_query import read_query
 
 EXPORT = json.loads((FROZEN / "export-1.json").read_text(encoding="utf-8"))
 FILES_2 = [FROZEN / f"export-2-{name}.json" for name in ("conversation", "thinking", "recording")]
@@ -65,6 +68,7 @@ def store_2(home):
 def test_store_2_opens_whole(store_2):
     db = store_2.db
     assert holds_all_of(exports(store_2), EXPORTS_2)
+    assert [each | {"marks": 0} for each in exports(store_2)] == [each | {"marks": 0} for each in EXPORTS_2]
     assert "Ask before you push." in render(store_2.require(TALK), "markdown")
     points = breakpoints.with_hits(db, "/shop")
     assert [(breakpoints.conditions_of(each), each.deny, hits) for each, hits in points] == [
@@ -111,16 +115,39 @@ def test_export_2_imports_whole(home, repository, path, export):
     assert holds_all_of(exports(repository), [export])
 
 
-def test_every_step_table_and_kind_of_event_is_in_a_frozen_store(tmp_path):
-    """When this fails, add a store beside the others."""
-    steps, kinds, tables, filled = set(), set(), set(), set()
-    for path in FROZEN.glob("store-*.db.xz"):
-        with closing(sqlite3.connect(thaw(path.name, tmp_path / path.name) / "think.db")) as db:
-            steps |= {name for (name,) in db.execute("SELECT name FROM migrations")}
-            kinds |= {kind for (kind,) in db.execute("SELECT kind FROM events")}
-            own = {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
-            tables |= own
-            filled |= {name for name in own if db.execute(f"SELECT 1 FROM {name}").fetchone()}
-    assert steps == {name for name, _ in MIGRATIONS}
-    assert kinds == set(codec._KINDS.values())
-    assert tables - filled == {"bookmarks"}, "only the first release writes to that one"
+def test_store_2_with_imported_exports_and_a_log_read_twice_gives_the_same_exports(home):
+    before = json.loads((FROZEN / "store-2-imports.json").read_text(encoding="utf-8"))
+    with closing(SessionRepository(thaw("store-2-imports.db.xz", home))) as repository:
+        after = {each["session"]["id"]: each for each in exports(repository)}
+    for export in before:
+        # A session turns idle by the clock alone.
+        head = export["session"] | {"status": "idle"}
+        now = after[head["id"]]
+        assert now | {"session": now["session"] | {"status": "idle"}} == {"marks": []} | export | {"session": head}
+
+
+def test_the_tokens_of_store_2_are_not_counted_twice(store_2):
+    (key,) = store_2.db.run("SELECT key FROM entries WHERE key LIKE 'usage/%' LIMIT 1")[0]
+    (seen,) = log_progress.versions(store_2.db, TALK, key)
+    given, output, cached = json.loads(seen.figures)
+    before = store_2.require(TALK).story.tokens
+    with store_2.writing():
+        writer = ConversationWriter(store_2, Settings(), store_2.require(TALK), Origin("c"), None, True)
+        for more in (0, 5):
+            writer.write(Usage(key=key.removeprefix("usage/"), input=given, output=output + more, cached=cached), 0)
+        writer.finish()
+    assert store_2.require(TALK).story.tokens == before._replace(output=before.output + 5)
+
+
+def test_store_3_opens_whole(home):
+    expected = json.loads((FROZEN / "store-3.json").read_text(encoding="utf-8"))
+    with closing(SessionRepository(thaw("store-3.db.xz", home))) as repository:
+        assert holds_all_of(exports(repository), expected)
+
+
+def test_every_table_and_kind_of_event_is_in_the_newest_frozen_store(home):
+    """When this fails, the format has changed: raise its number, and add a store beside the others."""
+    with closing(sqlite3.connect(thaw("store-3.db.xz", home) / "think.db")) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (schema.USER_VERSION,)
+        assert {kind for (kind,) in db.execute("SELECT kind FROM events")} == set(codec.KINDS.values())
+        assert [name for name in schema.TABLES if not db.execute(f"SELECT 1 FROM {name}").fetchone()] == []

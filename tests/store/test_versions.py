@@ -1,17 +1,13 @@
 """A store that a later version has changed, or that is damaged."""
 
-import json
 import sqlite3
 from contextlib import closing
-from typing import get_args
 
 import pytest
 
-from tests.support.agent import texts
 from tests.support.exports import render
 from think_tui.errors import StoreError
-from think_tui.session import codec
-from think_tui.session.events import Event, Update
+from think_tui.store import events
 
 
 def execute(home, sql, *values):
@@ -20,36 +16,22 @@ def execute(home, sql, *values):
 
 
 def append(home, session, kind, data):
-    execute(home, "INSERT INTO events (session, kind, at, data) VALUES (?, ?, 1, ?)", session, kind, data)
-
-
-def test_what_a_later_version_adds_is_passed_over(agent, home, repository):
-    agent.think("One.", 1)
-    append(home, agent.id, "thought", json.dumps({"id": 2, "number": 2, "text": "Two.", "mood": "calm"}))
-    append(home, agent.id, "sketch", "{}")
-    append(home, agent.id, "update", json.dumps({"id": 1, "colour": "red"}))
-    execute(home, "INSERT INTO migrations VALUES ('sketches')")
-    agent.think("Three.", 3)
-    assert texts(repository) == [["One.", "Two.", "Three."]]
-    assert agent.call("recall_thought", query="two")["matches"]
+    execute(home, "INSERT INTO events (session, kind, at, fields) VALUES (?, ?, 1, ?)", session, kind, data)
 
 
 @pytest.mark.parametrize(
-    "change",
-    [
-        lambda home, session: execute(home, "PRAGMA user_version = 99"),
-        lambda home, session: execute(home, "ALTER TABLE mailbox RENAME TO queue"),
-        lambda home, session: append(home, session, "thought", '{"words": "Two."}'),
-    ],
+    "write", [lambda agent, _: agent.think("Two.", 2), lambda agent, person: person.pause(agent.id)]
 )
-def test_a_running_process_that_cannot_serve_the_store_asks_for_a_restart(agent, home, change):
+def test_a_running_process_asks_for_a_restart_and_writes_nothing_to_a_later_format(agent, person, home, write):
     agent.think("One.", 1)
-    change(home, agent.id)
+    execute(home, "PRAGMA user_version = 99")
+    head = events.head(db := agent.dispatcher.repository.db)
     with pytest.raises(StoreError, match="restart think-tui"):
-        agent.think("Two.", 2)
+        write(agent, person)
+    assert events.head(db) == head
 
 
-@pytest.mark.parametrize("data", ['{"id": 2', "", "7", '{"title": "a"},{"title": "b"}'])
+@pytest.mark.parametrize("data", ['{"id": 2', "", "7", '{"name": "a"}', '{"title": "a"},{"title": "b"}'])
 def test_one_damaged_event_among_good_ones_is_reported(agent, home, repository, data):
     agent.think("One.", 1)
     append(home, agent.id, "rename", data)
@@ -60,14 +42,9 @@ def test_one_damaged_event_among_good_ones_is_reported(agent, home, repository, 
 
 def test_a_card_that_todays_arguments_refuse_is_still_readable(agent, home):
     agent.call("debate", claim="Build the index now.", argumentType="thesis")
-    execute(home, "UPDATE events SET data = replace(data, '\"thesis\"', '\"hunch\"')")
+    execute(home, "UPDATE events SET fields = replace(fields, '\"thesis\"', '\"hunch\"')")
     fresh = type(agent)(home)
     with closing(fresh):
         fresh.call("debate", claim="Wait for the night.", argumentType="antithesis", session=agent.id)
         document = render(fresh.session, "markdown")
     assert "hunch" in document and "Wait for the night." in document
-
-
-def test_no_two_events_share_a_stored_kind_but_updates():
-    kinds = [codec._KINDS[each] for each in get_args(Event) if each not in get_args(Update)]
-    assert len(set(kinds)) == len(kinds)

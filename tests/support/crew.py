@@ -10,7 +10,7 @@ from tests.support.checkout import FAILURE, SUCCESS, Coder
 from tests.support.hooked import Hooked, git
 from tests.support.transcripts import Codex, Gemini
 from think_tui.config.settings import Settings
-from think_tui.following.follower import Follower
+from think_tui.ingest.follower import Follower
 from think_tui.store import conversation_links, last_seen
 from think_tui.store.repository import SessionRepository
 

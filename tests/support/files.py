@@ -1,7 +1,7 @@
 from contextlib import closing
 
 from think_tui.config.settings import Settings
-from think_tui.importing.files import Importer
+from think_tui.ingest.importer import Importer
 
 EVERYDAY_VARIANTS = {
     "clean": lambda text: text.encode(),

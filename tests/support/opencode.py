@@ -6,9 +6,10 @@ from contextlib import closing
 from itertools import count
 from pathlib import Path
 
+from think_tui.clients.registry import log_readers
 from think_tui.config.settings import Settings
-from think_tui.following.databases import LogDatabase
-from think_tui.following.log_file import import_transcript
+from think_tui.ingest.databases import LogDatabase
+from think_tui.ingest.transcript import TranscriptImport
 
 SCHEMA = """
     CREATE TABLE session (id TEXT PRIMARY KEY, parent_id TEXT, directory TEXT, title TEXT, revert TEXT,
@@ -138,14 +139,14 @@ def from_dump(dump, path):
 
 
 def import_all(repository, path):
-    """For each transcript: its session's id, how many events were added, and any remarks."""
-    found = LogDatabase.recognise(path).transcripts()
-    return [import_transcript(repository, Settings(), each, "process", lambda _: None) for each, _ in found]
+    """For each transcript: its session's id, whether it grew, and any remarks."""
+    found = LogDatabase.recognise(path, log_readers()).transcripts()
+    return [TranscriptImport(repository, Settings(), each, "process").run(lambda _: None) for each, _ in found]
 
 
 def follow(repository, path, stamps):
     """Only transcripts whose stamp has changed are read."""
-    for transcript, stamp in LogDatabase.recognise(path).transcripts():
+    for transcript, stamp in LogDatabase.recognise(path, log_readers()).transcripts():
         while stamps.get(transcript.name) != stamp and transcript.catch_up(repository, Settings()):
             pass
         stamps[transcript.name] = stamp

@@ -13,7 +13,7 @@ from contextlib import closing
 from itertools import count
 from pathlib import Path
 
-from think_tui.store.search_finder import Finder
+from think_tui.search.finder import Finder
 
 
 def upgrade(home):

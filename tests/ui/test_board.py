@@ -189,7 +189,7 @@ async def test_hostile_text_stays_text_at_any_size(home, repository, follow):
 
 
 async def test_only_the_end_of_a_long_session_is_read_and_then_nothing(home, crew, monkeypatch):
-    monkeypatch.setattr(crew_state, "_LAST_EVENTS", 600)
+    monkeypatch.setattr(crew_state, "_LAST_EVENTS", 300)
     log = crew.log("auth")
     log.prompt("Rename everything.")
     for number in range(200):

@@ -76,10 +76,11 @@ async def test_it_says_when_hits_may_be_missing_and_stays_live(home, agent, pers
     person.note(agent.id, 1, "A walrus.", private=True)
     async with watching(home) as screen:
         with closing(sqlite3.connect(home / "think.db", isolation_level=None)) as other:
+            other.execute("UPDATE sessions SET rules = 0")
             other.execute("BEGIN IMMEDIATE")
             await screen.press("/", *"walrus")
-            assert "Hits may be missing: the store is busy" in screen.text and "0 hits so far" in screen.text
-        await until(screen, "1 of 1 hit ")
+            assert "Hits may be missing: the store is busy" in screen.text and "1 hit so far" in screen.text
+        await until(screen, "kind:")
         person.note(agent.id, 1, "A second walrus.", private=True)
         await until(screen, "2 of 2 hits")
         repository.delete(agent.id)

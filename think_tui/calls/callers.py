@@ -14,7 +14,6 @@ from think_tui.session.status import IDLE_SECONDS
 from think_tui.store import conversation_links, holds, presence, session_list
 from think_tui.store.note_queue import QueuedNote
 from think_tui.store.repository import SessionRepository
-from think_tui.store.search_index import sessions_of_project
 from think_tui.text.display import shorten
 
 V = TypeVar("V")
@@ -101,7 +100,7 @@ class Router:
         if not self._isolates_projects:
             return None
         if caller.directory:
-            return {*caller.started, *sessions_of_project(self._db, caller.directory)}
+            return {*caller.started, *session_list.of_project(self._db, caller.directory)}
         return {*caller.started, *(session_list.of_thread(self._db, caller.client, caller.thread))}
 
     def may_reach(self, caller: Caller, session_id: str) -> bool:

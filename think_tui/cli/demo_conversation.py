@@ -9,8 +9,9 @@ from pathlib import Path
 
 from think_tui.cli.demo_gate import DemoGate
 from think_tui.clients.demo_log import DemoLog
+from think_tui.clients.registry import log_readers
 from think_tui.config.settings import Settings
-from think_tui.following.log_file import Transcript
+from think_tui.ingest.transcript import Transcript
 from think_tui.store.repository import SessionRepository
 from think_tui.text.json import Json
 
@@ -41,7 +42,7 @@ def play_conversation(
         def write(half: Callable[[Json, float], None], step: Json) -> None:
             nonlocal transcript
             half(step, next(times))
-            transcript = transcript or Transcript.recognise(log.path)
+            transcript = transcript or Transcript.recognise(log.path, log_readers())
             while transcript and transcript.catch_up(repository, settings):
                 pass
             time.sleep(delay * (_FOR_WORDS / 2 if step.keys() & {"prompt", "think", "say"} else _FOR_HALF_A_CALL))

@@ -77,7 +77,7 @@ def _store(home: Path) -> str:
         if (verdict := db.value("PRAGMA quick_check(1)")) != "ok":
             raise ThinkError(f"{db.path} is damaged ({verdict}). Export what still opens, then move it aside.")
         with db.transaction():
-            db.run("UPDATE indexed SET seq = seq")
+            db.run(f"PRAGMA user_version = {db.check_format()}")
         return f"{db.path} is sound and writable, with {counted(len(session_list.newest_first(db)), 'session')}"
 
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from think_tui import collector
 from think_tui.config.loading import load_settings
 from think_tui.errors import NothingToImport, StoreError, ThinkError
-from think_tui.importing.files import Importer, Report
-from think_tui.importing.read_ahead import OBJECTS_BETWEEN_COLLECTIONS
-from think_tui.importing.survey import Candidate, survey
+from think_tui.ingest.importer import Importer, Report
+from think_tui.ingest.survey import Candidate, survey
 from think_tui.text.display import counted, listed, one_line
 
 _MOST_REMARKS = 20
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _LEAST_BYTES_SHOWN = 1_000_000
 
 
@@ -93,18 +93,18 @@ def run(args: Namespace) -> int:
     settings, paths = load_settings(args.home), list(map(Path, args.files))
     is_one_file = len(paths) == 1 and not os.path.isdir(paths[0])
     found = survey(paths)
-    collector.resume(OBJECTS_BETWEEN_COLLECTIONS)
+    collector.resume(_OBJECTS_BETWEEN_COLLECTIONS)
     progress = ProgressLine(found.files)
     tally = Tally(progress, found.passed_over)
     for fault in found.faults:
         tally.fail(fault)
     try:
         with closing(Importer(args.home, settings)) as importer:
-            importer.expect(found.files)
             for file in found.files:
                 progress(0)
                 try:
-                    tally.add(importer.bring_in(file.path, progress), "" if is_one_file else f"{file.path}: ")
+                    report = importer.bring_in(file.path, progress, file.transcript)
+                    tally.add(report, "" if is_one_file else f"{file.path}: ")
                 except StoreError:
                     raise
                 except ThinkError as error:

@@ -8,11 +8,11 @@ from contextlib import closing
 
 from think_tui.clients.registry import client_names
 from think_tui.errors import StoreError
+from think_tui.search.finder import Finder
+from think_tui.search.hits import Hit, Hits
+from think_tui.search.query import FILTERS, read_query
 from think_tui.store.database import yield_to_writers
-from think_tui.store.search_catch_up import sessions_due
-from think_tui.store.search_finder import Finder
-from think_tui.store.search_hits import Hit, Hits
-from think_tui.store.search_query import FILTERS, read_query
+from think_tui.store.step_rebuild import sessions_due
 from think_tui.text.display import counted, one_line, shorten
 from think_tui.text.json import to_json
 
@@ -56,7 +56,7 @@ def _catch_up(finder: Finder) -> None:
                 rested = time.monotonic()
             if rested > speaks_at and sys.stderr.isatty():
                 speaks_at = rested + _QUIET_SECONDS
-                _say(f"Indexing: {counted(sessions_due(finder.db), 'session')} to go.")
+                _say(f"Indexing: {counted(len(sessions_due(finder.db)), 'session')} to go.")
     except StoreError as error:
         finder.db.check_format()
         _say(f"Some hits may be missing. {one_line(str(error))}")

@@ -1,4 +1,4 @@
-"""A session as a trajectory in the Agent Trajectory Interchange Format. docs/atif.md gives the shape."""
+"""A session as a trajectory in the Agent Trajectory Interchange Format. docs/formats.md gives the shape."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -225,7 +225,7 @@ class _Writer:
             elif isinstance(remark, Note):
                 self._add(steps.note_step(session, remark, on_step, self._export.material.session), target)
             elif isinstance(remark, Notice):
-                first_step = self._step_of.get(session.story.rewinds.get(remark.id))
+                first_step = self._step_of.get(remark.first)
                 self._add(steps.notice_step(session, remark, first_step), target)
             else:
                 self._add(steps.remark_step(remark, on_step), target)

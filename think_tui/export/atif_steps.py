@@ -53,6 +53,7 @@ def thought_step(session: Session, thought: Thought) -> Json:
         "" if is_native else thought.text,
         kind=thought.kind,
         number=thought.number,
+        record=thought.record,
         branch=thought.branch,
         confidence=thought.confidence,
         stage=thought.stage,
@@ -69,6 +70,8 @@ def thought_step(session: Session, thought: Thought) -> Json:
         winning=thought.id in session.winning,
         dead_end=dead_end and {"source": dead_end.source, "reason": dead_end.reason},
     )
+    if step["source"] == "agent":
+        step |= known(model_name=thought.model)
     return step | ({"reasoning_content": thought.text} if is_native else {})
 
 
@@ -91,6 +94,8 @@ def tool_call(session: Session, step: Step, call_id: str, mark: str | None) -> J
         files=[each._asdict() for each in step.files],
         diffs=[{"path": path, "hunks": hunks} for path, hunks in session.evidence(step).diffs],
         link=call.link,
+        record=call.record,
+        model=call.model,
         call_id=step.call_id != call_id and step.call_id,
         mark=mark,
     )
@@ -150,7 +155,7 @@ def notice_step(session: Session, notice: Notice, first_step: int | None) -> Jso
     if stop := session.story.stops.get(notice.id):
         step = new_step("system", notice.at, notice.text, kind="stop", stopped=_stop(session, stop))
         return observe(step, {"content": stop_sentence(stop)})
-    marker = session.story.markers.get(notice.id)
+    marker = notice.marker
     step = new_step(
         "system", notice.at, notice.text, kind="marker" if marker else "notice", marker=marker, first_step=first_step
     )

@@ -146,7 +146,7 @@ class _Writer:
             if owner is self._session and remark.id not in self._told_by_calls:
                 yield steps.stop_line(owner, stop, tags=tags)
         elif isinstance(remark, Notice):
-            label = _MARKERS.get(owner.story.markers.get(remark.id, ""), "**Notice:**")
+            label = _MARKERS.get(remark.marker or "", "**Notice:**")
             yield f"{label} {inline(self._relative(remark.text))}{marked}"
         elif tags or not _is_told_already(remark):
             label, *rest = markdown.described(owner, remark)

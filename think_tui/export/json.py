@@ -1,11 +1,12 @@
 """A session as JSON, complete enough to be imported again."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import MISSING, fields
+from dataclasses import MISSING
 from typing import get_args
 
 from think_tui.export import json_story
 from think_tui.session.annotations import standing_marks
+from think_tui.session.codec import given_fields
 from think_tui.session.marks import Mark
 from think_tui.session.projection import Session
 from think_tui.session.records import Note, Remark, Thought
@@ -30,7 +31,8 @@ _ALWAYS = frozenset(
         "passed",
     )
 )
-_NEVER = frozenset(("imported",))
+# These serve the store that holds the session, and would mislead another.
+UNEXPORTED = frozenset(("imported", "topic", "count"))
 
 
 def camel(name: str) -> str:
@@ -40,10 +42,10 @@ def camel(name: str) -> str:
 
 def _record(record: Thought | Remark) -> Json:
     entries = {}
-    for field in fields(record):
+    for field in given_fields(record):
         value = getattr(record, field.name)
         is_said = field.default is MISSING or (value != field.default and value != [])
-        if field.name in _ALWAYS or (is_said and field.name not in _NEVER):
+        if field.name in _ALWAYS or (is_said and field.name not in UNEXPORTED):
             entries[camel(field.name)] = list(value) if isinstance(value, tuple) else value
     return entries
 
@@ -53,6 +55,7 @@ def _thought(session: Session, thought: Thought) -> Json:
     return (
         _record(thought)
         | flags
+        | json_story.token_keys(thought.tokens)
         | ({"native": True} if thought.kind == "native" else {})
         | ({"selfCorrection": True} if thought.id in session.story.corrections else {})
     )

@@ -1,5 +1,6 @@
 """The keys that a conversation's story adds to its JSON export."""
 
+from think_tui.session.activity import Tokens
 from think_tui.session.facts import CallStopped
 from think_tui.session.projection import Session
 from think_tui.session.records import Remark
@@ -8,20 +9,37 @@ from think_tui.text.json import Json
 
 
 def session_keys(session: Session) -> Json:
-    story = session.story
-    plan = [each._asdict() for each in story.plan]
-    keys = {"tokens": story.tokens and story.tokens._asdict(), "gitBranch": story.git_branch, "plan": plan}
-    return {key: value for key, value in keys.items() if value}
+    story, fork = session.story, session.fork
+    keys = {
+        "gitBranch": story.git_branch,
+        "plan": [each._asdict() for each in story.plan],
+        "parent": fork
+        and _without_none(
+            {"session": fork.session, "at": fork.point, "conversation": fork.conversation, "record": fork.record}
+        ),
+    }
+    return token_keys(story.tokens) | {key: value for key, value in keys.items() if value}
+
+
+def token_keys(tokens: Tokens | None) -> Json:
+    """Return the key `tokens`, or nothing if there is no count. Cache writes are given only where there were any."""
+    if tokens is None:
+        return {}
+    counts = {"input": tokens.input, "output": tokens.output, "cached": tokens.cached}
+    writes = {"cacheWrites": tokens.cache_writes, "hourCacheWrites": tokens.hour_cache_writes}
+    return {"tokens": counts | {key: count for key, count in writes.items() if count}}
 
 
 def keys_of(session: Session, remark: Remark) -> Json:
+    """Return what a remark's entry holds beyond the remark's own fields."""
     story = session.story
     if (step := story.steps.get(remark.id)) and step.call_id is not None:
-        keys = _step(session, step)
-    elif stop := story.stops.get(remark.id):
-        keys = {"stopped": _stop(stop)}
-    else:
-        keys = {"marker": story.markers.get(remark.id), "first": story.rewinds.get(remark.id)}
+        return _without_none(_step(session, step)) | token_keys(step.call.tokens)
+    stop = story.stops.get(remark.id)
+    return {"stopped": _stop(stop)} if stop else {}
+
+
+def _without_none(keys: Json) -> Json:
     return {key: value for key, value in keys.items() if value is not None}
 
 
@@ -36,7 +54,7 @@ def _stop(stop: CallStopped) -> Json:
         "noteSession": stop.note_session,
         "breakpoint": stop.breakpoint,
     }
-    return {key: value for key, value in keys.items() if value is not None}
+    return _without_none(keys)
 
 
 def _step(session: Session, step: Step) -> Json:

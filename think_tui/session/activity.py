@@ -1,12 +1,14 @@
 """What a followed agent does besides thinking."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from operator import add, sub
 from typing import ClassVar, Literal, NamedTuple
 
-from think_tui.session.anchored import Anchored
+from think_tui.session.anchored import DERIVED, Anchored
 
 CallKind = Literal["read", "search", "edit", "command", "plan", "agent", "other"]
 MarkerKind = Literal["interruption", "compaction", "rewind"]
+NoticeTopic = Literal["no_reasoning", "skipped"]
 
 
 class PlanItem(NamedTuple):
@@ -21,16 +23,27 @@ class FileChange(NamedTuple):
 
 
 class Tokens(NamedTuple):
-    """`input` includes `cached`."""
+    """A count of tokens. `input` includes `cached` and `cache_writes`, which includes `hour_cache_writes`."""
 
     input: int = 0
     output: int = 0
     cached: int = 0
+    cache_writes: int = 0
+    hour_cache_writes: int = 0
+
+    def plus(self, other: "Tokens | None") -> "Tokens":
+        return self if other is None else Tokens._make(map(add, self, other))
+
+    def minus(self, other: "Tokens") -> "Tokens":
+        return Tokens._make(map(sub, self, other))
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
 class ToolCall(Anchored):
-    """A tool call in a followed conversation. `link` is the session that it wrote to, if it called us."""
+    """A tool call in a followed conversation, as its two events leave it.
+
+    `link` is the session that it wrote to, if it called us. `digest` is the same for calls that ask the same thing.
+    """
 
     exported_as: ClassVar[str] = "actions"
     tool: str
@@ -39,6 +52,9 @@ class ToolCall(Anchored):
     result: str = ""
     link: str | None = None
     digest: str = ""
+    record: str | None = None
+    model: str | None = None
+    tokens: Tokens | None = field(default=None, metadata=DERIVED)
 
     @property
     def is_gone(self) -> bool:
@@ -47,11 +63,19 @@ class ToolCall(Anchored):
 
 @dataclass(slots=True, kw_only=True, eq=False)
 class Notice(Anchored):
-    """Something that the app says about a followed conversation."""
+    """Something that the app says about a followed conversation.
+
+    A `marker` tells of a turn of events. A rewind reaches from the thought `first` to the one that the notice is on.
+    A notice with a `topic` is kept up to date as the log is read, and `count` is how many records were skipped.
+    """
 
     exported_as: ClassVar[str] = "notices"
     text: str
     retracted: bool = False
+    marker: MarkerKind | None = None
+    first: int | None = None
+    topic: NoticeTopic | None = None
+    count: int = 0
 
     @property
     def is_gone(self) -> bool:

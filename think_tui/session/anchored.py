@@ -1,20 +1,24 @@
 """What every kind of remark shares."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+# The metadata of a field that the projection fills in. No event and no export holds such a field.
+DERIVED = {"derived": True}
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
 class Anchored:
     """Something that hangs on a thought. `after` is the newest thought at the time it was made.
 
-    The repository gives it `id` and `after` as it is added. Each kind names its list in the JSON export, as
-    `exported_as`; there is no default here, so that mypy asks for it.
+    The repository gives it `id` and `after` as it is added, and `seq` is the event that added it. Each kind names its
+    list in the JSON export, as `exported_as`; there is no default here, so that mypy asks for it.
     """
 
     id: int = 0
     on: int | None = None
     after: int = 0
     at: float = 0.0
+    seq: int = field(default=0, metadata=DERIVED)
 
     @property
     def anchor(self) -> int:

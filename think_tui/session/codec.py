@@ -1,44 +1,15 @@
-"""The stored form of events: a kind, and the fields that differ from their defaults.
+"""The stored form of events: a kind, and the fields that differ from their defaults."""
 
-The first release may share the store with us. It passes over a kind that it does not know, but fails on a field that
-it does not know. So whatever is new about a session gets a new kind.
-"""
-
-from dataclasses import fields
+from dataclasses import Field, fields
 from typing import Any, assert_never, get_args
 
 from think_tui.session import events as e
 from think_tui.session import facts
-from think_tui.session.activity import Notice, ToolCall
+from think_tui.session.activity import Notice
+from think_tui.session.anchored import DERIVED, Anchored
 from think_tui.session.marks import Marked
-from think_tui.session.records import Audit, DeadEnd, Extension, Note, Nudge, Question, Remark, Thought
+from think_tui.session.records import Audit, DeadEnd, Extension, Note, Nudge, Question, Thought
 from think_tui.text.json import Json
-
-_Record = Thought | Remark
-_UPDATE = "update"
-# The changes to remarks share one kind. These fields are stored only to tell them apart.
-_TELLING_FIELDS: dict[type[e.Event], Json] = {
-    e.NoteDelivered: {"state": "delivered"},
-    e.NoteWithdrawn: {"state": "withdrawn"},
-    e.DeadEndLifted: {"lifted": True},
-}
-_UPDATE_BY_STATE: dict[str, type[e.Update]] = {
-    "queued": e.NoteEdited,
-    "private": e.NoteEdited,
-    "delivered": e.NoteDelivered,
-    "withdrawn": e.NoteWithdrawn,
-    "answered": e.QuestionClosed,
-    "ended": e.QuestionClosed,
-    "done": e.CallEnded,
-    "failed": e.CallEnded,
-    "refused": e.CallEnded,
-    "thought": e.CallEnded,
-}
-_UPDATE_BY_FIELD: dict[str, type[e.Update]] = {
-    "lifted": e.DeadEndLifted,
-    "reason": e.DeadEndReworded,
-    "text": e.NoticeReworded,
-}
 
 
 def _kind_of(event: e.Event) -> str:
@@ -57,8 +28,10 @@ def _kind_of(event: e.Event) -> str:
             return "audit"
         case Question():
             return "question"
-        case ToolCall():
-            return "action"
+        case facts.CallStarted():
+            return "call_started"
+        case facts.CallEnded():
+            return "call_ended"
         case Notice():
             return "notice"
         case e.Opened():
@@ -81,12 +54,22 @@ def _kind_of(event: e.Event) -> str:
             return "retracted"
         case Marked():
             return "mark"
-        case facts.CallAsked():
-            return "call_asked"
-        case facts.CallAnswered():
-            return "call_answered"
-        case facts.NoticeMarked():
-            return "notice_marked"
+        case e.NoteEdited():
+            return "note_edited"
+        case e.NoteDelivered():
+            return "note_delivered"
+        case e.NoteWithdrawn():
+            return "note_withdrawn"
+        case e.DeadEndReworded():
+            return "dead_end_reworded"
+        case e.DeadEndLifted():
+            return "dead_end_lifted"
+        case e.QuestionClosed():
+            return "question_closed"
+        case e.NoticeReworded():
+            return "notice_reworded"
+        case facts.Forked():
+            return "forked"
         case facts.CallStopped():
             return "call_stopped"
         case facts.PlanSet():
@@ -95,49 +78,43 @@ def _kind_of(event: e.Event) -> str:
             return "tokens"
         case facts.Described():
             return "described"
-    if isinstance(event, e.Update):
-        return _UPDATE
     assert_never(event)
 
 
-_KINDS: dict[type[e.Event], str] = {each: _kind_of(object.__new__(each)) for each in get_args(e.Event)}
-_TYPES = {kind: each for each, kind in _KINDS.items()}
-REMARK_KINDS = [_KINDS[each] for each in get_args(Remark)]
+def given_fields(record_type: Any) -> list[Field[Any]]:
+    """Return a dataclass's fields, less those that the projection fills in."""
+    return [each for each in fields(record_type) if each.metadata != DERIVED]
 
 
-_DEFAULTS = {each: {field.name: field.default for field in fields(each)} for each in _KINDS}
+KINDS: dict[type[e.Event], str] = {each: _kind_of(object.__new__(each)) for each in get_args(e.Event)}
+# The events that take the next remark id.
+REMARK_KINDS = [kind for each, kind in KINDS.items() if issubclass(each, Anchored)]
+_TYPES: dict[str, Any] = {kind: each for each, kind in KINDS.items()}
+_DEFAULTS = {each: {field.name: field.default for field in given_fields(each)} for each in KINDS}
 
 
 def encode(event: e.Event, at: float, call: str | None = None) -> tuple[str, Json]:
+    """Return an event's kind and fields. `call` is the fingerprint of the thinking call that made it."""
     event_type, data = type(event), {}
     for name, default in _DEFAULTS[event_type].items():
-        if (value := getattr(event, name)) != default and (value or default != ()):
+        value = getattr(event, name)
+        # An empty list counts as the empty tuple that is its default.
+        if value != default and (value or default != ()):
             data[name] = value
-    if isinstance(event, _Record):
+    if isinstance(event, Thought | Anchored):
         # A record keeps a time of its own only where that is not its event's, as after an import.
         data["at"] = event.at
         if event.at == at:
             del data["at"]
     if call:
         data["call"] = call
-    return _KINDS[event_type], data | _TELLING_FIELDS[event_type] if event_type in _TELLING_FIELDS else data
+    return KINDS[event_type], data
 
 
 def decode(seq: int, kind: str, at: float, data: Json) -> e.Logged:
-    """Passes over unknown kinds and fields. Raises TypeError if a field that we need is missing."""
+    """Return the event that `encode` took apart. Raises KeyError or TypeError if the kind or the fields are wrong."""
     call = data.pop("call", None)
-    event_type: Any = _type_of_update(data) if kind == _UPDATE else _TYPES.get(kind)
-    if event_type is None:
-        return e.Logged(seq, at, None, call)
-    known = _DEFAULTS[event_type]
-    if "at" in known:
+    event_type = _TYPES[kind]
+    if "at" in _DEFAULTS[event_type]:
         data.setdefault("at", at)
-    if not data.keys() <= known.keys():
-        data = {name: value for name, value in data.items() if name in known}
     return e.Logged(seq, at, event_type(**data), call)
-
-
-def _type_of_update(data: Json) -> type[e.Update] | None:
-    if "state" in data:
-        return _UPDATE_BY_STATE.get(data["state"])
-    return next((each for name, each in _UPDATE_BY_FIELD.items() if name in data), None)

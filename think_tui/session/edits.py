@@ -1,5 +1,6 @@
 """What can be told from an edit's diff."""
 
+import hashlib
 import re
 from typing import NamedTuple
 
@@ -27,10 +28,10 @@ class Trace(NamedTuple):
     """Enough of a change to know its inverse again, without its text."""
 
     path: str
-    removed: int
-    added: int
-    before: int | None
-    after: int | None
+    removed: str
+    added: str
+    before: str
+    after: str
 
     def is_undone_by(self, later: "Trace") -> bool:
         """Lines that go in one place and come in another were moved."""
@@ -64,8 +65,10 @@ def is_incidental(lines: Lines) -> bool:
 
 
 def trace_of(path: str, lines: Lines) -> Trace:
-    def squeezed(texts: list[str]) -> int:
-        return hash("".join("".join(texts).split()))
+    removed, added = ("".join("".join(texts).split()) for texts in (lines.removed, lines.added))
+    return Trace(path, *map(signature, (removed, added, lines.before, lines.after)))
 
-    sides = (hash(each) if each else None for each in (lines.before, lines.after))
-    return Trace(path, squeezed(lines.removed), squeezed(lines.added), *sides)
+
+def signature(text: str) -> str:
+    """Return a short hash that is the same in every process, and empty for an empty text."""
+    return text and hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()

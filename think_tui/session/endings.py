@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from think_tui.session.activity import Notice
 from think_tui.session.projection import Session
 from think_tui.session.records import Thought
 from think_tui.session.turns import Turn
@@ -34,7 +35,7 @@ def ending_of(session: Session, turn: Turn, agent: str | None = None) -> Ending:
     at = next((at for at in reversed(range(len(own))) if own[at].kind == "said" and own[at].text.strip()), None)
     since = {each.id for each in own[at:]}
     calls = sum(each.call.anchor in since and each.kind != "plan" for each in turn.steps)
-    markers = (session.story.markers.get(remark.id) for each in since for remark in session.remarks_on(each))
+    markers = (notice.marker for each in since for notice in session.on(each, Notice))
     return Ending(None if at is None else own[at], calls, "interruption" in markers)
 
 

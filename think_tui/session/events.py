@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from think_tui.session.facts import Fact
+from think_tui.session.facts import CallEnded, CallStarted, Fact
 from think_tui.session.marks import Marked
-from think_tui.session.records import Remark, SessionState, Thought
+from think_tui.session.records import SessionState, StoredRemark, Thought
 
 
 @dataclass(slots=True)
@@ -24,12 +24,10 @@ class Repeated:
 
 @dataclass(slots=True)
 class Rewritten:
-    """A client wrote a thought anew. `replaces` is the event that held its text until now."""
+    """A client wrote a thought anew."""
 
     id: int
-    number: int | None
     text: str
-    replaces: int
 
 
 @dataclass(slots=True)
@@ -97,17 +95,10 @@ class QuestionClosed:
 
 
 @dataclass(slots=True)
-class CallEnded:
-    id: int
-    state: Literal["done", "failed", "refused", "thought"]
-    result: str = ""
-    link: str | None = None
-
-
-@dataclass(slots=True)
 class NoticeReworded:
     id: int
     text: str
+    count: int = 0
 
 
 @dataclass(slots=True)
@@ -117,19 +108,12 @@ class Retracted:
     id: int
 
 
-Update = (
-    NoteEdited
-    | NoteDelivered
-    | NoteWithdrawn
-    | DeadEndReworded
-    | DeadEndLifted
-    | QuestionClosed
-    | CallEnded
-    | NoticeReworded
-)
+Update = NoteEdited | NoteDelivered | NoteWithdrawn | DeadEndReworded | DeadEndLifted | QuestionClosed | NoticeReworded
 Event = (
     Thought
-    | Remark
+    | StoredRemark
+    | CallStarted
+    | CallEnded
     | Update
     | Fact
     | Marked
@@ -148,7 +132,7 @@ Event = (
 class Logged(NamedTuple):
     """An event in its place in the log. `call` is the fingerprint of the tool call that made it.
 
-    `event` is None for a kind that a later version added.
+    `event` is None where an export has left a private one out.
     """
 
     seq: int

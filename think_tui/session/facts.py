@@ -1,10 +1,12 @@
-"""What a client's log tells beyond its thoughts and calls. The story is worked out from these events."""
+"""The events that a client's log gives beyond its thoughts. The story is worked out from them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from think_tui.session.activity import CallKind, MarkerKind
+from think_tui.session.activity import CallKind, Tokens, ToolCall
+from think_tui.session.anchored import Anchored
+from think_tui.text.display import shorten
 
 # Plain tuples, as they come back from the log as lists: (path, hunks), (path, added, removed) and (text, state).
 Diffs = Sequence[tuple[str, str]]
@@ -20,23 +22,43 @@ OUR_OPENING = (
 )
 
 
-@dataclass(slots=True)
-class CallAsked:
-    """`diffs` and `files` are what the call means to change."""
+@dataclass(slots=True, kw_only=True, eq=False)
+class CallStarted(Anchored):
+    """The agent made a tool call. `diffs` and `files` are what it means to change.
 
-    id: int
-    call_id: str
+    Its row shows `text`, or without that the start of `subject`. A call from store 1 has no `call_id`, and no more than
+    the start of its subject. If its log is read again, a second start under the same id fills in the rest.
+    """
+
+    tool: str
+    call_id: str | None = None
     kind: CallKind = "other"
     subject: str = ""
+    text: str | None = None
+    digest: str = ""
     diffs: Diffs = ()
     files: Files = ()
+    record: str | None = None
+    model: str | None = None
+
+    def as_call(self) -> ToolCall:
+        text = shorten(self.subject, 200) if self.text is None else self.text
+        return ToolCall(
+            id=self.id, on=self.on, after=self.after, at=self.at, tool=self.tool, text=text, digest=self.digest
+        )
 
 
 @dataclass(slots=True)
-class CallAnswered:
-    """`output` is the part that tells, of a check or a failure. Any `diffs` and `files` replace those asked for."""
+class CallEnded:
+    """A tool call ended. `result` is one line, and `output` the part of a check's or a failure's output that matters.
+
+    Any `diffs` and `files` replace those of its start. The state `thought` means that it was stored as a thought.
+    """
 
     id: int
+    state: Literal["done", "failed", "refused", "thought"]
+    result: str = ""
+    link: str | None = None
     exit_code: int | None = None
     seconds: float | None = None
     refusal: str | None = None
@@ -47,24 +69,39 @@ class CallAnswered:
 
 
 @dataclass(slots=True)
-class NoticeMarked:
-    """A rewind reaches from the thought `first` to the one that its notice is on."""
-
-    id: int
-    kind: MarkerKind
-    first: int | None = None
-
-
-@dataclass(slots=True)
 class PlanSet:
     items: Sequence[tuple[str, str]] = ()
 
 
 @dataclass(slots=True)
 class TokensUsed:
+    """More tokens were spent, on the response that gave `thought` or `action` if the log tells which."""
+
     input: int = 0
     output: int = 0
     cached: int = 0
+    cache_writes: int = 0
+    hour_cache_writes: int = 0
+    thought: int | None = None
+    action: int | None = None
+    model: str | None = None
+
+    @property
+    def tokens(self) -> Tokens:
+        return Tokens(self.input, self.output, self.cached, self.cache_writes, self.hour_cache_writes)
+
+
+@dataclass(slots=True)
+class Forked:
+    """The conversation began as a copy of another. `conversation` and `record` are the client's names for the place.
+
+    `session` is that parent in the store, if it is there, and `point` is the moment in it, such as `12` or `12.3`.
+    """
+
+    conversation: str | None = None
+    record: str | None = None
+    session: str | None = None
+    point: str | None = None
 
 
 @dataclass(slots=True)
@@ -89,7 +126,8 @@ class CallStopped:
     breakpoint: int | None = None
 
 
-Fact = CallStopped | CallAsked | CallAnswered | NoticeMarked | PlanSet | TokensUsed | Described
+# These add no row of their own.
+Fact = CallStopped | PlanSet | TokensUsed | Described | Forked
 
 
 class Evidence(NamedTuple):

@@ -143,7 +143,7 @@ def lifted_evidence(session: Session) -> set[int]:
 def kept_changes(session: Session, steps: Sequence[Step]) -> list[FileChange]:
     """As `changed_files`, less each change to a file that a later one among those steps took back whole."""
     kept: dict[tuple[Step, str], FileChange] = {}
-    undoable: dict[frozenset[tuple[str, int, int]], list[tuple[Step, list[Trace]]]] = {}
+    undoable: dict[frozenset[tuple[str, str, str]], list[tuple[Step, list[Trace]]]] = {}
     for step in (each for each in steps if each.is_applied_edit):
         inferred = session.remarks.get(INFERRED_IDS + step.call.id)
         is_no_undo = step.undoes is not None and inferred is not None and inferred.is_gone

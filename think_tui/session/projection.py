@@ -7,25 +7,27 @@ from itertools import islice
 from typing import TypeVar, assert_never
 
 from think_tui.session import events as e
+from think_tui.session import facts, inference
 from think_tui.session.activity import Notice, ToolCall
-from think_tui.session.facts import CallAnswered, CallAsked, Evidence, Fact
+from think_tui.session.facts import CallEnded, CallStarted, Evidence
 from think_tui.session.marks import Mark, Marked, Target, apply_mark
 from think_tui.session.records import (
     INFERRED_IDS,
     Audit,
     Branch,
     DeadEnd,
+    DeadEndSource,
     Extension,
     Note,
     Nudge,
     Question,
     Remark,
     SessionState,
+    StoredRemark,
     Thought,
 )
 from think_tui.session.status import Status, status_of
 from think_tui.session.story import Story
-from think_tui.session.telling import apply_fact
 from think_tui.session.turns import Step
 from think_tui.text.display import first_sentence, relative, shorten
 
@@ -35,6 +37,8 @@ _KEPT_WHEN_SHEDDING = 200
 
 
 class Session:
+    """A session as its events leave it. `read_event` finds an event by its seq, for what is too big to keep."""
+
     def __init__(self, session_id: str, read_event: Callable[[int], e.Event | None] = lambda seq: None) -> None:
         self.id = session_id
         self.read_event = read_event
@@ -43,6 +47,7 @@ class Session:
         self.client = ""
         self.directory: str | None = None
         self.conversation: str | None = None
+        self.fork: facts.Forked | None = None
         self.state: SessionState = "open"
         self.deleted = False
         self.created = self.updated = 0.0
@@ -54,6 +59,7 @@ class Session:
         self.thoughts: dict[int, Thought] = {}
         self.branches: dict[str | None, Branch] = {None: Branch(None)}
         self.by_number: dict[int, list[int]] = {}
+        self.rewritten: set[int] = set()
         self.revised_by: dict[int, int] = {}
         self.cards: dict[tuple[str, str | None], list[Thought]] = {}
         self.last_id = self.highest_number = 0
@@ -66,7 +72,7 @@ class Session:
         self.remarks: dict[int, Remark] = {}
         self._by_kind: dict[type, list[Remark]] = defaultdict(list)
         self._by_anchor: dict[int, list[Remark]] = {}
-        self.last_remark = 0
+        self.last_remark = self._last_shed = 0
         self.dead: dict[int, DeadEnd] = {}
         self.dead_end_changes = 0
         self._by_veto: dict[int | None, list[DeadEnd]] = defaultdict(list)
@@ -81,6 +87,8 @@ class Session:
         self.last_sent: list[int] = []
         self.arrivals: list[Thought | Remark] = []
         self.changed: list[Remark] = []
+        # The records that the last event added or changed.
+        self.touched: list[Thought | Remark] = []
 
     @property
     def title(self) -> str:
@@ -111,6 +119,10 @@ class Session:
     def remarks_on(self, thought_id: int) -> list[Remark]:
         return [remark for remark in self._by_anchor.get(thought_id, ()) if not remark.is_gone]
 
+    def last_call_on(self, thought_id: int) -> ToolCall | None:
+        remarks = reversed(self._by_anchor.get(thought_id, ()))
+        return next((each for each in remarks if isinstance(each, ToolCall) and not each.is_gone), None)
+
     def vetoed_by(self, veto: Note) -> list[DeadEnd]:
         return [each for each in self._by_veto.get(veto.id, ()) if not each.is_gone]
 
@@ -140,32 +152,30 @@ class Session:
 
     def evidence(self, step: Step) -> Evidence:
         """A step's diffs and output, which stay in the log so that a long conversation fits in memory."""
-        edit, answer = (self.read_event(seq) if seq else None for seq in (step.diff_seq, step.output_seq))
-        diffs = edit.diffs if isinstance(edit, CallAsked | CallAnswered) else ()
-        output = answer.output if isinstance(answer, CallAnswered) else step.call.result
+        edit, end = (self.read_event(seq) if seq else None for seq in (step.diff_seq, step.output_seq))
+        diffs = edit.diffs if isinstance(edit, CallStarted | CallEnded) else ()
+        output = end.output if isinstance(end, CallEnded) else ""
         return Evidence([(relative(path, self.directory), hunks) for path, hunks in diffs], output)
 
-    def infer(self, dead_end: DeadEnd) -> None:
-        dead_end.id, dead_end.after = INFERRED_IDS + (dead_end.evidence or 0), dead_end.on or 0
-        self._add_remark(dead_end)
-
-    def lift(self, dead_end_id: int) -> None:
-        if dead_end := self.remarks.get(dead_end_id):
-            self._update(dead_end, e.DeadEndLifted(dead_end_id))
-
     def apply(self, logged: e.Logged) -> None:
+        """Fold the next event into the session."""
         self.seq, at, event, call = logged
+        self.touched = []
         if call:
             self.last_call, self.last_sent, self.updated = call, [], at
         if isinstance(event, Thought):
             self._add_thought(event)
-        elif isinstance(event, Remark):
+        elif isinstance(event, CallStarted):
+            self._start_call(event)
+        elif isinstance(event, CallEnded):
+            self._end_call(event)
+        elif isinstance(event, facts.Fact):
+            self._take_fact(event)
+        elif isinstance(event, StoredRemark):
             self._add_remark(event)
         elif isinstance(event, e.Update):
             if remark := self.remarks.get(event.id):
                 self._update(remark, event)
-        elif isinstance(event, Fact):
-            apply_fact(self, event, self.seq)
         else:
             match event:
                 case e.Opened():
@@ -177,9 +187,7 @@ class Session:
                     if thought := self.thoughts.get(event.id or 0):
                         thought.repeats += 1
                 case e.Rewritten():
-                    if thought := self.thoughts.get(event.id):
-                        thought.text = event.text
-                        self.story.read_text(thought)
+                    self._rewrite(event)
                 case e.Retracted():
                     if isinstance(said := self.remarks.get(event.id), Nudge | Notice):
                         said.retracted = True
@@ -198,9 +206,96 @@ class Session:
                     pass
                 case _:
                     assert_never(event)
+        if self.story.revised:
+            self.touched += (step.call for step in self.story.revised)
+            self.story.revised.clear()
+
+    def _rewrite(self, event: e.Rewritten) -> None:
+        if (thought := self.thoughts.get(event.id)) is None:
+            self.story.has_gaps = True
+            return
+        thought.text = event.text
+        self.rewritten.add(thought.id)
+        self.touched.append(thought)
+        self.story.read_text(thought)
+
+    def _start_call(self, started: CallStarted) -> None:
+        if started.id not in self.remarks and started.id > self._last_shed:
+            self._add_remark(started.as_call())
+        if step := self.story.take_start(started, self.seq):
+            self.touched.append(step.call)
+
+    def _end_call(self, ended: CallEnded) -> None:
+        if (step := self.story.take_end(ended, self.seq)) is None:
+            return
+        self.changed.append(step.call)
+        self._touch(step.call)
+        if step.kind != "edit":
+            return
+        if step.refusal:
+            if inference.was_judged(step, self.story.stops.values()):
+                self._give_up(step, step, "refusal", inference.refusal_reason(step))
+        elif undone := self.story.find_undone(step):
+            self._undo(step, *undone)
+
+    def _undo(self, step: Step, earlier: Step, path: str) -> None:
+        self.touched.append(earlier.call)
+        if (original := earlier.undoes) is None:
+            step.undoes, earlier.undone_by = earlier, step
+            self._give_up(earlier, step, "undo", f"The edit of {path} was taken out again.")
+            return
+        # What is taken out and put back was not given up: work is split into commits so.
+        earlier.undoes = original.undone_by = None
+        self.touched.append(original.call)
+        self.story.changed += [earlier.turn, original.turn]
+        if dead_end := self.remarks.get(INFERRED_IDS + earlier.call.id):
+            self._update(dead_end, e.DeadEndLifted(dead_end.id))
+
+    def _give_up(self, edit: Step, evidence: Step, source: DeadEndSource, reason: str) -> None:
+        anchor = edit.call.anchor
+        siblings = [self.story.steps[each.id] for each in self.on(anchor, ToolCall)]
+        self._add_remark(inference.of_edit(edit, evidence, self.thoughts.get(anchor), siblings, source, reason))
+
+    def _rewind(self, notice: Notice, first: int) -> None:
+        if thoughts := self.story.rewind(first, notice.anchor):
+            inference.move_off_the_trunk(thoughts, self.branches, self.thoughts)
+            self._add_remark(inference.of_rewind(notice, thoughts))
+
+    def _take_fact(self, fact: facts.Fact) -> None:
+        story = self.story
+        match fact:
+            case facts.TokensUsed():
+                self._spend(fact)
+            case facts.CallStopped():
+                story.stops[fact.id] = fact
+                story.changed.append(story.turn_of(self.last_id))
+                self.touched += filter(None, [self.remarks.get(fact.id)])
+            case facts.PlanSet():
+                story.take_plan(fact)
+            case facts.Described():
+                story.title, story.git_branch = fact.title or story.title, fact.git_branch or story.git_branch
+                # The paths of its calls are told from the directory.
+                story.has_gaps |= bool(fact.directory and story.steps and not self.directory)
+                self.directory = story.directory = self.directory or fact.directory
+            case facts.Forked():
+                self.fork = fact
+            case _:
+                assert_never(fact)
+
+    def _spend(self, used: facts.TokensUsed) -> None:
+        tokens = used.tokens
+        self.story.tokens = tokens.plus(self.story.tokens)
+        spender = self.remarks.get(used.action) if used.action else self.thoughts.get(used.thought or 0)
+        if isinstance(spender, Thought | ToolCall):
+            spender.tokens, spender.model = tokens.plus(spender.tokens), spender.model or used.model
+            self.touched.append(spender)
+        elif used.action or used.thought:
+            self.story.has_gaps = True
 
     def _add_thought(self, thought: Thought) -> None:
+        thought.seq = self.seq
         self.thoughts[thought.id] = thought
+        self.touched.append(thought)
         self.arrivals.append(thought)
         self.last_id = thought.id
         self.highest_number = max(self.highest_number, thought.number)
@@ -240,6 +335,7 @@ class Session:
                 self.estimate = thought.total
 
     def _add_remark(self, remark: Remark) -> None:
+        remark.seq = self.seq
         self.remarks[remark.id] = remark
         if remark.id < INFERRED_IDS:
             self.last_remark = max(self.last_remark, remark.id)
@@ -265,6 +361,8 @@ class Session:
             case ToolCall():
                 self.story.add_call(remark)
                 self.updated = max(self.updated, remark.at)
+            case Notice() if remark.first:
+                self._rewind(remark, remark.first)
             case Audit():
                 self.state = "finished" if remark.passed else "open"
                 self._settle_verdict()
@@ -294,17 +392,14 @@ class Session:
                 if isinstance(remark, Question):
                     remark.state = update.state
                     self.question = None if remark is self.question else self.question
-            case e.CallEnded():
-                if isinstance(remark, ToolCall):
-                    remark.state, remark.result, remark.link = update.state, update.result, update.link
-                    remark.text = "" if update.link else remark.text
             case e.NoticeReworded():
                 if isinstance(remark, Notice):
-                    remark.text = update.text
+                    remark.text, remark.count = update.text, update.count
             case _:
                 assert_never(update)
 
     def _touch(self, remark: Remark) -> None:
+        self.touched.append(remark)
         if self.conversation:
             covered = remark.thoughts if isinstance(remark, DeadEnd) else ()
             self.story.changed += dict.fromkeys(map(self.story.turn_of, (remark.anchor, *covered)))
@@ -347,12 +442,15 @@ class Session:
         self.by_number = {}
         for thought in self.thoughts.values():
             self.by_number.setdefault(thought.number, []).append(thought.id)
+        self._last_shed = self.last_remark - _KEPT_WHEN_SHEDDING
         self.remarks = {
             key: remark
             for key, remark in self.remarks.items()
-            if isinstance(remark, DeadEnd | Notice) or key > self.last_remark - _KEPT_WHEN_SHEDDING
+            if isinstance(remark, DeadEnd | Notice) or key > self._last_shed
         }
         self._by_anchor.clear()
+        for remark in self.remarks.values():
+            self._by_anchor.setdefault(remark.anchor, []).append(remark)
         for kind, remarks in self._by_kind.items():
             self._by_kind[kind] = [remark for remark in remarks if remark.id in self.remarks]
         self.story.shed(kept, set(self.remarks), _KEPT_WHEN_SHEDDING)

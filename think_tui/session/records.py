@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
-from think_tui.session.activity import Notice, ToolCall
-from think_tui.session.anchored import Anchored
+from think_tui.session.activity import Notice, Tokens, ToolCall
+from think_tui.session.anchored import DERIVED, Anchored
 from think_tui.text.json import Json
 
 ThoughtKind = Literal["thought", "card", "native", "prompt", "said"]
@@ -17,7 +17,10 @@ SessionState = Literal["open", "finished", "closed"]
 
 @dataclass(slots=True, kw_only=True, eq=False)
 class Thought:
-    """A node of the tree: a thought, a card, or a part of a followed conversation."""
+    """A node of the tree: a thought, a card, or a part of a followed conversation.
+
+    `record` is the client's id for the record that held it, and `seq` is the event that added it.
+    """
 
     id: int
     number: int
@@ -45,6 +48,10 @@ class Thought:
     card_id: str | None = None
     card: Json | None = None
     agent: str | None = None
+    record: str | None = None
+    model: str | None = None
+    tokens: Tokens | None = field(default=None, metadata=DERIVED)
+    seq: int = field(default=0, metadata=DERIVED)
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
@@ -129,7 +136,9 @@ class Question(Anchored):
     state: Literal["open", "answered", "ended"] = "open"
 
 
-Remark = Note | Extension | Nudge | DeadEnd | Audit | Question | ToolCall | Notice
+# These remarks are events themselves. A call is made of two.
+StoredRemark = Note | Extension | Nudge | DeadEnd | Audit | Question | Notice
+Remark = StoredRemark | ToolCall
 
 
 @dataclass(slots=True, eq=False)

@@ -4,14 +4,14 @@ All of it is worked out from the stored facts, so that better rules also improve
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from think_tui.checks.commands import Command, read_command
+from think_tui.checks.commands import read_command
 from think_tui.checks.verdicts import failing_tests, judge
 from think_tui.session import edits
-from think_tui.session.activity import FileChange, MarkerKind, PlanItem, Tokens, ToolCall
-from think_tui.session.facts import CallAnswered, CallAsked, CallStopped, Diffs, Files, PlanSet, TokensUsed
+from think_tui.session.activity import FileChange, PlanItem, Tokens, ToolCall
+from think_tui.session.facts import CallEnded, CallStarted, CallStopped, Diffs, Files, PlanSet
 from think_tui.session.records import Thought
 from think_tui.session.struggles import StruggleFinder
 from think_tui.session.turns import Step, Turn
@@ -24,13 +24,18 @@ _OWNS_A_MISTAKE = (
 )
 _YIELDS = r"(?i)\W*(?:(?:ah|oh|yes|yeah|ok)\W+)?(?:you(?:['’]re| are) (?:\w+ )?(?:right|correct)|good catch)\b"
 _SPLITS_COMMITS = r"(?i)\b(?:split|break up|separate)\w*\b[^.\n]{0,80}\bcommits?\b"
+_DURATION = r"(?<![\d.])[\d.]++ ?m?s\b"
 _MOST_NAMES = 200
 
 
 class Story:
+    """A conversation's turns and steps.
+
+    `changed` lists the turns to draw again, and `revised` the earlier steps that the last event saw in a new light.
+    It `has_gaps` once an event has touched something that was shed, so that its steps must be worked out anew.
+    """
+
     def __init__(self) -> None:
-        # A log's writer may have read the commands already.
-        self.read_command: Callable[[str], Command] = read_command
         self.directory: str | None = None
         self.title: str | None = None
         self.git_branch: str | None = None
@@ -38,15 +43,16 @@ class Story:
         self.plan: Sequence[PlanItem] = ()
         self.turns: list[Turn] = []
         self.steps: dict[int, Step] = {}
-        self.markers: dict[int, MarkerKind] = {}
         self.stops: dict[int, CallStopped] = {}
-        self.rewinds: dict[int, int] = {}
         self.corrections: set[int] = set()
         self.has_reasoning = False
         self.changed: list[Turn] = []
+        self.revised: list[Step] = []
+        self.has_gaps = False
+        self._shed_edits: set[int] = set()
         self._turn_of: dict[int, Turn] = {}
         self._finders: dict[Turn, StruggleFinder] = {}
-        self._edits: dict[tuple[str, int, int], tuple[Step, edits.Trace]] = {}
+        self._edits: dict[tuple[str, str, str], tuple[Step, edits.Trace]] = {}
 
     @property
     def checks(self) -> list[Step]:
@@ -104,40 +110,49 @@ class Story:
         return turn
 
     def add_call(self, call: ToolCall) -> None:
-        step = self.steps[call.id] = Step(call, self.turn_of(call.anchor), subject=call.text)
+        step = self.steps[call.id] = Step(call, self.turn_of(call.anchor))
         step.turn.steps.append(step)
 
-    def take_call(self, asked: CallAsked, seq: int) -> None:
-        if (step := self.steps.get(asked.id)) is None:
-            return
-        step.call_id, step.kind, step.subject = asked.call_id, asked.kind, asked.subject
-        step.is_shell = asked.kind == "command"
+    def take_start(self, started: CallStarted, seq: int) -> Step | None:
+        """Fill in what a call asked for. Returns its step, unless that was shed."""
+        if (step := self.steps.get(started.id)) is None:
+            self.has_gaps = True
+            return None
+        step.call.record, step.call.model = started.record, started.model
+        step.call_id, step.kind, step.subject = started.call_id, started.kind, started.subject
+        step.is_shell = started.kind == "command"
         if step.is_shell:
-            command = self.read_command(asked.subject)
+            command = read_command(started.subject)
             step.kind, step.pattern, step.is_masked = command.kind, command.pattern, command.is_masked
             step.paths = [relative(path, self.directory) for path in command.paths]
             if command.kind == "command":
                 step.check_key, step.is_known_check, step.runs_tests = command.key, command.is_check, command.runs_tests
-        elif asked.kind == "search":
-            step.pattern = asked.subject
-        elif asked.kind in ("read", "edit"):
-            step.subject = relative(asked.subject, self.directory)
+        elif started.kind == "search":
+            step.pattern = started.subject
+        elif started.kind in ("read", "edit"):
+            step.subject = relative(started.subject, self.directory)
             step.paths = [step.subject] if step.subject else []
-        self._take_diffs(step, asked.diffs, asked.files, seq)
+        self._take_diffs(step, started.diffs, started.files, seq)
         self.changed.append(step.turn)
+        return step
 
-    def take_answer(self, answer: CallAnswered, seq: int) -> Step | None:
-        if (step := self.steps.get(answer.id)) is None:
+    def take_end(self, ended: CallEnded, seq: int) -> Step | None:
+        """Fill in how a call ended, and judge it if it is a check. Returns its step, unless that was shed."""
+        if (step := self.steps.get(ended.id)) is None:
+            self.has_gaps = True
             return None
-        step.exit_code, step.seconds, step.refusal = answer.exit_code, answer.seconds, answer.refusal
-        step.is_backgrounded, step.output_seq = answer.is_backgrounded, seq
-        self._take_diffs(step, answer.diffs, answer.files, seq)
-        if step.check_key and answer.refusal is None and not answer.is_backgrounded:
-            command = self.read_command(step.subject)
-            step.verdict = judge(command, answer.exit_code, answer.output, step.call.state == "done")
-            if step.verdict == "failed":
-                step.failing = failing_tests(answer.output)[:_MOST_NAMES]
-                step.output_hash = hash(re.sub(r"(?<![\d.])[\d.]++ ?m?s\b", "", answer.output))
+        call = step.call
+        call.state, call.result, call.link = ended.state, ended.result, ended.link
+        call.text = "" if ended.link else call.text
+        step.exit_code, step.seconds, step.refusal = ended.exit_code, ended.seconds, ended.refusal
+        step.is_backgrounded, step.output_seq = ended.is_backgrounded, seq
+        self._take_diffs(step, ended.diffs, ended.files, seq)
+        if step.check_key and ended.refusal is None and not (ended.is_backgrounded or ended.link):
+            step.verdict = judge(read_command(step.subject), ended.exit_code, ended.output, ended.state == "done")
+        if step.verdict == "failed":
+            step.failing = failing_tests(ended.output)[:_MOST_NAMES]
+        if step.verdict == "failed" or ended.state == "failed":
+            step.failure = edits.signature(re.sub(_DURATION, "", ended.output))
         self._finder(step.turn).take(step)
         self.changed.append(step.turn)
         return step
@@ -157,6 +172,7 @@ class Story:
         for trace in step.traces if step.is_applied_edit else ():
             if trace.added == trace.removed:
                 continue
+            self.has_gaps |= hash((trace.path, trace.added, trace.removed)) in self._shed_edits
             earlier, its_trace = self._edits.pop((trace.path, trace.added, trace.removed), (None, trace))
             if earlier and earlier is not step and its_trace.is_undone_by(trace):
                 found = earlier, trace.path
@@ -168,13 +184,10 @@ class Story:
         items: Sequence[Any] = plan.items
         self.plan = [PlanItem(*each) for each in items]
 
-    def take_tokens(self, used: TokensUsed) -> None:
-        before = self.tokens or Tokens()
-        self.tokens = Tokens(before.input + used.input, before.output + used.output, before.cached + used.cached)
-
     def rewind(self, first: int, last: int) -> list[Thought]:
         """Take back the turns that hold those two thoughts and all between, from `first` on."""
         if not (first in self._turn_of and last in self._turn_of):
+            self.has_gaps = True
             return []
         turns = self.turns[self.turns.index(self._turn_of[first]) : self.turns.index(self._turn_of[last]) + 1]
         thoughts = [thought for turn in turns if not turn.is_rewound for thought in turn.thoughts]
@@ -183,22 +196,28 @@ class Story:
         for turn in turns:
             turn.is_rewound |= bool(turn.thoughts) and turn.thoughts[0].id in ids
         self.changed += turns
+        self.revised += (step for turn in turns for step in turn.steps)
+        self.has_gaps |= any(turn.is_cut for turn in turns)
         return taken
 
     def _finder(self, turn: Turn) -> StruggleFinder:
         if turn not in self._finders:
-            self._finders[turn] = StruggleFinder(turn)
+            self._finders[turn] = StruggleFinder(turn, self.revised)
         return self._finders[turn]
 
     def shed(self, thoughts: set[int], remarks: set[int], most_turns: int) -> None:
         """Keep only those, and the prompts of the last turns, which a rewind may name."""
         self.turns = self.turns[-most_turns:]
         self.steps = {key: step for key, step in self.steps.items() if key in remarks}
+        self._shed_edits.update(map(hash, self._edits))
         self._edits.clear()
         self._finders.clear()
         self._turn_of.clear()
         for turn in self.turns:
+            before = len(turn.thoughts) + len(turn.steps)
             turn.thoughts = [each for each in turn.thoughts if each.id in thoughts or each is turn.prompt]
             turn.steps = [each for each in turn.steps if each.call.id in remarks]
+            turn.is_cut |= len(turn.thoughts) + len(turn.steps) < before
             self._turn_of |= {each.id: turn for each in turn.thoughts}
             self._finder(turn).redo()
+        self.revised.clear()

@@ -14,10 +14,14 @@ class _Edits(NamedTuple):
 
 
 class StruggleFinder:
-    """Takes a turn's steps in the order of their calls, whatever the order of their results."""
+    """Takes a turn's steps in the order of their calls, whatever the order of their results.
 
-    def __init__(self, turn: Turn) -> None:
+    It adds to `revised` each earlier step that turns out to be a check, or not to be one.
+    """
+
+    def __init__(self, turn: Turn, revised: list[Step]) -> None:
         self._turn = turn
+        self._revised = revised
         self._start()
 
     def _start(self) -> None:
@@ -43,11 +47,13 @@ class StruggleFinder:
 
     def redo(self) -> None:
         self._start()
+        before = [step.check for step in self._turn.steps]
         for step in self._turn.steps:
             step.check, step.struggle, step.try_number, step.try_outcome = None, None, 0, None
         for step in sorted(self._turn.steps, key=lambda each: each.call.id):
             if step.call.state != "running":
                 self.take(step)
+        self._revised += (step for step, check in zip(self._turn.steps, before, strict=True) if step.check != check)
 
     def _proves_a_check(self, step: Step) -> bool:
         """Any command that fails, and runs again after an edit, is a check."""
@@ -55,6 +61,7 @@ class StruggleFinder:
         if (earlier := self._failed_commands.pop(key, None)) and earlier[1].all < self._edits.all:
             self._proven.add(key)
             self._check(*earlier)
+            self._revised.append(earlier[0])
         if key not in self._proven and step.verdict == "failed":
             self._failed_commands[key] = (step, self._edits)
         return key in self._proven
@@ -90,7 +97,7 @@ class StruggleFinder:
 def _fails_as(step: Step, before: Step) -> bool:
     if before.failing:
         return set(before.failing) <= set(step.failing)
-    return before.output_hash != 0 and before.output_hash == step.output_hash
+    return before.failure != "" and before.failure == step.failure
 
 
 def _name_of(step: Step) -> str:

@@ -48,7 +48,8 @@ class Step:
     runs_tests: bool = False
     is_backgrounded: bool = False
     is_incidental: bool = False
-    output_hash: int = 0
+    # The same for two failures whose output differs only in its durations.
+    failure: str = ""
     traces: Sequence[Trace] = ()
     diff_seq: int = 0
     output_seq: int = 0
@@ -90,6 +91,8 @@ class Turn:
     struggles: list[Struggle] = field(default_factory=list)
     checks: list[Step] = field(default_factory=list)
     is_rewound: bool = False
+    # Whether some of its rows were shed.
+    is_cut: bool = False
 
     @property
     def seconds(self) -> float:

@@ -37,7 +37,7 @@ def may_be_stopped(home: Folder, hooks: HookDialect, event: HookEvent) -> bool:
     # A store that can still be read may know more, if nothing has been written to it since an upgrade.
     with suppress(Exception):
         if os.path.exists(store_file(home)):
-            with closing(Database(home, _LOCK_SECONDS)) as db:
+            with closing(Database(home, _LOCK_SECONDS, upgrades=False)) as db:
                 names |= db.what_stands()
     return standing.concerns(names, event.conversation, [place_of(each).project for each in directories])
 

@@ -41,13 +41,14 @@ class Occasion:
     def stored_thoughts(self, since: float = 0, most: int = 20) -> list[str]:
         """Those of the present turn, newest first. A hook may have missed its prompt, which the log then gives."""
         sessions = self.listener.sessions
-        prompt = """SELECT at FROM events WHERE session = ? AND kind = 'thought' AND json_extract(data, '$.agent') IS ?
-            AND json_extract(data, '$.kind') = 'prompt' ORDER BY seq DESC LIMIT 1"""
+        prompt = """SELECT at FROM events WHERE session = ? AND kind = 'thought'
+            AND json_extract(fields, '$.agent') IS ?
+            AND json_extract(fields, '$.kind') = 'prompt' ORDER BY seq DESC LIMIT 1"""
         prompted = self.known.prompted or self.db.value(prompt, (sessions[0], self.listener.agent)) or 0
         since = max(since, prompted)
-        sql = f"""SELECT json_extract(data, '$.text') FROM events WHERE session IN ({", ".join("?" * len(sessions))})
-            AND kind = 'thought' AND at >= ? AND json_extract(data, '$.kind') IS NOT 'prompt'
-            AND (session != ? OR json_extract(data, '$.agent') IS ?) ORDER BY seq DESC LIMIT ?"""
+        sql = f"""SELECT json_extract(fields, '$.text') FROM events WHERE session IN ({", ".join("?" * len(sessions))})
+            AND kind = 'thought' AND at >= ? AND json_extract(fields, '$.kind') IS NOT 'prompt'
+            AND (session != ? OR json_extract(fields, '$.agent') IS ?) ORDER BY seq DESC LIMIT ?"""
         return [text for (text,) in self.db.run(sql, (*sessions, since, sessions[0], self.listener.agent, most))]
 
     @cached_property

@@ -57,6 +57,6 @@ def hits(db: Database) -> dict[int, int]:
 def has_new_nudge(db: Database, point: Breakpoint, sessions: list[str], since: float) -> bool:
     """Whether its rule has fired in those sessions since that time, and since it last stopped a call of theirs."""
     among = f"session IN ({', '.join('?' * len(sessions))})"
-    sql = f"""SELECT 1 FROM events WHERE {among} AND kind = 'nudge' AND at >= ? AND json_extract(data, '$.rule') = ?
+    sql = f"""SELECT 1 FROM events WHERE {among} AND kind = 'nudge' AND at >= ? AND json_extract(fields, '$.rule') = ?
         AND seq > (SELECT coalesce(max(seq), 0) FROM breakpoint_hits WHERE breakpoint = ? AND {among})"""
     return bool(db.value(sql, (*sessions, max(since, point.created), point.rule, point.id, *sessions)))

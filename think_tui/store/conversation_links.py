@@ -14,8 +14,8 @@ LINK_LAG_SECONDS = 60
 _NO_EVENT = """(sessions.conversation IS NOT NULL AND NOT sessions.thoughts
     AND NOT EXISTS (SELECT 1 FROM events WHERE events.session = sessions.id AND kind IN ({})))"""
 # Conditions on a row of `sessions`: see `Listing`.
-BARE = _NO_EVENT.format("'thought', 'action'")
-EMPTY = _NO_EVENT.format("'thought', 'action', 'notice', 'note'")
+BARE = _NO_EVENT.format("'thought', 'call_started'")
+EMPTY = _NO_EVENT.format("'thought', 'call_started', 'notice', 'note'")
 _STEERED_COPIES = "sessions WHERE id IN (SELECT session FROM holds UNION ALL SELECT session FROM mailbox)"
 
 

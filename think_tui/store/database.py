@@ -10,14 +10,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from think_tui.config.home import Folder, as_path, make_folder, unwritable
-from think_tui.errors import StoreBusy, StoreError
+from think_tui.errors import DamagedSession, StoreBusy, StoreError
 from think_tui.store import standing
-from think_tui.store.migrations import APPLICATION_ID, MIGRATIONS, USER_VERSION
+from think_tui.store.schema import APPLICATION_ID, USER_VERSION
 
 if TYPE_CHECKING:
     from pathlib import Path
 
 LOCK_PATIENCE_SECONDS = 10.0
+# Another process may be upgrading a large store.
+_UPGRADE_PATIENCE_FACTOR = 12
 _TURN_SECONDS = 0.01
 _LONGEST_RUN_SECONDS = 0.15
 WAL_BYTES = 8 * 1024 * 1024
@@ -35,9 +37,13 @@ _CAUSES = {
 
 
 class Database:
-    """Use one per thread. After a fault it reconnects, so it recovers when the cause goes."""
+    """A connection to the store, for one thread. After a fault it reconnects, so it recovers when the cause goes.
 
-    def __init__(self, home: Folder, patience: float | None = None) -> None:
+    `patience` is how many seconds it waits for the lock. Unless it `upgrades`, it leaves an older format as it is.
+    """
+
+    def __init__(self, home: Folder, patience: float | None = None, upgrades: bool = True) -> None:
+        self._upgrades = upgrades
         self._folder = home
         self.patience = patience
         self._file = store_file(home)
@@ -90,6 +96,13 @@ class Database:
         except sqlite3.Error as error:
             raise self._explain(error) from error
 
+    def run_to_the_end(self, sql: str) -> None:
+        """Run a statement that works in many steps and gives no rows, of which `run` would take only the first."""
+        try:
+            (self._connection or self._connect()).executescript(sql)
+        except sqlite3.Error as error:
+            raise self._explain(error) from error
+
     def value(self, sql: str, parameters: Sequence[Any] = ()) -> Any:
         rows = self.run(sql, parameters)
         return rows[0][0] if rows else None
@@ -109,6 +122,7 @@ class Database:
         self.run("BEGIN IMMEDIATE")
         self.writing = True
         try:
+            self.check_format()
             yield
             stands, published = self.what_stands(), standing.read(self._folder)
             if not stands <= published:
@@ -129,7 +143,8 @@ class Database:
 
     def what_stands(self) -> set[str]:
         """The names that the standing file should hold."""
-        return {name for (name,) in self.run(standing.QUERY)}
+        has_gate = self._upgrades or self.value("SELECT 1 FROM sqlite_master WHERE name = 'breakpoints'")
+        return {name for (name,) in self.run(standing.QUERY if has_gate else standing.QUERY_OF_STORE_1)}
 
     def _retract_standing(self) -> None:
         """Take what has ended out of the standing file. If that fails, the next transaction tries again."""
@@ -187,9 +202,8 @@ class Database:
             self._connection, self._cursor = connection, connection.cursor()
             self._configure()
             store, wal = map(os.stat, self._files)
-            if self._missing_steps():
-                # A new index reads the whole log. Have that come from the disk now, while we hold no lock.
-                self.run("SELECT count(*) FROM events NOT INDEXED")
+            self._inodes = (store.st_ino, wal.st_ino)
+            if self._upgrades and self.check_format() < USER_VERSION:
                 self._migrate()
         except BaseException as error:
             self.close()
@@ -198,7 +212,6 @@ class Database:
             if isinstance(error, sqlite3.Error):
                 raise self._explain(error) from error
             raise
-        self._inodes = (store.st_ino, wal.st_ino)
         self.generation += 1
         return connection
 
@@ -250,8 +263,10 @@ class Database:
     def _configure(self) -> None:
         if self.value("SELECT count(*) FROM sqlite_master") and self.value("PRAGMA application_id") != APPLICATION_ID:
             raise StoreError(f"{self.path} is not a think-tui store, and was left as it is. Move it aside.")
-        format_version = self.check_format()
+        self.check_format()
         if self.value("PRAGMA journal_mode") != "wal":
+            # It takes effect only in a store that is still empty.
+            self.run("PRAGMA auto_vacuum = INCREMENTAL")
             self.run("PRAGMA journal_mode = WAL")
         # fullfsync matters on macOS alone, where a plain sync stops at the drive's cache.
         for setting in (
@@ -261,27 +276,24 @@ class Database:
             f"journal_size_limit = {WAL_BYTES}",
         ):
             self.run(f"PRAGMA {setting}")
-        if not format_version:
-            self._migrate()
+        # A new store has no write-ahead log until it is read.
+        self.check_format()
 
     def _migrate(self) -> None:
-        self.run("BEGIN IMMEDIATE")
-        self.check_format()
-        self.run("CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY)")
-        for name, statements in self._missing_steps():
-            for statement in statements:
-                self.run(statement)
-            self.run("INSERT INTO migrations VALUES (?)", (name,))
-        self.run(f"PRAGMA user_version = {USER_VERSION}")
-        self.run(f"PRAGMA application_id = {APPLICATION_ID}")
-        self.run("COMMIT")
+        from think_tui.store import migrations
 
-    def _missing_steps(self) -> list[tuple[str, tuple[str, ...]]]:
-        applied = {name for (name,) in self.run("SELECT name FROM migrations")}
-        return [step for step in MIGRATIONS if step[0] not in applied]
+        is_old = self.check_format() > 0
+        patience = self.patience or LOCK_PATIENCE_SECONDS * (_UPGRADE_PATIENCE_FACTOR if is_old else 1)
+        with self.waiting_at_most(patience), self.transaction():
+            # Another process may have got there while we waited.
+            version = self.check_format()
+            if version == 0:
+                migrations.create(self)
+            elif version < USER_VERSION:
+                migrations.upgrade(self)
 
     def check_format(self) -> int:
-        """Raise if a later version has changed the store in a way that we must not write beside."""
+        """Return the store's `user_version`, or raise if it is of a later format."""
         if (version := int(self.value("PRAGMA user_version"))) > USER_VERSION:
             raise self.too_new()
         return version
@@ -295,8 +307,8 @@ class Database:
     def busy(self) -> StoreBusy:
         return StoreBusy(f"The store {self.path} {_CAUSES[sqlite3.SQLITE_BUSY]}.")
 
-    def damaged(self, session: str) -> StoreError:
-        return StoreError(f"Session {session} is damaged in {self.path}, and was left as it is.")
+    def damaged(self, session: str) -> DamagedSession:
+        return DamagedSession(f"Session {session} is damaged in {self.path}, and was left as it is.")
 
     def _explain(self, error: sqlite3.Error) -> StoreError:
         if str(error).startswith(_OTHER_SCHEMA):
@@ -321,8 +333,8 @@ def _code(error: sqlite3.Error) -> int:
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
 
-class Courtesy:
-    """For one short transaction after another. The time between them is a turn for others too, if it is long enough."""
+class LockSharing:
+    """Rests between one short transaction and the next, where others would otherwise never get the lock."""
 
     def __init__(self) -> None:
         self._since = self._released = 0.0

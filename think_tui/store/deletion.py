@@ -1,29 +1,14 @@
 """Deleting a session: the one operation that removes events."""
 
 import time
+from contextlib import suppress
 
+from think_tui.errors import StoreError
 from think_tui.session.events import Deleted
-from think_tui.store import events, search_index, session_list
+from think_tui.store import events, schema, session_list, steps
 from think_tui.store.database import Database
 
-_TABLES = (
-    "mailbox",
-    "holds",
-    "waits",
-    "dead",
-    "entries",
-    "undecided_calls",
-    "bookmarks",
-    "log_cursors",
-    "links",
-    "last_seen",
-    "agents",
-    "held_calls",
-    "unheard_vetoes",
-    "breakpoint_hits",
-    "briefings",
-    "advice",
-)
+_TABLES = [name for name, columns in schema.TABLES.items() if "session TEXT" in columns and name != "events"]
 _CHECKPOINT_TRIES = 100
 
 
@@ -31,6 +16,7 @@ def erase(db: Database, session: str) -> bool:
     """Leave only a tombstone. Returns False if a reader kept the old text in the write-ahead log for now."""
     with db.transaction():
         _bury(db, session)
+    _shrink(db)
     return _empty_wal(db)
 
 
@@ -45,14 +31,24 @@ def discard_import(db: Database, session: str) -> None:
 
 
 def _bury(db: Database, session: str) -> None:
-    search_index.forget(db, session)
+    steps.forget(db, session)
     # Appended first, so that the highest seq stays in the log and none is ever used twice.
     tombstone = events.append(db, session, Deleted(), time.time())
     db.run("DELETE FROM events WHERE session = ? AND seq < ?", (session, tombstone))
     for table in _TABLES:
         db.run(f"DELETE FROM {table} WHERE session = ?", (session,))
-    # This also sets off the trigger that removes its findings.
     session_list.bury(db, session)
+
+
+def _shrink(db: Database) -> None:
+    """Give the free pages back to the disk. The session is gone already, so a failure here costs only space."""
+    with suppress(StoreError):
+        if db.value("PRAGMA auto_vacuum"):
+            db.run_to_the_end("PRAGMA incremental_vacuum")
+        else:
+            # A store that began in format 1 or 2 can shrink only after it has been rewritten once.
+            db.run("PRAGMA auto_vacuum = INCREMENTAL")
+            db.run("VACUUM")
 
 
 def _empty_wal(db: Database) -> bool:

@@ -7,24 +7,24 @@ from think_tui.session.events import Event, Logged
 from think_tui.store.database import Database
 from think_tui.text.json import compact_json
 
-_SELECT = "SELECT seq, kind, at, data, session FROM events"
+_SELECT = "SELECT seq, kind, at, fields, session FROM events"
 
 
 def append(db: Database, session: str, event: Event, at: float, call: str | None = None) -> int:
     kind, data = codec.encode(event, at, call)
     db.appends += 1
     return db.insert(
-        "INSERT INTO events (session, kind, at, data) VALUES (?, ?, ?, ?)", (session, kind, at, compact_json(data))
+        "INSERT INTO events (session, kind, at, fields) VALUES (?, ?, ?, ?)", (session, kind, at, compact_json(data))
     )
 
 
 def _decoded(db: Database, seq: int, kind: str, at: float, source: str, session: str) -> Logged:
     try:
         return codec.decode(seq, kind, at, json.loads(source))
-    except (ValueError, AttributeError) as error:
+    except (ValueError, AttributeError, TypeError, KeyError) as error:
+        # A later format is no damage.
+        db.check_format()
         raise db.damaged(session) from error
-    except TypeError as error:
-        raise db.too_new() from error
 
 
 def read(db: Database, session: str, after: int, most: int) -> list[Logged]:
@@ -33,14 +33,9 @@ def read(db: Database, session: str, after: int, most: int) -> list[Logged]:
         # As one array, they parse in half the time.
         page = json.loads(f"[{','.join([row[3] for row in rows])}]")
         return [codec.decode(row[0], row[1], row[2], data) for row, data in zip(rows, page, strict=True)]
-    except (ValueError, AttributeError, TypeError):
+    except (ValueError, AttributeError, TypeError, KeyError):
         # One by one, to say what is wrong.
         return [_decoded(db, *row) for row in rows]
-
-
-def of_all_sessions(db: Database, after: int, last: int, condition: str) -> list[tuple[str, Logged]]:
-    rows = db.run(f"{_SELECT} WHERE seq > ? AND seq <= ? AND ({condition}) ORDER BY seq", (after, last))
-    return [(row[-1], _decoded(db, *row)) for row in rows]
 
 
 def find(db: Database, seq: int) -> Event | None:

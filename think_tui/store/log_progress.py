@@ -6,16 +6,21 @@ from typing import Any, NamedTuple
 
 from think_tui.store.database import Database
 
-_REMEMBER = "INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?, ?)"
+_REMEMBER = "INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?, ?, ?)"
 _IN_ORDER = attrgetter("seq", "digest")
 
 
 class Seen(NamedTuple):
-    """`seq` is the event that holds a text, or for a call the offset of its record in the log."""
+    """One version of an entry, and the thought or remark `item` that it became.
+
+    `seq` puts an entry's versions in order; for a call it is the offset of its record in the log. `figures` are the
+    counts of a usage entry, as a JSON list.
+    """
 
     digest: str
     item: int
     seq: int
+    figures: str = ""
 
 
 class Cursor(NamedTuple):
@@ -31,7 +36,7 @@ class Cursor(NamedTuple):
 
 
 def versions(db: Database, session: str, key: str) -> list[Seen]:
-    sql = "SELECT digest, item, seq FROM entries WHERE session = ? AND key = ? ORDER BY seq, digest"
+    sql = "SELECT digest, item, seq, figures FROM entries WHERE session = ? AND key = ? ORDER BY seq, digest"
     return [Seen._make(row) for row in db.run(sql, (session, key))]
 
 
@@ -47,7 +52,7 @@ class Ledger:
         self._session = session
         self._is_first = not db.value("SELECT 1 FROM entries WHERE session = ? LIMIT 1", (session,))
         self._known: dict[str, list[Seen]] = {}
-        self._unstored: list[tuple[str, str, str, int, int]] = []
+        self._unstored: list[tuple[str, str, str, int, int, str]] = []
 
     def versions(self, key: str) -> list[Seen]:
         if key not in self._known:

@@ -1,174 +1,226 @@
-"""The store's schema, as named steps that run in order. A released step never changes."""
+"""Making a new store, and bringing one of format 1 or 2 to format 3. No thought's or remark's id changes.
 
-APPLICATION_ID = 0x74686E6B
-# A version refuses a store whose number is above its own. Steps that only add tables leave the number alone, so that
-# the servers and hooks of an older version go on working beside a newer UI.
-USER_VERSION = 4
-# The condition of an index, which a query must repeat word for word. Like its step, it never changes.
-BEARS_ON_DEAD_ENDS = """kind IN ('dead_end', 'deleted', 'revealed')
-    OR (kind = 'update' AND (instr(data, '"lifted":') OR instr(data, '"reason":')))"""
+The `steps` table starts empty: `step_rebuild.py` fills it a session at a time, so that the lock is held less long.
+"""
 
-MIGRATIONS: tuple[tuple[str, tuple[str, ...]], ...] = (
-    (
-        "event_log",
-        (
-            """CREATE TABLE events (
-                seq INTEGER PRIMARY KEY, session TEXT NOT NULL, kind TEXT NOT NULL, at REAL NOT NULL, data TEXT NOT NULL
-            )""",
-            "CREATE INDEX events_by_session ON events (session)",
-            """CREATE TABLE sessions (
-                id TEXT PRIMARY KEY, title TEXT NOT NULL DEFAULT '', client TEXT NOT NULL DEFAULT '', directory TEXT,
-                state TEXT NOT NULL DEFAULT 'open', created REAL NOT NULL DEFAULT 0, updated REAL NOT NULL DEFAULT 0,
-                thoughts INTEGER NOT NULL DEFAULT 0, asking INTEGER NOT NULL DEFAULT 0,
-                looping INTEGER NOT NULL DEFAULT 0, conversation TEXT, process TEXT, caller TEXT, thread TEXT,
-                source TEXT, hidden_by TEXT, deleted INTEGER NOT NULL DEFAULT 0
-            )""",
-            "CREATE INDEX sessions_by_place ON sessions (client, directory)",
-            "CREATE INDEX sessions_by_source ON sessions (source) WHERE source IS NOT NULL",
-        ),
-    ),
-    (
-        "steering",
-        (
-            """CREATE TABLE mailbox (
-                session TEXT NOT NULL, note INTEGER NOT NULL, agent TEXT, message TEXT NOT NULL,
-                PRIMARY KEY (session, note)
-            )""",
-            """CREATE TABLE holds (
-                session TEXT PRIMARY KEY, origin TEXT NOT NULL, paused_by TEXT, review_by TEXT,
-                passes INTEGER NOT NULL DEFAULT 0
-            )""",
-            """CREATE TABLE waits (
-                id TEXT PRIMARY KEY, session TEXT NOT NULL, process TEXT NOT NULL, since REAL NOT NULL
-            )""",
-        ),
-    ),
-    (
-        "search_index",
-        (
-            """CREATE VIRTUAL TABLE passages USING fts5 (
-                words, session UNINDEXED, thought UNINDEXED, number UNINDEXED, kind UNINDEXED,
-                tokenize = "ascii tokenchars '+#'", detail = none, columnsize = 0
-            )""",
-            "CREATE TABLE vocabulary (id INTEGER PRIMARY KEY AUTOINCREMENT, word TEXT NOT NULL UNIQUE)",
-            """CREATE TABLE dead (
-                session TEXT NOT NULL, thought INTEGER NOT NULL, dead_end INTEGER NOT NULL,
-                PRIMARY KEY (session, thought, dead_end)
-            ) WITHOUT ROWID""",
-            "CREATE TABLE indexed (seq INTEGER NOT NULL)",
-            "INSERT INTO indexed VALUES (0)",
-        ),
-    ),
-    (
-        "conversations",
-        (
-            """CREATE TABLE entries (
-                session TEXT NOT NULL, key TEXT NOT NULL, digest TEXT NOT NULL, item INTEGER NOT NULL,
-                seq INTEGER NOT NULL, PRIMARY KEY (session, key, digest)
-            ) WITHOUT ROWID""",
-            """CREATE TABLE undecided_calls (
-                session TEXT NOT NULL, action INTEGER NOT NULL, agent TEXT, arguments TEXT NOT NULL,
-                PRIMARY KEY (session, action)
-            )""",
-            """CREATE TABLE bookmarks (
-                path TEXT PRIMARY KEY, session TEXT NOT NULL, offset INTEGER NOT NULL, seal TEXT NOT NULL
-            )""",
-            """CREATE TABLE links (
-                session TEXT PRIMARY KEY, conversation TEXT NOT NULL, agent TEXT, certain INTEGER NOT NULL
-            )""",
-            "CREATE INDEX links_by_conversation ON links (conversation)",
-        ),
-    ),
-    (
-        # In place of `bookmarks`, so that a log which the first release has read is read once more, for its facts.
-        "log_cursors",
-        (
-            """CREATE TABLE log_cursors (
-                path TEXT PRIMARY KEY, session TEXT NOT NULL, offset INTEGER NOT NULL, seal TEXT NOT NULL,
-                position INTEGER, memory TEXT NOT NULL
-            )""",
-            "CREATE INDEX log_cursors_by_session ON log_cursors (session)",
-        ),
-    ),
-    (
-        "last_seen",
-        ("CREATE TABLE last_seen (session TEXT PRIMARY KEY, thought INTEGER NOT NULL, remark INTEGER NOT NULL)",),
-    ),
-    (
-        "gate",
-        (
-            "CREATE TABLE places (directory TEXT PRIMARY KEY, worktree TEXT NOT NULL, project TEXT NOT NULL)",
-            """CREATE TABLE agents (
-                conversation TEXT PRIMARY KEY, session TEXT NOT NULL, state TEXT NOT NULL, doing TEXT NOT NULL,
-                since REAL NOT NULL, updated REAL NOT NULL, prompted REAL NOT NULL, called REAL NOT NULL,
-                calling_us REAL NOT NULL, ends_batches INTEGER NOT NULL, continued INTEGER NOT NULL, predecessor TEXT
-            )""",
-            "CREATE INDEX agents_by_session ON agents (session)",
-            """CREATE TABLE held_calls (
-                wait TEXT PRIMARY KEY, session TEXT NOT NULL, agent TEXT, since REAL NOT NULL, kind TEXT NOT NULL,
-                tool TEXT NOT NULL, call TEXT, subject TEXT NOT NULL, text TEXT NOT NULL, because TEXT NOT NULL,
-                cause TEXT NOT NULL, breakpoint INTEGER, verdict TEXT, reason TEXT
-            )""",
-            """CREATE TABLE unheard_vetoes (
-                session TEXT NOT NULL, agent TEXT NOT NULL, at REAL NOT NULL, response TEXT,
-                is_answered INTEGER NOT NULL, note_session TEXT NOT NULL, note INTEGER NOT NULL,
-                PRIMARY KEY (session, agent)
-            )""",
-            """CREATE TABLE breakpoints (
-                id INTEGER PRIMARY KEY AUTOINCREMENT, project TEXT NOT NULL, created REAL NOT NULL,
-                command TEXT, path TEXT, tool TEXT, thought TEXT, rule TEXT, deny TEXT
-            )""",
-            """CREATE TABLE breakpoint_hits (
-                breakpoint INTEGER NOT NULL, session TEXT NOT NULL, seq INTEGER NOT NULL, at REAL NOT NULL
-            )""",
-            """CREATE TABLE lessons (
-                id INTEGER PRIMARY KEY AUTOINCREMENT, project TEXT NOT NULL, created REAL NOT NULL, text TEXT NOT NULL
-            )""",
-            """CREATE TABLE briefings (
-                session TEXT NOT NULL, agent TEXT NOT NULL, at REAL NOT NULL, is_due INTEGER NOT NULL,
-                PRIMARY KEY (session, agent)
-            )""",
-            "CREATE TABLE advice (session TEXT NOT NULL, agent TEXT, at REAL NOT NULL, text TEXT NOT NULL)",
-        ),
-    ),
-    (
-        "dead_end_index",
-        (f"CREATE INDEX events_on_dead_ends ON events (seq, session) WHERE {BEARS_ON_DEAD_ENDS}",),
-    ),
-    (
-        "findings",
-        (
-            """CREATE TABLE findings (
-                id INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT NOT NULL, item INTEGER NOT NULL, kind TEXT NOT NULL,
-                at REAL NOT NULL, row INTEGER NOT NULL, number INTEGER, outcome TEXT NOT NULL, link TEXT,
-                digest TEXT NOT NULL, paths TEXT NOT NULL, why TEXT NOT NULL, text TEXT NOT NULL, words TEXT NOT NULL,
-                UNIQUE (session, item, kind)
-            )""",
-            """CREATE VIRTUAL TABLE finding_index USING fts5 (
-                words, content = findings, content_rowid = id,
-                tokenize = "ascii tokenchars '+#'", detail = none, columnsize = 0
-            )""",
-            "CREATE VIRTUAL TABLE finding_terms USING fts5vocab (finding_index, row)",
-            "CREATE TABLE finding_words (id INTEGER PRIMARY KEY AUTOINCREMENT, word TEXT NOT NULL UNIQUE)",
-            "CREATE TABLE finding_sessions (session TEXT PRIMARY KEY, due INTEGER)",
-            "CREATE INDEX finding_sessions_due ON finding_sessions (due) WHERE due IS NOT NULL",
-            "CREATE TABLE finding_cursor (seq INTEGER NOT NULL)",
-            "INSERT INTO finding_cursor VALUES (0)",
-            """CREATE TRIGGER finding_added AFTER INSERT ON findings BEGIN
-                INSERT INTO finding_index (rowid, words) VALUES (new.id, new.words);
-            END""",
-            """CREATE TRIGGER finding_removed AFTER DELETE ON findings BEGIN
-                INSERT INTO finding_index (finding_index, rowid, words) VALUES ('delete', old.id, old.words);
-            END""",
-            # A trigger, so that the first release, which knows nothing of these tables, also deletes for good.
-            # A deleted word stays in the index's old segments until they are merged.
-            """CREATE TRIGGER findings_forgotten AFTER UPDATE OF deleted ON sessions
-            WHEN new.deleted AND new.id IN (SELECT session FROM finding_sessions) BEGIN
-                DELETE FROM finding_sessions WHERE session = new.id;
-                DELETE FROM findings WHERE session = new.id;
-                INSERT INTO finding_index (finding_index) VALUES ('optimize');
-                DELETE FROM finding_words WHERE word NOT IN (SELECT term FROM finding_terms);
-            END""",
-        ),
-    ),
+import json
+import sys
+import time
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from think_tui.store import schema
+from think_tui.text.display import shorten
+from think_tui.text.json import Json, compact_json
+
+if TYPE_CHECKING:
+    from think_tui.store.database import Database
+
+_NEW_COLUMNS = (
+    # The new name also makes every write of an older process that is still running fail.
+    "events RENAME COLUMN data TO fields",
+    "sessions ADD COLUMN parent TEXT",
+    "sessions ADD COLUMN parent_point TEXT",
+    "sessions ADD COLUMN rules INTEGER NOT NULL DEFAULT 0",
+    "sessions ADD COLUMN gaps INTEGER NOT NULL DEFAULT 0",
+    "entries ADD COLUMN figures TEXT NOT NULL DEFAULT ''",
 )
+_RETIRED = {
+    "TRIGGER": "findings_forgotten",
+    "INDEX": "events_on_dead_ends",
+    "TABLE": """migrations bookmarks passages dead indexed
+        finding_terms finding_index findings finding_words finding_sessions finding_cursor""",
+}
+_CHANGED_KINDS = "'action', 'call_asked', 'call_answered', 'update', 'notice', 'notice_marked', 'rewrite'"
+# Formats 1 and 2 stored every change to a remark as an `update`, told apart by its `state` or else by its fields.
+_UPDATE_BY_STATE = {
+    **dict.fromkeys(("queued", "private"), "note_edited"),
+    **dict.fromkeys(("answered", "ended"), "question_closed"),
+    **dict.fromkeys(("done", "failed", "refused", "thought"), "call_ended"),
+    "delivered": "note_delivered",
+    "withdrawn": "note_withdrawn",
+}
+_UPDATE_BY_FIELD = {"lifted": "dead_end_lifted", "reason": "dead_end_reworded", "text": "notice_reworded"}
+_SKIPPED = "Skipped records that this version cannot read: "
+_NO_REASONING = "The client recorded no reasoning text here"
+_EVENTS_AT_ONCE = 5000
+_SECONDS_BETWEEN_LINES = 1.0
+
+
+def create(db: "Database") -> None:
+    """Add whatever the store lacks of the schema, and mark it as of this format. Call inside a transaction."""
+    for name, columns in schema.TABLES.items():
+        db.run(f"CREATE TABLE IF NOT EXISTS {name} {columns}")
+    for name, columns in schema.INDEXES.items():
+        db.run(f"CREATE INDEX IF NOT EXISTS {name} ON {columns}")
+    db.run(schema.SEARCH_INDEX)
+    db.run(f"PRAGMA user_version = {schema.USER_VERSION}")
+    db.run(f"PRAGMA application_id = {schema.APPLICATION_ID}")
+
+
+def upgrade(db: "Database") -> None:
+    """Bring a store of format 1 or 2 to format 3. Call inside a transaction."""
+    progress = _Progress(db.value("SELECT count(*) FROM events"))
+    for kind, names in _RETIRED.items():
+        for name in names.split():
+            db.run(f"DROP {kind} IF EXISTS {name}")
+    for change in _NEW_COLUMNS:
+        db.run(f"ALTER TABLE {change}")
+    db.run("UPDATE entries SET figures = '[' || digest || ']' WHERE key > 'usage/' AND key < 'usage0'")
+    for session, count in db.run("SELECT session, count(*) FROM events GROUP BY session"):
+        _SessionUpgrade(db, session).run()
+        progress.add(count)
+    create(db)
+
+
+class _Progress:
+    """Tells on stderr how far the upgrade is, once it has taken long enough to wonder about."""
+
+    def __init__(self, total: int) -> None:
+        self._total, self._done = total, 0
+        self._next_line = time.monotonic() + _SECONDS_BETWEEN_LINES
+
+    def add(self, events: int) -> None:
+        self._done += events
+        if time.monotonic() >= self._next_line:
+            self._next_line = time.monotonic() + _SECONDS_BETWEEN_LINES
+            print(f"think-tui: upgrading the store: {self._done / self._total:.0%}", file=sys.stderr, flush=True)
+
+
+class _Event(NamedTuple):
+    seq: int
+    kind: str
+    at: float
+    fields: Json
+
+
+class _SessionUpgrade:
+    """Rewrites one session's events in place.
+
+    The old formats stored a call's facts, and a notice's marker, as an event of their own straight after the call's or
+    the notice's. Each such pair becomes one event.
+    """
+
+    def __init__(self, db: "Database", session: str) -> None:
+        self._db, self._session = db, session
+        self._written: dict[int, _Event] = {}
+        self._merged: list[int] = []
+        self._last: _Event | None = None
+        # By the id of each call: its tool, and how it last ended.
+        self._tools: dict[int, str] = {}
+        self._endings: dict[int, Json] = {}
+        # A JSON import stored a call's ending in its first event. These still lack an event for it.
+        self._owed_endings: dict[int, float] = {}
+
+    def run(self) -> None:
+        sql = f"""SELECT seq, kind, at, fields FROM events WHERE session = ? AND seq > ? AND kind IN ({_CHANGED_KINDS})
+            ORDER BY seq LIMIT {_EVENTS_AT_ONCE}"""
+        after = 0
+        while rows := self._db.run(sql, (self._session, after)):
+            for seq, kind, at, source in rows:
+                try:
+                    self._take(_Event(seq, kind, at, json.loads(source)))
+                except (ValueError, TypeError, KeyError, AttributeError):
+                    # A damaged event stays as it is, and is reported when its session is read.
+                    continue
+            after = rows[-1][0]
+            self._flush()
+        for call, at in self._owed_endings.items():
+            row = (self._session, at, compact_json(_with_result_as_output(self._endings[call])))
+            self._db.run("INSERT INTO events (session, kind, at, fields) VALUES (?, 'call_ended', ?, ?)", row)
+
+    def _flush(self) -> None:
+        rows = ((each.kind, compact_json(each.fields), each.seq) for each in self._written.values())
+        self._db.run_many("UPDATE events SET kind = ?, fields = ? WHERE seq = ?", rows)
+        self._db.run_many("DELETE FROM events WHERE seq = ?", ((seq,) for seq in self._merged))
+        self._written, self._merged = {}, []
+
+    def _take(self, old: _Event) -> None:
+        fields = old.fields
+        match old.kind:
+            case "action":
+                self._start_call(old)
+            case "call_asked":
+                self._describe_call(old)
+            case "call_answered":
+                self._answer_call(old)
+            case "update":
+                self._update(old)
+            case "notice":
+                self._write(old, "notice", fields | _topic_of(fields["text"]))
+            case "notice_marked":
+                marker = {"marker": fields["kind"], "first": fields.get("first")}
+                if notice := self._just_before(old, "notice"):
+                    self._merge(old, notice, notice.fields | marker)
+            case "rewrite":
+                self._write(old, "rewrite", {"id": fields["id"], "text": fields["text"]})
+
+    def _start_call(self, old: _Event) -> None:
+        fields, call = old.fields, old.fields["id"]
+        self._tools[call] = fields["tool"]
+        ending = {name: fields.pop(name) for name in ("state", "result", "link") if name in fields}
+        if "state" in ending:
+            self._endings[call], self._owed_endings[call] = {"id": call} | ending, old.at
+        text = fields.pop("text", "")
+        self._write(old, "call_started", fields | _subject_and_text(text, text))
+
+    def _describe_call(self, old: _Event) -> None:
+        if start := self._just_before(old, "call_started"):
+            text = start.fields.pop("text", start.fields["subject"])
+            self._merge(old, start, start.fields | old.fields | _subject_and_text(old.fields.get("subject", ""), text))
+        else:
+            # Its log was read again, long after the call was stored.
+            self._write(old, "call_started", old.fields | {"tool": self._tools.get(old.fields["id"], "")})
+
+    def _answer_call(self, old: _Event) -> None:
+        call = old.fields["id"]
+        fields = self._endings.get(call, {"state": "done"}) | old.fields
+        self._owed_endings.pop(call, None)
+        if end := self._just_before(old, "call_ended"):
+            self._merge(old, end, fields)
+        else:
+            self._write(old, "call_ended", fields)
+
+    def _update(self, old: _Event) -> None:
+        fields = old.fields
+        if "state" in fields:
+            kind = _UPDATE_BY_STATE[fields["state"]]
+        else:
+            kind = _UPDATE_BY_FIELD[min(fields.keys() & _UPDATE_BY_FIELD.keys())]
+        if kind == "call_ended":
+            self._endings[fields["id"]] = fields
+            self._owed_endings.pop(fields["id"], None)
+            fields = _with_result_as_output(fields)
+        elif kind == "notice_reworded":
+            fields["count"] = _topic_of(fields["text"]).get("count", 0)
+        elif kind in ("note_delivered", "note_withdrawn", "dead_end_lifted"):
+            fields = {name: value for name, value in fields.items() if name not in ("state", "lifted")}
+        self._write(old, kind, fields)
+
+    def _just_before(self, old: _Event, kind: str) -> _Event | None:
+        """Return the event of that kind which `old` completes, if they were stored as a pair."""
+        last = self._last
+        is_pair = last and (last.kind, last.seq, last.fields["id"]) == (kind, old.seq - 1, old.fields["id"])
+        return last if is_pair else None
+
+    def _write(self, old: _Event, kind: str, fields: Json) -> None:
+        self._last = self._written[old.seq] = old._replace(kind=kind, fields=fields)
+
+    def _merge(self, second: _Event, first: _Event, fields: Json) -> None:
+        self._write(first, first.kind, fields)
+        self._merged.append(second.seq)
+
+
+def _subject_and_text(subject: str, text: str) -> Json:
+    return {"subject": subject} | ({} if text == shorten(subject, 200) else {"text": text})
+
+
+def _with_result_as_output(ending: Json) -> Json:
+    """For a call of which only one line of output was kept."""
+    return ending | ({"output": ending["result"]} if "result" in ending else {})
+
+
+def _topic_of(text: str) -> dict[str, Any]:
+    count = text.removeprefix(_SKIPPED)
+    if count != text and count.isdecimal():
+        return {"topic": "skipped", "count": int(count)}
+    return {"topic": "no_reasoning"} if text.startswith(_NO_REASONING) else {}

@@ -13,5 +13,5 @@ def is_anything_pending(db: Database, sessions: list[str], began: float) -> bool
 
 def has_vetoes(db: Database, sessions: list[str]) -> bool:
     sql = f"""SELECT 1 FROM events WHERE session IN ({", ".join("?" * len(sessions))}) AND kind = 'note'
-        AND json_extract(data, '$.kind') = 'veto' LIMIT 1"""
+        AND json_extract(fields, '$.kind') = 'veto' LIMIT 1"""
     return bool(db.value(sql, sessions))

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -11,18 +11,22 @@ from typing import TypeVar
 from think_tui.errors import ThinkError
 from think_tui.session.anchored import Anchored
 from think_tui.session.events import Event, Logged, Opened, Renamed
+from think_tui.session.facts import CallStarted
 from think_tui.session.projection import Session
-from think_tui.session.records import Remark, Thought
-from think_tui.store import events, nearest, presence, session_list
-from think_tui.store.database import Courtesy, Database
+from think_tui.session.records import Remark, StoredRemark, Thought
+from think_tui.session.step_rows import RowMaker
+from think_tui.store import events, nearest, places, presence, session_list, steps
+from think_tui.store.database import Database, LockSharing
 from think_tui.text.display import listed, shorten
 
-R = TypeVar("R", bound=Thought | Remark)
+R = TypeVar("R", bound=Thought | StoredRemark | CallStarted)
 _MOST_SESSIONS = 48
 _MOST_WITH_ENDED_ONES = 12
 _MOST_THOUGHTS = 8000
 _IN_USE_SECONDS = 60
 _PAGE = 2000
+# A call this near to a stop may turn out to be the one that was stopped.
+_NEAR_A_STOP = 200
 
 
 @dataclass
@@ -32,21 +36,30 @@ class _Cached:
     used: float = 0.0
 
 
+@dataclass
+class _Written:
+    """What a transaction has done to a session. `seq_before` is its last event before then."""
+
+    session: Session
+    seq_before: int
+    owner: session_list.Owner | None = None
+    touched: dict[Thought | Remark, None] = field(default_factory=dict)
+    has_gaps: bool = False
+
+
 class SessionRepository:
-    """A `lean` library keeps only the end of each session: enough to append to it, but not to show it."""
+    """Reads and writes sessions. A `lean` one keeps only the end of each: enough to append to, but not to show."""
 
     def __init__(self, home: Path, lean: bool = False) -> None:
         self.db = Database(home)
         self.home = home
-        self.courtesy = Courtesy()
+        self.lock_sharing = LockSharing()
         self._lean = lean
         self._cache: dict[str, _Cached] = {}
         self._generation = self.db.generation
-        self._own_appends = self._appends_before = 0
+        self._own_appends = 0
         self._version_while_writing: int | None = None
-        self._dirty: dict[str, tuple[Session, session_list.Owner | None]] = {}
-        self._index_due = 0
-        self._version_checked = 0
+        self._dirty: dict[str, _Written] = {}
 
     def close(self) -> None:
         self.db.close()
@@ -103,12 +116,10 @@ class SessionRepository:
             return
         try:
             with self.db.transaction():
-                self._version_while_writing, self._appends_before = self.db.version(), self._own_appends
-                if self._version_while_writing != self._version_checked:
-                    self.db.check_format()
-                    self._version_checked = self._version_while_writing
+                self._version_while_writing = self.db.version()
                 yield
-                self._write_listings()
+                for written in self._dirty.values():
+                    self._derive(written)
         except BaseException:
             for session_id in self._dirty:
                 self._cache.pop(session_id, None)
@@ -138,16 +149,20 @@ class SessionRepository:
         cached.session = session
         while not self._read_page(cached, _PAGE):
             pass
-        self._dirty.setdefault(session.id, (session, None))
+        written = self._written(session)
         at = time.time() if at is None else at
         seq = events.append(self.db, session.id, event, at, call)
         self._own_appends += 1
+        session.story.has_gaps = False
         session.apply(Logged(seq, at, event, call))
+        written.has_gaps |= session.story.has_gaps
+        for record in session.touched:
+            written.touched[record] = None
         return seq
 
     def claim(self, session: Session, owner: session_list.Owner) -> None:
         """Have the session listed as that caller's when the transaction ends."""
-        self._dirty[session.id] = (session, owner)
+        self._written(session).owner = owner
 
     def add(self, session: Session, record: R, at: float | None = None, call: str | None = None) -> R:
         """Add a thought or a remark, giving it its time and, if it is a remark, its id."""
@@ -179,23 +194,34 @@ class SessionRepository:
                 self.release(session_id)
                 deletion.discard_import(self.db, session_id)
 
-    def _write_listings(self) -> None:
-        for session, owner in self._dirty.values():
-            session_list.refresh(self.db, session, owner)
-            if self._lean:
-                session.shed()
-        newest = max((session.seq for session, _ in self._dirty.values()), default=0)
-        if newest and newest >= self._index_due:
-            # Only a writer needs it, so a reader starts sooner.
-            from think_tui.store import search_index
+    def row_maker(self, session: Session) -> RowMaker:
+        # Finding the worktree looks at the disk, and only calls have paths.
+        directory = session.directory if session.story.steps else None
+        return RowMaker(session, places.of(self.db, directory).worktree if directory else None)
 
-            self._index_due = newest + search_index.BATCH // 4
-            if search_index.is_behind(self.db, search_index.BATCH):
-                search_index.advance(self.db, self._own_appends - self._appends_before + search_index.MOST_AT_ONCE)
+    def _written(self, session: Session) -> _Written:
+        if session.id not in self._dirty:
+            self._dirty[session.id] = _Written(session, session.seq)
+        written = self._dirty[session.id]
+        written.session = session
+        return written
+
+    def _derive(self, written: _Written) -> None:
+        """Bring a session's listing and its rows of `steps` up to its projection."""
+        session = written.session
+        session_list.refresh(self.db, session, written.owner)
+        maker = self.row_maker(session)
+        steps.put(self.db, maker.rows_of(written.touched), newer_than=written.seq_before)
+        last_stop = next(reversed(session.story.stops), None)
+        is_near_a_stop = last_stop is not None and session.last_remark - last_stop < _NEAR_A_STOP
+        if written.has_gaps or maker.has_gaps or (is_near_a_stop and session.conversation and written.touched):
+            session_list.note_gaps(self.db, session.id)
+        if self._lean:
+            session.shed()
 
     def _cached(self, session_id: str) -> _Cached:
         if self._generation != self.db.generation:
-            self._generation, self._index_due = self.db.generation, 0
+            self._generation = self.db.generation
             self._cache.clear()
         cached = self._cache.pop(session_id, None)
         if cached is None:
@@ -229,7 +255,7 @@ class SessionRepository:
         except (ValueError, TypeError, KeyError) as error:
             del self._cache[session.id]
             raise self.db.damaged(session.id) from error
-        if self._lean:
+        if self._lean and session.id not in self._dirty:
             session.shed()
         cached.stamp = stamp if len(page) < most else None
         return cached.stamp is not None

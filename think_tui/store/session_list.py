@@ -1,5 +1,6 @@
 """One row per session, kept beside the log so that listing sessions reads no events."""
 
+import json
 import os
 import time
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from think_tui.session.events import Opened, Revealed
 from think_tui.session.projection import Session
 from think_tui.session.status import Status, status_of
+from think_tui.session.step_rows import RULES_VERSION
 from think_tui.store import events, places
 from think_tui.store.conversation_links import BARE, EMPTY, source_of
 from think_tui.store.database import Database
@@ -131,6 +133,13 @@ def of_thread(db: Database, client: str, thread: str | None) -> list[str]:
     return [session for (session,) in db.run(sql, (client, thread))]
 
 
+def of_project(db: Database, directory: str) -> list[str]:
+    """Return the sessions of the project that a directory lies in."""
+    project = places.of(db, directory).project
+    rows = db.run("SELECT directory, json_group_array(id) FROM sessions WHERE directory IS NOT NULL GROUP BY directory")
+    return [each for place, ids in rows if places.of(db, place).project == project for each in json.loads(ids)]
+
+
 def was_deleted(db: Database, source: str) -> bool:
     return bool(db.value("SELECT min(deleted) FROM sessions WHERE source = ?", (source,)))
 
@@ -152,9 +161,9 @@ def insert(
     db: Database, session: str, opened: Opened, thread: str | None, source: str | None, hidden_by: str | None
 ) -> None:
     db.run(
-        """INSERT INTO sessions (id, client, directory, conversation, thread, source, hidden_by)
-        VALUES (?, ?, ?, ?, ?, ?, ?)""",
-        (session, opened.client, opened.directory, opened.conversation, thread, source, hidden_by),
+        """INSERT INTO sessions (id, client, directory, conversation, thread, source, hidden_by, rules)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+        (session, opened.client, opened.directory, opened.conversation, thread, source, hidden_by, RULES_VERSION),
     )
     if opened.directory:
         places.remember(db, opened.directory)
@@ -163,11 +172,17 @@ def insert(
 def refresh(db: Database, session: Session, owner: Owner | None) -> None:
     """Bring the listing up to the projection."""
     figures = (session.created, session.updated, session.steps, session.question is not None, session.looping)
+    parent = (session.fork.session, session.fork.point) if session.fork else (None, None)
     db.run(
         """UPDATE sessions SET title = ?, state = ?, created = ?, updated = ?, thoughts = ?, asking = ?, looping = ?,
-        process = coalesce(?, process), caller = coalesce(?, caller) WHERE id = ?""",
-        (session.title, session.state, *figures, *(owner or (None, None)), session.id),
+        parent = ?, parent_point = ?, process = coalesce(?, process), caller = coalesce(?, caller) WHERE id = ?""",
+        (session.title, session.state, *figures, *parent, *(owner or (None, None)), session.id),
     )
+
+
+def note_gaps(db: Database, session: str) -> None:
+    """Have the session's rows of `steps` worked out anew before they are next searched."""
+    db.run("UPDATE sessions SET gaps = gaps + 1 WHERE id = ?", (session,))
 
 
 def caller_of(db: Database, session: str) -> str | None:
@@ -186,7 +201,7 @@ def set_source(db: Database, session: str, source: str | None) -> None:
 def bury(db: Database, session: str) -> None:
     db.run(
         """UPDATE sessions SET deleted = 1, title = '', client = '', directory = NULL, thread = NULL, caller = NULL,
-        asking = 0 WHERE id = ?""",
+        asking = 0, parent = NULL, parent_point = NULL WHERE id = ?""",
         (session,),
     )
 

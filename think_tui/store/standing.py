@@ -24,6 +24,9 @@ QUERY = f"""WITH RECURSIVE steered (session) AS (
         UNION SELECT agents.conversation FROM reached CROSS JOIN agents ON predecessor = reached.conversation
     )
     SELECT '{_AGENT}' || conversation FROM reached UNION ALL SELECT '{_PROJECT}' || project FROM breakpoints"""
+# Store 1 has no breakpoints. The hook asks it this while it waits to be upgraded.
+QUERY_OF_STORE_1 = f"""SELECT '{_ANYWHERE}' FROM holds WHERE paused_by IS NOT NULL
+    UNION SELECT '{_ANYWHERE}' FROM mailbox WHERE json_extract(message, '$.kind') = 'veto'"""
 
 
 def read(home: Folder) -> set[str]:

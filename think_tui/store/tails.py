@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 
 from think_tui.session.activity import Notice, ToolCall
-from think_tui.session.events import CallEnded, Event
-from think_tui.session.facts import Described, NoticeMarked
+from think_tui.session.events import Event
+from think_tui.session.facts import CallEnded, CallStarted, Described
 from think_tui.session.records import Question, Thought
 from think_tui.store import events
 from think_tui.store.database import Database
@@ -17,24 +17,27 @@ def _newest(db: Database, session: str, kinds: str, most: int) -> Iterator[Event
 
 def last_row(db: Database, session: str) -> Thought | ToolCall | None:
     # Reading a log again may append thoughts that happened earlier.
-    rows = (each for each in _newest(db, session, "'thought', 'action'", 20) if isinstance(each, Thought | ToolCall))
-    return max(rows, key=lambda each: each.at, default=None)
+    rows = (
+        each
+        for each in _newest(db, session, "'thought', 'call_started'", 20)
+        if isinstance(each, Thought | CallStarted)
+    )
+    last = max(rows, key=lambda each: each.at, default=None)
+    return last.as_call() if isinstance(last, CallStarted) else last
 
 
 def stop(db: Database, session: str, dialogs: Collection[str]) -> ToolCall | Notice | None:
     """What a conversation's log ends in, if that is an interruption or an unanswered call of one of those tools."""
-    ended, interruptions, has_called = set(), set(), False
-    for event in _newest(db, session, "'thought', 'action', 'update', 'notice', 'notice_marked'", 30):
+    ended, has_called = set(), False
+    for event in _newest(db, session, "'thought', 'call_started', 'call_ended', 'notice'", 30):
         match event:
             case CallEnded():
                 ended.add(event.id)
-            case NoticeMarked(kind="interruption"):
-                interruptions.add(event.id)
-            case Notice() if event.id in interruptions:
+            case Notice(marker="interruption"):
                 return None if has_called else event
-            case ToolCall() if event.tool in dialogs and event.id not in ended:
-                return event
-            case ToolCall():
+            case CallStarted() if event.tool in dialogs and event.id not in ended:
+                return event.as_call()
+            case CallStarted():
                 has_called = True
             case Thought(agent=None):
                 break

@@ -13,6 +13,7 @@ from think_tui.calls.callers import Caller, Router
 from think_tui.calls.reply_breakpoints import hit_by_reply
 from think_tui.config.settings import Settings
 from think_tui.errors import Refusal, StoreBusy, ThinkError, UnknownTool
+from think_tui.search.recall import Recall
 from think_tui.session.projection import Session
 from think_tui.session.records import Note
 from think_tui.steering.commands import Steering
@@ -24,7 +25,6 @@ from think_tui.store.held_calls import HeldCall
 from think_tui.store.note_queue import QueuedNote
 from think_tui.store.presence import Presence
 from think_tui.store.repository import SessionRepository
-from think_tui.store.search import Recall
 from think_tui.text.display import mend, shorten
 from think_tui.text.json import Json, to_json
 from think_tui.text.secrets import masked

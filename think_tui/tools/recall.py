@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from think_tui.arguments.lenient import Arguments, read_integer, read_number, within
-from think_tui.store.search import DEFAULT_THRESHOLD
+from think_tui.search.recall import DEFAULT_THRESHOLD
 from think_tui.text.json import Json
 from think_tui.text.limits import LARGEST_NUMBER
 from think_tui.tools.tool import Call, Tool
@@ -31,7 +31,9 @@ def _recall(call: Call, args: RecallArguments) -> Json:
     if among is not None and args.scope == "all":
         call.warnings.append("Other projects were not searched, as the user's isolate_projects setting is on.")
     matches = recall.search(args.query, session, args.search_in, limit, args.threshold, directory, among, is_own)
-    return {"matches": [match.as_json() for match in recall.with_inferred_dead_ends(matches)]}
+    if recall.is_incomplete:
+        call.warnings.append("Some matches may be missing, as a session could not be indexed.")
+    return {"matches": [match.as_json() for match in matches]}
 
 
 RECALL_THOUGHT = Tool(

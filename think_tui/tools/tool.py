@@ -12,12 +12,12 @@ from think_tui.coach.dead_end_matcher import DeadEndMatcher
 from think_tui.coach.review import Advice, Occasion, Review
 from think_tui.coach.rules import advise
 from think_tui.config.settings import Settings
+from think_tui.search.recall import Recall
 from think_tui.session.events import Repeated
 from think_tui.session.projection import Session
 from think_tui.session.records import Thought
 from think_tui.store.note_queue import QueuedNote
 from think_tui.store.repository import SessionRepository
-from think_tui.store.search import Recall
 from think_tui.text.json import Json
 from think_tui.tools.sets import ToolSet
 

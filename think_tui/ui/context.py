@@ -38,9 +38,9 @@ from think_tui.ui.widgets.pane import Pane
 from think_tui.ui.widgets.tree import ThoughtTree
 
 if TYPE_CHECKING:
-    from think_tui.following.follower import Follower
-    from think_tui.store.search import Recall
-    from think_tui.store.search_finder import Finder
+    from think_tui.ingest.follower import Follower
+    from think_tui.search.finder import Finder
+    from think_tui.search.recall import Recall
 
 _FLASH_SECONDS = 4
 # Those of every screen but the main one. Parsing them at the start would delay the first paint.
@@ -113,14 +113,14 @@ class Context:
 
     @cached_property
     def recall(self) -> "Recall":
-        from think_tui.store.search import Recall
+        from think_tui.search.recall import Recall
 
         return Recall(self.repository)
 
     @cached_property
     def _output_of(self) -> Callable[[Session, Step, str], str | None]:
         """The pane is redrawn at every event, and a log is slow to search. The call's state is part of the key."""
-        from think_tui.following.output import output_of
+        from think_tui.ingest.output import output_of
 
         return lru_cache(maxsize=64)(lambda session, step, state: output_of(self.repository.db, session, step))
 
@@ -175,7 +175,7 @@ class Context:
             self.follower.stop()
             self.follower = None
         if wanted:
-            from think_tui.following.follower import Follower
+            from think_tui.ingest.follower import Follower
 
             self.follower = Follower(self.repository.home, self.settings, Path.cwd())
             self.follower.start()

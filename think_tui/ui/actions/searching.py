@@ -8,7 +8,7 @@ _PATIENCE_SECONDS = 0.03
 
 def search(ui: Context) -> None:
     from think_tui.clients.registry import client_names
-    from think_tui.store.search_finder import Finder
+    from think_tui.search.finder import Finder
     from think_tui.ui.screens.search import Search
 
     ui.finder = ui.finder or Finder(ui.repository.home, client_names(), _PATIENCE_SECONDS)

@@ -102,7 +102,7 @@ class ConversationRenderer(RowRenderer):
             content = content._replace(glyph=[_UNDER, *content.glyph[1:]])
         if row.session:
             return content
-        if isinstance(item, Notice) and (kind := self._story.markers.get(item.id)):
+        if isinstance(item, Notice) and (kind := item.marker):
             style = self._styles.muted if kind == "compaction" else self._styles.human
             return RowContent([_UNDER, Segment(_MARKERS[kind], style)], shorten(item.text, 200), style)
         if isinstance(item, Branch) and content.tag.startswith("open, "):

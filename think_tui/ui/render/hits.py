@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from think_tui.store.search_hits import Hit
+from think_tui.search.hits import Hit
 from think_tui.text.display import one_line, shorten
 from think_tui.ui.render.lines import Line, cut, cut_left, width_of, wrap
 from think_tui.ui.render.styles import Styles

@@ -8,12 +8,12 @@ from rich.segment import Segment
 from textual.widget import Widget
 
 from think_tui.errors import StoreBusy, StoreError, ThinkError
+from think_tui.search.finder import Finder
+from think_tui.search.hits import Hit, Hits
+from think_tui.search.query import read_query
 from think_tui.session.marks import Target
 from think_tui.store import events
-from think_tui.store.search_catch_up import sessions_due
-from think_tui.store.search_finder import Finder
-from think_tui.store.search_hits import Hit, Hits
-from think_tui.store.search_query import read_query
+from think_tui.store.step_rebuild import sessions_due
 from think_tui.text.display import counted
 from think_tui.ui.render.hits import HIT_LINES, hit_lines
 from think_tui.ui.render.lines import Line, fitted
@@ -143,7 +143,7 @@ class Search(Picker[Hit | None]):
                 return False
             self._steps = _run(self._steps, started + seconds)
             self._is_behind = self._steps is not None and (self._is_behind or started - self._began > _REFRESH_SECONDS)
-            due = sessions_due(finder.db)
+            due = len(sessions_due(finder.db))
             self._obstacle = f"indexing, {counted(due, 'session')} to go" if due else "indexing"
         except StoreError as error:
             self._steps, self._reading, self._head, self._is_behind = None, None, None, True

@@ -2,11 +2,12 @@
 
 from functools import partial
 
+from think_tui.session.anchored import Anchored
 from think_tui.session.events import HoldChanged, Logged, Opened, Renamed, Revealed, StateSet
 from think_tui.session.facts import Fact
 from think_tui.session.marks import Marked
 from think_tui.session.projection import Session
-from think_tui.session.records import Remark, Thought
+from think_tui.session.records import Thought
 from think_tui.store import events
 from think_tui.store.database import Database
 
@@ -47,7 +48,7 @@ class Playback:
 
     def linked(self, session_id: str) -> Session | None:
         """A session that the conversation calls, as it stood before the conversation went on."""
-        later = (each.at for each in self._events[self._applied :] if isinstance(each.event, Thought | Remark))
+        later = (each.at for each in self._events[self._applied :] if isinstance(each.event, Thought | Anchored))
         until = next(later, float("inf"))
         session = self._linked.setdefault(session_id, Session(session_id))
         for event in self._read(session_id, session.seq):

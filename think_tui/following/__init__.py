@@ -1,1 +1,0 @@
-"""Reading clients' logs into the store."""

@@ -1,1 +1,0 @@
-"""Bringing files into the store."""

@@ -1,0 +1,1 @@
+"""Bringing what lies in files into the store: following clients' logs, and `import`."""

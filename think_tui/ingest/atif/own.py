@@ -1,0 +1,184 @@
+"""Reading what our own export keeps under `extra.think_tui`. It is trusted no more than the rest of the file."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, get_args
+
+from think_tui.clients.edit import Edit
+from think_tui.clients.entries import About, Marker, Plan, Result, Rewind
+from think_tui.clients.records import digest, moment, nested, objects, string, text_of, whole_number
+from think_tui.errors import Refusal
+from think_tui.ingest.atif.documents import results_of, text_in
+from think_tui.ingest.atif.entries import AnyEntry, CountedCall, Dropped, Flagged, Noted, Thinking, Told
+from think_tui.ingest.fitting import DIFF_CHARS, safe, thought_text
+from think_tui.ingest.writer import NO_REASONING
+from think_tui.session.activity import CallKind, PlanItem
+from think_tui.session.facts import CallStopped, StopCause
+from think_tui.session.marks import MARK_KINDS, RowKind
+from think_tui.session.records import Thought
+from think_tui.text.json import Json
+from think_tui.text.limits import LARGEST_NUMBER, LIST_ITEMS, bounded
+from think_tui.text.secrets import masked
+
+NOTES = ("note", "veto", "answer")
+THOUGHTS = ("thought", "card")
+# These stand where they were made, so a later export may have more of them among the same thoughts.
+REMARKS = (*NOTES, "stop", "marker", "notice", "subagent", "empty", "extension", "audit", "question", "dead_end")
+
+
+def ours(holder: Any) -> Json:
+    found = nested(holder, "extra", "think_tui")
+    return found if isinstance(found, dict) else {}
+
+
+def about(trajectory: Json) -> Iterator[AnyEntry]:
+    own = ours(trajectory)
+    yield About(title=string(own.get("title")), git_branch=string(own.get("git_branch")))
+    if plan := objects(own.get("plan")):
+        states = ("pending", "active", "done")
+        yield Plan(
+            key="plan", items=[PlanItem(text_of(each.get("text")), _one(each.get("state"), states)) for each in plan]
+        )
+
+
+def call(raw: Json, key: str, result: Json | None) -> Iterator[AnyEntry]:
+    own = ours(raw)
+    at, call_id = _time(own.get("at")), string(own.get("call_id")) or string(raw.get("tool_call_id")) or key
+    kind: CallKind = "command" if own.get("shell") else _one(own.get("kind"), ("other", *get_args(CallKind)))
+    edits = [Edit(text_of(each.get("path")), text_of(each.get("hunks"))) for each in objects(own.get("diffs"))]
+    asked = CountedCall(key=key, at=at, tool=raw["function_name"], call_id=call_id, kind=kind, edits=edits)
+    # The arguments were not kept, so only a command can be known for a repeat of another.
+    asked.subject, asked.arguments = text_of(own.get("subject")), {key: None}
+    asked.record, asked.model = string(own.get("record")), string(own.get("model"))
+    if any("\n\\ Cut here: " in each.hunks for each in edits):
+        files = [
+            (safe(text_of(each.get("path")), 1000), _count(each.get("added")), _count(each.get("removed")))
+            for each in objects(own.get("files"))
+        ]
+        diffs = [(safe(path, 1000), safe(hunks, 2 * DIFF_CHARS)) for path, hunks in edits]
+        asked.diffs, asked.files = diffs[:LIST_ITEMS], files[:LIST_ITEMS]
+    yield asked
+    output, state = text_in(nested(result, "content")), own.get("state")
+    if isinstance(own.get("stopped"), dict):
+        yield _stop(own["stopped"], f"{key}/stop", output, call_id)
+    if state in ("done", "failed", "refused"):
+        code, seconds = own.get("exit_code"), own.get("seconds")
+        yield Result(
+            key=key,
+            at=at,
+            output=output,
+            failed=state == "failed",
+            exit_code=whole_number(code),
+            refusal=text_of(own.get("refusal")) if state == "refused" else None,
+            is_backgrounded=own.get("backgrounded") is True,
+            seconds=seconds if type(seconds) in (int, float) else None,
+        )
+    yield from _mark(own.get("mark"), key, "remark")
+
+
+class OwnSteps:
+    """Reads the steps of one trajectory, which refer to earlier ones by their numbers."""
+
+    def __init__(self, agent: str | None) -> None:
+        self._agent = agent
+        self._keys: dict[str, str] = {}
+        self._dropped: dict[str, tuple[Json, list[str]]] = {}
+        self._vetoes: dict[str, str] = {}
+
+    def thought(self, step: Json, key: str) -> Iterator[AnyEntry]:
+        """What there is to a prompt's, a message's or a thought's step, beyond its plain text."""
+        own = ours(step)
+        if own.get("kind") in THOUGHTS:
+            parent, revises = self._key(own.get("parent_step")), self._key(own.get("revises_step"))
+            yield Thinking(key=key, thought=_thought(step), parent=parent, revises=revises)
+        self._keys[str(step.get("step_id"))] = key
+        # The others follow from the calls and the rewinds, and are inferred anew.
+        if nested(own, "dead_end", "source") in ("model", "audit", "veto", "hypothesis"):
+            self._dropped.setdefault(digest(own["dead_end"]), (own["dead_end"], []))[1].append(key)
+        yield from _mark(own.get("mark"), key, "thought")
+        yield from _mark(own.get("branch_mark"), key, "branch")
+
+    def remark(self, step: Json, key: str) -> Iterator[AnyEntry]:
+        own, message = ours(step), text_in(step.get("message"))
+        kind = own["kind"]
+        if kind in NOTES:
+            key, text = f"note/{self._agent or ''}/{own.get('id', key)}"[:200], string(own.get("text")) or message
+            state = _one(own.get("state"), ("queued", "delivered", "private"))
+            on, delivered_at = self._key(own.get("on_step")), _time(own.get("delivered_at"))
+            yield Noted(key=key, kind=kind, state=state, text=text, on=on, delivered_at=delivered_at)
+            self._vetoes |= {text: key} if kind == "veto" else {}
+        elif kind == "stop" and isinstance(own.get("stopped"), dict):
+            yield _stop(own["stopped"], key, message, None)
+        elif own.get("marker") == "rewind":
+            yield Rewind(key=key, first=self._key(own.get("first_step")))
+        elif own.get("marker") in ("interruption", "compaction"):
+            yield Marker(key=key, kind=own["marker"])
+        elif kind not in ("subagent", "empty", "dead_end") and not message.startswith(NO_REASONING[:-1]):
+            yield Told(key=key, text=message)
+        yield from _mark(own.get("mark"), key, "remark")
+
+    def dead_ends(self) -> Iterator[AnyEntry]:
+        for dead_end, keys in self._dropped.values():
+            reason, source = text_of(dead_end.get("reason")), dead_end["source"]
+            veto = self._vetoes.get(reason) if source == "veto" else None
+            yield Dropped(key=f"{keys[0]}/dead", thoughts=keys, source=source, reason=reason, veto=veto)
+
+    def _key(self, number: Any) -> str | None:
+        return None if number is None else self._keys.get(str(number))
+
+
+def results_by_call(step: Json) -> dict[str | None, Json]:
+    return {string(each.get("source_call_id")): each for each in results_of(step)}
+
+
+def _thought(step: Json) -> Thought:
+    own = ours(step)
+    thought = Thought(id=0, number=_count(own.get("number")), text=thought_text(text_in(step.get("message"))))
+    thought.confidence = level if 1 <= (level := _count(own.get("confidence"))) <= 10 else None
+    thought.repeats, thought.final = _count(own.get("repeats")) or 1, own.get("final") is True
+    for name in ("branch", "stage", "label", "goal"):
+        setattr(thought, name, safe(text_of(own.get(name)), 2000) or None)
+    for name in ("tags", "sub_steps", "alternatives", "axioms", "assumptions"):
+        if isinstance(items := own.get(name), list):
+            setattr(thought, name, [safe(each, 2000) for each in items[:LIST_ITEMS] if isinstance(each, str)])
+    with suppress(Refusal):
+        if isinstance(own.get("custom"), dict):
+            thought.custom = masked(bounded(own["custom"], "custom"))
+        if own["kind"] == "card":
+            _fill_card(thought, next(iter(objects(step.get("tool_calls"))), {}))
+    return thought
+
+
+def _fill_card(thought: Thought, raw: Json) -> None:
+    """One that this version does not know stays a thought, with the card's text."""
+    from think_tui.arguments.lenient import read_arguments
+    from think_tui.methods import METHODS
+
+    if (method := METHODS.get(raw.get("function_name", ""))) and isinstance(raw.get("arguments"), dict):
+        card = read_arguments(method, masked(bounded(raw["arguments"], "card")), [])
+        thought.kind, thought.tool, thought.card = "card", raw["function_name"], card.stored()
+
+
+def _stop(stopped: Json, key: str, text: str, call_id: str | None) -> Told:
+    tool, subject, reason = (safe(text_of(stopped.get(name)), 2000) for name in ("tool", "subject", "reason"))
+    cause = _one(stopped.get("cause"), ("person", *get_args(StopCause)))
+    stop = CallStopped(0, cause, tool, call_id and safe(call_id, 300), subject, reason)
+    return Told(key=key, text=text, stop=stop, veto=f"note//{_count(stopped.get('note'))}")
+
+
+def _mark(kind: Any, key: str, row: RowKind) -> Iterator[Flagged]:
+    if kind in MARK_KINDS:
+        yield Flagged(key=key, row=row, kind=kind)
+
+
+def _one(value: Any, choices: tuple[str, ...]) -> Any:
+    return value if value in choices else choices[0]
+
+
+def _count(value: Any) -> int:
+    count = whole_number(value) or 0
+    return count if 0 <= count <= LARGEST_NUMBER else 0
+
+
+def _time(value: Any) -> float | None:
+    return moment({"timestamp": value})

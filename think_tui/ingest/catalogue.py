@@ -1,0 +1,254 @@
+"""The log files that are known, whose they are, and which have more to read. It looks only when it is told to."""
+
+import time
+from collections import defaultdict
+from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from heapq import nlargest
+from pathlib import Path
+
+from think_tui.clients.reader import DatabaseReader, LogReader
+from think_tui.config.settings import Settings
+from think_tui.errors import Refusal
+from think_tui.ingest import read_only
+from think_tui.ingest.backlog import Backlog
+from think_tui.ingest.databases import LogDatabase
+from think_tui.ingest.scope import Scope
+from think_tui.ingest.transcript import Transcript
+from think_tui.store import conversation_links, session_list
+from think_tui.store.database import Database
+from think_tui.store.repository import SessionRepository
+
+# A file's name may have only the start of its conversation's id.
+_SHORT_ID = 8
+# A database is listed whole twice after each change, since the first listing may come before the write's commit.
+_WHOLE_LISTINGS_A_CHANGE = 2
+
+
+@dataclass(eq=False)
+class _Log:
+    """One conversation's or subagent's transcript. `directory` is what it says itself."""
+
+    file: "_File"
+    transcript: Transcript
+    directory: str | None
+    active: float
+    stamp: Hashable = None
+
+
+@dataclass(eq=False)
+class _File:
+    path: Path
+    reader: LogReader
+    stamp: Hashable = None
+    modified: float = 0.0
+    database: LogDatabase | None = None
+    logs: dict[Transcript, _Log] = field(default_factory=dict, repr=False)
+    # Of a database: whether its next listing is of every conversation, and how many more such are to come.
+    lists_all: bool = True
+    listings_owed: int = 0
+
+    @property
+    def is_database(self) -> bool:
+        return isinstance(self.reader, DatabaseReader)
+
+
+class Catalogue:
+    def __init__(self, scope: Scope) -> None:
+        self.changes = 0
+        self._scope = scope
+        self._files: dict[Path, _File] = {}
+        self._databases: set[_File] = set()
+        self._unopened: dict[_File, str] = {}
+        self._set_aside: set[_Log] = set()
+        self._watched: set[_File] = set()
+        self._parents: defaultdict[str, list[_Log]] = defaultdict(list)
+        self._children: defaultdict[str, list[_Log]] = defaultdict(list)
+        self._backlog: Backlog[_File | _Log] = Backlog()
+
+    def latest(self, most: int) -> list[Path]:
+        """Of the files that are ours, or may be, the databases and those that were written last."""
+        files = nlargest(most, self._watched - self._databases, key=lambda each: each.modified)
+        return [file.path for file in (*files, *self._databases)]
+
+    def add(self, path: Path, reader: LogReader) -> None:
+        """Take in a file that was found in the folder of that reader's client. No other reader may claim it."""
+        if path not in self._files:
+            file = self._files[path] = _File(path, reader)
+            self._watched.add(file)
+            if file.is_database:
+                self._databases.add(file)
+            self._look_at(file)
+
+    def look_at(self, path: Path) -> None:
+        """Take note that a file may have changed or gone, unless it is none of ours or a database that failed."""
+        if (file := self._files.get(path)) in self._watched and file and file.stamp is not None:
+            self._look_at(file)
+
+    def look_at_all(self) -> None:
+        for file in list(self._watched):
+            self._look_at(file)
+
+    def list_whole(self) -> None:
+        """A change to a database lists only its latest conversations, so this is what lists the rest."""
+        for file in self._databases:
+            if file.stamp is not None and file.listings_owed:
+                file.listings_owed, file.lists_all = file.listings_owed - 1, True
+                self._backlog.add(file, file.modified)
+
+    def list_again(self, written_since: float) -> None:
+        """A commit shows some time after its write, and then leaves the file's stamp as it was."""
+        for file in self._databases:
+            if file.stamp is not None and file.modified > written_since:
+                self._backlog.add(file, file.modified)
+
+    def _look_at(self, file: _File) -> None:
+        path = file.path
+        try:
+            status = path.stat()
+            stamp: Hashable = read_only.stamp(path) if file.is_database else (status.st_size, status.st_mtime_ns)
+        except OSError:
+            self._forget(file)
+            return
+        if file.stamp == stamp:
+            return
+        self.changes += 1
+        file.listings_owed = _WHOLE_LISTINGS_A_CHANGE
+        # A database's own time lags behind its write-ahead log.
+        file.stamp, file.modified = stamp, time.time() if file.is_database else min(status.st_mtime, time.time())
+        if file.is_database or not file.logs:
+            self._unopened[file] = path.name
+            self._backlog.add(file, file.modified)
+        else:
+            for log in file.logs.values():
+                log.active = file.modified
+                self._queue(log)
+
+    def reconsider(self) -> None:
+        """The scope has changed, so what was another project's may be ours."""
+        for log in sorted(self._set_aside, key=lambda each: each.active):
+            self._queue(log)
+
+    def work(self, repository: SessionRepository, settings: Settings) -> bool | None:
+        """Open a file or read a batch, whichever's turn it is. Returns whether it read, or None with nothing to do.
+
+        A file that raises `Refusal` is not tried again until it changes. A database is, as it may only be locked.
+        """
+        if (job := self._backlog.next(time.time())) is None:
+            return None
+        if isinstance(job, _Log) and job.transcript.origin.has_parent:
+            # It is read after its parent, so that it has somewhere to fork from.
+            job = next((each for each in self._parents_of(job) if each in self._backlog), job)
+        try:
+            if isinstance(job, _File):
+                self._open(job)
+                return False
+            return self._read(repository, settings, job)
+        except (OSError, Refusal) as error:
+            self._backlog.discard(job)
+            file = job if isinstance(job, _File) else job.file
+            if isinstance(error, FileNotFoundError) and not file.path.exists():
+                self._forget(file)
+                return False
+            if file.is_database:
+                file.stamp = job.stamp = None
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise Refusal(f"Cannot read {file.path}: {cause}.") from error
+
+    def _queue(self, log: _Log) -> None:
+        self._set_aside.discard(log)
+        self._watched.add(log.file)
+        self._backlog.add(log, log.active)
+
+    def _open(self, file: _File) -> None:
+        self._unopened.pop(file, None)
+        if file.is_database:
+            self._list(file)
+        elif transcript := Transcript.recognise(file.path, [file.reader]):
+            self._enter(file, transcript, file.modified)
+        self._backlog.discard(file)
+
+    def _list(self, file: _File) -> None:
+        file.database = file.database or LogDatabase.recognise(file.path, [file.reader])
+        stamps = dict(file.database.transcripts(latest_only=not file.lists_all) if file.database else ())
+        for gone in file.logs.keys() - stamps.keys() if file.lists_all else ():
+            self._drop(file.logs.pop(gone))
+        file.lists_all = not stamps
+        for transcript, stamp in stamps.items():
+            active = min(transcript.active, file.modified)
+            if (log := file.logs.get(transcript)) is None:
+                self._enter(file, transcript, active).stamp = stamp
+            elif log.stamp != stamp:
+                log.active, log.stamp = active if log.stamp is None else file.modified, stamp
+                self._queue(log)
+
+    def _enter(self, file: _File, transcript: Transcript, active: float) -> _Log:
+        origin = transcript.origin
+        log = file.logs[transcript] = _Log(file, transcript, origin.directory, active)
+        self._family(log).append(log)
+        self._queue(log)
+        if not origin.has_parent:
+            for child in self._set_aside.intersection(self._children.get(origin.conversation, ())):
+                self._queue(child)
+        return log
+
+    def _family(self, log: _Log) -> list[_Log]:
+        origin = log.transcript.origin
+        return (self._children if origin.has_parent else self._parents)[origin.conversation]
+
+    def _parents_of(self, log: _Log) -> list[_Log]:
+        """A parent that waits for its subagent may be far down the backlog, so it is looked for by name."""
+        conversation = log.transcript.origin.conversation
+        parents = self._parents[conversation]
+        for name in () if parents else (conversation, conversation[:_SHORT_ID]):
+            for file in [file for file, called in self._unopened.items() if name in called]:
+                # It stays in the backlog, and its fault is told in its turn.
+                with suppress(OSError, Refusal):
+                    self._open(file)
+                if parents:
+                    return parents
+        return parents
+
+    def _read(self, repository: SessionRepository, settings: Settings, log: _Log) -> bool:
+        transcript, db = log.transcript, repository.db
+        ours = [each for each in self._directories(db, log) if self._scope.holds(db, each)]
+        if ours and not transcript.origin.is_internal:
+            transcript.origin = transcript.origin._replace(directory=ours[0])
+            if transcript.catch_up(repository, settings):
+                return True
+        else:
+            self._set_aside.add(log)
+            if not log.file.is_database:
+                self._watched.discard(log.file)
+        self._backlog.discard(log)
+        return False
+
+    def _directories(self, db: Database, log: _Log) -> list[str | None]:
+        """Where its conversation began. A subagent's own word counts only if nothing is known of its parent."""
+        origin, witnesses = log.transcript.origin, [log]
+        if origin.has_parent:
+            if parents := self._parents[origin.conversation]:
+                witnesses = parents
+            elif (session := conversation_links.session_of(db, origin.conversation)) and (
+                (listing := session_list.find(db, session)) and listing.directory
+            ):
+                return [listing.directory]
+        return [
+            self._scope.directory_of(each.transcript.origin._replace(directory=each.directory), each.active)
+            for each in witnesses
+        ]
+
+    def _forget(self, file: _File) -> None:
+        del self._files[file.path]
+        self._unopened.pop(file, None)
+        self._watched.discard(file)
+        self._databases.discard(file)
+        self._backlog.discard(file)
+        for log in file.logs.values():
+            self._drop(log)
+
+    def _drop(self, log: _Log) -> None:
+        self._family(log).remove(log)
+        self._set_aside.discard(log)
+        self._backlog.discard(log)

@@ -1,0 +1,106 @@
+"""Which log files there are in the clients' folders, and where the next is likely to be written."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from heapq import nlargest
+from pathlib import Path
+
+from think_tui.clients.reader import LogReader
+from think_tui.clients.registry import log_readers
+
+_DEEPEST = 4
+# A file made in the same tick as the last listing leaves the folder's time as it was.
+_COARSEST_TICK_NS = 3e9
+_LATEST_OF_A_CLIENT = 3
+
+# A log's path, and the reader of the client in whose folder it lies.
+Found = tuple[Path, LogReader]
+
+
+@dataclass(eq=False)
+class _Folder:
+    """`entries` has each name in it, and whether that is a folder. Those that do not concern us have no path."""
+
+    path: Path
+    reader: LogReader
+    depth: int
+    changed: int = 0
+    is_settled: bool = False
+    entries: dict[tuple[str, bool], Path | None] = field(default_factory=dict)
+    subfolders: list[Path] = field(default_factory=list)
+
+
+class LogDiscovery:
+    """Lists the clients' folders, and remembers each so that it is listed again only once it has changed."""
+
+    def __init__(self) -> None:
+        self._readers = log_readers()
+        self._folders: dict[Path, _Folder] = {}
+
+    def search(self, roots: list[Path], among: Iterable[Path] | None = None) -> Iterator[Found]:
+        """The logs that may have begun under these directories, but for those in a folder that has not changed.
+
+        With `among`, it looks only in those folders, in the topmost, and in any that are new.
+        """
+        for reader in self._readers:
+            for top in dict.fromkeys(each for root in roots for each in reader.folders(root)):
+                yield from self._walk(reader, top, 0, is_thorough=among is None)
+        for path in among or ():
+            if (folder := self._folders.get(path)) and folder.depth:
+                yield from self._walk(folder.reader, path, folder.depth, is_thorough=False)
+
+    def lively(self, logs: Iterable[Path]) -> list[Path]:
+        """The folders of these logs and their subagents, each client's latest, and those that they lie in."""
+        chosen = [self._folders.get(each) for log in logs for each in (log.parent, log.with_suffix(""))]
+        for reader in self._readers:
+            own = [each for each in self._folders.values() if each.reader is reader]
+            chosen += nlargest(_LATEST_OF_A_CLIENT, own, key=lambda each: each.changed)
+        paths: dict[Path, None] = {}
+        for folder in filter(None, dict.fromkeys(chosen)):
+            above = (each for each in folder.path.parents if folder.reader.folder in each.parents)
+            paths |= dict.fromkeys([folder.path, *above])
+        return list(paths)
+
+    def _walk(self, reader: LogReader, path: Path, depth: int, is_thorough: bool) -> Iterator[Found]:
+        folder = self._folders.get(path) or _Folder(path, reader, depth)
+        new: list[Path] = []
+        try:
+            if (changed := path.stat().st_mtime_ns) != folder.changed or not folder.is_settled:
+                is_settled = time.time_ns() - changed >= _COARSEST_TICK_NS
+                yield from ((each, reader) for each in _list(folder))
+                folder.changed, folder.is_settled = changed, is_settled
+                self._folders[path] = folder
+                new = [each for each in folder.subfolders if each not in self._folders]
+        except OSError:
+            self._forget(path)
+            return
+        for child in folder.subfolders if is_thorough else new:
+            yield from self._walk(reader, child, depth + 1, is_thorough=True)
+
+    def _forget(self, path: Path) -> None:
+        if folder := self._folders.pop(path, None):
+            for child in folder.subfolders:
+                self._forget(child)
+
+
+def readers_for(path: Path) -> list[LogReader]:
+    """Return the readers to try on a file that the person names. That of the client whose folder holds it is first."""
+    return sorted(log_readers(), key=lambda each: not path.absolute().is_relative_to(each.folder))
+
+
+def _list(folder: _Folder) -> list[Path]:
+    """Returns its logs. Only new names are weighed, since one folder may hold every conversation."""
+
+    def weigh(name: str, is_folder: bool) -> Path | None:
+        path, reader = folder.path / name, folder.reader
+        is_wanted = folder.depth < _DEEPEST and reader.may_hold_logs(path) if is_folder else reader.is_log(path)
+        return path if is_wanted else None
+
+    with os.scandir(folder.path) as listing:
+        names = [(each.name, each.is_dir()) for each in listing]
+    known = folder.entries
+    folder.entries = {each: known[each] if each in known else weigh(*each) for each in names}
+    folder.subfolders = [path for (_, is_folder), path in folder.entries.items() if path and is_folder]
+    return [path for (_, is_folder), path in folder.entries.items() if path and not is_folder]

@@ -1,0 +1,71 @@
+"""Importing a JSON export."""
+
+import hashlib
+import time
+
+from think_tui.export import json as json_export
+from think_tui.ingest.export_reader import Exported, read_export
+from think_tui.ingest.staging import in_batches, stage
+from think_tui.session.events import DeadEndLifted, Event, Opened, Renamed, StateSet
+from think_tui.session.marks import Marked
+from think_tui.session.projection import Session
+from think_tui.session.records import DeadEnd
+from think_tui.store import session_list
+from think_tui.store.repository import SessionRepository
+from think_tui.text.display import shorten
+from think_tui.text.json import Json, to_json
+
+
+def restore(repository: SessionRepository, document: Json, process: str) -> tuple[str, bool]:
+    """Store an export, and return its session's id and whether that is new.
+
+    An export that differs from the stored session of its id becomes a copy.
+    """
+    exported, db = read_export(document, time.time()), repository.db
+    head, content = exported.head, _content(document)
+    stored = repository.get(head.id) if session_list.find(db, head.id) else None
+    if stored and _content(json_export.export(stored, time.time())) == content:
+        return stored.id, False
+    session, source = Session(head.id), f"export:{hashlib.sha256(to_json(content).encode()).hexdigest()}"
+
+    def write(events: list[Event]) -> None:
+        for event in events:
+            if isinstance(event, Opened):
+                if not exported.has_usable_id or session_list.is_taken(db, head.id):
+                    session.id = session_list.unused_id(db)
+                repository.open(session, event, head.created or head.updated, source=source, hidden_by=process)
+            else:
+                repository.record(session, event)
+
+    events = [Opened(head.client, head.directory, head.conversation), *exported.events_in_order()]
+    staged = stage(
+        repository,
+        process,
+        in_batches(events),
+        write,
+        finish=lambda: _finish(repository, session, exported),
+        find_twins=lambda: [each.id for each in session_list.from_source(db, source)],
+    )
+    return (staged.twins[0], False) if staged.twins else (session.id, True)
+
+
+def _finish(repository: SessionRepository, session: Session, exported: Exported) -> None:
+    """Record what follows the rows. Call inside a transaction."""
+    head = exported.head
+    for event in exported.closing_events:
+        repository.record(session, event)
+    standing = {each.id for each in exported.inferred}
+    for lifted in [each for each in session.all(DeadEnd) if each.evidence and each.id not in standing]:
+        repository.record(session, DeadEndLifted(lifted.id))
+    for mark in exported.marks:
+        repository.record(session, Marked(mark.row, mark.id, mark.kind), mark.at)
+    if head.title and head.title != session.title:
+        repository.record(session, Renamed(shorten(head.title, 200)))
+    repository.record(session, StateSet("open" if head.status == "idle" else head.status, head.updated))
+
+
+def _content(document: Json) -> Json:
+    """Return an export less what changes by the clock alone, and an empty `marks`."""
+    head = document["session"] | ({"status": "open"} if document["session"].get("status") == "idle" else {})
+    content = {key: value for key, value in document.items() if key != "marks" or value}
+    return content | {"session": head}

@@ -1,0 +1,160 @@
+"""Turning the keys of a conversation's story, in a JSON export, back into events."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic.alias_generators import to_camel
+
+from think_tui.errors import Refusal
+from think_tui.session import facts
+from think_tui.session.activity import CallKind, Notice, Tokens, ToolCall
+from think_tui.session.events import Event
+from think_tui.session.records import Remark, Thought
+from think_tui.text.json import Json
+from think_tui.text.limits import bounded
+
+Count = Annotated[int, Field(ge=0, le=2**53)]
+
+
+class _Keys(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, defer_build=True)
+
+
+class _File(_Keys):
+    path: str
+    added: Count = 0
+    removed: Count = 0
+
+
+class _Diff(_Keys):
+    path: str
+    hunks: str
+
+
+class _Call(_Keys):
+    call: str | None
+    kind: CallKind = "other"
+    shell: bool = False
+    subject: str = ""
+    files: list[_File] = []
+    diffs: list[_Diff] = []
+    exit_code: Annotated[int, Field(ge=-(2**40), le=2**40)] | None = None
+    seconds: Annotated[float, Field(ge=0, le=1e9)] | None = None
+    refusal: str | None = None
+    backgrounded: bool = False
+    output: str = ""
+
+
+class _Stop(_Keys):
+    cause: facts.StopCause
+    tool: str = ""
+    call: str | None = None
+    subject: str = ""
+    reason: str = ""
+    note: Count | None = None
+    note_session: str | None = None
+    breakpoint: Count | None = None
+
+
+class _Stopped(_Keys):
+    stopped: _Stop
+
+
+class _Tokens(_Keys):
+    input: Count = 0
+    output: Count = 0
+    cached: Count = 0
+    cache_writes: Count = 0
+    hour_cache_writes: Count = 0
+
+
+class _Spent(_Keys):
+    tokens: _Tokens
+
+
+class _Parent(_Keys):
+    conversation: str | None = None
+    record: str | None = None
+    session: str | None = None
+    at: str | None = None
+
+
+class _PlanItem(_Keys):
+    text: str
+    state: Literal["pending", "active", "done"]
+
+
+class _Head(_Keys):
+    tokens: _Tokens | None = None
+    git_branch: str | None = None
+    plan: list[_PlanItem] = []
+    parent: _Parent | None = None
+
+
+K = TypeVar("K", bound=_Keys)
+
+
+def _read(keys: type[K], raw: Any, where: str) -> K:
+    try:
+        return keys.model_validate(bounded(raw, where))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise Refusal(f"{where}.{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
+
+
+def events_of_session(raw: Json, of_rows: Iterable[Event]) -> list[Event]:
+    """Return the events for the keys of `session`. Its tokens include those that the events `of_rows` count."""
+    head = _read(_Head, raw, "session")
+    events: list[Event] = []
+    if head.tokens:
+        rest = Tokens(**head.tokens.model_dump())
+        for event in of_rows:
+            if isinstance(event, facts.TokensUsed):
+                rest = rest.minus(event.tokens)
+        events.append(facts.TokensUsed(*rest))
+    if head.git_branch:
+        events.append(facts.Described(git_branch=head.git_branch))
+    if head.plan:
+        events.append(facts.PlanSet([(each.text, each.state) for each in head.plan]))
+    if parent := head.parent:
+        events.append(facts.Forked(parent.conversation, parent.record, parent.session, parent.at))
+    return events
+
+
+def events_of(record: Thought | Remark, raw: Json, where: str) -> list[Event]:
+    """Return the events that make a thought or a remark, given its entry `raw` in the file."""
+    events: list[Event] = _events_of_call(record, raw, where) if isinstance(record, ToolCall) else [record]
+    if isinstance(record, Notice) and "stopped" in raw:
+        stop = _read(_Stopped, raw, where).stopped
+        events.append(facts.CallStopped(record.id, call_id=stop.call, **stop.model_dump(exclude={"call"})))
+    if isinstance(record, Thought | ToolCall) and "tokens" in raw:
+        used = facts.TokensUsed(**_read(_Spent, raw, where).tokens.model_dump())
+        used.thought, used.action = (record.id, None) if isinstance(record, Thought) else (None, record.id)
+        events.append(used)
+    return events
+
+
+def _events_of_call(call: ToolCall, raw: Json, where: str) -> list[Event]:
+    # A call of store 1 has no key `call`, and none of the others that came with it.
+    keys = _read(_Call, raw, where) if "call" in raw else _Call(call=None, subject=call.text, output=call.result)
+    started = facts.CallStarted(
+        id=call.id,
+        on=call.on,
+        after=call.after,
+        at=call.at,
+        tool=call.tool,
+        call_id=keys.call,
+        kind="command" if keys.shell else keys.kind,
+        subject=keys.subject,
+        text=call.text,
+        digest=call.digest,
+        diffs=[(each.path, each.hunks) for each in keys.diffs],
+        files=[(each.path, each.added, each.removed) for each in keys.files],
+        record=call.record,
+        model=call.model,
+    )
+    if call.state == "running":
+        return [started]
+    outcome = (keys.exit_code, keys.seconds, keys.refusal, keys.backgrounded, keys.output)
+    return [started, facts.CallEnded(call.id, call.state, call.result, call.link, *outcome)]

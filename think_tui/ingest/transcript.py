@@ -1,0 +1,268 @@
+"""Reading transcript files into the store: whole for `import`, or from a cursor for `--follow`."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from think_tui.clients.entries import Call, Entry, Text
+from think_tui.clients.reader import LogReader, Origin
+from think_tui.config.settings import Settings
+from think_tui.errors import NothingToImport, Refusal
+from think_tui.ingest.json_lines import LogRecord, read_records, seal
+from think_tui.ingest.staging import stage
+from think_tui.ingest.writer import ConversationWriter
+from think_tui.session.events import Opened
+from think_tui.session.projection import Session
+from think_tui.store import agents, conversation_links, log_progress, session_list
+from think_tui.store.database import Database
+from think_tui.store.log_progress import Cursor
+from think_tui.store.repository import SessionRepository
+from think_tui.text.display import counted, mend
+from think_tui.text.files import read_document
+from think_tui.text.secrets import masked
+
+_BATCH_RECORDS = 200
+# Nobody watches an import's rows arrive, so it commits less often.
+_IMPORT_BATCH_RECORDS = 1000
+_BATCH_BYTES = 1 << 20
+_LINES_TO_RECOGNISE = 2000
+_MOST_FAULTS = 10
+
+
+@dataclass
+class Batch:
+    """The entries of a few records. Each has the offset of its record. `cursor` is the place after the last."""
+
+    cursor: Cursor
+    entries: list[tuple[Entry, int]] = field(default_factory=list)
+    records: int = 0
+    unknown: int = 0
+    faults: list[str] = field(default_factory=list)
+
+    @property
+    def has_something_to_show(self) -> bool:
+        return any(isinstance(entry, Text | Call) for entry, _ in self.entries)
+
+
+class Transcript:
+    """One file of one conversation."""
+
+    # Whether an import goes on from where the last reading stopped.
+    import_resumes = False
+
+    def __init__(self, path: Path, reader: LogReader, origin: Origin, is_document: bool) -> None:
+        self.path = path
+        self.reader = reader
+        self.is_document = is_document
+        self._unfinished: tuple[int, Iterator[Batch]] | None = None
+        directory = origin.directory and mend(origin.directory)
+        self.origin = origin._replace(conversation=mend(origin.conversation)[:200], directory=directory)
+        self.source = conversation_links.source_of(self.origin.conversation)
+
+    @property
+    def name(self) -> str:
+        """What its cursor is stored under."""
+        return mend(str(self.path.absolute()))
+
+    @classmethod
+    def recognise(cls, path: Path, readers: Sequence[LogReader]) -> "Transcript | None":
+        """Return the file as a transcript of the first of those readers that knows it."""
+        for at, (record, _, fault) in enumerate(islice(read_records(path), _LINES_TO_RECOGNISE)):
+            for reader in readers if at == 0 and fault else ():
+                if origin := reader.origin_of_document(path):
+                    return cls(path, reader, origin, True)
+            for reader in readers if isinstance(record, dict) else ():
+                if origin := reader.origin(record, path):
+                    return cls(path, reader, origin, "messages" in record and path.suffix == ".json")
+        return None
+
+    def session(self, repository: SessionRepository, at: float | None, hidden_by: str | None = None) -> Session:
+        """The conversation's session, which is made if there is none. Call inside a transaction."""
+        db, origin = repository.db, self.origin
+        if known := session_list.claim_conversation(db, origin.conversation, hidden_by):
+            return repository.require(known)
+        if hooked := agents.find(db, origin.conversation):
+            # The person deleted it while its agent ran on, and now imports it again.
+            session_list.set_source(db, hooked.session, self.source)
+            return repository.require(hooked.session)
+        session = Session(session_list.unused_id(db))
+        opened = Opened(self.reader.client, origin.directory, origin.conversation)
+        repository.open(session, opened, at, source=self.source, hidden_by=hidden_by)
+        return session
+
+    def records(self, start: int = 0, is_live: bool = False) -> Iterator[LogRecord]:
+        if not self.is_document:
+            return read_records(self.path, start, is_live)
+        document = read_document(self.path)
+        if not isinstance(document, dict) or not isinstance(messages := document.get("messages", []), list):
+            raise Refusal("messages must be a list")
+        return (LogRecord(each, 0, None) for each in messages)
+
+    def read_batch(self, records: Iterator[LogRecord], cursor: Cursor, most: int) -> Batch | None:
+        """The entries of the next few records. It takes no lock."""
+        batch, memory, end = Batch(cursor), json.loads(cursor.memory), cursor.offset
+        for record in records:
+            batch.records += 1
+            if (read := self.reader.entries(record.value, memory) if isinstance(record.value, dict) else None) is None:
+                batch.unknown += 1
+                batch.faults += filter(None, [record.fault])
+            batch.entries += [(entry, end) for entry in read or ()]
+            end = record.end
+            if batch.records >= most or end - cursor.offset >= _BATCH_BYTES:
+                break
+        batch.cursor = cursor._replace(offset=end, memory=json.dumps(memory))
+        return batch if batch.records else None
+
+    def write(
+        self, repository: SessionRepository, settings: Settings, batch: Batch, hidden_by: str | None = None
+    ) -> Session | None:
+        """Call inside a transaction. Returns the session, unless the log has given nothing to show so far."""
+        shown = next((entry for entry, _ in batch.entries if isinstance(entry, Text | Call)), None)
+        if not (shown or session_list.claim_conversation(repository.db, self.origin.conversation, hidden_by)):
+            return None
+        session = self.session(repository, shown.at if shown else None, hidden_by)
+        is_import = hidden_by is not None
+        writer = ConversationWriter(repository, settings, session, self.origin, batch.cursor.position, is_import)
+        for entry, offset in batch.entries:
+            writer.write(entry, offset)
+        writer.finish()
+        # An import tells of them in its own output.
+        if batch.unknown and not is_import:
+            writer.count_skipped(batch.unknown)
+        batch.cursor = batch.cursor._replace(position=writer.position)
+        return session
+
+    def batches(self, cursor: Cursor, is_live: bool = False, most: int = _BATCH_RECORDS) -> Iterator[Batch]:
+        """Write each before taking the next. What comes before the first thing to show is held back until then."""
+        records = self.records(cursor.offset, is_live)
+        while batch := self.read_batch(records, cursor, most):
+            while not cursor.offset and not self.is_document and not batch.has_something_to_show:
+                if (more := self.read_batch(records, batch.cursor, most)) is None:
+                    break
+                more.entries[:0], more.faults[:0] = batch.entries[-_BATCH_RECORDS:], batch.faults[:_MOST_FAULTS]
+                more.unknown += batch.unknown
+                batch = more
+            yield batch
+            cursor = batch.cursor
+
+    def _seal(self, offset: int) -> str:
+        """Return a text that changes if what lies before the offset is rewritten."""
+        if self.is_document:
+            status = self.path.stat()
+            return f"{status.st_size} {status.st_mtime_ns}"
+        return seal(self.path, offset)
+
+    def sealed(self, cursor: Cursor) -> Cursor:
+        """Return the cursor with the seal of its place."""
+        return cursor._replace(seal=self._seal(cursor.offset))
+
+    def keep_cursor(self, db: Database, session: str, cursor: Cursor) -> None:
+        memory = json.dumps(masked(json.loads(cursor.memory)))
+        log_progress.set_cursor(db, self.name, session, cursor._replace(memory=memory))
+
+    def _next_batch(self, start: Cursor) -> Batch | None:
+        """A compressed file stays open between batches, since it cannot be entered in the middle."""
+        offset, batches = self._unfinished or (None, None)
+        if batches is None or offset != start.offset:
+            batches = self.batches(start, is_live=True)
+        batch = next(batches, None)
+        self._unfinished = (batch.cursor.offset, batches) if batch and self.path.suffix == ".zst" else None
+        return batch
+
+    def catch_up(self, repository: SessionRepository, settings: Settings) -> bool:
+        """Read a batch of what is new since the cursor. Returns whether more may be left."""
+        db, name = repository.db, self.name
+        if self.origin.is_internal or session_list.was_deleted(db, self.source):
+            return False
+        stored = log_progress.cursor(db, name)
+        if self.is_document:
+            self._read_whole(repository, settings, stored)
+            return False
+        is_intact = stored is not None and (not stored.offset or self._seal(stored.offset) == stored.seal)
+        start = stored if stored and is_intact else Cursor()
+        # Damage in a compressed file is a record that leads no further.
+        if (batch := self._next_batch(start)) is None or batch.cursor.offset == start.offset:
+            return False
+        batch.cursor = self.sealed(batch.cursor)
+        if stored and not is_intact:
+            batch.unknown = 0
+        return self._store(repository, settings, batch, stored)
+
+    def _read_whole(self, repository: SessionRepository, settings: Settings, stored: Cursor | None) -> None:
+        """Read a file that is one JSON value, which its client writes anew each time, unless it is as it was."""
+        current, session = self.sealed(Cursor()), None
+        if stored == current:
+            return
+        with suppress(Refusal):
+            for batch in self.batches(Cursor()):
+                # Every reading meets them again, and would count them again.
+                batch.unknown = 0
+                with repository.writing():
+                    session = self.write(repository, settings, batch)
+            if session:
+                with repository.writing():
+                    self.keep_cursor(repository.db, session.id, current)
+
+    def _store(self, repository: SessionRepository, settings: Settings, batch: Batch, stored: Cursor | None) -> bool:
+        """Write a batch and its cursor, in place of `stored`. False if the log has nothing to show so far."""
+        db, name = repository.db, self.name
+        with repository.writing():
+            # Another UI may have read the same lines, or the person deleted the session, while we parsed them.
+            if stored != log_progress.cursor(db, name) or session_list.was_deleted(db, self.source):
+                return True
+            if (session := self.write(repository, settings, batch)) is None:
+                return False
+            self.keep_cursor(db, session.id, batch.cursor)
+        return True
+
+
+class TranscriptImport:
+    """The import of one transcript. It leaves its cursor, so that following goes on from there."""
+
+    def __init__(self, repository: SessionRepository, settings: Settings, transcript: Transcript, process: str) -> None:
+        self._repository, self._settings, self._transcript, self._process = repository, settings, transcript, process
+        self._session: str | None = None
+        self._unknown = 0
+        self._faults: list[str] = []
+        self._cursor = Cursor()
+
+    def run(self, progress: Callable[[int], None]) -> tuple[str, bool, list[str]]:
+        """Return the session's id, whether anything was added, and what the person should know."""
+        transcript, db = self._transcript, self._repository.db
+        if transcript.origin.is_internal:
+            raise NothingToImport("it is the client's own record, such as a review of approvals, and no conversation")
+        appends = db.appends
+        stage(self._repository, self._process, self._batches(progress), self._write, self._finish)
+        if self._session is None:
+            raise Refusal(self._faults[0]) if self._faults else NothingToImport("the conversation is empty")
+        remarks = [f"{fault}; skipped" for fault in self._faults]
+        remarks += [f"skipped {counted(self._unknown, 'unknown record')}"] if self._unknown else []
+        return self._session, db.appends > appends, remarks
+
+    def _batches(self, progress: Callable[[int], None]) -> Iterator[Batch]:
+        transcript = self._transcript
+        stored = log_progress.cursor(self._repository.db, transcript.name) if transcript.import_resumes else None
+        # A document may be written anew while it is read, so it is sealed first.
+        unread = transcript.sealed(Cursor()) if transcript.is_document else None
+        for batch in transcript.batches(stored or Cursor(), most=_IMPORT_BATCH_RECORDS):
+            yield batch
+            self._cursor = unread or transcript.sealed(batch.cursor)
+            self._unknown += batch.unknown
+            self._faults = [*self._faults, *batch.faults][:_MOST_FAULTS]
+            progress(batch.cursor.offset)
+
+    def _write(self, batch: Batch) -> None:
+        if session := self._transcript.write(self._repository, self._settings, batch, self._process):
+            self._session = session.id
+
+    def _finish(self) -> None:
+        if self._session is None:
+            return
+        db = self._repository.db
+        followed = log_progress.cursor(db, self._transcript.name)
+        # A follower may have read further meanwhile.
+        if followed is None or followed.offset <= self._cursor.offset:
+            self._transcript.keep_cursor(db, self._session, self._cursor)

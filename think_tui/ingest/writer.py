@@ -1,0 +1,405 @@
+"""Writing a log's entries into its session, each once."""
+
+import hashlib
+import json
+from pathlib import PurePosixPath
+from typing import assert_never
+
+from think_tui.calls import project_memory
+from think_tui.calls.record_thought import record_advice
+from think_tui.checks.verdicts import headline
+from think_tui.clients.entries import About, Call, Entry, Fork, Keyed, Marker, Plan, Result, Rewind, Text, Usage
+from think_tui.clients.reader import Origin
+from think_tui.clients.records import digest
+from think_tui.clients.registry import client_logged_as
+from think_tui.coach import rules, work_rules
+from think_tui.coach.dead_end_matcher import DeadEndMatcher
+from think_tui.coach.review import Review
+from think_tui.config.settings import Settings
+from think_tui.ingest import advice, fitting, gate_refusals, thinking_calls
+from think_tui.ingest.fitting import safe
+from think_tui.session import facts
+from think_tui.session.activity import MarkerKind, Notice, Tokens
+from think_tui.session.events import Event, NoticeReworded, Retracted, Rewritten
+from think_tui.session.facts import CallEnded, CallStarted
+from think_tui.session.placement import next_on_line
+from think_tui.session.projection import Session
+from think_tui.session.records import Nudge, Thought
+from think_tui.session.turns import Step
+from think_tui.store import conversation_links, lessons, log_progress, steps
+from think_tui.store.log_progress import Seen
+from think_tui.store.repository import SessionRepository
+from think_tui.text.display import mend, shorten
+from think_tui.text.secrets import first_text, masked
+
+NO_REASONING = "The client recorded no reasoning text here."
+_MARKERS = {
+    "interruption": "You interrupted the agent.",
+    "compaction": "The client compacted the conversation.",
+    "rewind": "You rewound the conversation.",
+}
+# A model words these anew each time that it runs the same command.
+_INCIDENTAL_ARGUMENTS = ("description", "justification", "timeout", "timeout_ms", "yield_time_ms")
+# The version of every call and result in the ledger, but for those of store 1, which are worth reading again.
+_WITH_FACTS = "facts"
+_MOST_PLAN_ITEMS = 200
+_NAME_CHARS = 200
+_SKIPPED = "Skipped records that this version cannot read"
+
+
+class ConversationWriter:
+    """Writes one batch of entries. Use it inside one transaction of the repository, and `finish` before that ends.
+
+    `position` is the last thought that this reading of the log has passed on the main line.
+    """
+
+    def __init__(
+        self,
+        repository: SessionRepository,
+        settings: Settings,
+        session: Session,
+        origin: Origin,
+        position: int | None,
+        is_import: bool,
+    ) -> None:
+        self.position = position
+        self._repository = repository
+        self._db = repository.db
+        self._settings = settings.coach
+        self._session = session
+        self._origin = origin
+        self._is_import = is_import
+        self._ledger = log_progress.Ledger(self._db, session.id)
+        self._matcher = DeadEndMatcher()
+        # By the thought, the call and the model that spent them.
+        self._tokens: dict[tuple[int | None, int | None, str | None], Tokens] = {}
+        self._about = About()
+        self._fork: Fork | None = None
+
+    def write(self, entry: Entry, offset: int) -> None:
+        if isinstance(entry, Keyed):
+            agent = entry.agent or self._origin.agent
+            entry.key, entry.agent = mend(entry.key)[:300], agent and mend(agent)[:100]
+            entry.record, entry.model = _name(entry.record), _name(entry.model)
+        match entry:
+            case Text():
+                self._text(entry)
+            case Call():
+                self._call(entry, offset)
+            case Result():
+                self._result(entry)
+            case Marker():
+                if self._is_new("marker", entry):
+                    self._mark(entry, entry.kind)
+            case Rewind():
+                self._rewind(entry)
+            case Plan():
+                if entry.agent is None and self._is_new("plan", entry, digest(entry.items)):
+                    self._record(
+                        facts.PlanSet([(safe(text, 300), state) for text, state in entry.items[:_MOST_PLAN_ITEMS]])
+                    )
+            case Usage():
+                self._usage(entry, self._tip(entry))
+            case About():
+                self._about.title = entry.title or self._about.title
+                self._about.git_branch = entry.git_branch or self._about.git_branch
+            case Fork():
+                self._fork = entry
+            case _:
+                assert_never(entry)
+
+    def finish(self) -> None:
+        """Store what nearly every record repeats, once for the batch."""
+        self._ledger.flush()
+        for (thought, action, model), tokens in self._tokens.items():
+            self._record(facts.TokensUsed(*tokens, thought=thought, action=action, model=model))
+        if self._fork and self._origin.agent is None:
+            self._link_to_parent(self._fork)
+        story, about = self._session.story, self._about
+        title = about.title and shorten(safe(about.title, 1000), 200)
+        git_branch = about.git_branch and shorten(safe(about.git_branch, 1000), 200)
+        is_news = (title or story.title, git_branch or story.git_branch) != (story.title, story.git_branch)
+        if is_news and self._origin.agent is None:
+            self._record(facts.Described(title, git_branch))
+        if self._session.directory is None and self._origin.directory:
+            self._record(facts.Described(directory=self._origin.directory))
+
+    def count_skipped(self, more: int) -> None:
+        """Say on the conversation how many of its log's records could not be read."""
+        notice = next((each for each in self._session.all(Notice) if each.topic == "skipped"), None)
+        count = more + (notice.count if notice else 0)
+        text = f"{_SKIPPED}: {count}"
+        if notice:
+            self._record(NoticeReworded(notice.id, text, count))
+        else:
+            self._repository.add(self._session, Notice(text=text, topic="skipped", count=count))
+
+    def _link_to_parent(self, fork: Fork) -> None:
+        conversation, record = mend(fork.conversation)[:200], _name(fork.record)
+        parent = conversation_links.session_of(self._db, conversation)
+        point = steps.point_after_record(self._db, parent, record) if parent and record else None
+        forked = facts.Forked(conversation, record, parent, point)
+        # A log that is read again passes over the earlier places of the copy once more.
+        if self._is_new("fork", Keyed(key=conversation), digest([record, parent, point])):
+            self._record(forked)
+
+    def _record(self, event: Event) -> int:
+        return self._repository.record(self._session, event)
+
+    def _versions(self, kind: str, key: str) -> list[Seen]:
+        return self._ledger.versions(f"{kind}/{key}")
+
+    def _remember(self, kind: str, key: str, seen: Seen) -> None:
+        self._ledger.remember(f"{kind}/{key}", seen)
+
+    def _is_new(self, kind: str, entry: Keyed, version: str = "") -> bool:
+        if any(each.digest == version for each in self._versions(kind, entry.key)):
+            return False
+        self._remember(kind, entry.key, Seen(version, 0, 0))
+        return True
+
+    def _tip(self, entry: Keyed) -> int | None:
+        """Return the thought that the entry follows: the end of its agent's line, unless later ones are stored."""
+        session = self._session
+        if entry.agent and (own := session.tip(branch_of(entry.agent))):
+            return own
+        tip = session.thoughts.get(session.tip(None) or 0)
+        if tip is None or entry.at is None or tip.at <= entry.at:
+            return session.tip(None)
+        if entry.agent is None:
+            return self.position
+        # A subagent's own log may be read long after its parent's. It forks from where the parent stood then.
+        line = filter(None, map(session.thoughts.get, reversed(session.branches[None].thoughts)))
+        return next((each.id for each in line if each.at <= entry.at), tip.id)
+
+    def _text(self, entry: Text) -> None:
+        if not entry.text.strip() or (entry.kind == "prompt" and gate_refusals.is_ours(entry.text)):
+            return
+        seen, version = self._versions(entry.kind, entry.key), digest(entry.text)
+        if not seen:
+            item, seq = self._add_thought(entry)
+            self._remember(entry.kind, entry.key, Seen(version, item, seq))
+        elif all(each.digest != version for each in seen):
+            before = seen[-1]
+            seq = self._record(Rewritten(before.item, fitting.thought_text(entry.text)))
+            self._remember(entry.kind, entry.key, Seen(version, before.item, seq))
+        if seen and entry.agent is None:
+            self.position = seen[-1].item if self._comes_later(seen[-1].item) else self.position
+
+    def _comes_later(self, thought_id: int) -> bool:
+        """Return whether the thought lies past `position`. A client may write an old record again."""
+        thought, passed = self._session.thoughts.get(thought_id), self._session.thoughts.get(self.position or 0)
+        if thought and passed:
+            return (
+                thought.branch is None and (thought.at, thought.id) >= (passed.at, passed.id)
+            ) or thought.id == passed.id + 1
+        return True
+
+    def _add_thought(self, entry: Text) -> tuple[int, int]:
+        session = self._session
+        if entry.kind == "prompt":
+            for action in log_progress.undecided(self._db, session.id, entry.agent):
+                self._settle_as_thought(action, entry)
+        else:
+            self._carry_on(entry)
+        thought = next_on_line(session, fitting.thought_text(entry.text), entry.kind, branch_of(entry.agent))
+        thought.parent, thought.agent = self._tip(entry), entry.agent
+        thought.record, thought.model = entry.record, entry.model
+        self._repository.add(session, thought, entry.at)
+        seq = session.seq
+        self._coach(thought)
+        return thought.id, seq
+
+    def _carry_on(self, entry: Text | Call) -> None:
+        """Correct what no longer holds now that the model has gone on: open calls, a notice, a nudge."""
+        session = self._session
+        for action, refused in gate_refusals.left_unanswered(session, entry.at):
+            self._record(gate_refusals.ending(action, refused))
+        is_reasoning = isinstance(entry, Text) and entry.kind == "native"
+        if not session.story.has_reasoning and (is_reasoning or not session.spoken):
+            # It is among the first remarks, so the search ends early however many notices follow.
+            notices = (each for each in session.remarks.values() if isinstance(each, Notice) and not each.is_gone)
+            notice = next((each for each in notices if each.topic == "no_reasoning"), None)
+            if is_reasoning:
+                if notice:
+                    self._record(Retracted(notice.id))
+            elif notice is None:
+                client = client_logged_as(session.client)
+                remedy = client.reasoning_advice() if client else None
+                text = f"{NO_REASONING} {remedy or ''}".strip()
+                self._repository.add(session, Notice(on=self._tip(entry), text=text, topic="no_reasoning"), entry.at)
+        for nudge in session.last(Nudge, 3):
+            if nudge.rule == "false_success" and entry.agent is None and nudge.on == session.tip(None):
+                self._record(Retracted(nudge.id))
+
+    def _coach(self, thought: Thought) -> None:
+        if thought.branch is None:
+            self.position = thought.id
+        if thought.kind == "prompt":
+            return
+        elsewhere = project_memory.returns(self._db, self._session, thought)
+        review = Review(self._session, thought, self._settings, self._matcher, elsewhere=elsewhere)
+        nudges = rules.advise(review, "conversation")
+        if thought.kind == "said" and thought.agent is None:
+            nudges += filter(None, [work_rules.false_success(self._session, thought, self._settings)])
+        record_advice(self._repository, self._session, thought.id, nudges, thought.at)
+
+    def _call(self, entry: Call, offset: int) -> None:
+        seen = self._versions("call", entry.key)
+        if any(each.digest == _WITH_FACTS for each in seen):
+            return
+        self._learn_directory(entry)
+        is_thinking = thinking_calls.holds_a_thought(entry)
+        started = self._start_of(entry, is_thinking)
+        if seen:
+            started.id = seen[0].item
+            self._record(started)
+        else:
+            self._carry_on(entry)
+            started.on = self._tip(entry)
+            self._repository.add(self._session, started, entry.at)
+            if is_thinking:
+                arguments = masked(entry.arguments)
+                log_progress.keep_undecided(self._db, self._session.id, started.id, entry.agent, arguments)
+        self._remember("call", entry.key, Seen(_WITH_FACTS, started.id, offset))
+
+    def _start_of(self, entry: Call, is_thinking: bool) -> CallStarted:
+        essential = {name: value for name, value in entry.arguments.items() if name not in _INCIDENTAL_ARGUMENTS}
+        diffs, files = fitting.diffs_and_files(entry.edits)
+        return CallStarted(
+            tool=shorten(entry.tool, 100),
+            call_id=safe(entry.call_id, fitting.CALL_ID_CHARS),
+            kind="plan" if entry.is_dialog else entry.kind,
+            subject="" if is_thinking else safe(entry.subject or _first_text(entry), fitting.COMMAND_CHARS),
+            digest=digest([entry.tool, entry.subject, None if entry.kind == "command" else essential]),
+            diffs=diffs,
+            files=files,
+            record=entry.record,
+            model=entry.model,
+        )
+
+    def _learn_directory(self, entry: Call) -> None:
+        """Find the directory of a log that gives only its hash, by trying the folders of a call's path."""
+        if self._session.directory is None and self._origin.directory_hash and entry.kind in ("read", "edit"):
+            for folder in map(str, PurePosixPath(mend(entry.subject[:1000])).parents):
+                if hashlib.sha256(folder.encode()).hexdigest() == self._origin.directory_hash:
+                    self._record(facts.Described(directory=folder))
+
+    def _result(self, entry: Result) -> None:
+        calls, seen = self._versions("call", entry.key), self._versions("result", entry.key)
+        if not calls or any(each.digest == _WITH_FACTS for each in seen):
+            return
+        session, action = self._session, calls[0].item
+        self._remember("result", entry.key, Seen(_WITH_FACTS, action, 0))
+        step = session.story.steps.get(action)
+        if stopped := gate_refusals.read(entry, session.story):
+            log_progress.take_undecided(self._db, session.id, action)
+            self._record(gate_refusals.ending(action, stopped))
+            return
+        may_be_thinking = step is None or step.kind == "other"
+        if may_be_thinking and not seen and self._went_to_a_thinking_server(action, entry):
+            return
+        # Store 1 has already told whether it was a thinking call, which its result alone would not.
+        is_settled = seen and (step is None or step.call.link or step.call.is_gone)
+        if not is_settled:
+            self._record(_end_of(action, entry, step))
+        if step:
+            nudges = work_rules.on_call(session, step, self._settings)
+            nudges = [each for each in nudges if not (seen and each.rule == "loop")]
+            record_advice(self._repository, session, step.call.on, nudges, entry.at)
+            if not self._is_import:
+                advice.queue(self._db, session, step, entry, self._settings)
+
+    def _went_to_a_thinking_server(self, action: int, entry: Result) -> bool:
+        if linked := thinking_calls.linked_session(self._db, self._session, action, entry.output):
+            log_progress.take_undecided(self._db, self._session.id, action)
+            link = conversation_links.Link(linked, self._session.conversation or "", entry.agent, True)
+            conversation_links.put(self._db, link)
+            self._record(CallEnded(action, "done", link=linked))
+            return True
+        return self._settle_as_thought(action, entry)
+
+    def _settle_as_thought(self, action: int, entry: Keyed) -> bool:
+        line = branch_of(entry.agent)
+        thought = thinking_calls.settle_as_thought(self._repository, self._session, action, line, entry.agent, entry.at)
+        if thought:
+            self._coach(thought)
+        return thought is not None
+
+    def _mark(self, entry: Keyed, kind: MarkerKind, first: int | None = None) -> None:
+        notice = Notice(on=self._tip(entry), text=_MARKERS[kind], marker=kind, first=first)
+        self._repository.add(self._session, notice, entry.at)
+        if kind == "compaction":
+            lessons.set_forgotten(self._db, self._session.id, entry.agent, notice.at)
+
+    def _rewind(self, entry: Rewind) -> None:
+        if entry.agent or not self._is_new("rewind", entry):
+            return
+        story = self._session.story
+        if entry.first is not None:
+            keys = [
+                ("prompt", entry.first),
+                ("native", f"{entry.first}/0"),
+                ("said", entry.first),
+                ("native", entry.first),
+            ]
+            first = next((seen.item for kind, key in keys for seen in self._versions(kind, mend(key)[:300])), None)
+        elif entry.is_cut_out:
+            prompts = (turn.prompt for turn in story.turns if turn.prompt and not turn.is_rewound)
+            later = (each for each in prompts if each.id > (self.position or 0) and each.at <= (entry.at or 0))
+            first = next((each.id for each in later), None)
+        else:
+            passed = story.turns[: story.turns.index(story.turn_of(self._tip(entry) or 0)) + 1]
+            standing = [turn.prompt.id for turn in passed if turn.prompt and not turn.is_rewound]
+            first = next(iter(standing[-entry.turns :]), None) if entry.turns > 0 else None
+        before = self._session.thoughts.get(first or 0)
+        self._mark(entry, "rewind", first)
+        self.position = before.parent if before else self.position
+
+    def _usage(self, entry: Usage, thought: int | None) -> None:
+        """Count what is new in the figures, on the last row at or under that thought."""
+        given = (entry.input, entry.output, entry.cached, entry.cache_writes, entry.hour_cache_writes)
+        tokens = Tokens._make(min(max(each, 0), 10**9) for each in given)
+        # Store 2 knew only the first three figures, and its versions must still match.
+        seen, version = self._versions("usage", entry.key), f"{tokens.input},{tokens.output},{tokens.cached}"
+        if any(each.digest == version for each in seen):
+            return
+        self._remember("usage", entry.key, Seen(version, 0, len(seen), json.dumps(tokens)))
+        more = tokens.minus(Tokens(*json.loads(seen[-1].figures))) if seen else tokens
+        call = self._session.last_call_on(thought) if thought else None
+        spender = (None, call.id, entry.model) if call else (thought, None, entry.model)
+        self._tokens[spender] = more.plus(self._tokens.get(spender))
+
+
+def _end_of(action: int, result: Result, step: Step | None) -> CallEnded:
+    ended = CallEnded(action, "done", is_backgrounded=result.is_backgrounded)
+    is_dialog = step is not None and step.kind == "plan"
+    if result.refusal is not None and not is_dialog:
+        ended.refusal = safe(result.refusal, 2000)
+        ended.state, ended.result = "refused", shorten(ended.refusal, 300)
+    elif result.refusal is None and (result.failed or result.exit_code):
+        ended.output = fitting.output_text(result.output)
+        ended.state, ended.result = "failed", shorten(headline(ended.output) or ended.output, 300)
+    elif step and step.is_known_check:
+        ended.output = fitting.output_text(result.output)
+    seconds = result.seconds
+    if seconds is None and step and result.at and result.at > step.call.at:
+        seconds = result.at - step.call.at
+    ended.seconds = round(seconds, 3) if seconds is not None and 0 <= seconds < 1e9 else None
+    ended.exit_code = result.exit_code if abs(result.exit_code or 0) < 2**40 else None
+    ended.diffs, ended.files = fitting.diffs_and_files(result.edits)
+    return ended
+
+
+def _name(given: str | None) -> str | None:
+    """Return a record's or a model's name as it can be stored."""
+    return mend(given[:_NAME_CHARS]) if given else None
+
+
+def _first_text(call: Call) -> str:
+    """Return the subject of a call whose tool the reader does not know."""
+    return shorten(safe(first_text(call.arguments), 1000), 200) if call.kind == "other" else ""
+
+
+def branch_of(agent: str | None) -> str | None:
+    return f"subagent {agent}" if agent and agent != "subagent" else agent
