@@ -124,9 +124,9 @@ def hook(stores):
         subprocess.run(words, env=environment(HOME=str(user), PATH=""), capture_output=True, check=True)
     source = "" if OUTSIDE.exists() else ", made-up commands and short logs"
 
-    def figure(title, client, words_at=None):
+    def figure(title, client):
         calls = UsualCalls(client, user, project, _past(client))
-        times = _measured(installed, calls, words_at or (lambda name: _words(client, home, user, name)), user)
+        times = _measured(installed, calls, lambda name: _words(client, home, user, name), user)
         before, after, floor = (times[each] / times["bare"] for each in ("before", "after", "floor"))
         detail = f"before a call {before:.2f}x, after {after:.2f}x; bare Python {ms(times['bare'])}"
         detail += f", with `json` and `sqlite3` {floor:.2f}x{source}"
@@ -137,4 +137,3 @@ def hook(stores):
     set_rules(home, project, [ON_THOUGHT])
     for client in _LOGS:
         yield figure(client_named(client).title, client)
-    yield figure("as the first release installed it", "claude", lambda _: ["hook", "--home", str(home)])

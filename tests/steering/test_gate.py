@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -44,13 +43,6 @@ def test_a_veto_told_after_one_call_stops_its_sibling(claude, person, session):
     person.veto(session, 1, "They are history.")
     assert "They are history." in claude.send("PostToolUse", tool_name="Read").told
     assert claude.shell("rm -r migrations").refusal
-
-
-def test_a_hook_of_the_first_release_refuses_only_calls_that_had_begun(claude, person, session):
-    person.veto(session, 1, "They are history.")
-    began = time.time()
-    assert claude.shell("rm a", patience=None).refusal and claude.shell("rm b", patience=None, began=began).refusal
-    assert claude.shell("ls", patience=None).ran
 
 
 def test_a_veto_in_a_reply_stops_the_call_issued_with_it(agents, claude, person, repository):

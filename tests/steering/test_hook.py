@@ -15,7 +15,8 @@ def event(name="PreToolUse", **more):
 
 def context(home, name="PreToolUse", **more):
     """What the hook tells the model."""
-    result = run(home, "hook", input=event(name, **more))
+    client = "gemini" if name in ("BeforeTool", "AfterTool") else "claude"
+    result = run(home, "hook", "--client", client, input=event(name, **more))
     assert (result.returncode, result.stderr) == (0, "")
     if not result.stdout:
         return ""
@@ -84,7 +85,8 @@ def test_codex_gets_a_note_on_its_conversation_when_it_calls_us(agents, person, 
 
 def test_a_pause_holds_the_call_until_resume(home, repository, person, session):
     person.pause(session)
-    with spawned(command(home, "hook"), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as hook:
+    words = command(home, "hook", "--client", "claude")
+    with spawned(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as hook:
         hook.stdin.write(event())
         hook.stdin.close()
         wait_for(lambda: holds.waits(repository.db))
@@ -103,3 +105,15 @@ def test_the_flags_count_after_a_home_given_with_an_equals_sign(home, person, se
     words = [sys.executable, "-m", "think_tui", f"--home={home}", "hook", "--client=claude", "--event=PostToolUse"]
     said = subprocess.check_output(words, input=event(hook_event_name=None), text=True, env=environment())
     assert "Check the locale." in said
+
+
+@pytest.mark.parametrize("flags", [(), ("--client", "unheard-of"), ("--client", "records"), ("--client",)], ids=str)
+def test_a_hook_that_names_no_client_holds_nothing_and_asks_once_for_setup(home, repository, person, session, flags):
+    person.pause(session)
+    person.note(session, 1, "Check the locale.")
+    first, again, other = (run(home, "hook", *flags, input=event(session_id=each)) for each in ("c1", "c1", "c2"))
+    assert [each.returncode for each in (first, again, other)] == [0, 0, 0]
+    assert json.loads(first.stdout) == {"systemMessage": first.stderr.strip()}
+    assert "think-tui setup CLIENT --hooks" in first.stderr
+    assert (again.stdout, again.stderr, other.stdout) == ("", "", first.stdout)
+    assert note_queue.counts(repository.db) == {session: 1}

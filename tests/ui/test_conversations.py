@@ -229,7 +229,7 @@ async def test_a_held_call_says_so_on_its_row(home, follow):
     event = json.dumps({"hook_event_name": "PreToolUse", "session_id": "c1", "tool_name": "Bash"})
     async with watching(home) as screen:
         await screen.press("p")
-        hook = asyncio.create_task(asyncio.to_thread(run, home, "hook", input=event))
+        hook = asyncio.create_task(asyncio.to_thread(run, home, "hook", "--client", "claude", input=event))
         await until(lambda: "‖ rm -r migrations" in screen.text)
         assert "held" in cursor(screen)
         await screen.press("p")

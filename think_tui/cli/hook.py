@@ -10,9 +10,9 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from think_tui import collector
-from think_tui.clients.hooks import read_input
-from think_tui.clients.registry import client_named, client_of_unflagged_hook
-from think_tui.config.home import find_home, home_named
+from think_tui.clients.hooks import read_input, text_at
+from think_tui.clients.registry import client_named, client_names
+from think_tui.config.home import Folder, find_home, home_named
 from think_tui.errors import ThinkError
 
 if TYPE_CHECKING:
@@ -24,6 +24,11 @@ if TYPE_CHECKING:
 # More than a usual run makes.
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _ENDING_SIGNALS = {"SIGINT", "SIGTERM", "SIGHUP"}
+_NO_CLIENT = (
+    "This think-tui hook names no client that think-tui knows, so it holds no call and delivers no note. "
+    "Run `think-tui setup CLIENT --hooks`."
+)
+_MOST_WARNED = 50
 
 
 def run_hook(words: list[str]) -> int:
@@ -37,16 +42,17 @@ def run_hook(words: list[str]) -> int:
         sent["hook_event_name"] = given["--event"]
     client = None
     try:
-        client = client_named(given["--client"]) if "--client" in given else client_of_unflagged_hook(sent)
-        if client is None:
+        if given.get("--client") not in client_names():
+            _ask_for_setup(home, text_at(sent, "session_id") or "", output)
             return 0
+        client = client_named(given["--client"])
         for name in _ENDING_SIGNALS & vars(signal).keys():
             signal.signal(getattr(signal, name), _give_up)
-        from think_tui.steering.hook import Line, handle
+        from think_tui.steering.hook import DEFAULT_PATIENCE, Line, handle
 
         # A hold may last a day.
         collector.resume(_OBJECTS_BETWEEN_COLLECTIONS)
-        patience = float(given["--patience"]) if "--patience" in given else None
+        patience = float(given.get("--patience", DEFAULT_PATIENCE))
         line = Line(output.say, began, patience, _has_client_gone)
         if "--confirm" in flags:
             from think_tui.cli.hook_pipe import Confirming
@@ -70,6 +76,21 @@ def run_hook(words: list[str]) -> int:
     return 0
 
 
+def _ask_for_setup(home: Folder, conversation: str, output: "_Output") -> None:
+    """Tell the person to set the hooks up again, once in each conversation."""
+    file = find_home(home) / "hook-warnings"
+    warned: list[str] = []
+    with suppress(OSError, ValueError):
+        warned = file.read_text("ascii").splitlines()
+    line = json.dumps(conversation[:200])
+    if line in warned:
+        return
+    output.say(json.dumps({"systemMessage": _NO_CLIENT}))
+    os.write(2, f"{_NO_CLIENT}\n".encode())
+    with suppress(OSError):
+        file.write_text("\n".join([*warned[-_MOST_WARNED:], line]), "ascii")
+
+
 def _give_up(number: int, frame: object) -> None:
     """Turn a signal into a fault. A hook that simply died would let its held call run."""
     for name in _ENDING_SIGNALS & vars(signal).keys():
@@ -83,9 +104,7 @@ def _wake(home: "Path", hooks: "HookDialect | None", sent: Any, line: "Line", fl
     from think_tui.steering.waking import WAKING_WORDS, has_a_note, wait_for_a_note
 
     waits = "--wake" in flags
-    if not (
-        wait_for_a_note(home, event, process, line.patience or 0, line.is_cut) if waits else has_a_note(home, event)
-    ):
+    if not (wait_for_a_note(home, event, process, line.patience, line.is_cut) if waits else has_a_note(home, event)):
         return 0
     if "--confirm" in flags:
         line.emit(json.dumps(hooks.keep_going(event, WAKING_WORDS)))

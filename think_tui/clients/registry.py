@@ -1,10 +1,9 @@
 """Finding the clients: each folder here is one, and is imported only when it is asked for."""
 
 import os
-from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from think_tui.clients.client import Client
 
@@ -31,14 +30,6 @@ def known_clients() -> dict[str, Client]:
 
 def client_logged_as(log_name: str) -> Client | None:
     return next((each for each in known_clients().values() if each.log_name == log_name), None)
-
-
-def client_of_unflagged_hook(sent: Mapping[str, Any]) -> Client | None:
-    """The first release installed its hook with no `--client`, and only for these two."""
-    for name in ("claude", "gemini"):
-        if (hooks := (client := client_named(name)).hooks) and str(sent.get("hook_event_name")) in hooks.moments:
-            return client
-    return None
 
 
 def log_readers() -> "list[LogReader]":

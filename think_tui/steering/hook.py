@@ -15,19 +15,23 @@ from think_tui.steering.listener import listener_of
 from think_tui.steering.occasion import LOCKED_OUT_SECONDS, Occasion
 from think_tui.steering.tracking import set_state, track
 from think_tui.store import agents, conversation_links, pending, unheard_vetoes
-from think_tui.store.database import Database, store_file
+from think_tui.store.database import Database
 
-# The first release installed its hook with a timeout of 600 s.
-HOLD_SECONDS = 570.0
+# Just under the 600 s after which Claude Code and Codex end a hook that has no timeout of its own.
+DEFAULT_PATIENCE = 570.0
 _LOCK_SECONDS = 0.25
 
 
 class Line(NamedTuple):
-    """Our line to the client. `patience` is None for a hook that the first release installed."""
+    """The hook's connection to the client that ran it.
+
+    `began` is when the client started the hook, and `patience` is for how many seconds a call may be held.
+    `is_cut` says whether the client has stopped waiting for an answer.
+    """
 
     emit: Callable[[str], None]
     began: float
-    patience: float | None = None
+    patience: float = DEFAULT_PATIENCE
     is_cut: Callable[[], bool] = lambda: False
 
 
@@ -38,7 +42,7 @@ def handle(home: Folder, client: Client, sent: dict[str, Any], line: Line) -> No
     """
     if not ((hooks := client.hooks) and (event := hooks.read(sent))):
         return None
-    if not os.path.exists(home if line.patience else store_file(home)):
+    if not os.path.exists(home):
         return None
     name = client.stored_name
     conversation_links.mark_as_hooked(home, name)
@@ -49,7 +53,7 @@ def handle(home: Folder, client: Client, sent: dict[str, Any], line: Line) -> No
         except StoreBusy:
             from think_tui.steering.faults import may_be_stopped
 
-            is_worth_waiting = time.time() - line.began < min(LOCKED_OUT_SECONDS, line.patience or HOLD_SECONDS)
+            is_worth_waiting = time.time() - line.began < min(LOCKED_OUT_SECONDS, line.patience)
             if not (is_worth_waiting and may_be_stopped(home, hooks, event)) or line.is_cut():
                 raise
             time.sleep(_LOCK_SECONDS)
@@ -65,7 +69,7 @@ def _place_veto(db: Database, hooks: HookDialect, event: HookEvent, session: str
 
 def _visit(db: Database, client: str, hooks: HookDialect, event: HookEvent, line: Line) -> None:
     if event.moment != "last_look":
-        known = track(db, client, hooks, event, line.patience is not None and "calls_done" in hooks.moments.values())
+        known = track(db, client, hooks, event)
     elif seen := agents.find(db, event.conversation):
         known = seen
     else:
@@ -87,7 +91,5 @@ def _visit(db: Database, client: str, hooks: HookDialect, event: HookEvent, line
     if occasion.hit or briefing is not None or pending.is_anything_pending(db, listener.sessions, line.began):
         from think_tui.steering.hook_exchange import HookExchange
 
-        # The first release also held an agent after a call, and its hooks have no other moment.
-        holds_after = line.patience is None and event.moment == "after_call"
-        patience = (line.patience or HOLD_SECONDS) - (time.time() - line.began)
-        HookExchange(occasion, briefing, patience, holds_after, line.emit, line.is_cut).run()
+        patience = line.patience - (time.time() - line.began)
+        HookExchange(occasion, briefing, patience, line.emit, line.is_cut).run()

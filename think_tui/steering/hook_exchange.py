@@ -35,7 +35,6 @@ class HookExchange:
         occasion: Occasion,
         briefing: str | None,
         patience: float,
-        holds_after: bool,
         emit: Callable[[str], None],
         is_cut: Callable[[], bool],
     ) -> None:
@@ -44,7 +43,6 @@ class HookExchange:
         self._listener = occasion.listener
         self._briefing = briefing
         self._emit, self._is_cut = emit, is_cut
-        self._holds_after = holds_after
         self._is_call = self._event.is_before_a_call
         self._is_last_look = self._event.moment == "last_look"
         self._locked_out_since: float | None = None
@@ -136,7 +134,7 @@ class HookExchange:
     def _passage(self) -> Passage:
         listener = self._listener
         # A note answers a review.
-        is_gated = self._is_call or self._holds_after or bool(self._reviewed and not self._notes())
+        is_gated = self._is_call or bool(self._reviewed and not self._notes())
         # At a last look the call has been let go, so only a veto can still stop it.
         is_gated = is_gated and not self._is_last_look
         return Passage(
@@ -145,7 +143,7 @@ class HookExchange:
             agent=listener.agent,
             is_vetoed=self._is_call and bool(self._queued_veto() or self._unheard_veto()),
             hit=self._occasion.hit,
-            describe=None if self._holds_after else lambda: self._description,
+            describe=lambda: self._description,
         )
 
     def _notes(self) -> list[QueuedNote]:
@@ -214,7 +212,7 @@ class HookExchange:
             self._say(self._hooks.refuse(event, wording.refusal(refusal.cause, reason, lines)))
         elif event.moment == "turn_end":
             self._keep_going(lines)
-        elif lines := lines + [wording.STILL_PAUSED] * isinstance(decision, Refuse):
+        elif lines:
             self._say(self._hooks.tell(event, "\n".join(lines)))
 
     def _keep_going(self, lines: list[str]) -> None:

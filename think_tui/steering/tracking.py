@@ -17,14 +17,14 @@ _FRESH_SECONDS = 1
 _SESSION_IN_REPLY = r"""session\\*['"]: ?\\*['"](\w{6})\\*['"]"""
 
 
-def track(db: Database, client: str, hooks: HookDialect, event: HookEvent, ends_batches: bool) -> Agent:
+def track(db: Database, client: str, hooks: HookDialect, event: HookEvent) -> Agent:
     """The agent as it stood before this event. A locked store costs us the news, and the agent no time."""
     known = agents.find(db, event.conversation)
+    ends_batches = "calls_done" in hooks.moments.values()
     if known and (known.ends_batches or not ends_batches) and _is_no_news(db, known, event):
         return known
     with suppress(StoreBusy), db.transaction():
         before = agents.find(db, event.conversation) or _meet(db, client, event)
-        ends_batches = ends_batches or bool(before.ends_batches) or event.moment == "calls_done"
         after = _after(before, event)._replace(ends_batches=ends_batches)
         if hooks.asks_beside_calls and _leaves_request_open(before, event):
             after = after._replace(state=before.state, doing=before.doing, since=before.since)
