@@ -48,7 +48,7 @@ class UsualCalls:
 
     def shell(self, command):
         """Logs it, and gives its events before and after."""
-        return self._call(self._hooks.shell_tools[0], {"command": command})
+        return self._call(self._first_tool("command")[0], {"command": command})
 
     def edit(self, name):
         path = os.path.join(self._project, name)
@@ -57,8 +57,11 @@ class UsualCalls:
             return self._call("apply_patch", {"command": patch})
         if self.client == "copilot":
             return self._call("edit", {"path": path, "old_str": "one", "new_str": "two"})
-        tool, key = next(iter(self._hooks.edit_tools.items()))
-        return self._call(tool, {key: path, "old_string": "one", "new_string": "two"})
+        tool, spec = self._first_tool("edit")
+        return self._call(tool, {spec.subject[0]: path, "old_string": "one", "new_string": "two"})
+
+    def _first_tool(self, kind):
+        return next((tool, spec) for tool, spec in self._hooks.tools.specs.items() if spec.kind == kind)
 
     def _call(self, tool, arguments):
         key = f"call-{next(self._numbers)}"
@@ -81,7 +84,7 @@ def _records(client, key, tool, arguments):
             )
             return [{"type": "response_item", "payload": each} for each in items]
         case "gemini":
-            calls = [{"id": key, "name": tool, "args": arguments}]
+            calls = [{"id": key, "name": tool, "args": arguments, "status": "scheduled"}]
             return [{"id": key, "type": "gemini", "thoughts": [{"description": _REASONING}], "toolCalls": calls}]
         case "copilot":
             requests = [{"toolCallId": key, "name": tool, "arguments": arguments}]

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
+from think_tui.clients.tools import ToolTable
 from think_tui.errors import ThinkError
 
 if TYPE_CHECKING:
@@ -80,12 +81,8 @@ class HookDialect:
     moments: ClassVar[Mapping[str, Moment]]
     # The events at which the model is shown what `tell` says.
     telling: ClassVar[tuple[str, ...]]
+    tools: ToolTable
     our_tools = "mcp__think__"
-    shell_tools: ClassVar[tuple[str, ...]] = ("Bash",)
-    directory_argument = "workdir"
-    # The tools that put a question or a plan to the user; and those that edit, with the argument that names the file.
-    dialog_tools: ClassVar[tuple[str, ...]] = ()
-    edit_tools: ClassVar[Mapping[str, str]] = {}
     timeout_units_in_a_second = 1
     # What it shows the model of one `tell`, in bytes.
     most_told = 9000
@@ -106,6 +103,10 @@ class HookDialect:
     @property
     def settings(self) -> "Path":
         return self._find_settings()
+
+    @property
+    def dialog_tools(self) -> list[str]:
+        return [tool for tool, spec in self.tools.specs.items() if spec.is_dialog]
 
     def own_file(self, command: Sequence[str], patience: int, timeout: int) -> str | None:
         """The whole text of `settings`, where that file is ours alone. The limits are in seconds.
@@ -171,15 +172,25 @@ class HookDialect:
         )
 
     def call(self, tool: str, arguments: Mapping[str, Any], call_id: str | None) -> ClientCall:
-        command = text_at(arguments, "command") if tool in self.shell_tools else None
-        path = text_at(arguments, self.edit_tools[tool]) if tool in self.edit_tools else None
-        is_ours, asks_user = tool.startswith(self.our_tools), tool in self.dialog_tools
-        directory = text_at(arguments, self.directory_argument) if command else None
-        return ClientCall(tool, arguments, call_id, command, [path] if path else (), is_ours, asks_user, directory)
+        use = self.tools.describe(tool, arguments)
+        return ClientCall(
+            tool,
+            arguments,
+            call_id,
+            command=use.command and storable(use.command),
+            edits=[storable(path) for path in use.paths],
+            is_ours=self.is_our_tool(tool),
+            asks_user=use.is_dialog,
+            directory=use.directory and storable(use.directory),
+        )
+
+    def is_our_tool(self, tool: str) -> bool:
+        return tool.startswith(self.our_tools)
 
     def diff(self, call: ClientCall) -> str:
         """What an edit would change: for each file a `+++ PATH` line, then its hunks."""
-        return ""
+        edits = self.tools.edits(call.tool, call.arguments, call.edits) if call.edits else ()
+        return storable("\n".join(f"+++ {path}\n{hunks}".removesuffix("\n") for path, hunks in edits))
 
     def lead_up(self, event: HookEvent) -> LeadUp:
         """It reads the end of the log, and may wait a moment for the client to write it."""
@@ -238,13 +249,12 @@ def _outer_levels(source: str) -> str:
     return "".join(kept)
 
 
-def as_diff(edits: Iterable[tuple[str, str]]) -> str:
-    """From each file's path and hunks."""
-    whole = "\n".join(f"+++ {path}\n{hunks}".removesuffix("\n") for path, hunks in edits)
-    return whole.encode(errors="replace").decode()
-
-
 def text_at(values: Mapping[str, Any], key: str) -> str | None:
-    """Any lone surrogate is replaced, as SQLite would refuse it."""
+    """The string under that key, made storable. None if it is missing, empty or of another type."""
     value = values.get(key)
-    return value.encode(errors="replace").decode() if value and isinstance(value, str) else None
+    return storable(value) if value and isinstance(value, str) else None
+
+
+def storable(text: str) -> str:
+    """The text with any lone surrogate replaced, as SQLite would refuse it."""
+    return text.encode(errors="replace").decode()

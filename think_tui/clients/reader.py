@@ -5,7 +5,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from think_tui.clients.entries import Entry
+from think_tui.clients.entries import Call, Entry
+from think_tui.clients.tools import ToolTable
 from think_tui.text.json import Json
 
 
@@ -64,6 +65,22 @@ class LogReader(ABC):
 
     def may_hold_logs(self, folder: Path) -> bool:
         return True
+
+
+def call_entry(tools: ToolTable, tool: str, arguments: Json, key: str, at: float | None) -> Call:
+    """The entry for a call, as the client's tool table describes it. Its `call_id` is `key`."""
+    use = tools.describe(tool, arguments)
+    return Call(
+        key=key,
+        at=at,
+        tool=tool,
+        call_id=key,
+        kind=use.kind,
+        subject=use.subject,
+        edits=tools.edits(tool, arguments, use.paths) if use.paths else (),
+        arguments=arguments,
+        is_dialog=use.is_dialog,
+    )
 
 
 # Runs one SELECT with its parameters, and gives the rows one by one.

@@ -17,7 +17,7 @@ from think_tui.steering.tracking import set_state, track
 from think_tui.store import agents, conversation_links, pending, unheard_vetoes
 from think_tui.store.database import Database
 
-# Just under the 600 s after which Claude Code and Codex end a hook that has no timeout of its own.
+# Just under the 600 s after which clients commonly end a hook that has no timeout of its own.
 DEFAULT_PATIENCE = 570.0
 _LOCK_SECONDS = 0.25
 

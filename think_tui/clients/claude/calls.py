@@ -5,43 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from think_tui.clients.claude import plans
+from think_tui.clients.claude.tools import TOOLS, runs_in_background
 from think_tui.clients.diffs import creation, replacement
 from think_tui.clients.edit import Edit
-from think_tui.clients.entries import Call, Entry, Result
+from think_tui.clients.entries import Entry, Result
 from think_tui.clients.framing import inside, without_blocks
+from think_tui.clients.reader import call_entry
 from think_tui.clients.recall import forget, remember
 from think_tui.clients.records import as_arguments, moment, nested, objects, string, text_of, whole_number
-from think_tui.session.activity import CallKind
 from think_tui.text.json import Json
 
-# Each tool's kind, and the argument that its row shows.
-_TOOLS: dict[str, tuple[CallKind, str]] = {
-    "Bash": ("command", "command"),
-    "PowerShell": ("command", "command"),
-    "Read": ("read", "file_path"),
-    "NotebookRead": ("read", "notebook_path"),
-    "WebFetch": ("read", "url"),
-    "LS": ("search", "path"),
-    "Grep": ("search", "pattern"),
-    "Glob": ("search", "pattern"),
-    "WebSearch": ("search", "query"),
-    "ToolSearch": ("search", "query"),
-    "Edit": ("edit", "file_path"),
-    "MultiEdit": ("edit", "file_path"),
-    "Write": ("edit", "file_path"),
-    "NotebookEdit": ("edit", "notebook_path"),
-    "TodoWrite": ("plan", ""),
-    "TaskCreate": ("plan", "subject"),
-    "TaskUpdate": ("plan", "subject"),
-    "TaskList": ("plan", ""),
-    "TaskGet": ("plan", ""),
-    "EnterPlanMode": ("plan", ""),
-    "ExitPlanMode": ("plan", "plan"),
-    "Task": ("agent", "description"),
-    "Agent": ("agent", "description"),
-    "Skill": ("other", "skill"),
-}
-_DIALOGS = ("EnterPlanMode", "ExitPlanMode", "AskUserQuestion")
 _REMINDER = re.compile("system-reminder")
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})(?:\n|$)")
 _REFUSAL = re.compile(
@@ -57,24 +30,11 @@ _CUT_SHORT = re.compile(
 
 def asked(block: Json, key: str, at: float | None, agent: str | None, memory: Json) -> Iterator[Entry]:
     tool, arguments = text_of(block.get("name")), as_arguments(block.get("input"))
-    kind, shown = _TOOLS.get(tool, ("other", ""))
-    subject = text_of(arguments.get(shown))
-    if tool == "AskUserQuestion":
-        subject = text_of([each.get("question") for each in objects(arguments.get("questions"))])
-    if kind == "command":
-        remember(memory, "commands", key, "background" if arguments.get("run_in_background") is True else "foreground")
-    yield Call(
-        key=key,
-        at=at,
-        agent=agent,
-        tool=tool,
-        call_id=key,
-        kind=kind,
-        subject=subject,
-        edits=[Edit(subject, meant(arguments))] if kind == "edit" and subject else (),
-        arguments=arguments,
-        is_dialog=tool in _DIALOGS,
-    )
+    call = call_entry(TOOLS, tool, arguments, key, at)
+    call.agent = agent
+    if call.kind == "command":
+        remember(memory, "commands", key, "background" if runs_in_background(tool, arguments) else "foreground")
+    yield call
     plans.asked(tool, arguments, key, memory)
 
 
@@ -128,16 +88,6 @@ def _seconds(details: Any) -> float | None:
         if isinstance(value := nested(details, name), int | float) and 0 <= value < 1e12:
             return value / per_second
     return None
-
-
-def meant(arguments: Json) -> str:
-    if arguments.get("edit_mode") == "delete":
-        return ""
-    if whole := string(arguments.get("content")) or string(arguments.get("new_source")):
-        return replacement("", whole)
-    changes = objects(arguments.get("edits")) or [arguments]
-    hunks = (replacement(text_of(each.get("old_string")), text_of(each.get("new_string"))) for each in changes)
-    return "\n".join(filter(None, hunks))
 
 
 def _made(details: Any) -> list[Edit]:

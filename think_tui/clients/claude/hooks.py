@@ -4,11 +4,13 @@ import os
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from think_tui.clients.hooks import ClientCall, HookDialect, HookEvent, LeadUp, Moment, as_diff, text_at
+from think_tui.clients.claude.tools import TOOLS
+from think_tui.clients.hooks import HookDialect, HookEvent, LeadUp, Moment, text_at
 from think_tui.clients.records import as_arguments, objects
 
 
 class ClaudeHooks(HookDialect):
+    tools = TOOLS
     moments: ClassVar[Mapping[str, Moment]] = {
         "PreToolUse": "before_call",
         "PostToolUse": "after_call",
@@ -31,14 +33,6 @@ class ClaudeHooks(HookDialect):
         "SubagentStart",
         "UserPromptSubmit",
     )
-    shell_tools = ("Bash", "PowerShell", "Monitor")
-    dialog_tools = ("AskUserQuestion", "ExitPlanMode")
-    edit_tools: ClassVar[Mapping[str, str]] = {
-        "Edit": "file_path",
-        "MultiEdit": "file_path",
-        "Write": "file_path",
-        "NotebookEdit": "notebook_path",
-    }
     most_continuations = 8
     asks_beside_calls = True
     waking_hooks: ClassVar[Mapping[str, Mapping[str, Any]]] = {"Stop": {"asyncRewake": True}}
@@ -61,11 +55,6 @@ class ClaudeHooks(HookDialect):
 
     def first_directory(self) -> str | None:
         return os.environ.get("CLAUDE_PROJECT_DIR")
-
-    def diff(self, call: ClientCall) -> str:
-        from think_tui.clients.claude.calls import meant
-
-        return as_diff((path, meant(dict(call.arguments))) for path in call.edits)
 
     def lead_up(self, event: HookEvent) -> LeadUp:
         from think_tui.clients.claude.lead_up import find

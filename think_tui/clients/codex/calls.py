@@ -1,22 +1,36 @@
 """Joining a call to its result, through scripts, polls and the events that say what really ran."""
 
 import re
-from typing import Any
+from typing import Any, Literal
 
 from think_tui.clients import patches
-from think_tui.clients.codex import outputs, tools
+from think_tui.clients.codex import outputs
 from think_tui.clients.codex.names import name_of
 from think_tui.clients.codex.outputs import Outcome
 from think_tui.clients.codex.script import MOST_CALLS, Inner, calls_in
+from think_tui.clients.codex.tools import CodexTools
 from think_tui.clients.codex.waiting import Waiting, ends_of
-from think_tui.clients.entries import Call, Entry
-from think_tui.clients.records import command_line, digest, nested, parsed, string, text_of, whole_number
+from think_tui.clients.entries import Call, Entry, Plan
+from think_tui.clients.reader import call_entry
+from think_tui.clients.records import (
+    as_arguments,
+    command_line,
+    digest,
+    nested,
+    objects,
+    parsed,
+    string,
+    text_of,
+    whole_number,
+)
+from think_tui.session.activity import PlanItem
 from think_tui.session.facts import DID_NOT_RUN
 from think_tui.text.json import Json
 
 _MOST_SCRIPTS = 16
 _MOST_POLLS = 32
 _LONGEST_KEPT = 2000
+_STATES: dict[str, Literal["active", "done"]] = {"in_progress": "active", "completed": "done"}
 
 
 class Calls:
@@ -31,7 +45,7 @@ class Calls:
         self._scripts: list[Json] = memory.setdefault("scripts", [])
         self._polls: list[list[str]] = memory.setdefault("polls", [])
         self._has_events = bool(memory.get("has_events"))
-        self._directory: str = memory.get("directory", "")
+        self._tools = CodexTools(memory.get("directory", ""))
         self._at = at
         self._entries = self._waiting.entries
 
@@ -49,7 +63,7 @@ class Calls:
         call = self._describe(tool, given, call_id)
         waiting = self._waiting.add(id=call_id)
         self._waiting.begin(call, waiting)
-        self._entries += tools.plan_in(call)
+        self._entries += _plan_in(call)
         if tool in ("web_search_call", "image_generation_call"):
             self._waiting.end(waiting, Outcome(failed=item.get("status") == "failed"))
         return self._entries
@@ -109,7 +123,7 @@ class Calls:
         return self._entries
 
     def _describe(self, tool: str, given: Any, call_id: str) -> Call:
-        return tools.describe(tool, given, call_id, self._at, self._directory)
+        return call_entry(self._tools, tool, as_arguments(given), call_id, self._at)
 
     def _script(self, field: str, value: str) -> Json | None:
         return next((each for each in reversed(self._scripts) if each.get(field) == value), None)
@@ -119,7 +133,7 @@ class Calls:
         call.key = f"{script['id']}/{script['rows']}" if script["rows"] else script["id"]
         script["rows"] += 1
         self._waiting.begin(call, waiting)
-        self._entries += tools.plan_in(call)
+        self._entries += _plan_in(call)
 
     def _start_script(self, call_id: str, source: str) -> None:
         script: Json = {"id": call_id, "rows": 0, "steps": [], "printed": []}
@@ -257,6 +271,15 @@ class Calls:
         for step in steps[1:]:
             if not (self._has_events and "row" in step and step.get("sort") == "command"):
                 self._waiting.end(step, Outcome(unrun, failed=True))
+
+
+def _plan_in(call: Call) -> list[Plan]:
+    steps = call.arguments.get("plan")
+    if call.kind != "plan" or not isinstance(steps, list):
+        return []
+    named = [step for step in objects(steps) if string(step.get("step"))]
+    items = [PlanItem(step["step"], _STATES.get(str(step.get("status")), "pending")) for step in named]
+    return [Plan(key=call.key, at=call.at, items=items)]
 
 
 def _marks(call: Call) -> tuple[str, str]:

@@ -1,12 +1,14 @@
 """Codex's hooks. In code mode they run around each call that a script makes, and not around the script."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from think_tui.clients.hooks import ClientCall, HookDialect, HookEvent, LeadUp, Moment, as_diff, text_at
+from think_tui.clients.codex.tools import TOOLS
+from think_tui.clients.hooks import ClientCall, HookDialect, HookEvent, LeadUp, Moment, text_at
 
 
 class CodexHooks(HookDialect):
+    tools = TOOLS
     moments: ClassVar[Mapping[str, Moment]] = {
         "PreToolUse": "before_call",
         "PostToolUse": "after_call",
@@ -19,7 +21,6 @@ class CodexHooks(HookDialect):
         "SessionEnd": "end",
     }
     telling = ("PreToolUse", "PostToolUse", "SessionStart", "SubagentStart", "UserPromptSubmit")
-    dialog_tools = ("request_user_input",)
     shows_our_replies = False
     asks_beside_calls = True
 
@@ -29,13 +30,6 @@ class CodexHooks(HookDialect):
             # A patch sent through the shell comes before us twice, and only the second has an end.
             return None if event.moment == "before_call" else event._replace(call=event.call._replace(id=outer))
         return event
-
-    def call(self, tool: str, arguments: Mapping[str, Any], call_id: str | None) -> ClientCall:
-        call = super().call(tool, arguments, call_id)
-        return call._replace(edits=tuple(dict.fromkeys(path for path, _ in _edits(call))))
-
-    def diff(self, call: ClientCall) -> str:
-        return as_diff(_edits(call))
 
     def lead_up(self, event: HookEvent) -> LeadUp:
         from think_tui.clients.codex.lead_up import find
@@ -60,16 +54,3 @@ class CodexHooks(HookDialect):
 
 def _is_from_script(call: ClientCall) -> bool:
     return (call.id or "").startswith("exec-")
-
-
-def _edits(call: ClientCall) -> Sequence[tuple[str, str]]:
-    text = text_at(call.arguments, "command") or ""
-    if call.tool not in ("apply_patch", "Bash") or "*** Begin Patch" not in text:
-        return ()
-    if call.command:
-        from think_tui.clients.codex.tools import describe
-
-        return describe("exec_command", {"cmd": text}, "", None, "").edits
-    from think_tui.clients.patches import in_patch
-
-    return in_patch(text, "")

@@ -4,40 +4,21 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from think_tui.clients.copilot import edits, plans
+from think_tui.clients.copilot import plans
+from think_tui.clients.copilot.tools import POLLS, STOPS, TOOLS
+from think_tui.clients.edit import Edit
 from think_tui.clients.entries import Call, Entry, Plan, Result
+from think_tui.clients.reader import call_entry
 from think_tui.clients.recall import forget, remember
-from think_tui.clients.records import as_arguments, digest, nested, string, text_of, whole_number
-from think_tui.session.activity import CallKind
+from think_tui.clients.records import as_arguments, digest, nested, objects, string, text_of, whole_number
 from think_tui.text.json import Json
 
-# Each tool's kind, and the argument that its row shows.
-_TOOLS: dict[str, tuple[CallKind, str]] = {
-    "bash": ("command", "command"),
-    "powershell": ("command", "command"),
-    "view": ("read", "path"),
-    "web_fetch": ("read", "url"),
-    "grep": ("search", "pattern"),
-    "rg": ("search", "pattern"),
-    "glob": ("search", "pattern"),
-    "web_search": ("search", "query"),
-    "edit": ("edit", "path"),
-    "create": ("edit", "path"),
-    "str_replace_editor": ("edit", "path"),
-    "apply_patch": ("edit", ""),
-    "exit_plan_mode": ("plan", "summary"),
-    "task": ("agent", "description"),
-    "sql": ("other", "description"),
-    "skill": ("other", "skill"),
-}
-_DIALOGS = ("ask_user", "exit_plan_mode")
-_POLLS = ("read_bash", "write_bash", "read_powershell", "write_powershell")
-_STOPS = ("stop_bash", "stop_powershell")
 _GUIDANCE = re.compile(r'\n\nTool "[^"\n]{1,200}" \w{1,20}\. Additional guidance from \w{1,40} hooks:\n')
 _ENDED = re.compile(r"<(?:shellId: [^<>\n]{1,100} completed|exited) with exit code (-?\d{1,10})>\s*\Z")
 _RUNNING = re.compile(r"<command (started in detached )?[^<>\n]{0,40}with shellId: ([^\s<>]{1,100})[^<>]{0,600}>\s*\Z")
 _REJECTED = re.compile(r"The user rejected this tool call\.?(?: User feedback: )?")
 _FRAMING_CHARS = 1000
+_DIFF_HEADER = re.compile(r"^diff --git .*\n", re.MULTILINE)
 
 
 class Event(NamedTuple):
@@ -63,20 +44,16 @@ def asked(request: Json, event: Event, memory: Json) -> Call:
     call_id = text_of(request.get("toolCallId"))
     # Some providers number their calls anew for each subagent, and after a compaction.
     key = digest([event.key, call_id])
-    acts_as = "view" if (tool, arguments.get("command")) == ("str_replace_editor", "view") else tool
-    kind, shown = _TOOLS.get(acts_as, ("other", ""))
-    call = Call(key=key, at=event.at, agent=event.agent, tool=tool, call_id=call_id, kind=kind, arguments=arguments)
-    call.subject, call.is_dialog = text_of(arguments.get(shown)), tool in _DIALOGS
-    if kind == "edit":
-        call.edits = edits.meant(tool, arguments)
-        call.subject = call.subject or next((each.path for each in call.edits), "")
-    elif tool == "ask_user":
-        call.subject = text_of(arguments.get("message") or arguments.get("question"))
-    elif tool == "sql" and plans.is_about_todos(query := text_of(arguments.get("query"))):
-        call.kind = "plan"
-        plans.asked(query, key, memory)
-    known = acts_as if acts_as in (*_TOOLS, *_POLLS, *_STOPS) else ""
-    shell = digest(str(arguments.get("shellId"))) if tool in (*_POLLS, *_STOPS) else ""
+    call = call_entry(TOOLS, tool, arguments, key, event.at)
+    call.agent, call.call_id = event.agent, call_id
+    if tool == "sql" and call.kind == "plan":
+        plans.asked(text_of(arguments.get("query")), key, memory)
+    is_about_a_shell = tool in (*POLLS, *STOPS)
+    # The memory keeps no text of the log's own, so only a name that we know.
+    known = "view" if call.kind == "read" else tool
+    if known not in TOOLS.specs and not is_about_a_shell:
+        known = ""
+    shell = digest(str(arguments.get("shellId"))) if is_about_a_shell else ""
     remember(memory, "calls", digest([event.agent, call_id]), [key, known, digest(event.agent), shell])
     return call
 
@@ -93,7 +70,7 @@ def answered(event: Event, memory: Json) -> Iterator[Entry]:
     result = Result(key=call.key, at=event.at, agent=event.agent, failed=data.get("success") is False)
     text = string(nested(data, "error", "message")) or text_of(nested(data, "result", "content"))
     result.output = _GUIDANCE.split(text, maxsplit=1)[0]
-    kind = _TOOLS.get(call.tool, ("other", ""))[0]
+    kind = TOOLS.spec(call.tool, {}).kind
     if rejected := result.failed and _REJECTED.match(result.output):
         result.refusal, result.failed, result.output = result.output[rejected.end() :].strip(), False, ""
     elif result.failed:
@@ -108,7 +85,7 @@ def answered(event: Event, memory: Json) -> Iterator[Entry]:
     elif call.shell:
         yield from _polled(call, result, data, memory)
     elif kind == "edit":
-        result.edits = edits.made(call.tool, data)
+        result.edits = _edits_made(call.tool, data)
     elif kind == "agent":
         result.is_backgrounded = result.output.startswith(("Agent started in background", "Agent moved to background"))
     yield result
@@ -127,7 +104,7 @@ def _ending(output: str, data: Json) -> tuple[str, int | None]:
 def _polled(poll: _Open, answer: Result, data: Json, memory: Json) -> Iterator[Result]:
     """A command that outlasted its call ends in a later one."""
     output, code = _ending(answer.output, data)
-    if (code is not None or poll.tool in _STOPS) and (key := forget(memory, "shells", poll.shell)):
+    if (code is not None or poll.tool in STOPS) and (key := forget(memory, "shells", poll.shell)):
         yield Result(key=key, at=answer.at, output=output, exit_code=code, is_backgrounded=code is None)
 
 
@@ -152,3 +129,23 @@ def cut_short(event: Event, memory: Json) -> Iterator[Result]:
 def left_running(event: Event, memory: Json) -> list[Entry]:
     """The commands whose end the model did not wait for."""
     return [Result(key=key, at=event.at, is_backgrounded=True) for _, key in memory.pop("shells", ())]
+
+
+def _edits_made(tool: str, completion: Json) -> list[Edit]:
+    """Its diffs drop the root from a path, which `fileEdits` has whole."""
+    paths = [text_of(each.get("path")) for each in objects(completion.get("fileEdits"))]
+    edits = []
+    for diff in _DIFF_HEADER.split(text_of(nested(completion, "result", "detailedContent")))[1:]:
+        head, mark, hunks = diff.partition("\n@@")
+        names = [line[6:] for line in head.split("\n") if line[:6] in ("--- a/", "+++ b/") and line[6:] != "dev/null"]
+        if not (names and mark):
+            continue
+        path = next((each for each in paths if each.replace("\\", "/").lstrip("/") == names[-1]), f"/{names[-1]}")
+        lines = f"@@{hunks}".rstrip("\n").split("\n")
+        # It takes the end of a file's last line for one more line, except in `create`.
+        if tool != "create" and len(names) == 1 and lines[-1] in ("+", "-"):
+            sign, size = lines.pop(), len(lines) - 1
+            lines[0] = f"@@ -0,0 +1,{size} @@" if sign == "+" else f"@@ -1,{size} +0,0 @@"
+        edits.append(Edit(path, "\n".join(lines)))
+    shown = {each.path for each in edits}
+    return [*edits, *(Edit(each, "") for each in paths if each and each not in shown)] if edits else []

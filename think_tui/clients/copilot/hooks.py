@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+from think_tui.clients.copilot.tools import TOOLS
 from think_tui.clients.hooks import (
     ClientCall,
     HookDialect,
@@ -12,17 +13,16 @@ from think_tui.clients.hooks import (
     LeadUp,
     Moment,
     UnreadableInput,
-    as_diff,
     text_at,
 )
 from think_tui.config.home import as_path
 
 _DIALOGS = ("permission_prompt", "elicitation_dialog")
 _OUR_WORDS = "The user, watching in think-tui,"
-_EDITING_TOOLS = ("edit", "create", "apply_patch", "str_replace_editor")
 
 
 class CopilotHooks(HookDialect):
+    tools = TOOLS
     # `permissionRequest` is no sign of a dialog: it comes as any call starts that a rule may forbid.
     moments: ClassVar[Mapping[str, Moment]] = {
         "preToolUse": "before_call",
@@ -41,8 +41,6 @@ class CopilotHooks(HookDialect):
     # Not before a call, which the user may yet cancel. Nor at `sessionStart`, whose words it drops again.
     telling = ("postToolUse", "postToolUseFailure", "subagentStart", "userPromptSubmitted")
     our_tools = "think-"
-    shell_tools = ("bash", "powershell")
-    dialog_tools = ("ask_user", "exit_plan_mode")
     most_continuations = 8
 
     def __init__(self, folder: str) -> None:
@@ -100,19 +98,9 @@ class CopilotHooks(HookDialect):
 
         return conversation_of(parent, self._sessions)
 
-    def call(self, tool: str, arguments: Mapping[str, Any], call_id: str | None) -> ClientCall:
-        call = super().call(tool, arguments, call_id)
-        if tool in _EDITING_TOOLS:
-            from think_tui.clients.copilot.edits import meant
-
-            return call._replace(edits=[each.path for each in meant(tool, arguments)])
+    def is_our_tool(self, tool: str) -> bool:
         # `think-tank-plan` is a tool of the server `think-tank`.
-        return call._replace(is_ours=call.is_ours and tool.count("-") == 1)
-
-    def diff(self, call: ClientCall) -> str:
-        from think_tui.clients.copilot.edits import meant
-
-        return as_diff(meant(call.tool, call.arguments))
+        return super().is_our_tool(tool) and tool.count("-") == 1
 
     def lead_up(self, event: HookEvent) -> LeadUp:
         from think_tui.clients.copilot.lead_up import text_before

@@ -16,7 +16,6 @@ _TABLES = """
         created_at TEXT, updated_at TEXT);
     CREATE TABLE todo_deps (todo_id TEXT, depends_on TEXT)"""
 _STATES: dict[str, Literal["active", "done"]] = {"in_progress": "active", "done": "done"}
-_ABOUT_TODOS = re.compile(r"\btodo(?:s|_deps)\b", re.IGNORECASE)
 _WRITES = re.compile(r"\b(?:insert|update|delete|replace)\b", re.IGNORECASE)
 _ALLOWED = (
     sqlite3.SQLITE_INSERT,
@@ -30,10 +29,6 @@ _LONGEST_QUERY = 50_000
 _MOST_THOUSAND_STEPS = 200
 _MOST_ITEMS = 100
 _LONGEST_ITEM = 300
-
-
-def is_about_todos(query: str) -> bool:
-    return _ABOUT_TODOS.search(query) is not None
 
 
 def asked(query: str, key: str, memory: Json) -> None:

@@ -4,37 +4,16 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from think_tui.clients.diffs import hunks_in, replacement
+from think_tui.clients.diffs import hunks_in
 from think_tui.clients.edit import Edit
-from think_tui.clients.entries import Call, Entry, Plan, Result
+from think_tui.clients.entries import Entry, Plan, Result
 from think_tui.clients.framing import without_blocks
+from think_tui.clients.gemini.tools import ENDED, TOOLS
+from think_tui.clients.reader import call_entry
 from think_tui.clients.records import as_arguments, digest, moment, nested, objects, string, text_of
-from think_tui.session.activity import CallKind, PlanItem
+from think_tui.session.activity import PlanItem
 from think_tui.text.json import Json
 
-# Each tool's kind, and the arguments that its row may show.
-_TOOLS: dict[str, tuple[CallKind, tuple[str, ...]]] = {
-    "run_shell_command": ("command", ("command",)),
-    "read_file": ("read", ("file_path", "absolute_path")),
-    "read_many_files": ("read", ("include", "paths")),
-    "web_fetch": ("read", ("url", "prompt")),
-    "list_directory": ("search", ("dir_path", "path")),
-    "glob": ("search", ("pattern",)),
-    "grep_search": ("search", ("pattern",)),
-    "search_file_content": ("search", ("pattern",)),
-    "google_web_search": ("search", ("query",)),
-    "replace": ("edit", ("file_path",)),
-    "write_file": ("edit", ("file_path",)),
-    "write_todos": ("plan", ()),
-    "enter_plan_mode": ("plan", ("reason",)),
-    "exit_plan_mode": ("plan", ("plan_filename", "plan_path")),
-    "invoke_agent": ("agent", ("prompt", "agent_name")),
-    "delegate_to_agent": ("agent", ("objective", "agent_name")),
-    "codebase_investigator": ("agent", ("objective",)),
-    "generalist": ("agent", ("request",)),
-    "activate_skill": ("other", ("name",)),
-}
-_DIALOGS = ("ask_user", "enter_plan_mode", "exit_plan_mode")
 _STATES: dict[str, Literal["active", "done"]] = {"in_progress": "active", "completed": "done"}
 _HOOK_CONTEXT = re.compile("hook_context")
 _UNTRUSTED = re.compile(r"^</?untrusted_context>(?:\n|$)", re.MULTILINE)
@@ -48,36 +27,19 @@ _TRAILER = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code", "Err
 def entries(call: Json, at: float | None) -> Iterator[Entry]:
     key = string(call.get("id")) or digest(call.get("args"))
     tool, arguments = text_of(call.get("name")), as_arguments(call.get("args"))
-    kind, shown = _TOOLS.get(tool, ("other", ()))
-    subject = next(filter(None, (text_of(arguments.get(name)) for name in shown)), "")
-    if tool == "ask_user":
-        subject = text_of([each.get("question") for each in objects(arguments.get("questions"))])
-    edits = []
-    if kind == "edit" and subject:
-        new = text_of(arguments.get("new_string")) or text_of(arguments.get("content"))
-        edits = [Edit(subject, replacement(text_of(arguments.get("old_string")), new))]
     # The call's own timestamp is when it ended, so it takes its message's.
-    yield Call(
-        key=key,
-        at=at,
-        tool=tool,
-        call_id=key,
-        kind=kind,
-        subject=subject,
-        edits=edits,
-        arguments=arguments,
-        is_dialog=tool in _DIALOGS,
-    )
-    if call.get("status") not in ("success", "error", "cancelled"):
+    asked = call_entry(TOOLS, tool, arguments, key, at)
+    yield asked
+    if call.get("status") not in ENDED:
         return
     result = Result(key=key, at=moment(call) or at, output=_output(call), failed=call["status"] != "success")
     if result.failed and _REFUSAL.match(result.output):
         result.refusal, result.failed, result.output = "", False, ""
-    elif kind == "command":
+    elif asked.kind == "command":
         _end_command(result, arguments)
-    elif kind == "edit" and not result.failed:
+    elif asked.kind == "edit" and not result.failed:
         hunks = hunks_in(text_of(nested(call, "resultDisplay", "fileDiff")))
-        if hunks and (path := string(nested(call, "resultDisplay", "filePath")) or subject):
+        if hunks and (path := string(nested(call, "resultDisplay", "filePath")) or asked.subject):
             result.edits = [Edit(path, hunks)]
     yield result
     if tool == "write_todos" and call["status"] == "success":

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from think_tui.clients.hooks import ClientCall, HookDialect, HookEvent, LeadUp, Moment, as_diff, text_at
+from think_tui.clients.gemini.tools import TOOLS
+from think_tui.clients.hooks import ClientCall, HookDialect, HookEvent, LeadUp, Moment, text_at
 
 
 class GeminiHooks(HookDialect):
+    tools = TOOLS
     moments: ClassVar[Mapping[str, Moment]] = {
         "BeforeTool": "before_call",
         "AfterTool": "after_call",
@@ -18,10 +20,6 @@ class GeminiHooks(HookDialect):
     }
     telling = ("AfterTool", "SessionStart", "BeforeAgent")
     our_tools = "mcp_think_"
-    shell_tools = ("run_shell_command",)
-    directory_argument = "dir_path"
-    dialog_tools = ("ask_user", "exit_plan_mode")
-    edit_tools: ClassVar[Mapping[str, str]] = {"write_file": "file_path", "replace": "file_path"}
     timeout_units_in_a_second = 1000
     blocks_on_failure = True
 
@@ -36,12 +34,6 @@ class GeminiHooks(HookDialect):
         # It drops what a hook says after a tool that failed.
         has_failed = isinstance(event.result, dict) and event.result.get("error")
         return event._replace(can_tell=False) if has_failed else event
-
-    def diff(self, call: ClientCall) -> str:
-        from think_tui.clients.diffs import replacement
-
-        old, new, whole = (text_at(call.arguments, key) or "" for key in ("old_string", "new_string", "content"))
-        return as_diff((path, replacement(old, new or whole)) for path in call.edits)
 
     def lead_up(self, event: HookEvent) -> LeadUp:
         from think_tui.clients.gemini.lead_up import find

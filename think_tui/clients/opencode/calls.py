@@ -5,41 +5,17 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, Literal
 
-from think_tui.clients.diffs import creation, hunks_in, replacement
+from think_tui.clients.diffs import creation, hunks_in
 from think_tui.clients.edit import Edit
 from think_tui.clients.entries import Call, Plan, Result
 from think_tui.clients.framing import inside, without_blocks
-from think_tui.clients.patches import in_patch
+from think_tui.clients.opencode.tools import TOOLS
+from think_tui.clients.reader import call_entry
 from think_tui.clients.records import as_arguments, nested, objects, string, text_of, whole_number
-from think_tui.session.activity import CallKind, PlanItem
+from think_tui.session.activity import PlanItem
 from think_tui.session.facts import OUR_OPENING
 from think_tui.text.json import Json
 
-# Each tool's kind, and the argument that its row shows.
-_TOOLS: dict[str, tuple[CallKind, str]] = {
-    "bash": ("command", "command"),
-    "read": ("read", "filePath"),
-    "webfetch": ("read", "url"),
-    "read_mcp_resource": ("read", "uri"),
-    "list": ("search", "path"),
-    "glob": ("search", "pattern"),
-    "grep": ("search", "pattern"),
-    "websearch": ("search", "query"),
-    "codesearch": ("search", "query"),
-    "lsp": ("search", "filePath"),
-    "edit": ("edit", "filePath"),
-    "multiedit": ("edit", "filePath"),
-    "write": ("edit", "filePath"),
-    "patch": ("edit", ""),
-    "apply_patch": ("edit", ""),
-    "todowrite": ("plan", ""),
-    "todoread": ("plan", ""),
-    "plan_enter": ("plan", ""),
-    "plan_exit": ("plan", ""),
-    "task": ("agent", "description"),
-    "skill": ("other", "name"),
-}
-_DIALOGS = ("question", "plan_enter", "plan_exit")
 _STATES: dict[str, Literal["active", "done"]] = {"in_progress": "active", "completed": "done"}
 _REFUSAL = re.compile(
     r"(?:Error: )?The user (?:dismissed this question|rejected permission to use this specific tool call"
@@ -69,39 +45,12 @@ def is_under_way(part: Json) -> bool:
 
 def call(part: Json) -> Call:
     tool, arguments = text_of(part.get("tool")), as_arguments(nested(part, "state", "input"))
-    kind, shown = _TOOLS.get(tool, ("other", ""))
-    subject, edits = text_of(arguments.get(shown)), []
-    if tool == "question":
-        subject = text_of([each.get("question") for each in objects(arguments.get("questions"))])
-    elif tool == "invalid":
+    asked = call_entry(TOOLS, tool, arguments, part["id"], began(part))
+    asked.call_id = string(part.get("callID")) or part["id"]
+    if tool == "invalid":
         # It stands in for a call of an unknown tool, or with arguments that do not parse.
-        tool, arguments = string(arguments.get("tool")) or tool, {}
-    elif kind == "edit":
-        edits = meant(arguments)
-        subject = subject or ", ".join(dict.fromkeys(each.path for each in edits))
-    return Call(
-        key=part["id"],
-        at=began(part),
-        tool=tool,
-        call_id=string(part.get("callID")) or part["id"],
-        kind=kind,
-        subject=subject,
-        edits=edits,
-        arguments=arguments,
-        is_dialog=tool in _DIALOGS,
-    )
-
-
-def meant(arguments: Json) -> list[Edit]:
-    if patch := string(arguments.get("patchText")):
-        return in_patch(patch, "")
-    if not (path := string(arguments.get("filePath"))):
-        return []
-    if "content" in arguments:
-        return [Edit(path, replacement("", text_of(arguments["content"])))]
-    changes = objects(arguments.get("edits")) or [arguments]
-    hunks = (replacement(text_of(each.get("oldString")), text_of(each.get("newString"))) for each in changes)
-    return [Edit(path, "\n".join(filter(None, hunks)))]
+        asked.tool, asked.arguments = string(arguments.get("tool")) or tool, {}
+    return asked
 
 
 def result(part: Json) -> Result | None:
@@ -109,6 +58,8 @@ def result(part: Json) -> Result | None:
     if not isinstance(state, dict) or state.get("status") not in ("completed", "error"):
         return None
     start, end = (seconds(nested(state, "time", name)) for name in ("start", "end"))
+    arguments = as_arguments(state.get("input"))
+    kind = TOOLS.spec(tool, arguments).kind
     has_failed, details = state["status"] == "error", state.get("metadata")
     printed = text_of(nested(details, "output")).rstrip()
     output = text_of(state.get("error")) if has_failed else _without_notes(text_of(state.get("output")), printed)
@@ -117,19 +68,19 @@ def result(part: Json) -> Result | None:
     if has_failed:
         if refusal := _REFUSAL.match(output):
             ended.refusal, ended.failed, ended.output = (refusal[1] or "").strip(), False, ""
-        elif tool == "bash" and printed:
+        elif kind == "command" and printed:
             ended.output = f"{printed}\n{output}"
-    elif tool == "bash":
+    elif kind == "command":
         _end_command(ended, nested(details, "exit"))
-    elif tool == "task":
+    elif kind == "agent":
         ended.is_backgrounded = nested(details, "background") is True
         ended.output = inside(output, "task_result") or output
     elif tool == "read":
         ended.output = without_blocks(output, _REMINDER)
         if ended.output.startswith("<path>") and "\n<content>\n" in ended.output:
             ended.output = ended.output.partition("\n<content>\n")[2].removesuffix("\n</content>")
-    elif _TOOLS.get(tool, ("other",))[0] == "edit":
-        ended.edits = _made(as_arguments(state.get("input")), details)
+    elif kind == "edit":
+        ended.edits = _made(arguments, details)
     return ended
 
 

@@ -1,0 +1,88 @@
+"""The table of one client's tools. Its hook, its log reader and its trajectory reader all describe a call by it."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from think_tui.clients.edit import Edit
+from think_tui.clients.records import objects, string, text_of
+
+# The hook loads this module at every call, so it imports little.
+if TYPE_CHECKING:
+    from think_tui.session.activity import CallKind
+
+ToolInput = Mapping[str, Any]
+
+
+class ToolSpec(NamedTuple):
+    """One row of a tool table.
+
+    `subject` names the arguments that may hold the call's command, path or pattern. The first that is given counts.
+    `directory` names the argument that says where a command runs.
+    A tool that `is_dialog` puts a question or a plan to the user.
+    """
+
+    kind: "CallKind" = "other"
+    subject: tuple[str, ...] = ()
+    directory: str | None = None
+    is_dialog: bool = False
+
+
+class ToolUse(NamedTuple):
+    """What one call does. `command` and `directory` are set for a shell command. `paths` are the files it edits."""
+
+    kind: "CallKind"
+    subject: str
+    command: str | None = None
+    directory: str | None = None
+    paths: Sequence[str] = ()
+    is_dialog: bool = False
+
+
+_UNKNOWN_TOOL = ToolSpec()
+
+
+class ToolTable:
+    """A client's tools by name. A subclass says how its edit tools spell a change, and handles any odd tool."""
+
+    def __init__(self, specs: Mapping[str, ToolSpec]) -> None:
+        self.specs = specs
+
+    def spec(self, tool: str, arguments: ToolInput) -> ToolSpec:
+        return self.specs.get(tool, _UNKNOWN_TOOL)
+
+    def describe(self, tool: str, arguments: ToolInput) -> ToolUse:
+        spec = self.spec(tool, arguments)
+        subject = _first_given(arguments, spec.subject)
+        if spec.kind == "command":
+            directory = string(arguments.get(spec.directory)) if spec.directory else None
+            return ToolUse("command", subject, subject or None, directory)
+        if spec.kind == "edit":
+            return ToolUse("edit", subject, paths=[subject] if subject else ())
+        return ToolUse(spec.kind, subject, is_dialog=spec.is_dialog)
+
+    def edits(self, tool: str, arguments: ToolInput, paths: Sequence[str]) -> list[Edit]:
+        """The changes that a call means to make to `paths`, which are those that `describe` gave."""
+        return []
+
+
+def paths_of(edits: Sequence[Edit]) -> list[str]:
+    return list(dict.fromkeys(each.path for each in edits))
+
+
+def replacement_hunks(arguments: ToolInput, old: str, new: str) -> str:
+    """The hunks of an edit whose arguments `old` and `new` hold the two texts, or that lists such pairs in `edits`."""
+    from think_tui.clients.diffs import replacement
+
+    changes: Sequence[ToolInput] = objects(arguments.get("edits")) or [arguments]
+    hunks = (replacement(text_of(each.get(old)), text_of(each.get(new))) for each in changes)
+    return "\n".join(filter(None, hunks))
+
+
+def _first_given(arguments: ToolInput, names: Sequence[str]) -> str:
+    for name in names:
+        value = arguments.get(name)
+        if name == "questions":
+            value = [each.get("question") for each in objects(value)]
+        if text := text_of(value):
+            return text
+    return ""
