@@ -175,3 +175,20 @@ def test_a_veto_stops_a_call_that_was_let_go_and_waited_for_its_sibling(copilot,
     assert (first["behavior"], second["behavior"]) == ("deny", "deny") and "Keep them." in first["message"]
     assert [each.subject for each in repository.require(session).story.stops.values()] == ["rm a", "rm b"]
     assert copilot.issue(shell("ls")) == [None] and starting("ls") == {}
+
+
+def test_a_thought_breakpoint_reads_all_of_a_response_and_only_its_own_agents(copilot):
+    main(["break", "add", "--thought", "quick hack", "--deny", "No"])
+
+    def refusal():
+        copilot.log.event("hook.start")
+        return copilot.send("preToolUse", toolName="bash", toolArgs={"command": "ls"}).get("permissionDecision")
+
+    requests = [{"toolCallId": "t0", "name": "bash", "arguments": {"command": "ls"}}]
+    copilot.log.event("assistant.reasoning", content="A quick hack.")
+    copilot.log.event("assistant.message", apiCallId="r1", reasoningText="A quick hack.", content="Look.")
+    copilot.log.event("assistant.message", apiCallId="r1", toolRequests=requests)
+    assert refusal() == "deny"
+    copilot.log.event("assistant.message", apiCallId="r2", toolRequests=requests)
+    copilot.log.respond(agent="a1", reasoning="A quick hack.")
+    assert refusal() is None

@@ -6,6 +6,7 @@ from tests.support.data import write_jsonl
 from think_tui.clients import log_tail
 from think_tui.clients.hooks import LeadUp
 from think_tui.clients.registry import client_named
+from think_tui.steering.matching import mentions
 
 CLAUDE, CODEX, GEMINI = (client_named(name).hooks for name in ("claude", "codex", "gemini"))
 PATCH = "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n@@\n-x\n+y\n*** Delete File: c.py\n*** End Patch"
@@ -15,10 +16,14 @@ def event(hooks, name, **fields):
     return hooks.read({"session_id": "talk", "hook_event_name": name, **fields})
 
 
-def lead_up(hooks, log, tool, call_id=None, agent=None, **arguments):
+def tail(hooks, log, tool, call_id=None, agent=None, **arguments):
     name = "BeforeTool" if hooks is GEMINI else "PreToolUse"
     fields = {"tool_name": tool, "tool_input": arguments, "tool_use_id": call_id, "agent_id": agent}
-    return hooks.lead_up(event(hooks, name, transcript_path=str(log), **fields))
+    return log_tail.LogTail(hooks, event(hooks, name, transcript_path=str(log), **fields))
+
+
+def lead_up(*call, **arguments):
+    return tail(*call, **arguments).lead_up
 
 
 @pytest.mark.parametrize("hooks", [CLAUDE, CODEX, GEMINI])
@@ -128,7 +133,7 @@ def test_a_log_that_is_written_late_is_waited_for(tmp_path, monkeypatch):
 def test_only_the_end_of_a_log_is_read(tmp_path):
     filler = block("m2", type="text", text="x" * log_tail.TAIL_BYTES)
     log = write_jsonl(tmp_path / "talk.jsonl", [use("m1", "t1"), filler, use("m3", "t3")])
-    assert [each["message"]["id"] for each in log_tail.last_records(log, b"assistant")] == ["m3"]
+    assert [each["message"]["id"] for each in log_tail.last_records(log_tail.read_tail(log), b"assistant")] == ["m3"]
 
 
 @pytest.mark.parametrize("hooks", [CLAUDE, CODEX, GEMINI])
@@ -147,7 +152,7 @@ def item(kind, **fields):
 
 
 def thinks(text):
-    return item("reasoning", summary=[{"text": text}])
+    return item("reasoning", id=f"r-{text}", summary=[{"text": text}])
 
 
 def calls(call_id, name="exec_command", **arguments):
@@ -159,15 +164,15 @@ def script(call_id, source):
 
 
 def output(call_id, text="Script completed"):
-    return item("function_call_output", call_id=call_id, output=text)
+    return item("function_call_output", call_id=call_id, output=f"{text}\nOutput:\n")
 
 
 def test_codex_calls_of_one_response_share_it(tmp_path):
     records = [thinks("first"), calls("c1"), calls("c2"), output("c1"), output("c2"), thinks("second"), calls("c3")]
     log = write_jsonl(tmp_path / "talk.jsonl", records)
     write_jsonl(tmp_path / "rollout-a1.jsonl", [calls("c9"), calls("c3")])
-    assert lead_up(CODEX, log, "Bash", "c1") == lead_up(CODEX, log, "Bash", "c2") == LeadUp("c1", "first")
-    assert lead_up(CODEX, log, "Bash", "c3") == LeadUp("c3", "second")
+    assert lead_up(CODEX, log, "Bash", "c1") == lead_up(CODEX, log, "Bash", "c2") == LeadUp("r-first", "first")
+    assert lead_up(CODEX, log, "Bash", "c3") == LeadUp("r-second", "second")
     assert lead_up(CODEX, log, "Bash", "c3", agent="a1").response == "c9"
 
 
@@ -177,7 +182,7 @@ def test_a_script_that_yielded_keeps_its_response(tmp_path):
 
     records = [
         script("c1", r"await tools.exec_command({cmd: 'rm \'a b\'\nls'})"),
-        output("c1", "Script running with cell ID 7\n"),
+        output("c1", "Script running with cell ID 7"),
         script("c2", "await tools.exec_command({cmd: 'git status'})"),
     ]
     log = write_jsonl(tmp_path / "talk.jsonl", records)
@@ -189,7 +194,8 @@ def test_a_script_that_yielded_keeps_its_response(tmp_path):
 
 
 def test_a_thought_in_a_script_leads_up_to_the_next(tmp_path):
-    done = {"type": "McpToolCall", "server": "think", "tool": "sequentialthinking", "arguments": {"thought": "aloud"}}
+    done = {"type": "McpToolCall", "id": "exec-0", "server": "think", "tool": "sequentialthinking"}
+    done["arguments"] = {"thought": "aloud"}
     records = [
         script("c1", "await tools.mcp__think__sequentialthinking({thought})"),
         {"type": "event_msg", "payload": {"type": "item_completed", "item": done}},
@@ -221,7 +227,7 @@ def test_gemini_finds_the_message_with_the_pending_call(tmp_path):
 @pytest.mark.parametrize("thoughts", [0, 5, 11, 12, 40])
 def test_a_lead_up_is_whole_however_many_records_it_takes(tmp_path, thoughts):
     records = [
-        each for at in range(30) for each in (use(f"o{at}", f"o{at}"), use(f"o{at}", "x", "think", thought="no"))
+        each for at in range(30) for each in (use(f"o{at}", f"o{at}"), use(f"o{at}", f"x{at}", "think", thought="no"))
     ]
     for at in range(thoughts):
         records += [block(f"m{at}", type="text", text=f"a{at}"), use(f"m{at}", f"t{at}", "think", thought=f"b{at}")]
@@ -230,10 +236,37 @@ def test_a_lead_up_is_whole_however_many_records_it_takes(tmp_path, thoughts):
     assert lead_up(CLAUDE, log, "Bash", "é/1") == LeadUp("m", "\n\n".join([*texts, "now"]))
 
 
-def test_a_log_is_parsed_no_further_back_than_the_lead_up(tmp_path, monkeypatch):
-    log = write_jsonl(tmp_path / "talk.jsonl", [use(f"m{at}", f"t{at}") for at in range(1000)])
-    lines, parse = [], log_tail.json.loads
-    monkeypatch.setattr(log_tail.json, "loads", lambda line: lines.append(line) or parse(line))
-    assert lead_up(CLAUDE, log, "Bash", "t999").response == "m999"
-    assert lead_up(CLAUDE, log, "Bash", "unwritten") == LeadUp()
-    assert 0 < len(lines) < 20
+def test_a_script_that_an_earlier_turn_left_open_makes_no_call_in_this_one(tmp_path):
+    prompt = item("message", role="user", content=[{"text": "Go on."}])
+    records = [script("c1", "await tools.exec_command({cmd})"), prompt, script("c2", "await tools.exec_command({cmd})")]
+    assert (
+        lead_up(CODEX, write_jsonl(tmp_path / "talk.jsonl", records), "Bash", "exec-1", command="ls").response == "c2"
+    )
+
+
+@pytest.mark.parametrize("is_escaped", [True, False])
+@pytest.mark.parametrize(
+    ("thought", "phrase"),
+    [
+        ("A QUICK\n\t hack.", "quick hack"),
+        ('Call it "done", then', 'it "done", then'),
+        ("Look in C:\\new\\temp", "c:\\new\\temp"),
+        ("Un CAFÉ noir", "café noir"),
+        ("Die Straße fehlt", "STRASSE fehlt"),
+        ("Die Strasse fehlt", "straße fehlt"),
+        ("先跳过测试", "跳过"),
+    ],
+)
+def test_the_search_of_the_unparsed_log_misses_no_spelling_of_a_phrase(tmp_path, thought, phrase, is_escaped):
+    records = [block("m1", type="thinking", thinking=thought), use("m1", "t1")]
+    log = tmp_path / "talk.jsonl"
+    log.write_text("".join(json.dumps(each, ensure_ascii=is_escaped) + "\n" for each in records), encoding="utf-8")
+    found = tail(CLAUDE, log, "Bash", "t1")
+    assert mentions(found.lead_up.text, phrase) and found.may_mention(phrase)
+
+
+def test_a_log_is_not_parsed_to_learn_that_it_lacks_a_phrase(tmp_path, monkeypatch):
+    records = [block("m1", type="thinking", thinking="No hack is quick."), use("m1", "t1")]
+    found = tail(CLAUDE, write_jsonl(tmp_path / "talk.jsonl", records), "Bash", "t1")
+    monkeypatch.setattr(log_tail.json, "loads", lambda _: pytest.fail("It parsed the log."))
+    assert not found.may_mention("quick hack") and not found.may_mention("weaken")

@@ -14,6 +14,7 @@ class Keyed:
     """An entry with a `key`, which is the same each time that the client writes it, so that it is stored once.
 
     `record` is the client's own id for the record that holds the entry, and `model` names the model that produced it.
+    `response` is the same for all that the model put out in answer to one request.
     Each is None where the log does not tell.
     """
 
@@ -22,6 +23,7 @@ class Keyed:
     agent: str | None = None
     record: str | None = None
     model: str | None = None
+    response: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)

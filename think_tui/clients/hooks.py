@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from think_tui.clients.tools import ToolTable
@@ -10,6 +10,9 @@ from think_tui.errors import ThinkError
 
 if TYPE_CHECKING:
     from pathlib import Path
+
+    from think_tui.clients.entries import Call, Text
+    from think_tui.clients.reader import LogReader
 
 _DEEPEST = 32
 # `calls_done` is between a model's calls and its next request. `asks` is a dialog of the client's own.
@@ -96,9 +99,14 @@ class HookDialect:
     blocks_on_failure = False
     # By event, the settings of a second hook that runs on while the agent is idle, and wakes it by exiting with 2.
     waking_hooks: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    # How long the client may take to log a call after it has started the hook.
+    log_wait_seconds = 0.0
 
-    def __init__(self, find_settings: "Callable[[], Path]") -> None:
+    def __init__(
+        self, find_settings: "Callable[[], Path]", log_reader: "Callable[[], LogReader | None]" = lambda: None
+    ) -> None:
         self._find_settings = find_settings
+        self.log_reader = log_reader
 
     @property
     def settings(self) -> "Path":
@@ -192,9 +200,23 @@ class HookDialect:
         edits = self.tools.edits(call.tool, call.arguments, call.edits) if call.edits else ()
         return storable("\n".join(f"+++ {path}\n{hunks}".removesuffix("\n") for path, hunks in edits))
 
-    def lead_up(self, event: HookEvent) -> LeadUp:
-        """It reads the end of the log, and may wait a moment for the client to write it."""
-        return event.lead_up or LeadUp()
+    def logs_of(self, event: HookEvent) -> Iterable[str]:
+        """The files in which the event's call may be logged, the likeliest first."""
+        return [event.log] if event.log else []
+
+    def has_logged(self, event: HookEvent, tail: bytes) -> bool:
+        """Whether the end of a log holds the event's call. It must not import the log reader."""
+        if not (event.call and event.call.id):
+            return False
+        spellings = (json.dumps(event.call.id, ensure_ascii=is_escaped) for is_escaped in (False, True))
+        return any(tail.rfind(each.encode()) >= 0 for each in spellings)
+
+    def response_behind(self, event: HookEvent, entries: "Sequence[Text | Call]", memory: dict[str, Any]) -> str | None:
+        """The id of the response that made the event's call, given the log reader's entries and its memory."""
+        from think_tui.clients.entries import Call
+
+        calls = (each for each in reversed(entries) if isinstance(each, Call))
+        return next((each.response for each in calls if event.call and each.call_id == event.call.id), None)
 
     def is_still_asking(self, event: HookEvent) -> bool:
         """Whether a request for permission stays open as this call ends, being about another."""

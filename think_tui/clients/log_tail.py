@@ -1,119 +1,103 @@
-"""What led up to a pending call, from the end of a client's log. The hook may load this at every call."""
+"""The end of a client's log, as bytes. A hook searches it before every call while a breakpoint on thoughts is set."""
 
 import json
 import os
 import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import islice
-from typing import Any
+from functools import cached_property
+from typing import Any, TypeVar
 
-from think_tui.clients.hooks import LeadUp
+from think_tui.clients.hooks import HookDialect, HookEvent, LeadUp
 
-Record = dict[str, Any]
+Found = TypeVar("Found")
 
 TAIL_BYTES = 1 << 20
-_FIRST_RECORDS = 12
 _POLL_SECONDS = 0.02
-_THINKING_TOOL = r"(?i)^mcp_+think_|(?:^|[_/.-])(?:sequential[_-]?thinking|think|process_thought)$"
+# What JSON may hold between two words of a phrase: anything but ASCII letters and digits, and escapes such as `\n`.
+_BETWEEN_WORDS = rb"(?:[^a-z0-9]|(?<=\\)(?:[bfnrt]|u[0-9a-f]{4}))*?"
+# Phrases are compared in folded case, in which a sharp s is `ss`.
+_DOUBLE_S = rb"(?:ss|\xc3\x9f|\\u00df)"
 
 
-class Response:
-    """What the model put out at one go. It `only_thinks` if it made calls, and all went to a thinking server."""
+class LogTail:
+    """The end of the log that holds a hook event's call. It is read once, when it is first needed."""
 
-    def __init__(self, key: str = "") -> None:
-        self.id = key
-        self.texts: list[str] = []
-        self.calls: list[str] = []
-        self.only_thinks = False
+    def __init__(self, hooks: HookDialect, event: HookEvent) -> None:
+        self._hooks = hooks
+        self._event = event
+        self._sent = event.lead_up or LeadUp()
 
-    def add_call(self, call_id: str, is_thinking: bool) -> None:
-        self.only_thinks = is_thinking and (self.only_thinks or not self.calls)
-        self.calls.append(call_id)
+    @cached_property
+    def lead_up(self) -> LeadUp:
+        """What led to the call. What the client sent to the hook outranks what its log says."""
+        if not self._tail:
+            return self._sent
+        # The log reader takes about as long to import as the rest of the hook.
+        from think_tui.clients.lead_up import lead_up_in
 
-    def add_tool_call(self, call_id: str, tool: str, arguments: Any) -> None:
-        self.add_call(call_id, is_thinking := is_thinking_call(tool, arguments))
-        if is_thinking:
-            self.texts += strings_in(arguments)
+        logged = lead_up_in(self._tail, self._hooks, self._event)
+        return LeadUp(self._sent.response or logged.response, self._sent.text or logged.text)
+
+    def may_mention(self, phrase: str) -> bool:
+        """False if the phrase is nowhere in the end of the log, and so not in the lead-up. It parses nothing."""
+        if self._sent.text:
+            return True
+        words = re.findall(rb"[a-z0-9]+", phrase.casefold().encode(errors="replace"))
+        pattern = _BETWEEN_WORDS.join(word.replace(b"ss", _DOUBLE_S) for word in words)
+        tail = self._tail.lower()
+        # Most phrases lack a word, which is quicker to learn than the pattern is to compile.
+        pieces = (piece for word in words for piece in word.split(b"ss"))
+        return all(piece in tail for piece in pieces) and re.search(pattern, tail) is not None
+
+    @cached_property
+    def _tail(self) -> bytes:
+        """Empty if the client has not logged the call in time."""
+        hooks, event = self._hooks, self._event
+        if not (event.log and event.call):
+            return b""
+
+        def look() -> bytes | None:
+            tails = map(read_tail, hooks.logs_of(event))
+            return next((tail for tail in tails if hooks.has_logged(event, tail)), None)
+
+        return wait_for(look, hooks.log_wait_seconds) or b""
 
 
-def is_thinking_call(tool: str, arguments: Any = None) -> bool:
-    has_thought = isinstance(arguments, dict) and "thought" in arguments
-    is_named_so = ("think" in tool.lower() or "thought" in tool.lower()) and re.search(_THINKING_TOOL, tool)
-    return bool(is_named_so) or (has_thought and tool.startswith("mcp"))
-
-
-def strings_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from strings_in(each)
-
-
-def last_records(path: str | os.PathLike[str], *marks: bytes, once_it_has: str = "") -> Iterator[Record]:
-    """The whole records near the end whose lines hold any of `marks`. Newest first, and parsed only as they are taken.
-
-    None is parsed while the log lacks the id `once_it_has`.
-    """
+def read_tail(path: str) -> bytes:
+    """The last `TAIL_BYTES` of a file, or nothing if there is no such file."""
     if not os.path.isfile(path):
-        return
+        return b""
     with open(path, "rb") as file:
         file.seek(max(0, os.path.getsize(path) - TAIL_BYTES))
-        tail = file.read(TAIL_BYTES)
-    # Any other id may be written with escapes.
-    if once_it_has.isascii() and once_it_has.isidentifier() and tail.rfind(once_it_has.encode()) < 0:
-        return
+        return file.read(TAIL_BYTES)
+
+
+def last_lines(tail: bytes) -> Iterator[bytes]:
+    """The lines, newest first."""
     end = len(tail)
     while end > 0:
         start = tail.rfind(b"\n", 0, end)
-        line, end = tail[start + 1 : end], start
+        yield tail[start + 1 : end]
+        end = start
+
+
+def last_records(tail: bytes, *marks: bytes) -> Iterator[dict[str, Any]]:
+    """The whole records whose lines hold any of `marks`. Newest first, and parsed only as they are taken."""
+    for line in last_lines(tail):
         if any(mark in line for mark in marks):
             with suppress(ValueError, RecursionError):
-                if isinstance(record := json.loads(line), dict):
+                record = json.loads(line)
+                if isinstance(record, dict):
                     yield record
 
 
-def look_back(newest_first: Iterator[Record], read: Callable[[list[Record]], Sequence[Response]]) -> LeadUp | None:
-    """It takes more of the log until that holds all of the lead-up.
-
-    `read` is given records, oldest first. It gives the responses up to the pending one, or none if that is missing.
-    """
-    records: list[Record] = []
-    responses: Sequence[Response] = ()
-    # The oldest response may lack its start, and so seem to only think, or not to.
-    while _start_of_lead_up(responses) < 2 and (more := list(islice(newest_first, len(records) or _FIRST_RECORDS))):
-        records[:0] = reversed(more)
-        responses = read(records)
-    return lead_up_of(responses)
-
-
-def up_to_call(call_id: str | None, responses: Sequence[Response]) -> Sequence[Response]:
-    return responses[: next((at for at in range(len(responses), 0, -1) if call_id in responses[at - 1].calls), 0)]
-
-
-def _start_of_lead_up(responses: Sequence[Response]) -> int:
-    first = len(responses) - 1
-    while first > 0 and responses[first - 1].only_thinks:
-        first -= 1
-    return first
-
-
-def lead_up_of(responses: Sequence[Response]) -> LeadUp | None:
-    """The text is that of the last response, and of those just before it that only think."""
-    if not responses:
-        return None
-    first = _start_of_lead_up(responses)
-    text = "\n\n".join(text for each in responses[first:] for text in each.texts if text.strip())
-    return LeadUp(responses[-1].id or None, text.encode(errors="replace").decode())
-
-
-def once_written(look: Callable[[], LeadUp | None], seconds: float) -> LeadUp:
-    """A log that cannot be read tells nothing."""
+def wait_for(look: Callable[[], Found | None], seconds: float) -> Found | None:
+    """What `look` finds in a log within so many seconds. None also if the log cannot be read."""
     deadline = time.monotonic() + seconds
-    with suppress(OSError, ValueError, RecursionError):
+    with suppress(OSError, ValueError):
         while (found := look()) is None and time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)
-        return found or LeadUp()
-    return LeadUp()
+        return found
+    return None

@@ -62,7 +62,11 @@ def handle(home: Folder, client: Client, sent: dict[str, Any], line: Line) -> No
 def _place_veto(db: Database, hooks: HookDialect, event: HookEvent, session: str) -> None:
     """Our server cannot tell in which response of the model's its reply carried a veto. The log can."""
     veto = unheard_vetoes.find(db, session, event.agent)
-    if veto and not (veto.is_answered or veto.response) and (response := hooks.lead_up(event).response):
+    if not veto or veto.is_answered or veto.response:
+        return
+    from think_tui.clients.log_tail import LogTail
+
+    if response := LogTail(hooks, event).lead_up.response:
         with suppress(StoreError), db.transaction():
             unheard_vetoes.put(db, session, event.agent, response, veto.note_session, veto.note)
 

@@ -31,6 +31,7 @@ class Circumstances(NamedTuple):
     thought: Callable[[], str]
     was_nudged: Callable[[Breakpoint], bool]
     directory: str = ""
+    may_mention: Callable[[str], bool] = lambda _: True
 
 
 def first_hit(points: Sequence[Breakpoint], call: Circumstances) -> Breakpoint | None:
@@ -43,9 +44,14 @@ def _meets(point: Breakpoint, call: Circumstances) -> bool:
         (point.command is None or (call.command is not None and occurs(point.command, call.command)))
         and (point.tool is None or _names_tool(point.tool, call.tool))
         and (point.path is None or _changes_path(point.path, point.project, call))
-        and (point.thought is None or _squeezed(point.thought.casefold()) in _squeezed(call.thought().casefold()))
+        and (point.thought is None or (call.may_mention(point.thought) and mentions(call.thought(), point.thought)))
         and (point.rule is None or call.was_nudged(point))
     )
+
+
+def mentions(text: str, phrase: str) -> bool:
+    """Whether the text holds the phrase, in any case and with any spacing."""
+    return _squeezed(phrase.casefold()) in _squeezed(text.casefold())
 
 
 def occurs(pattern: str, command: str) -> bool:

@@ -3,6 +3,7 @@
 import os
 import time
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from think_tui.clients.hooks import HookDialect, HookEvent, LeadUp
 from think_tui.steering.listener import Listener
@@ -10,6 +11,9 @@ from think_tui.store import breakpoints
 from think_tui.store.agents import Agent
 from think_tui.store.breakpoints import Breakpoint
 from think_tui.store.database import Database
+
+if TYPE_CHECKING:
+    from think_tui.clients.log_tail import LogTail
 
 _FOLLOWER_SECONDS = 1.0
 # How long a call that may have to be stopped waits for a locked store, before it is refused for that cause.
@@ -30,13 +34,29 @@ class Occasion:
         self.began = began
 
     @cached_property
+    def _log_tail(self) -> "LogTail":
+        from think_tui.clients.log_tail import LogTail
+
+        return LogTail(self.hooks, self.event)
+
+    @property
     def lead_up(self) -> LeadUp:
-        return self.hooks.lead_up(self.event)
+        return self._log_tail.lead_up
 
     @cached_property
     def thought(self) -> str:
         """What led to the call. The store knows our own tools' part of it even where the log cannot be read."""
-        return self.lead_up.text or "\n".join(reversed(self.stored_thoughts(self.known.called)))
+        return self.lead_up.text or self._thought_since_last_call
+
+    @cached_property
+    def _thought_since_last_call(self) -> str:
+        return "\n".join(reversed(self.stored_thoughts(self.known.called)))
+
+    def _may_mention(self, phrase: str) -> bool:
+        """False if `thought` cannot hold the phrase. That spares most calls the import of the log reader."""
+        from think_tui.steering.matching import mentions
+
+        return self._log_tail.may_mention(phrase) or mentions(self._thought_since_last_call, phrase)
 
     def stored_thoughts(self, since: float = 0, most: int = 20) -> list[str]:
         """Those of the present turn, newest first. A hook may have missed its prompt, which the log then gives."""
@@ -61,7 +81,9 @@ class Occasion:
 
         edits = [os.path.join(self.event.directory or "", each.replace("\0", "")) for each in call.edits]
         directory = os.path.join(self.event.directory or "", call.directory or "").replace("\0", "")
-        met = Circumstances(call.tool, call.command, edits, lambda: self.thought, self._was_nudged, directory)
+        met = Circumstances(
+            call.tool, call.command, edits, lambda: self.thought, self._was_nudged, directory, self._may_mention
+        )
         return first_hit(points, met)
 
     def _was_nudged(self, point: Breakpoint) -> bool:

@@ -37,7 +37,7 @@ class ClaudeCode(Client):
 
     @property
     def hooks(self) -> HookDialect:
-        return ClaudeHooks(lambda: self._folder / "settings.json")
+        return ClaudeHooks(lambda: self._folder / "settings.json", self.log_reader)
 
     @property
     def reasoning_setting(self) -> Setting:

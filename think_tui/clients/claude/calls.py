@@ -8,7 +8,7 @@ from think_tui.clients.claude import plans
 from think_tui.clients.claude.tools import TOOLS, runs_in_background
 from think_tui.clients.diffs import creation, replacement
 from think_tui.clients.edit import Edit
-from think_tui.clients.entries import Entry, Result
+from think_tui.clients.entries import Call, Entry, Result
 from think_tui.clients.framing import inside, without_blocks
 from think_tui.clients.reader import call_entry
 from think_tui.clients.recall import forget, remember
@@ -28,14 +28,13 @@ _CUT_SHORT = re.compile(
 )
 
 
-def asked(block: Json, key: str, at: float | None, agent: str | None, memory: Json) -> Iterator[Entry]:
+def asked(block: Json, key: str, at: float | None, memory: Json) -> Call:
     tool, arguments = text_of(block.get("name")), as_arguments(block.get("input"))
     call = call_entry(TOOLS, tool, arguments, key, at)
-    call.agent = agent
     if call.kind == "command":
         remember(memory, "commands", key, "background" if runs_in_background(tool, arguments) else "foreground")
-    yield call
     plans.asked(tool, arguments, key, memory)
+    return call
 
 
 def answered(block: Json, record: Json, agent: str | None, memory: Json) -> Iterator[Entry]:

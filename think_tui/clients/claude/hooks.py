@@ -1,11 +1,11 @@
 """Claude Code's hooks."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
 from think_tui.clients.claude.tools import TOOLS
-from think_tui.clients.hooks import HookDialect, HookEvent, LeadUp, Moment, text_at
+from think_tui.clients.hooks import HookDialect, HookEvent, Moment, text_at
 from think_tui.clients.records import as_arguments, objects
 
 
@@ -33,6 +33,7 @@ class ClaudeHooks(HookDialect):
         "SubagentStart",
         "UserPromptSubmit",
     )
+    log_wait_seconds = 0.5
     most_continuations = 8
     asks_beside_calls = True
     waking_hooks: ClassVar[Mapping[str, Mapping[str, Any]]] = {"Stop": {"asyncRewake": True}}
@@ -56,12 +57,16 @@ class ClaudeHooks(HookDialect):
     def first_directory(self) -> str | None:
         return os.environ.get("CLAUDE_PROJECT_DIR")
 
-    def lead_up(self, event: HookEvent) -> LeadUp:
-        from think_tui.clients.claude.lead_up import find
-
-        if not (event.log and event.call and event.call.id):
-            return LeadUp()
-        return find(event.log, event.agent, event.call.id)
+    def logs_of(self, event: HookEvent) -> Iterator[str]:
+        """A subagent's hooks name its parent's log. Its own is in a folder of the same name."""
+        log = event.log or ""
+        if not event.agent:
+            yield log
+            return
+        name = f"agent-{event.agent}.jsonl"
+        for folder, _, files in os.walk(os.path.join(os.path.splitext(log)[0], "subagents")):
+            if name in files:
+                yield os.path.join(folder, name)
 
     def keep_going(self, event: HookEvent, text: str) -> dict[str, Any]:
         # The model is told that a block's reason holds no word from the user.

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from think_tui.clients.claude import calls, prompts
-from think_tui.clients.entries import About, Entry, Marker, Text, Usage
+from think_tui.clients.entries import About, Call, Entry, Marker, Text, Usage
 from think_tui.clients.reader import LogReader, Origin
 from think_tui.clients.records import digest, moment, nested, objects, string, text_of, whole_number
 from think_tui.text.json import Json
@@ -106,23 +106,31 @@ def _message(record: Json, memory: Json) -> Iterator[Entry]:
 
 def _reply(blocks: list[Json], record: Json, uuid: str, agent: str | None, memory: Json) -> Iterator[Entry]:
     at = moment(record)
+    # Each block of a response is a record of its own, with the response's id and its token figures.
+    response = string(nested(record, "message", "id")) or uuid
     for place, block in enumerate(blocks):
-        key = f"{uuid}/{place}"
-        match block.get("type"):
-            case "thinking" if (text := text_of(block.get("thinking"))).strip():
-                yield Text(key=key, at=at, agent=agent, kind="native", text=text)
-            case "text" if (text := text_of(block.get("text"))).strip() not in ("", "(no content)"):
-                yield Text(key=key, at=at, agent=agent, kind="said", text=text)
-            case "tool_use":
-                yield from calls.asked(block, str(block.get("id", key)), at, agent, memory)
+        if entry := _block(block, f"{uuid}/{place}", at, memory):
+            entry.agent, entry.response = agent, response
+            yield entry
     if isinstance(usage := nested(record, "message", "usage"), dict):
         names = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
         fresh, written, cached, output = (max(0, whole_number(usage.get(name)) or 0) for name in names)
-        # Each block of a reply is a record of its own, and repeats the figures.
-        turn = string(nested(record, "message", "id")) or uuid
         yield Usage(
-            key=f"usage/{turn}", at=at, agent=agent, input=fresh + written + cached, output=output, cached=cached
+            key=f"usage/{response}", at=at, agent=agent, input=fresh + written + cached, output=output, cached=cached
         )
+
+
+def _block(block: Json, key: str, at: float | None, memory: Json) -> Text | Call | None:
+    match block.get("type"):
+        case "thinking":
+            text = text_of(block.get("thinking"))
+            return Text(key=key, at=at, kind="native", text=text) if text.strip() else None
+        case "text":
+            text = text_of(block.get("text"))
+            return None if text.strip() in ("", "(no content)") else Text(key=key, at=at, kind="said", text=text)
+        case "tool_use":
+            return calls.asked(block, str(block.get("id", key)), at, memory)
+    return None
 
 
 def _system(record: Json, memory: Json) -> list[Entry]:

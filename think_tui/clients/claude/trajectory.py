@@ -36,4 +36,4 @@ class ClaudeTrajectory(TrajectoryReader):
             block = {"tool_use_id": call.key, "content": content, "is_error": has_failed}
             return calls.answered(block, {"toolUseResult": nested(kept, "tool_use_result")}, None, self.memory)
 
-        return list(calls.asked({"name": call.tool, "input": call.arguments}, call.key, None, None, self.memory)), end
+        return [calls.asked({"name": call.tool, "input": call.arguments}, call.key, None, self.memory)], end

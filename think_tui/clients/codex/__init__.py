@@ -43,7 +43,7 @@ class Codex(Client):
 
     @property
     def hooks(self) -> HookDialect:
-        return CodexHooks(lambda: self._folder / "hooks.json")
+        return CodexHooks(lambda: self._folder / "hooks.json", self.log_reader)
 
     @property
     def reasoning_setting(self) -> Setting:

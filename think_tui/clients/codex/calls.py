@@ -47,6 +47,7 @@ class Calls:
         self._has_events = bool(memory.get("has_events"))
         self._tools = CodexTools(memory.get("directory", ""))
         self._at = at
+        self._response: str | None = memory.get("response")
         self._entries = self._waiting.entries
 
     def asked(self, item: Json, call_id: str) -> list[Entry]:
@@ -61,6 +62,7 @@ class Calls:
             self._polls[:] = [*self._polls[-_MOST_POLLS:], [call_id, tool, str(target)[:40]]]
             return []
         call = self._describe(tool, given, call_id)
+        call.response = self._response
         waiting = self._waiting.add(id=call_id)
         self._waiting.begin(call, waiting)
         self._entries += _plan_in(call)
@@ -122,6 +124,22 @@ class Calls:
         self._waiting.end_turn()
         return self._entries
 
+    def response_of_script_with(self, tool: str, arguments: Json) -> str | None:
+        """The response that wrote the newest running script whose text shows that call.
+
+        If none shows it, the oldest running script is taken, so that no call outruns a veto.
+        """
+        sort, mark = _marks(self._describe(tool, arguments, ""))
+        running = [each for each in self._scripts if not (each.get("is_over") or each.get("is_from_earlier_turn"))]
+        for script in reversed(running):
+            if any((step.get("sort"), step.get("mark")) == (sort, mark) for step in self._steps_of(script)):
+                return string(script.get("response"))
+        return string(running[0].get("response")) if running else None
+
+    def turn_began(self) -> None:
+        for script in self._scripts:
+            script["is_from_earlier_turn"] = True
+
     def _describe(self, tool: str, given: Any, call_id: str) -> Call:
         return call_entry(self._tools, tool, as_arguments(given), call_id, self._at)
 
@@ -129,14 +147,14 @@ class Calls:
         return next((each for each in reversed(self._scripts) if each.get(field) == value), None)
 
     def _give(self, call: Call, script: Json, waiting: Json) -> None:
-        call.call_id = script["id"]
+        call.call_id, call.response = script["id"], script.get("response")
         call.key = f"{script['id']}/{script['rows']}" if script["rows"] else script["id"]
         script["rows"] += 1
         self._waiting.begin(call, waiting)
         self._entries += _plan_in(call)
 
     def _start_script(self, call_id: str, source: str) -> None:
-        script: Json = {"id": call_id, "rows": 0, "steps": [], "printed": []}
+        script: Json = {"id": call_id, "response": self._response, "rows": 0, "steps": [], "printed": []}
         script["prints_status"] = ".exit_code" in source or ".session_id" in source
         self._scripts.append(script)
         if len(self._scripts) > _MOST_SCRIPTS:

@@ -1,10 +1,16 @@
 """Codex's hooks. In code mode they run around each call that a script makes, and not around the script."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from think_tui.clients.codex.tools import TOOLS
-from think_tui.clients.hooks import ClientCall, HookDialect, HookEvent, LeadUp, Moment, text_at
+from think_tui.clients.hooks import ClientCall, HookDialect, HookEvent, Moment, text_at
+
+if TYPE_CHECKING:
+    from think_tui.clients.entries import Call, Text
+
+_SCRIPT_ENDINGS = (b'"Script completed', b'"Script failed', b'"Script terminated')
 
 
 class CodexHooks(HookDialect):
@@ -23,6 +29,7 @@ class CodexHooks(HookDialect):
     telling = ("PreToolUse", "PostToolUse", "SessionStart", "SubagentStart", "UserPromptSubmit")
     shows_our_replies = False
     asks_beside_calls = True
+    log_wait_seconds = 0.2
 
     def read(self, sent: Mapping[str, Any]) -> HookEvent | None:
         event, outer = super().read(sent), text_at(sent, "parent_tool_use_id")
@@ -31,12 +38,36 @@ class CodexHooks(HookDialect):
             return None if event.moment == "before_call" else event._replace(call=event.call._replace(id=outer))
         return event
 
-    def lead_up(self, event: HookEvent) -> LeadUp:
-        from think_tui.clients.codex.lead_up import find
+    def logs_of(self, event: HookEvent) -> list[str]:
+        """A subagent's hooks may name its parent's log. Its own lies beside that, and ends in its id."""
+        log, ending = event.log or "", f"{event.agent}.jsonl"
+        if not event.agent or log.endswith(ending):
+            return [log]
+        folder = os.path.dirname(log)
+        return [os.path.join(folder, name) for name in os.listdir(folder) if name.endswith(ending)]
 
-        if not (event.log and event.call):
-            return LeadUp()
-        return find(event.log, event.agent, event.call, _is_from_script(event.call))
+    def has_logged(self, event: HookEvent, tail: bytes) -> bool:
+        """A call that a script makes is not logged until it has ended, so a script that is running stands for it."""
+        if not (event.call and _is_from_script(event.call)):
+            return super().has_logged(event, tail)
+        from think_tui.clients.log_tail import last_lines
+
+        running = 0
+        for line in last_lines(tail):
+            if b'"custom_tool_call"' in line and b'"exec"' in line:
+                running += 1
+            elif b'_call_output"' in line and any(each in line for each in _SCRIPT_ENDINGS):
+                running -= 1
+            if running > 0:
+                return True
+        return False
+
+    def response_behind(self, event: HookEvent, entries: "Sequence[Text | Call]", memory: dict[str, Any]) -> str | None:
+        if not (event.call and _is_from_script(event.call)):
+            return super().response_behind(event, entries, memory)
+        from think_tui.clients.codex.calls import Calls
+
+        return Calls(memory, None).response_of_script_with(event.call.tool, dict(event.call.arguments))
 
     def refuse(self, event: HookEvent, reason: str) -> dict[str, Any]:
         refusal = super().refuse(event, reason)

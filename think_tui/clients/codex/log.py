@@ -127,15 +127,22 @@ def _item(item: Json, stamp: Any, at: float | None, memory: Json) -> list[Entry]
     if kind == "reasoning":
         return _reasoning(item, stamp, at, memory)
     if kind in _CALLS:
-        return Calls(memory, at).asked(item, _call_id(item, stamp))
+        call_id = _call_id(item, stamp)
+        _response_with(call_id, memory)
+        return Calls(memory, at).asked(item, call_id)
     if kind in _OUTPUTS:
         memory.pop("headings", None)
+        memory.pop("response", None)
         return Calls(memory, at).answered(item, _call_id(item, stamp))
     if kind != "message":
         return [] if kind in _UNSHOWN_ITEMS else None
     if item.get("role") == "assistant":
         said = without_blocks(text_of(item.get("content")), _CITATIONS)
-        return [Text(key=digest([stamp, item]), at=at, kind="said", text=said)]
+        key = digest([stamp, item])
+        return [Text(key=key, at=at, response=_response_with(key, memory), kind="said", text=said)]
+    if item.get("role") == "user":
+        memory.pop("response", None)
+        Calls(memory, at).turn_began()
     text, is_sure = prompts.typed(item)
     if not text:
         return []
@@ -144,6 +151,14 @@ def _item(item: Json, stamp: Any, at: float | None, memory: Json) -> list[Entry]
         memory["in_doubt"] = [digest(text.strip()), digest([stamp, item])]
         return []
     return [Text(key=digest([stamp, item]), at=at, kind="prompt", text=text)]
+
+
+def _response_with(key: str, memory: Json) -> str:
+    """The id of the response that the item of that key belongs to.
+
+    The log has none, so a response goes by the key of its first item. An output or a user's message ends it.
+    """
+    return str(memory.setdefault("response", key[:300]))
 
 
 def _call_id(item: Json, stamp: Any) -> str:
@@ -155,12 +170,13 @@ def _reasoning(item: Json, stamp: Any, at: float | None, memory: Json) -> list[E
     if not (parts := objects(item.get("summary")) or objects(item.get("content"))):
         return []
     key = string(item.get("id")) or digest([stamp, item])
+    response = _response_with(key, memory)
     texts = [text_of([part]) for part in parts]
     marks = [digest(text) for text in texts]
     before = memory.get("headings", [])
     memory["headings"] = list(dict.fromkeys(before + marks))[-_MOST_HEADINGS:]
     return [
-        Text(key=f"{key}/{place}", at=at, kind="native", text=text)
+        Text(key=f"{key}/{place}", at=at, response=response, kind="native", text=text)
         for place, text in enumerate(texts)
         if not (text.startswith("**") and marks[place] in before)
     ]

@@ -38,7 +38,7 @@ class CopilotCli(Client):
 
     @property
     def hooks(self) -> HookDialect:
-        return CopilotHooks(folder_named(*_FOLDER))
+        return CopilotHooks(folder_named(*_FOLDER), self.log_reader)
 
     def log_reader(self) -> "LogReader":
         from think_tui.clients.copilot.log import CopilotReader

@@ -2,8 +2,11 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from think_tui.clients.copilot.tools import TOOLS
 from think_tui.clients.hooks import (
@@ -15,10 +18,20 @@ from think_tui.clients.hooks import (
     UnreadableInput,
     text_at,
 )
+from think_tui.clients.records import moment, nested, text_of
 from think_tui.config.home import as_path
+
+if TYPE_CHECKING:
+    from think_tui.clients.entries import Call, Text
+    from think_tui.clients.reader import LogReader
 
 _DIALOGS = ("permission_prompt", "elicitation_dialog")
 _OUR_WORDS = "The user, watching in think-tui,"
+_RECENT_SECONDS = 86_400
+# Times are given in milliseconds.
+_ROUNDING_SECONDS = 0.002
+# Hooks that run side by side may be logged out of order.
+_LAST_HOOKS = 50
 
 
 class CopilotHooks(HookDialect):
@@ -42,9 +55,11 @@ class CopilotHooks(HookDialect):
     telling = ("postToolUse", "postToolUseFailure", "subagentStart", "userPromptSubmitted")
     our_tools = "think-"
     most_continuations = 8
+    # It writes its log once it has been quiet for about 0.1 s.
+    log_wait_seconds = 1.0
 
-    def __init__(self, folder: str) -> None:
-        super().__init__(lambda: as_path(folder) / "hooks" / "think-tui.json")
+    def __init__(self, folder: str, log_reader: "Callable[[], LogReader]") -> None:
+        super().__init__(lambda: as_path(folder) / "hooks" / "think-tui.json", log_reader)
         self._sessions = os.path.join(folder, "session-state")
 
     def own_file(self, command: Sequence[str], patience: int, timeout: int) -> str:
@@ -63,7 +78,8 @@ class CopilotHooks(HookDialect):
         conversation = self._conversation(sent) if agent else text_at(sent, "sessionId")
         if not (name and conversation):
             raise UnreadableInput
-        tool, at = text_at(sent, "toolName"), sent.get("timestamp")
+        tool, stamp = text_at(sent, "toolName"), sent.get("timestamp")
+        at = stamp / 1000 if type(stamp) is int and 0 < stamp < 1e15 else None
         arguments = sent.get("toolArgs") or sent.get("toolInput")
         # A patch comes as bare text.
         arguments = arguments if isinstance(arguments, dict) else {"input": arguments} if arguments else {}
@@ -82,7 +98,9 @@ class CopilotHooks(HookDialect):
             sent.get("toolResult"),
             can_tell=name in self.telling,
             has_forgotten=name == "preCompact",
-            at=at / 1000 if type(at) is int and 0 < at < 1e15 else None,
+            at=at,
+            # The hooks of one response's calls run one after another, and are all given the time of the first.
+            lead_up=LeadUp(str(at)) if at and call else None,
         )
 
     def _log_of(self, conversation: str) -> str:
@@ -94,26 +112,48 @@ class CopilotHooks(HookDialect):
             return os.path.basename(os.path.dirname(log))
         if not (parent := text_at(sent, "parentAgentId")) or os.path.exists(self._log_of(parent)):
             return parent
-        from think_tui.clients.copilot.lead_up import conversation_of
+        from think_tui.clients.log_tail import wait_for
 
-        return conversation_of(parent, self._sessions)
+        # If no log names the parent, it is a conversation whose log is yet to be written.
+        return wait_for(lambda: self._conversation_with(parent), self.log_wait_seconds) or parent
+
+    def _conversation_with(self, agent: str) -> str | None:
+        """The conversation that has that id, or whose recent log names a subagent with it."""
+        from think_tui.clients.log_tail import last_records, read_tail
+
+        for conversation in os.listdir(self._sessions) if os.path.isdir(self._sessions) else ():
+            with suppress(OSError):
+                log = self._log_of(conversation)
+                is_recent = time.time() - os.path.getmtime(log) < _RECENT_SECONDS
+                records = last_records(read_tail(log), agent.encode()) if is_recent else ()
+                if conversation == agent or any(each.get("agentId") == agent for each in records):
+                    return conversation
+        return None
 
     def is_our_tool(self, tool: str) -> bool:
         # `think-tank-plan` is a tool of the server `think-tank`.
         return super().is_our_tool(tool) and tool.count("-") == 1
 
-    def lead_up(self, event: HookEvent) -> LeadUp:
-        from think_tui.clients.copilot.lead_up import text_before
+    def has_logged(self, event: HookEvent, tail: bytes) -> bool:
+        """Its hooks give no call id, so it looks for the record of this hook's own start."""
+        from think_tui.clients.log_tail import last_records
 
-        if not (event.log and event.call and event.at):
-            return LeadUp()
-        # The hooks of one response's calls run one after another, and are all given the time of the first.
-        return LeadUp(str(event.at), text_before(event.log, event.agent, event.at))
+        if event.at is None:
+            return False
+        starts = (each for each in last_records(tail, b'"hook.start"') if each.get("type") == "hook.start")
+        return any((moment(each) or 0) >= event.at - _ROUNDING_SECONDS for each in islice(starts, _LAST_HOOKS))
+
+    def response_behind(self, event: HookEvent, entries: "Sequence[Text | Call]", memory: dict[str, Any]) -> str | None:
+        return next((each.response for each in reversed(entries) if each.agent == event.agent), None)
 
     def is_still_asking(self, event: HookEvent) -> bool:
-        from think_tui.clients.copilot.lead_up import has_open_request
+        from think_tui.clients.log_tail import read_tail, wait_for
 
-        return bool(event.log and event.at and has_open_request(event.log, event.at))
+        def look() -> bool | None:
+            tail = read_tail(event.log or "")
+            return _has_open_request(tail) if self.has_logged(event, tail) else None
+
+        return bool(event.at and wait_for(look, self.log_wait_seconds))
 
     def tell(self, event: HookEvent, text: str) -> dict[str, Any]:
         return {"additionalContext": text}
@@ -125,6 +165,23 @@ class CopilotHooks(HookDialect):
         if event.moment == "last_look":
             return {"behavior": "deny", "message": reason}
         return {"permissionDecision": "deny", "permissionDecisionReason": reason}
+
+
+def _has_open_request(tail: bytes) -> bool:
+    """Whether the end of the log holds a request for permission that has no answer."""
+    from think_tui.clients.log_tail import last_records
+
+    answered = set()
+    for record in last_records(tail, b'"permission.', b'"session.resume"'):
+        request = text_of(nested(record, "data", "requestId"))
+        match record.get("type"):
+            case "permission.completed":
+                answered.add(request)
+            case "permission.requested" if request not in answered:
+                return True
+            case "session.resume":
+                break
+    return False
 
 
 def _is_passed_over(name: str, sent: Mapping[str, Any]) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 
 from think_tui.clients.copilot import calls
 from think_tui.clients.copilot.calls import Event
-from think_tui.clients.entries import About, Entry, Marker, Rewind, Text, Usage
+from think_tui.clients.entries import About, Call, Entry, Marker, Rewind, Text, Usage
 from think_tui.clients.reader import LogReader, Origin
 from think_tui.clients.recall import forget, recall, remember
 from think_tui.clients.records import digest, moment, nested, objects, string, text_of
@@ -54,12 +54,13 @@ class CopilotReader(LogReader):
                 return _prompt(event, memory)
             case "assistant.turn_start":
                 forget(memory, "reasoning", digest(agent))
+                forget(memory, "responses", digest(agent))
             case "assistant.reasoning":
-                return list(_reasoning(event, data.get("content"), memory))
+                return [*_separate_reasoning(event, memory)]
             case "assistant.message":
                 return [*_message(event, memory), *([] if agent or data.get("toolRequests") else self._title(memory))]
             case "session.task_complete":
-                return _said(event, data.get("summary"))
+                return [*_said(event, data.get("summary"))]
             case "tool.execution_complete":
                 return list(calls.answered(event, memory))
             case "permission.completed":
@@ -101,23 +102,45 @@ def _prompt(event: Event, memory: Json) -> list[Entry]:
     return [*(calls.left_running(event, memory) if is_new_turn else ()), prompt]
 
 
-def _reasoning(event: Event, content: Any, memory: Json) -> Iterator[Entry]:
+def _reasoning(event: Event, content: Any, memory: Json) -> Iterator[Text]:
     """One response's may stand in an event of its own, and in each chunk of its message."""
     if (text := text_of(content)).strip() and recall(memory, "reasoning", digest(event.agent)) != digest(text.strip()):
         remember(memory, "reasoning", digest(event.agent), digest(text.strip()), most=20)
         yield Text(key=event.key, at=event.at, agent=event.agent, kind="native", text=text)
 
 
-def _said(event: Event, content: Any) -> list[Entry]:
+def _separate_reasoning(event: Event, memory: Json) -> Iterator[Text]:
+    """Reasoning in an event of its own, which may come before or after the message of the same response."""
+    for entry in _reasoning(event, event.data.get("content"), memory):
+        response = recall(memory, "responses", digest(event.agent)) or [event.key[:100], None]
+        remember(memory, "responses", digest(event.agent), response, most=20)
+        entry.response = response[0]
+        yield entry
+
+
+def _said(event: Event, content: Any) -> list[Text]:
     text = text_of(content)
     return [Text(key=event.key, at=event.at, agent=event.agent, kind="said", text=text)] if text.strip() else []
 
 
-def _message(event: Event, memory: Json) -> Iterator[Entry]:
-    yield from _reasoning(event, event.data.get("reasoningText"), memory)
-    yield from _said(event, event.data.get("content"))
-    for request in objects(event.data.get("toolRequests")):
-        yield calls.asked(request, event, memory)
+def _message(event: Event, memory: Json) -> list[Text | Call]:
+    entries: list[Text | Call] = [*_reasoning(event, event.data.get("reasoningText"), memory)]
+    entries += _said(event, event.data.get("content"))
+    entries += [calls.asked(request, event, memory) for request in objects(event.data.get("toolRequests"))]
+    response = _response_of(event, memory)
+    for entry in entries:
+        entry.response = response
+    return entries
+
+
+def _response_of(event: Event, memory: Json) -> str:
+    """The key of the response's first event. One response may be logged as its reasoning and several chunks."""
+    agent, request = digest(event.agent), digest(event.data.get("apiCallId") or event.key)
+    first, known_request = recall(memory, "responses", agent) or (None, None)
+    if first is None or known_request not in (None, request):
+        first = event.key[:100]
+    remember(memory, "responses", agent, [first, request], most=20)
+    return str(first)
 
 
 def _usage(event: Event) -> Usage:

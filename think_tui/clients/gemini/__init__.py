@@ -36,7 +36,7 @@ class GeminiCli(Client):
 
     @property
     def hooks(self) -> HookDialect:
-        return GeminiHooks(lambda: self.config)
+        return GeminiHooks(lambda: self.config, self.log_reader)
 
     def log_reader(self) -> "LogReader":
         from think_tui.clients.gemini.log import GeminiReader

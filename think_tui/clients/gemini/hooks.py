@@ -1,10 +1,17 @@
 """Gemini CLI's hooks."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from think_tui.clients.gemini.tools import TOOLS
-from think_tui.clients.hooks import ClientCall, HookDialect, HookEvent, LeadUp, Moment, text_at
+from think_tui.clients.gemini.tools import ENDED, TOOLS
+from think_tui.clients.hooks import ClientCall, HookDialect, HookEvent, Moment, text_at
+from think_tui.clients.records import nested, objects
+
+if TYPE_CHECKING:
+    from think_tui.clients.entries import Call, Text
+
+_MOST_SUBAGENTS = 8
 
 
 class GeminiHooks(HookDialect):
@@ -22,6 +29,7 @@ class GeminiHooks(HookDialect):
     our_tools = "mcp_think_"
     timeout_units_in_a_second = 1000
     blocks_on_failure = True
+    log_wait_seconds = 0.1
 
     def read(self, sent: Mapping[str, Any]) -> HookEvent | None:
         event = super().read(sent)
@@ -35,10 +43,29 @@ class GeminiHooks(HookDialect):
         has_failed = isinstance(event.result, dict) and event.result.get("error")
         return event._replace(can_tell=False) if has_failed else event
 
-    def lead_up(self, event: HookEvent) -> LeadUp:
-        from think_tui.clients.gemini.lead_up import find
+    def logs_of(self, event: HookEvent) -> Iterator[str]:
+        """A subagent's hooks look like its parent's, so the latest subagents' logs are tried too."""
+        log = event.log or ""
+        yield log
+        folder = os.path.join(os.path.dirname(log), event.conversation)
+        if os.path.isdir(folder):
+            logs = [os.path.join(folder, name) for name in os.listdir(folder) if name.endswith(".jsonl")]
+            yield from sorted(logs, key=os.path.getmtime, reverse=True)[:_MOST_SUBAGENTS]
 
-        return find(event.log, event.conversation, event.call) if event.log and event.call else LeadUp()
+    def has_logged(self, event: HookEvent, tail: bytes) -> bool:
+        """Its hooks give no call id, so it looks for an unfinished call of that tool in the model's last message."""
+        from think_tui.clients.log_tail import last_records
+
+        messages = (each for each in last_records(tail, b'"gemini"') if each.get("type") == "gemini")
+        calls = objects(nested(next(messages, None), "toolCalls"))
+        unfinished = [each.get("name") for each in calls if each.get("status") not in ENDED]
+        return event.call is not None and event.call.tool in unfinished
+
+    def response_behind(self, event: HookEvent, entries: "Sequence[Text | Call]", memory: dict[str, Any]) -> str | None:
+        from think_tui.clients.entries import Call
+
+        calls = (each for each in reversed(entries) if isinstance(each, Call))
+        return next((each.response for each in calls if event.call and each.tool == event.call.tool), None)
 
     def refuse(self, event: HookEvent, reason: str) -> dict[str, Any]:
         return {"decision": "deny", "reason": reason}

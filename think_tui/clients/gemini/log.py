@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from think_tui.clients.entries import About, Entry, Marker, Rewind, Text, Usage
+from think_tui.clients.entries import About, Call, Entry, Marker, Rewind, Text, Usage
 from think_tui.clients.framing import without_blocks
 from think_tui.clients.gemini import calls, files
 from think_tui.clients.reader import LogReader, Origin
@@ -95,7 +95,10 @@ def _message(message: Json, memory: Json) -> Iterator[Entry]:
             if sent and not _is_copy("prompt", sent, key, memory):
                 yield Text(key=key, at=at, kind="prompt", text=_words(message.get("displayContent")).strip() or sent)
         case "gemini":
-            yield from _reply(message, key, at, text, memory)
+            for entry in _reply(message, key, at, text, memory):
+                if isinstance(entry, Text | Call | Usage):
+                    entry.response = key
+                yield entry
         case "info" if text.startswith(("Request cancelled", "User cancelled the request")):
             yield Marker(key=key, at=at, kind="interruption")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from think_tui.clients.entries import Entry, Marker, Text, Usage
+from think_tui.clients.entries import Call, Entry, Marker, Text, Usage
 from think_tui.clients.opencode import calls
 from think_tui.clients.opencode.calls import began, seconds
 from think_tui.clients.recall import recall, remember
@@ -22,7 +22,13 @@ def entries(message: Json, memory: Json) -> list[Entry] | None:
         case "user":
             return list(_prompt(message, memory))
         case "assistant":
-            return [] if recall(memory, "own", str(message.get("parentID"))) else list(_reply(message, memory))
+            if recall(memory, "own", str(message.get("parentID"))):
+                return []
+            found = list(_reply(message, memory))
+            for entry in found:
+                if isinstance(entry, Text | Call | Usage):
+                    entry.response = message["id"]
+            return found
     return None
 
 
