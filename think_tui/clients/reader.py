@@ -1,5 +1,6 @@
-"""What a reader of one client's logs must do."""
+"""What a reader of one client's logs must do, and the helpers that all readers share."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Any, NamedTuple
 from think_tui.clients.entries import Call, Entry
 from think_tui.clients.tools import ToolTable
 from think_tui.text.json import Json
+
+_OPENING_TAG = re.compile(r"\s*<([\w-]{1,40})(?: [^<>\n]{0,200})?>")
 
 
 class Origin(NamedTuple):
@@ -131,3 +134,53 @@ class DatabaseReader(LogReader):
     @abstractmethod
     def output(self, query: Query, key: str) -> str | None:
         """What the call of that key gave."""
+
+
+def remember(memory: Json, table: str, key: str, value: Any, most: int = 200) -> None:
+    """Put a value in a small table of a reader's memory. The oldest row is forgotten once there are too many.
+
+    A table is a list of pairs, since JSON need not keep the order of keys.
+    """
+    rows = [row for row in memory.get(table, ()) if row[0] != key]
+    memory[table] = [*rows, [key, value]][-most:]
+
+
+def recall(memory: Json, table: str, key: str) -> Any:
+    return next((value for known, value in memory.get(table, ()) if known == key), None)
+
+
+def forget(memory: Json, table: str, key: str) -> Any:
+    """Take a value out of a table of a reader's memory, and return it. None if it was not there."""
+    value = recall(memory, table, key)
+    if value is not None:
+        memory[table] = [row for row in memory[table] if row[0] != key]
+    return value
+
+
+def clipped(text: str, most: int) -> str:
+    """The text, cut between words if it is too long. Half a secret would not be recognised and masked."""
+    return text if len(text) <= most else "".join(text[:most].rsplit(maxsplit=1)[:-1]) + "…"
+
+
+def without_blocks(text: str, tags: re.Pattern[str]) -> str:
+    """The text less the client's tagged blocks at its start and end. One in the middle is being quoted, and stays."""
+    start, end = 0, len(text.rstrip())
+    while (opening := _OPENING_TAG.match(text, start)) and tags.fullmatch(opening[1]):
+        closing = text.find(f"</{opening[1]}>", opening.end())
+        if closing < 0:
+            # A block that was cut short is still the client's.
+            return ""
+        start = closing + len(opening[1]) + 3
+    while text.endswith(">", start, end) and (closing := text.rfind("</", start, end)) >= 0:
+        tag = text[closing + 2 : end - 1]
+        if not tags.fullmatch(tag) or (found := text.rfind(f"<{tag}>", start, closing)) < 0:
+            break
+        end = found
+        while end > start and text[end - 1].isspace():
+            end -= 1
+    return text[start:end].lstrip() if start else text[:end]
+
+
+def inside(text: str, tag: str) -> str:
+    """The text within the first block with that tag."""
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()

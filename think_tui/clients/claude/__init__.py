@@ -1,12 +1,14 @@
 """Claude Code."""
 
 import os
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from think_tui.clients.claude.hooks import ClaudeHooks
 from think_tui.clients.client import SERVER, Client, JsonForm, Setting, Target, folder_from
 from think_tui.clients.hooks import HookDialect
+from think_tui.config.home import as_path
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
     from think_tui.clients.installed import InstalledHook, Surroundings
     from think_tui.clients.reader import LogReader
     from think_tui.clients.trajectory import TrajectoryReader
+
+_MANAGED_FOLDERS = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
 
 
 class ClaudeCode(Client):
@@ -49,7 +53,7 @@ class ClaudeCode(Client):
         return ClaudeReader(self.log_name, self._folder)
 
     def trajectory_reader(self, agent: str) -> "TrajectoryReader":
-        from think_tui.clients.claude.trajectory import ClaudeTrajectory
+        from think_tui.clients.claude.log import ClaudeTrajectory
 
         return ClaudeTrajectory(agent)
 
@@ -70,9 +74,14 @@ class ClaudeCode(Client):
         return ["claude", "--resume", conversation]
 
     def why_hooks_are_off(self, around: "Surroundings", hooks: Sequence["InstalledHook"]) -> str | None:
-        from think_tui.clients.claude import switches
-
-        return switches.why_hooks_are_off(around, self._folder / "settings.json")
+        managed = as_path(_MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")) / "managed-settings.json"
+        if around.value(managed, "allowManagedHooksOnly") is True:
+            return f"allowManagedHooksOnly in {managed} turns them off. Ask whoever manages this machine."
+        own = self._folder / "settings.json"
+        project = around.directory / ".claude"
+        strongest_first = (managed, project / "settings.local.json", project / "settings.json", own)
+        are_off, file = around.deciding(strongest_first, "disableAllHooks")
+        return f"disableAllHooks in {file} turns them off. Delete that setting." if are_off is True else None
 
     def always_load_meta(self) -> dict[str, Any]:
         # Without this, a tool is hidden behind a search step.

@@ -1,18 +1,16 @@
-"""Claude Code's tool calls and their results."""
+"""Claude Code's tool calls, their results, and the plan that they change."""
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
-from think_tui.clients.claude import plans
 from think_tui.clients.claude.tools import TOOLS, runs_in_background
 from think_tui.clients.diffs import creation, replacement
 from think_tui.clients.edit import Edit
-from think_tui.clients.entries import Call, Entry, Result
-from think_tui.clients.framing import inside, without_blocks
-from think_tui.clients.reader import call_entry
-from think_tui.clients.recall import forget, remember
+from think_tui.clients.entries import Call, Entry, Plan, Result
+from think_tui.clients.reader import call_entry, clipped, forget, inside, remember, without_blocks
 from think_tui.clients.records import as_arguments, moment, nested, objects, string, text_of, whole_number
+from think_tui.session.activity import PlanItem
 from think_tui.text.json import Json
 
 _REMINDER = re.compile("system-reminder")
@@ -26,6 +24,10 @@ _BACKGROUNDED = re.compile(r"Command (?:running in background|was manually backg
 _CUT_SHORT = re.compile(
     r"^(?:\[Request interrupted by user|Command timed out after|<error>Command was aborted)", re.MULTILINE
 )
+_STATES: dict[str, Literal["active", "done"]] = {"in_progress": "active", "completed": "done"}
+_CREATED = re.compile(r"Task #(\w+) created")
+_MOST_ITEMS = 100
+_LONGEST_ITEM = 300
 
 
 def asked(block: Json, key: str, at: float | None, memory: Json) -> Call:
@@ -33,7 +35,7 @@ def asked(block: Json, key: str, at: float | None, memory: Json) -> Call:
     call = call_entry(TOOLS, tool, arguments, key, at)
     if call.kind == "command":
         remember(memory, "commands", key, "background" if runs_in_background(tool, arguments) else "foreground")
-    plans.asked(tool, arguments, key, memory)
+    _note_plan_change(tool, arguments, key, memory)
     return call
 
 
@@ -57,7 +59,7 @@ def answered(block: Json, record: Json, agent: str | None, memory: Json) -> Iter
     elif not result.failed:
         result.edits = _made(details)
     yield result
-    yield from plans.answered(result, details, memory)
+    yield from _changed_plan(result, details, memory)
 
 
 def _is_refusal(text: str, record: Json) -> bool:
@@ -105,3 +107,40 @@ def _made(details: Any) -> list[Edit]:
     if details.get("type") == "update" and (old := string(details.get("originalFile"))):
         return [Edit(path, replacement(old, text_of(details.get("content"))))]
     return []
+
+
+def _note_plan_change(tool: str, arguments: Json, key: str, memory: Json) -> None:
+    """Keep a change to the plan until its call's result comes, since the client may turn it down."""
+    if tool == "TodoWrite":
+        todos = objects(arguments.get("todos"))[:_MOST_ITEMS]
+        remember(memory, "plan_calls", key, [tool, [_task(each, "content") for each in todos]], most=4)
+    elif tool in ("TaskCreate", "TaskUpdate"):
+        remember(memory, "task_calls", key, [tool, _task(arguments, "subject")], most=_MOST_ITEMS)
+
+
+def _changed_plan(result: Result, details: Any, memory: Json) -> list[Entry]:
+    call = forget(memory, "plan_calls", result.key) or forget(memory, "task_calls", result.key)
+    if not call or result.failed or result.refusal is not None or nested(details, "success") is False:
+        return []
+    tool, change = call
+    tasks: list[Json] = memory.get("tasks", [])
+    if tool == "TodoWrite":
+        tasks = change
+    elif tool == "TaskCreate":
+        told = _CREATED.match(result.output)
+        change["id"] = str(nested(details, "task", "id") or (told and told[1]))[:40]
+        # The client starts a new list once the last is done.
+        earlier = [] if all(each["status"] == "completed" for each in tasks) else tasks
+        tasks = memory["tasks"] = [*(each for each in earlier if each["id"] != change["id"]), change][-_MOST_ITEMS:]
+    elif task := next((each for each in tasks if each["id"] == change["id"]), None):
+        task.update({name: value for name, value in change.items() if value})
+        tasks = memory["tasks"] = [each for each in tasks if each["status"] != "deleted"]
+    else:
+        return []
+    items = [PlanItem(each["text"], _STATES.get(each["status"], "pending")) for each in tasks if each["text"]]
+    return [Plan(key=f"{result.key}/plan", at=result.at, agent=result.agent, items=items)]
+
+
+def _task(fields: Json, name: str) -> Json:
+    text = clipped(text_of(fields.get(name)), _LONGEST_ITEM)
+    return {"id": str(fields.get("taskId", ""))[:40], "text": text, "status": text_of(fields.get("status"))[:20]}

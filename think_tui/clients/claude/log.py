@@ -6,11 +6,13 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from think_tui.clients.claude import calls, prompts
 from think_tui.clients.entries import About, Call, Entry, Marker, Text, Usage
 from think_tui.clients.reader import LogReader, Origin
 from think_tui.clients.records import digest, moment, nested, objects, string, text_of, whole_number
+from think_tui.clients.trajectory import End, TrajectoryReader, is_flagged
 from think_tui.text.json import Json
 
 _BOOKKEEPING = re.compile(
@@ -23,6 +25,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _CHARACTERS_SURELY_KEPT = 100
 _LINES_LOOKED_AHEAD = 64
 _LONGEST_LINE_LOOKED_AT = 1 << 20
+_HARBOR_FAILURE = "[error] tool reported failure"
 
 
 class ClaudeReader(LogReader):
@@ -156,3 +159,32 @@ def _branch(record: Json, memory: Json) -> list[Entry]:
         return []
     memory["branch"] = mark
     return [About(git_branch=branch)]
+
+
+class ClaudeTrajectory(TrajectoryReader):
+    """Claude Code's steps in an ATIF trajectory, as Harbor writes them."""
+
+    @property
+    def _is_claude(self) -> bool:
+        """Other agents have tools of the same names, but do not mean a success by saying nothing."""
+        return "claude" in self.agent
+
+    @property
+    def omits_empty_results(self) -> bool:
+        return self._is_claude
+
+    def prompt(self, key: str, message: str) -> Iterable[Entry] | None:
+        return prompts.sent([{"type": "text", "text": message}], {}, key, None, {}) if self._is_claude else None
+
+    def call(self, call: Call) -> tuple[list[Entry], End] | None:
+        if not self._is_claude:
+            return None
+
+        def end(text: str, extra: Any) -> Iterable[Entry]:
+            kept = nested(extra, "tool_result_metadata")
+            has_failed = is_flagged(extra) or text.endswith(_HARBOR_FAILURE) or text.startswith("Exit code ")
+            content = nested(kept, "raw_tool_result", "content") or text.removesuffix(_HARBOR_FAILURE).rstrip()
+            block = {"tool_use_id": call.key, "content": content, "is_error": has_failed}
+            return calls.answered(block, {"toolUseResult": nested(kept, "tool_use_result")}, None, self.memory)
+
+        return [calls.asked({"name": call.tool, "input": call.arguments}, call.key, None, self.memory)], end

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from think_tui.clients.entries import Entry, Marker, Rewind, Text
-from think_tui.clients.framing import inside, without_blocks
-from think_tui.clients.recall import clipped, forget, remember
+from think_tui.clients.reader import clipped, forget, inside, remember, without_blocks
 from think_tui.clients.records import digest, moment, nested, objects, string, text_of
 from think_tui.text.json import Json
 

@@ -55,7 +55,7 @@ class Codex(Client):
         return CodexReader(self.log_name, self._folder)
 
     def trajectory_reader(self, agent: str) -> "TrajectoryReader":
-        from think_tui.clients.codex.trajectory import CodexTrajectory
+        from think_tui.clients.codex.log import CodexTrajectory
 
         return CodexTrajectory(agent)
 

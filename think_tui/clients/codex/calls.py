@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 from think_tui.clients import patches
 from think_tui.clients.codex import outputs
-from think_tui.clients.codex.names import name_of
 from think_tui.clients.codex.outputs import Outcome
 from think_tui.clients.codex.script import MOST_CALLS, Inner, calls_in
 from think_tui.clients.codex.tools import CodexTools
@@ -51,7 +50,7 @@ class Calls:
         self._entries = self._waiting.entries
 
     def asked(self, item: Json, call_id: str) -> list[Entry]:
-        tool = name_of(item)
+        tool = _tool_name(item)
         given = item.get("arguments") or item.get("input") or item.get("action")
         if tool == "exec" and isinstance(given, str):
             self._start_script(call_id, given)
@@ -334,3 +333,12 @@ def _shared_out(steps: list[list[str]], printed: list[str], has_failed: bool) ->
         each = len(telling) // len(commands)
         shares = {place: "\n".join(telling[n * each : (n + 1) * each]) for n, place in enumerate(commands)}
     return [shares.get(place) for place in range(len(steps))]
+
+
+def _tool_name(item: dict[str, Any]) -> str:
+    name = string(item.get("name")) or str(item.get("type"))
+    space = string(item.get("namespace"))
+    if space and space != "functions":
+        return f"{space.removesuffix('__')}__{name}"
+    # Early versions named an MCP tool SERVER__TOOL.
+    return f"mcp__{name}" if "__" in name and not name.startswith(("mcp__", "web__")) else name

@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from think_tui.clients.codex import prompts
 from think_tui.clients.codex.calls import Calls
-from think_tui.clients.entries import About, Entry, Marker, Rewind, Text, Usage
-from think_tui.clients.framing import without_blocks
-from think_tui.clients.reader import LogReader, Origin
+from think_tui.clients.entries import About, Call, Entry, Marker, Rewind, Text, Usage
+from think_tui.clients.reader import LogReader, Origin, without_blocks
 from think_tui.clients.records import digest, moment, nested, objects, string, text_of, whole_number
+from think_tui.clients.trajectory import End, TrajectoryReader, is_flagged
 from think_tui.text.json import Json
 
 _BOOKKEEPING = (
@@ -32,6 +31,15 @@ _TIMED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
 _DIRECTORY = re.compile(r'<cwd>([^<"]{1,4096})</cwd>|Current working directory: ([^\\"]{1,4096})')
 _MOST_HEADINGS = 64
 _REPLAY_SECONDS = 1
+_INJECTED = re.compile(
+    r"\s*(?:<(?:environment_context|user_instructions|turn_aborted|skill|subagent\w*|user_shell_command|hook_prompt"
+    r"|user_action|recommended_plugins|goal_context|codex_internal_context)[\s>]|</?image(?: name=[^\n]*)?>\s*\Z"
+    r"|# AGENTS\.md instructions|Another language model started to solve this problem"
+    r"|Warning: (?:apply_patch was requested via|The maximum number of unified exec|Your account was flagged))"
+)
+_BLOCK = re.compile(r"<([a-z]+(?:[_-][a-z]+)+)[\s>]")
+_REQUEST = re.compile(r"^## My request(?: for Codex)?:\s*", re.MULTILINE)
+_OWN_TOOLS = ("exec_command", "write_stdin", "update_plan")
 
 
 class CodexReader(LogReader):
@@ -143,7 +151,7 @@ def _item(item: Json, stamp: Any, at: float | None, memory: Json) -> list[Entry]
     if item.get("role") == "user":
         memory.pop("response", None)
         Calls(memory, at).turn_began()
-    text, is_sure = prompts.typed(item)
+    text, is_sure = _typed(item)
     if not text:
         return []
     memory.pop("headings", None)
@@ -213,7 +221,7 @@ def _event(record: Json, memory: Json) -> list[Entry]:
             return [About(title=string(event.get("thread_name")))]
         case "user_message" | "UserMessage" if doubt := memory.pop("in_doubt", None):
             # Only what was typed is also sent as an event.
-            text = prompts.request_in(text_of(event.get("message") or event.get("content")))
+            text = _request_in(text_of(event.get("message") or event.get("content")))
             if digest(text.strip()) == doubt[0]:
                 return [Text(key=doubt[1], at=at, kind="prompt", text=text)]
     return []
@@ -253,3 +261,52 @@ def _legacy_directory(path: Path) -> str | None:
     except OSError:
         return None
     return (found[1] or found[2]).replace("\\\\", "\\") if found else None
+
+
+def _typed(message: Json) -> tuple[str, bool]:
+    """The user's words, and whether they are sure to be that. A block in tags that we do not know is in doubt."""
+    if message.get("role") != "user":
+        return "", True
+    parts = objects(message.get("content"))
+    kinds = nested(message, "internal_chat_message_metadata_passthrough", "content_item_kinds")
+    if isinstance(kinds, list):
+        theirs = [str(each).startswith("user.") for each in kinds]
+        theirs = theirs if len(theirs) == len(parts) else [any(theirs)] * len(parts)
+        parts = [part for part, is_theirs in zip(parts, theirs, strict=True) if is_theirs]
+    texts = [text for part in parts if (text := text_of([part])) and not _INJECTED.match(text)]
+    sure = texts if isinstance(kinds, list) else [text for text in texts if not _is_block(text)]
+    if not texts and any(part.get("type") == "input_image" for part in parts):
+        return "[Image]", True
+    return _request_in("\n".join(sure or texts)), bool(sure)
+
+
+def _request_in(text: str) -> str:
+    """An editor puts its open files and selection before the request."""
+    found = _REQUEST.search(text) if text.lstrip().startswith(("# ", "<")) else None
+    return text[found.end() :].rstrip() if found else text
+
+
+def _is_block(text: str) -> bool:
+    text = text.strip()
+    return bool((found := _BLOCK.match(text)) and text.endswith(f"</{found[1]}>"))
+
+
+class CodexTrajectory(TrajectoryReader):
+    """Codex's steps in an ATIF trajectory, as Harbor writes them."""
+
+    def prompt(self, key: str, message: str) -> Iterable[Entry] | None:
+        if "codex" not in self.agent:
+            return None
+        text = _typed({"role": "user", "content": [{"text": message}]})[0]
+        return [Text(key=key, kind="prompt", text=text)] if text.strip() else []
+
+    def call(self, call: Call) -> tuple[list[Entry], End] | None:
+        if "codex" not in self.agent and call.tool not in _OWN_TOOLS:
+            return None
+        item = {"name": call.tool, "arguments": call.arguments.get("input") if call.tool == "exec" else call.arguments}
+
+        def end(text: str, extra: Any) -> list[Entry]:
+            output = {"content": text, "success": not is_flagged(extra)}
+            return Calls(self.memory, None).answered({"output": output}, call.key)
+
+        return Calls(self.memory, None).asked(item, call.key), end

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from itertools import count
 from typing import Literal
 
-from think_tui.clients.recall import clipped, forget, remember
+from think_tui.clients.reader import clipped, forget, remember
 from think_tui.session.activity import PlanItem
 from think_tui.text.json import Json
 

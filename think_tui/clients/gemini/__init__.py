@@ -44,7 +44,7 @@ class GeminiCli(Client):
         return GeminiReader(self.log_name, self._folder)
 
     def trajectory_reader(self, agent: str) -> "TrajectoryReader":
-        from think_tui.clients.gemini.trajectory import GeminiTrajectory
+        from think_tui.clients.gemini.log import GeminiTrajectory
 
         return GeminiTrajectory(agent)
 

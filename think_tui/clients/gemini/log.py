@@ -1,16 +1,21 @@
 """Gemini CLI: `~/.gemini/tmp/<project>/chats/session-*.jsonl`, and formerly one `.json`."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from think_tui.clients.entries import About, Call, Entry, Marker, Rewind, Text, Usage
-from think_tui.clients.framing import without_blocks
-from think_tui.clients.gemini import calls, files
-from think_tui.clients.reader import LogReader, Origin
-from think_tui.clients.recall import recall, remember
-from think_tui.clients.records import digest, moment, nested, objects, string, text_of, whole_number
+from think_tui.clients.diffs import hunks_in
+from think_tui.clients.edit import Edit
+from think_tui.clients.entries import About, Call, Entry, Marker, Plan, Result, Rewind, Text, Usage
+from think_tui.clients.gemini.tools import ENDED, TOOLS
+from think_tui.clients.reader import LogReader, Origin, call_entry, recall, remember, without_blocks
+from think_tui.clients.records import as_arguments, digest, moment, nested, objects, string, text_of, whole_number
+from think_tui.clients.trajectory import End, TrajectoryReader, is_flagged
+from think_tui.session.activity import PlanItem
 from think_tui.text.json import Json
 
 _KINDS = ("user", "gemini", "info", "warning", "error")
@@ -31,6 +36,17 @@ _MADE_UP_REPLIES = (
 _SNAPSHOT = re.compile(r"\s*(?:```\w*\s*)?<(?:state_snapshot|scratchpad)>")
 # The id that the client gives to its opening context, in every conversation.
 _CONTEXT_ID = "d04923d38bb0f6017037e74183378ef4"
+_DIRECTORY = re.compile(r"(?:Workspace Directories:\*\*\n +- |currently working in the directory: )([^\n]+)")
+_HEADER_FIELD = re.compile(r'"(sessionId|projectHash|kind)"\s*:\s*"([^"\\]*)"')
+_HEAD_BYTES = 1 << 16
+_STATES: dict[str, Literal["active", "done"]] = {"in_progress": "active", "completed": "done"}
+_HOOK_CONTEXT = re.compile("hook_context")
+_UNTRUSTED = re.compile(r"^</?untrusted_context>(?:\n|$)", re.MULTILINE)
+_REFUSAL = re.compile(r"\[Operation Cancelled\] (?:Reason: )?User (?:denied execution|did not allow tool call)")
+_BACKGROUNDED = re.compile("Command (?:moved to|is running in) background")
+_CUT_SHORT = re.compile("Command was (?:automatically )?cancelled")
+# The lines that follow a command's output, from the last back.
+_TRAILER = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code", "Error")
 
 
 class GeminiReader(LogReader):
@@ -49,11 +65,11 @@ class GeminiReader(LogReader):
         agent = record["sessionId"] if record.get("kind") == "subagent" else None
         # A subagent's parent is named only by the folder that it writes to.
         conversation = path.parent.name if agent and path.parent.parent.name == "chats" else record["sessionId"]
-        return Origin(conversation, files.directory(path), agent, string(record["projectHash"]))
+        return Origin(conversation, _project_directory(path), agent, string(record["projectHash"]))
 
     def origin_of_document(self, path: Path) -> Origin | None:
         try:
-            return self.origin(files.header(path), path)
+            return self.origin(_document_header(path), path)
         except (ValueError, RecursionError):
             return None
 
@@ -114,7 +130,7 @@ def _reply(message: Json, key: str, at: float | None, text: str, memory: Json) -
     if text.strip() not in ("", *_MADE_UP_REPLIES) and not _is_copy("said", text, key, memory):
         yield Text(key=key, at=at, kind="said", text=text)
     for call in objects(message.get("toolCalls")):
-        yield from calls.entries(call, at)
+        yield from _call_entries(call, at)
     if isinstance(tokens := message.get("tokens"), dict):
         names = ("input", "output", "thoughts", "cached")
         given, output, thought_of, cached = (max(0, whole_number(tokens.get(name)) or 0) for name in names)
@@ -144,3 +160,126 @@ def _is_copy(kind: str, text: str, key: str, memory: Json) -> bool:
         return True
     remember(memory, kind, mark, key if kind == "prompt" else 1, most=100 if kind == "prompt" else 200)
     return False
+
+
+def _document_header(path: Path) -> Json:
+    """A document's own fields. It is parsed whole only if they do not stand before its messages."""
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+        encoding = json.detect_encoding(head)
+        before, *rest = re.split(r'"messages"\s*:\s*\[', head.decode(encoding, "replace"), maxsplit=1)
+        fields = dict(_HEADER_FIELD.findall(before))
+        if rest and before.count("{") == 1 and "}" not in before and {"sessionId", "projectHash"} <= fields.keys():
+            file.seek(max(0, path.stat().st_size - 4096))
+            kind = re.search(r'\]\s*,[^{}]*"kind"\s*:\s*"(\w+)"[^{}]*\}\s*$', file.read().decode(errors="replace"))
+            return {"kind": kind and kind[1], **fields}
+    with path.open(encoding=encoding, errors="replace") as text:
+        # A first line that is whole, with more after it, belongs to a log of lines.
+        first = text.readline(_HEAD_BYTES)
+        if first.endswith("}\n") and text.read(_HEAD_BYTES).strip():
+            return {}
+        text.seek(0)
+        tail = ""
+        while '"projectHash"' not in tail:
+            if not (piece := text.read(_HEAD_BYTES)):
+                return {}
+            tail = tail[-16:] + piece
+        text.seek(0)
+        document = json.load(text)
+    return document if isinstance(nested(document, "messages"), list) else {}
+
+
+def _project_directory(path: Path) -> str | None:
+    """The client notes the project beside its chats, and tells the model of it in the first message."""
+    for folder in path.parents[:2]:
+        if folder.name == "chats":
+            with suppress(OSError, ValueError):
+                return string((folder.parent / ".project_root").read_text(encoding="utf-8").strip())
+    with suppress(OSError, ValueError, RecursionError), path.open("rb") as file:
+        lines = filter(bytes.strip, iter(lambda: file.readline(_HEAD_BYTES), b""))
+        record = json.loads(next(islice(lines, 1, None), b""))
+        message = next(iter(objects(nested(record, "$set", "messages"))), record)
+        context = text_of(nested(message, "content"))
+        if context.startswith("<session_context>") and (found := _DIRECTORY.search(context)):
+            return found[1]
+    return None
+
+
+def _call_entries(call: Json, at: float | None) -> Iterator[Entry]:
+    """A call, and its result once it has one. The client logs a call again, whole, each time that it moves on."""
+    key = string(call.get("id")) or digest(call.get("args"))
+    tool, arguments = text_of(call.get("name")), as_arguments(call.get("args"))
+    # The call's own timestamp is when it ended, so it takes its message's.
+    asked = call_entry(TOOLS, tool, arguments, key, at)
+    yield asked
+    if call.get("status") not in ENDED:
+        return
+    result = Result(key=key, at=moment(call) or at, output=_output(call), failed=call["status"] != "success")
+    if result.failed and _REFUSAL.match(result.output):
+        result.refusal, result.failed, result.output = "", False, ""
+    elif asked.kind == "command":
+        _end_command(result, arguments)
+    elif asked.kind == "edit" and not result.failed:
+        hunks = hunks_in(text_of(nested(call, "resultDisplay", "fileDiff")))
+        if hunks and (path := string(nested(call, "resultDisplay", "filePath")) or asked.subject):
+            result.edits = [Edit(path, hunks)]
+    yield result
+    if tool == "write_todos" and call["status"] == "success":
+        todos = [
+            (text_of(each.get("description")), text_of(each.get("status"))) for each in objects(arguments.get("todos"))
+        ]
+        items = [
+            PlanItem(text, _STATES.get(status, "pending")) for text, status in todos if text and status != "cancelled"
+        ]
+        yield Plan(key=f"{key}/plan", at=result.at, items=items)
+
+
+def _output(call: Json) -> str:
+    responses = [nested(each, "functionResponse", "response") for each in objects(call.get("result"))]
+    text = text_of([nested(each, "output") or nested(each, "error") for each in responses])
+    return _UNTRUSTED.sub("", without_blocks(text, _HOOK_CONTEXT)).rstrip() or text_of(call.get("resultDisplay"))
+
+
+def _end_command(result: Result, arguments: Json) -> None:
+    if not result.failed and (arguments.get("is_background") is True or _BACKGROUNDED.match(result.output)):
+        result.is_backgrounded = True
+        return
+    if _CUT_SHORT.match(result.output):
+        result.failed = True
+        return
+    text, told = result.output, {}
+    for name in _TRAILER:
+        rest, _, line = text.rpartition("\n")
+        # An `Error:` line of the command's own is told apart only in the older form, which always has one.
+        if line.startswith(f"{name}: ") and (name != "Error" or line == "Error: (none)"):
+            text, told[name] = rest, line[len(name) + 2 :]
+    if text.startswith("Command: "):
+        text = "Output: " + text.partition("\nOutput: ")[2]
+    is_whole = text.startswith("Output: ") or "Process Group PGID" in told
+    result.output = "" if text == "Output: (empty)" else text.removeprefix("Output: ")
+    if re.fullmatch(r"-?\d{1,10}", told.get("Exit Code", "")):
+        result.exit_code = int(told["Exit Code"])
+        result.failed |= result.exit_code != 0
+    elif told.get("Signal", "0") not in ("0", "(none)"):
+        result.failed = True
+    elif is_whole and not result.failed and "Exit Code" not in told:
+        # Newer versions name only a code other than 0.
+        result.exit_code = 0
+
+
+class GeminiTrajectory(TrajectoryReader):
+    """Gemini CLI's steps in an ATIF trajectory, as Harbor writes them."""
+
+    def call(self, call: Call) -> tuple[list[Entry], End] | None:
+        if "gemini" not in self.agent and "qwen" not in self.agent and call.tool != "run_shell_command":
+            return None
+        asked = {"id": call.key, "name": call.tool, "args": call.arguments}
+
+        def end(text: str, extra: Any) -> list[Entry]:
+            # Harbor keeps only a tool's output, which one that failed has none of.
+            has_failed = is_flagged(extra) or not text
+            result = [{"functionResponse": {"response": {"output": text}}}]
+            ended = asked | {"status": "error" if has_failed else "success", "result": result}
+            return list(_call_entries(ended, None))[1:]
+
+        return list(_call_entries(asked, None)), end

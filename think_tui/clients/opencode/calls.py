@@ -8,9 +8,8 @@ from typing import Any, Literal
 from think_tui.clients.diffs import creation, hunks_in
 from think_tui.clients.edit import Edit
 from think_tui.clients.entries import Call, Plan, Result
-from think_tui.clients.framing import inside, without_blocks
 from think_tui.clients.opencode.tools import TOOLS
-from think_tui.clients.reader import call_entry
+from think_tui.clients.reader import call_entry, inside, without_blocks
 from think_tui.clients.records import as_arguments, nested, objects, string, text_of, whole_number
 from think_tui.session.activity import PlanItem
 from think_tui.session.facts import OUR_OPENING
