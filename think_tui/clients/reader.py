@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from think_tui.clients.entries import Call, Entry
+from think_tui.clients.entries import Call, Entry, Text, Usage
 from think_tui.clients.tools import ToolTable
 from think_tui.text.json import Json
 
@@ -84,6 +84,16 @@ def call_entry(tools: ToolTable, tool: str, arguments: Json, key: str, at: float
         arguments=arguments,
         is_dialog=use.is_dialog,
     )
+
+
+def name_source(entries: list[Entry], record: str | None, model: str | None, response: str | None = None) -> None:
+    """Tell the texts, calls and token counts among the entries which record, model and response they come from."""
+    for entry in entries:
+        if isinstance(entry, (Usage, Call, Text)):
+            entry.record = record
+            if not (isinstance(entry, Text) and entry.kind == "prompt"):
+                entry.model = model
+                entry.response = entry.response or response
 
 
 # Runs one SELECT with its parameters, and gives the rows one by one.

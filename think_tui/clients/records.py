@@ -73,3 +73,10 @@ def command_line(command: Any) -> str:
 
     words = [str(each) for each in command]
     return words[-1] if len(words) > 2 and words[-2] in ("-lc", "-c", "-Command", "/c") else shlex.join(words)
+
+
+def token_count(value: Any) -> int:
+    """A count of tokens, or 0 for anything that is none."""
+    if type(value) is int and 0 <= value < 2**53:
+        return value
+    return max(0, whole_number(value) or 0)

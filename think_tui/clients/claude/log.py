@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from think_tui.clients.claude import calls, prompts
-from think_tui.clients.entries import About, Call, Entry, Marker, Text, Usage
-from think_tui.clients.reader import LogReader, Origin
-from think_tui.clients.records import digest, moment, nested, objects, string, text_of, whole_number
+from think_tui.clients.entries import About, Call, Entry, Fork, Marker, Text, Usage
+from think_tui.clients.reader import LogReader, Origin, name_source
+from think_tui.clients.records import digest, moment, nested, objects, string, text_of, token_count
 from think_tui.clients.trajectory import End, TrajectoryReader, is_flagged
 from think_tui.text.json import Json
 
@@ -55,9 +55,13 @@ class ClaudeReader(LogReader):
     def entries(self, record: Json, memory: Json) -> list[Entry] | None:
         match kind := record.get("type"):
             case "user" | "assistant":
-                return [*_message(record, memory), *_branch(record, memory)]
+                entries = list(_message(record, memory))
+                name_source(entries, string(record.get("uuid")), string(nested(record, "message", "model")))
+                return entries + _branch(record, memory) + _fork(record)
             case "attachment":
-                return prompts.attached(record, _key(record), _agent(record), memory)
+                entries = prompts.attached(record, _key(record), _agent(record), memory)
+                name_source(entries, string(record.get("uuid")), None)
+                return entries
             case "queue-operation":
                 return prompts.queued(record, memory)
             case "system":
@@ -115,11 +119,20 @@ def _reply(blocks: list[Json], record: Json, uuid: str, agent: str | None, memor
         if entry := _block(block, f"{uuid}/{place}", at, memory):
             entry.agent, entry.response = agent, response
             yield entry
-    if isinstance(usage := nested(record, "message", "usage"), dict):
-        names = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
-        fresh, written, cached, output = (max(0, whole_number(usage.get(name)) or 0) for name in names)
+    usage = nested(record, "message", "usage")
+    if isinstance(usage, dict):
+        written = token_count(usage.get("cache_creation_input_tokens"))
+        cached = token_count(usage.get("cache_read_input_tokens"))
         yield Usage(
-            key=f"usage/{response}", at=at, agent=agent, input=fresh + written + cached, output=output, cached=cached
+            key=f"usage/{response}",
+            at=at,
+            agent=agent,
+            response=response,
+            input=token_count(usage.get("input_tokens")) + written + cached,
+            output=token_count(usage.get("output_tokens")),
+            cached=cached,
+            cache_writes=written,
+            hour_cache_writes=min(written, token_count(nested(usage, "cache_creation", "ephemeral_1h_input_tokens"))),
         )
 
 
@@ -150,6 +163,18 @@ def _title(record: Json, memory: Json) -> list[Entry]:
     elif not memory.get("named"):
         title = string(record.get("aiTitle"))
     return [About(title=title)] if title else []
+
+
+def _fork(record: Json) -> list[Entry]:
+    """A record that was copied from another conversation names it, and keeps its `uuid`.
+
+    `/branch` marks each copy with `forkedFrom`. `--fork-session` marks only the model's, with `requestSessionId`.
+    """
+    parent = string(nested(record, "forkedFrom", "sessionId")) or string(record.get("requestSessionId"))
+    if parent is None or parent == record.get("sessionId") or record.get("isSidechain"):
+        return []
+    original = string(nested(record, "forkedFrom", "messageUuid")) or string(record.get("uuid"))
+    return [Fork(conversation=parent, record=original)]
 
 
 def _branch(record: Json, memory: Json) -> list[Entry]:

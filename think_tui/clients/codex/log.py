@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from think_tui.clients.codex.calls import Calls
-from think_tui.clients.entries import About, Call, Entry, Marker, Rewind, Text, Usage
-from think_tui.clients.reader import LogReader, Origin, without_blocks
-from think_tui.clients.records import digest, moment, nested, objects, string, text_of, whole_number
+from think_tui.clients.entries import About, Call, Entry, Fork, Marker, Rewind, Text, Usage
+from think_tui.clients.reader import LogReader, Origin, name_source, without_blocks
+from think_tui.clients.records import digest, moment, nested, objects, string, text_of, token_count, whole_number
 from think_tui.clients.trajectory import End, TrajectoryReader, is_flagged
 from think_tui.text.json import Json
 
@@ -69,27 +69,42 @@ class CodexReader(LogReader):
         )
 
     def entries(self, record: Json, memory: Json) -> list[Entry] | None:
-        kind, payload = record.get("type"), record.get("payload")
-        if not isinstance(payload, dict):
-            return _legacy(record, memory)
-        if "replay" in memory and _is_replayed(record, memory):
+        entries = _entries_of(record, memory)
+        if entries:
+            model = string(nested(record, "payload", "model")) or memory.get("model")
+            name_source(entries, _record_id(record), model)
+        return entries
+
+
+def _entries_of(record: Json, memory: Json) -> list[Entry] | None:
+    kind, payload = record.get("type"), record.get("payload")
+    if not isinstance(payload, dict):
+        return _legacy(record, memory)
+    if "replay" in memory and _is_replayed(record, memory):
+        return []
+    match kind:
+        case "response_item":
+            return _item(payload, record.get("timestamp"), moment(record), memory)
+        case "event_msg":
+            return _event(record, memory)
+        case "token_usage_record":
+            memory["has_usage_records"] = True
+            return _usage(record, payload.get("usage"), memory)
+        case "session_meta":
+            return _meta(payload, moment(record), memory)
+        case "turn_context":
+            memory["directory"] = (string(payload.get("cwd")) or memory.get("directory", ""))[:4096]
+            memory["model"] = text_of(payload.get("model"))[:200] or memory.get("model")
             return []
-        match kind:
-            case "response_item":
-                return _item(payload, record.get("timestamp"), moment(record), memory)
-            case "event_msg":
-                return _event(record, memory)
-            case "token_usage_record":
-                memory["has_usage_records"] = True
-                return _usage(record, payload.get("usage"), memory)
-            case "session_meta":
-                return _meta(payload, moment(record), memory)
-            case "turn_context":
-                memory["directory"] = (string(payload.get("cwd")) or memory.get("directory", ""))[:4096]
-                return []
-            case "compacted":
-                return [Marker(key=_key(record, memory, None), at=moment(record), kind="compaction")]
-        return [] if kind in _BOOKKEEPING else None
+        case "compacted":
+            return [Marker(key=_key(record, memory, None), at=moment(record), kind="compaction")]
+    return [] if kind in _BOOKKEEPING else None
+
+
+def _record_id(record: Json) -> str | None:
+    """The record's ordinal, by which a fork names its place. Versions without ordinals give some items an id."""
+    ordinal = whole_number(record.get("ordinal"))
+    return string(nested(record, "payload", "id")) if ordinal is None else str(ordinal)
 
 
 def _parent_of(meta: Json) -> str | None:
@@ -101,6 +116,7 @@ def _key(record: Json, memory: Json, detail: Any) -> str:
 
 
 def _meta(meta: Json, at: float | None, memory: Json) -> list[Entry]:
+    entries: list[Entry] = []
     if "thread" not in memory:
         memory["thread"] = (string(meta.get("id")) or "")[:100]
         memory["directory"] = (string(meta.get("cwd")) or "")[:4096]
@@ -109,8 +125,14 @@ def _meta(meta: Json, at: float | None, memory: Json) -> list[Entry]:
         first = whole_number(meta.get("subagent_history_start_ordinal"))
         if memory["is_subagent"] and (first or meta.get("forked_from_id")):
             memory["replay"] = {"first": first, "at": at}
+        parent = string(meta.get("forked_from_id"))
+        if parent and not memory["is_subagent"]:
+            end = whole_number(meta.get("forked_from_ordinal_exclusive"))
+            entries.append(Fork(conversation=parent, record=str(end - 1) if end else None))
     branch = string(nested(meta, "git", "branch"))
-    return [About(git_branch=branch)] if branch and not memory["is_subagent"] else []
+    if branch and not memory["is_subagent"]:
+        entries.append(About(git_branch=branch))
+    return entries
 
 
 def _is_replayed(record: Json, memory: Json) -> bool:
@@ -228,12 +250,12 @@ def _event(record: Json, memory: Json) -> list[Entry]:
 
 
 def _usage(record: Json, usage: Any, memory: Json) -> list[Entry]:
-    names = ("input_tokens", "output_tokens", "cached_input_tokens")
-    taken, given, cached = (max(0, whole_number(nested(usage, name)) or 0) for name in names)
+    names = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
+    taken, given, cached, written = (token_count(nested(usage, name)) for name in names)
     if not taken and not given:
         return []
     key = _key(record, memory, [usage, memory.get("counted"), record["payload"].get("thread_token_usage")])
-    return [Usage(key=key, at=moment(record), input=taken, output=given, cached=cached)]
+    return [Usage(key=key, at=moment(record), input=taken, output=given, cached=cached, cache_writes=written)]
 
 
 def _is_legacy_header(record: Json) -> bool:

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from think_tui.clients.copilot import plans
 from think_tui.clients.copilot.tools import POLLS, STOPS, TOOLS
 from think_tui.clients.edit import Edit
-from think_tui.clients.entries import About, Call, Entry, Marker, Plan, Result, Rewind, Text, Usage
-from think_tui.clients.reader import LogReader, Origin, call_entry, forget, recall, remember
+from think_tui.clients.entries import About, Call, Entry, Fork, Marker, Plan, Result, Rewind, Text, Usage
+from think_tui.clients.reader import LogReader, Origin, call_entry, forget, name_source, recall, remember
 from think_tui.clients.records import as_arguments, digest, moment, nested, objects, string, text_of, whole_number
 from think_tui.text.json import Json
 
@@ -22,6 +22,8 @@ _BOOKKEEPING = re.compile(
     r"|skill|subagent|system|tool|tool_search|ui|user_input|workflow)\.|prompt_cache_break"
 )
 _ID = re.compile(r"[\w-]{1,100}")
+_FORKED_FROM = re.compile(r"Forked from .*?\(?([0-9a-f-]{36})\)? as .*", re.DOTALL)
+_LONGEST_FORK_NOTE = 2000
 _NAME = re.compile(r"^name: ([^|>\s].*)", re.MULTILINE)
 _GUIDANCE = re.compile(r'\n\nTool "[^"\n]{1,200}" \w{1,20}\. Additional guidance from \w{1,40} hooks:\n')
 _ENDED = re.compile(r"<(?:shellId: [^<>\n]{1,100} completed|exited) with exit code (-?\d{1,10})>\s*\Z")
@@ -69,11 +71,23 @@ class CopilotReader(LogReader):
             return None
         agent = string(record.get("agentId")) or string(data.get("parentToolCallId"))
         event = _LogEvent(string(record.get("id")) or digest(record), moment(record), agent, data)
+        if kind == "session.info" and data.get("infoType") == "fork":
+            return _fork(record, event)
+        entries = self._entries_of(kind, event, memory)
+        if entries:
+            name_source(entries, string(record.get("id")), _model_of(event, memory))
+        return entries
+
+    def _entries_of(self, kind: str, event: _LogEvent, memory: Json) -> list[Entry] | None:
+        agent, data = event.agent, event.data
         match kind:
             case "session.start" | "session.resume" | "session.context_changed" if not agent:
                 if kind == "session.start" and _ID.fullmatch(conversation := text_of(data.get("sessionId"))):
                     memory["conversation"] = conversation
+                _note_chosen_model(data.get("selectedModel"), memory)
                 return [About(git_branch=string(nested(data, "context", "branch") or data.get("branch")))]
+            case "session.model_change" if not agent:
+                _note_chosen_model(data.get("newModel"), memory)
             case "user.message":
                 return _prompt(event, memory)
             case "assistant.turn_start":
@@ -113,6 +127,23 @@ class CopilotReader(LogReader):
                 plain = name[1:-1].replace("''", "'") if name.startswith("'") else name
                 return [About(title=json.loads(name) if name.startswith('"') else plain)]
         return []
+
+
+def _note_chosen_model(name: Any, memory: Json) -> None:
+    if string(name):
+        memory["model"] = None if name == "auto" else name[:200]
+
+
+def _model_of(event: _LogEvent, memory: Json) -> str | None:
+    """The model that the event names. Older versions name only the one that the user chose for the main agent."""
+    named = string(event.data.get("model")) or string(nested(event.data, "usage", "model"))
+    return named or (None if event.agent else memory.get("model"))
+
+
+def _fork(record: Json, event: _LogEvent) -> list[Entry]:
+    """The note that follows the copied events, which keep their ids. The parent's log has a note of other words."""
+    found = _FORKED_FROM.fullmatch(text_of(event.data.get("message"))[:_LONGEST_FORK_NOTE])
+    return [Fork(conversation=found[1], record=string(record.get("parentId")))] if found else []
 
 
 def _prompt(event: _LogEvent, memory: Json) -> list[Entry]:
@@ -168,9 +199,16 @@ def _response_of(event: _LogEvent, memory: Json) -> str:
 
 
 def _usage(event: _LogEvent) -> Usage:
-    figures = (nested(event.data, "usage", name) for name in ("inputTokens", "outputTokens", "cacheReadTokens"))
-    given, output, cached = map(_count, figures)
-    return Usage(key=event.key, at=event.at, agent=event.agent, input=given, output=output, cached=cached)
+    usage = event.data.get("usage")
+    return Usage(
+        key=event.key,
+        at=event.at,
+        agent=event.agent,
+        input=_count(nested(usage, "inputTokens")),
+        output=_count(nested(usage, "outputTokens")),
+        cached=_count(nested(usage, "cacheReadTokens")),
+        cache_writes=_count(nested(usage, "cacheWriteTokens")),
+    )
 
 
 def _count(figure: Any) -> int:

@@ -10,14 +10,25 @@ from typing import Any, Literal
 
 from think_tui.clients.diffs import hunks_in
 from think_tui.clients.edit import Edit
-from think_tui.clients.entries import About, Call, Entry, Marker, Plan, Result, Rewind, Text, Usage
+from think_tui.clients.entries import About, Call, Entry, Fork, Marker, Plan, Result, Rewind, Text, Usage
 from think_tui.clients.gemini.tools import ENDED, TOOLS
-from think_tui.clients.reader import LogReader, Origin, call_entry, recall, remember, without_blocks
-from think_tui.clients.records import as_arguments, digest, moment, nested, objects, string, text_of, whole_number
+from think_tui.clients.reader import LogReader, Origin, call_entry, name_source, recall, remember, without_blocks
+from think_tui.clients.records import (
+    as_arguments,
+    digest,
+    moment,
+    nested,
+    objects,
+    parsed,
+    string,
+    text_of,
+    token_count,
+)
 from think_tui.clients.trajectory import End, TrajectoryReader, is_flagged
 from think_tui.session.activity import PlanItem
 from think_tui.text.json import Json
 
+_IMPORTED = "Imported session from "
 _KINDS = ("user", "gemini", "info", "warning", "error")
 _CLIENT_TAGS = re.compile("session_context|hook_context|loaded_context")
 _CLIENT_TEXT = re.compile(
@@ -83,7 +94,19 @@ class GeminiReader(LogReader):
             return []
         if "$set" in record or "projectHash" in record:
             return list(_update(record.get("$set", record), memory))
+        if record.get("type") == "info" and text_of(record.get("content")).startswith(_IMPORTED):
+            return self._fork(Path(text_of(record["content"]).removeprefix(_IMPORTED)))
         return list(_message(record, memory)) if record.get("type") in _KINDS else None
+
+    def _fork(self, copied: Path) -> list[Entry]:
+        """`--session-file` copies a log, and names only its path. That is opened only if it is one of the client's."""
+        with suppress(OSError, ValueError, RuntimeError):
+            if copied.resolve().is_relative_to(self.folder.resolve()) and self.is_log(copied) and copied.is_file():
+                with copied.open("rb") as file:
+                    header = parsed(file.readline(_HEAD_BYTES).decode())
+                parent = string(nested(header, "sessionId"))
+                return [Fork(conversation=parent)] if parent else []
+        return []
 
 
 def _update(fields: Any, memory: Json) -> Iterator[Entry]:
@@ -109,12 +132,12 @@ def _message(message: Json, memory: Json) -> Iterator[Entry]:
         case "user" if key != _CONTEXT_ID:
             sent = _typed(text, message.get("content"))
             if sent and not _is_copy("prompt", sent, key, memory):
-                yield Text(key=key, at=at, kind="prompt", text=_words(message.get("displayContent")).strip() or sent)
+                shown = _words(message.get("displayContent")).strip() or sent
+                yield Text(key=key, at=at, record=string(message.get("id")), kind="prompt", text=shown)
         case "gemini":
-            for entry in _reply(message, key, at, text, memory):
-                if isinstance(entry, Text | Call | Usage):
-                    entry.response = key
-                yield entry
+            entries = list(_reply(message, key, at, text, memory))
+            name_source(entries, string(message.get("id")), string(message.get("model")), response=key)
+            yield from entries
         case "info" if text.startswith(("Request cancelled", "User cancelled the request")):
             yield Marker(key=key, at=at, kind="interruption")
 
@@ -133,7 +156,7 @@ def _reply(message: Json, key: str, at: float | None, text: str, memory: Json) -
         yield from _call_entries(call, at)
     if isinstance(tokens := message.get("tokens"), dict):
         names = ("input", "output", "thoughts", "cached")
-        given, output, thought_of, cached = (max(0, whole_number(tokens.get(name)) or 0) for name in names)
+        given, output, thought_of, cached = (token_count(tokens.get(name)) for name in names)
         yield Usage(key=f"usage/{key}", at=at, input=given, output=output + thought_of, cached=cached)
 
 

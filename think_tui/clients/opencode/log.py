@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from think_tui.clients.entries import About, Call, Entry, Marker, Rewind, Text, Usage
+from think_tui.clients.entries import About, Entry, Marker, Rewind, Text, Usage
 from think_tui.clients.opencode import calls, tables
 from think_tui.clients.opencode.calls import began, seconds
-from think_tui.clients.reader import DatabaseReader, Page, Query, Thread, recall, remember
-from think_tui.clients.records import digest, nested, string, text_of, whole_number
+from think_tui.clients.reader import DatabaseReader, Page, Query, Thread, name_source, recall, remember
+from think_tui.clients.records import digest, nested, string, text_of, token_count
 from think_tui.text.json import Json
 
 _PAGE_PARTS = 200
@@ -106,9 +106,7 @@ def _message_entries(message: Json, memory: Json) -> list[Entry] | None:
             if recall(memory, "own", str(message.get("parentID"))):
                 return []
             found = list(_reply(message, memory))
-            for entry in found:
-                if isinstance(entry, Text | Call | Usage):
-                    entry.response = message["id"]
+            name_source(found, message["id"], string(message.get("modelID")), response=message["id"])
             return found
     return None
 
@@ -147,7 +145,7 @@ def _prompt(message: Json, memory: Json) -> Iterator[Entry]:
     if recall(memory, "copies", key):
         return
     remember(memory, "prompts", key, mark, most=100)
-    yield Text(key=key, at=seconds(message["place"][0]), kind="prompt", text="\n\n".join(typed))
+    yield Text(key=key, at=seconds(message["place"][0]), record=key, kind="prompt", text="\n\n".join(typed))
 
 
 def _attached(file: Json) -> str:
@@ -167,13 +165,15 @@ def _reply(message: Json, memory: Json) -> Iterator[Entry]:
         yield Marker(key=key, at=ended, kind="interruption")
     turns = [each.get("tokens") for each in _of_type(message, "step-finish")] or [message.get("tokens")]
     cached = _total(turns, "cache", "read")
-    given = _total(turns, "input") + _total(turns, "cache", "write") + cached
-    if (output := _total(turns, "output") + _total(turns, "reasoning")) or given:
-        yield Usage(key=f"usage/{key}", at=ended, input=given, output=output, cached=cached)
+    written = _total(turns, "cache", "write")
+    given = _total(turns, "input") + written + cached
+    output = _total(turns, "output") + _total(turns, "reasoning")
+    if output or given:
+        yield Usage(key=f"usage/{key}", at=ended, input=given, output=output, cached=cached, cache_writes=written)
 
 
 def _total(turns: list[Any], *keys: str) -> int:
-    return sum(max(0, whole_number(nested(turn, *keys)) or 0) for turn in turns)
+    return sum(token_count(nested(turn, *keys)) for turn in turns)
 
 
 def _work(message: Json) -> Iterator[Entry]:
