@@ -36,7 +36,7 @@ LOGS = {
             claude_reply("u2", [{"type": "text", "text": "Yes."}]),
             claude_reply("u3", [{"type": "tool_use", "id": "t1", "name": "Bash", "input": LS}]),
         ],
-        ["u1", "u2", "u3", "u3"],
+        ["u1", "u2", "u3", "u2"],
         (30, 20),
     ),
     "codex": (
@@ -151,3 +151,9 @@ def test_gemini_names_the_parent_only_by_a_log_in_its_own_folder(tmp_path):
 
     assert forks("gemini", imported(client_named("gemini").log_reader().folder)) == [Fork(conversation=PARENT)]
     assert forks("gemini", imported(tmp_path / "elsewhere")) == []
+
+
+def test_claude_codes_tokens_are_given_again_only_when_they_change():
+    records = [claude_reply(uuid, []) for uuid in ("u1", "u2", "u3")]
+    records[2]["message"]["usage"]["output_tokens"] = 9
+    assert [(each.record, each.output) for each in entries("claude", records)] == [("u1", 5), ("u3", 9)]

@@ -38,7 +38,7 @@ class _Step(NamedTuple):
 
 
 # A call is read again at its result, and a check is run many times.
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=256)
 def read_command(command: str) -> Command:
     steps = list(_steps(split(command)))
     checks = [at for at, step in enumerate(steps) if _is_check(step)]
@@ -79,7 +79,7 @@ def _steps(segments: list[Segment], depth: int = 0) -> Iterator[_Step]:
 
 
 def _is_check(step: _Step) -> bool:
-    return not step.fits("not_checks") and (step.fits("tests") or step.fits("builds") or _task(step, "check_tasks"))
+    return (step.fits("tests") or step.fits("builds") or _task(step, "check_tasks")) and not step.fits("not_checks")
 
 
 def _runs_tests(step: _Step) -> bool:
@@ -109,10 +109,12 @@ def _merely_looks(step: _Step) -> bool:
 
 def _look(steps: list[_Step]) -> tuple[Literal["read", "search", "command"], tuple[str, ...], str | None]:
     working = [step for step in steps if step.text and not step.fits("idle")]
-    writes = any(step.segment.outputs or step.fits("keeps_output") for step in steps)
     sources = [step for step in working if not step.is_piped_into]
+    if not sources or not all(map(_merely_looks, working)):
+        return "command", (), None
+    writes = any(step.segment.outputs or step.fits("keeps_output") for step in steps)
     substitutes = any("$(" in step.text and step.holds("runs_inside") for step in steps)
-    if writes or substitutes or not sources or not all(map(_merely_looks, working)):
+    if writes or substitutes:
         return "command", (), None
     searches = [step for step in working if step.fits("search")]
     paths = tuple(dict.fromkeys(path for step in sources for path in named(step.segment.words)[0] if path))
@@ -122,6 +124,8 @@ def _look(steps: list[_Step]) -> tuple[Literal["read", "search", "command"], tup
 
 def _masked(steps: list[_Step]) -> list[bool]:
     """For each step, whether the whole command can exit 0 though the step fails."""
+    if all(step.segment.then in ("", "&&") for step in steps):
+        return [False] * len(steps)
     pipefail = stops = False
     options = []
     for step in steps:

@@ -1,19 +1,22 @@
 """An output as plain lines. Every rule reads one line alone, so a choice of lines says what the whole says."""
 
 import re
+from functools import lru_cache
 from itertools import compress, count
 
 from think_tui.checks.rules import line_rule
 
 WIDTH = 260
+_LONGEST_REMEMBERED = 10_000
 _TO_FIRST_COLUMN = re.compile(r"\x1b\[1?G")
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)?|\([A-Z])")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1b\x1f\x7f-\x84\x86-\x9f\ud800-\udfff]")
 
 
 def plain_lines(output: str) -> list[str]:
-    text = _CONTROL.sub("", _ESCAPE.sub("", _TO_FIRST_COLUMN.sub("\n", output)))
-    lines = (line.rstrip() for line in text.splitlines())
+    if "\x1b" in output:
+        output = _ESCAPE.sub("", _TO_FIRST_COLUMN.sub("\n", output))
+    lines = map(str.rstrip, _CONTROL.sub("", output).splitlines())
     return [line if len(line) <= WIDTH else f"{line[: WIDTH - 81]}…{line[-80:]}" for line in lines if line]
 
 
@@ -40,7 +43,8 @@ class Output:
         return sorted({at for rule in rules for at in self._fitting(rule)})
 
     def first(self, *rules: str) -> int | None:
-        return min((at for rule in rules for at in self._fitting(rule)[:1]), default=None)
+        firsts = [found[0] for found in map(self._fitting, rules) if found]
+        return min(firsts) if firsts else None
 
     def has(self, *rules: str) -> bool:
         return any(map(self._fitting, rules))
@@ -48,7 +52,10 @@ class Output:
     def names(self, rule: str, room: int) -> dict[str, int]:
         """What a rule captures, and the line that first does so, until those lines fill the room."""
         names: dict[str, int] = {}
-        for at, found in enumerate(map(line_rule(rule).match, self._bare)):
+        match = line_rule(rule).match
+        # A rule that has been tried on every line need not be tried again on those that it does not fit.
+        for at in self._fits.get(rule, range(len(self._bare))):
+            found = match(self._bare[at])
             if not found:
                 continue
             name = found[found.lastindex or 0].strip()
@@ -62,3 +69,11 @@ class Output:
     def cost(self, at: int) -> int:
         """The line, its break, and a mark for lines left out before it."""
         return len(self.lines[at]) + 3
+
+
+def read_output(text: str) -> Output:
+    """The text as lines. A short one is kept, as its verdict, headline and failing tests are asked for in turn."""
+    return _remembered_output(text) if len(text) <= _LONGEST_REMEMBERED else Output(text)
+
+
+_remembered_output = lru_cache(maxsize=16)(Output)

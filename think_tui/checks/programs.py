@@ -35,7 +35,7 @@ def unwrapped(words: list[str]) -> list[str]:
         head = joined([word[:HEAD] for word in (program, *words[at + 1 : at + 12])])
         wrapper = command_rule("wrappers").match(head)
         if not wrapper:
-            is_tool = command_rule("installed").match(words[at][-HEAD:]) is not None
+            is_tool = "/" in words[at] and command_rule("installed").match(words[at][-HEAD:]) is not None
             return [program, *words[at + 1 :]] if is_tool else words[at:]
         at += len(wrapper[0].split())
     return []

@@ -11,17 +11,19 @@ _SUBSTITUTION = rf"[$<>]\((?:{_NO_PARENTHESIS}|\((?:{_NO_PARENTHESIS}|\([^()]*+\
 _C_STRING = r"\$'(?:[^'\\]++|\\.?)*+'?"
 _PARAMETER = r"\$\{[^}\n]*+\}?"
 _TOKEN = re.compile(
-    rf"""(?P<blank>[^\S\n]++|\\\n|\#[^\n]*+)
+    rf"""[^\S\n]*+(?:(?P<blank>\\\n|\#[^\n]*+)
     |(?P<redirect>\d{{0,2}}(?:<<<|<<-?|>>|>&|<&|>(?!\()\|?|<(?!\())|&>>?)
     |(?P<operator>&&|\|\||\|&?|[;\n&()])
     |(?P<word>(?:[^\s'"\\;&|<>()`$]++|'[^']*+'?|"(?:[^"\\$]++|\\.?|{_INLINE_HEREDOC}|{_SUBSTITUTION}|\$)*+"?
-        |\\.?|`[^`]*+`?|{_INLINE_HEREDOC}|{_SUBSTITUTION}|{_C_STRING}|{_PARAMETER}|\$)++)""",
+        |\\.?|`[^`]*+`?|{_INLINE_HEREDOC}|{_SUBSTITUTION}|{_C_STRING}|{_PARAMETER}|\$)++))""",
     re.VERBOSE | re.DOTALL,
 )
 _QUOTED = re.compile(r"""'([^']*+)'?|"((?:[^"\\]++|\\.?)*+)"?|\\\n|\\(.)|\$'((?:[^'\\]++|\\.?)*+)'?""", re.DOTALL)
 _ESCAPED = re.compile(r'\\([\\"$`])')
 _LINE = re.compile(r"([^\n]*)\n?")
 _QUOTE_OR_SUBSTITUTION = re.compile(rf"""\\.|\$?'|"|`[^`]*+`?|{_INLINE_HEREDOC}|{_SUBSTITUTION}""", re.DOTALL)
+# The operators that act as another one, or as none.
+_OPERATORS = {"\n": ";", "|&": "|", "(": "", ")": ""}
 
 # A start and an end in the command's text.
 Span = tuple[int, int]
@@ -54,27 +56,29 @@ def split(command: str) -> list[Segment]:
     redirect = ""
     at = depth = 0
     while token := _TOKEN.match(command, at):
-        at, text, segment = token.end(), token[0], segments[-1]
-        if token.lastgroup == "redirect":
+        kind, segment = token.lastgroup or 0, segments[-1]
+        text, span = token[kind], token.span(kind)
+        at = span[1]
+        if kind == "redirect":
             redirect = text.lstrip("0123456789")
-        elif token.lastgroup == "word":
+        elif kind == "word":
             word, segment.depth = unquoted(text), depth
             if "(" in text or "`" in text:
-                segment.substitutions += _substitutions(command, *token.span(), has_quotes=True)
+                segment.substitutions += _substitutions(command, *span, has_quotes=True)
             if not redirect:
                 segment.words.append(word)
-                segment.spans.append(token.span())
+                segment.spans.append(span)
             elif redirect in ("<<", "<<-"):
                 heredocs.append((segment, word, word == text))
             elif redirect == "<<<":
-                segment.inputs.append(token.span())
+                segment.inputs.append(span)
             elif ">" in redirect and word != "/dev/null" and not (redirect == ">&" and word in ("1", "2", "-")):
                 segment.outputs.append(word)
             redirect = ""
-        elif token.lastgroup == "operator":
+        elif kind == "operator":
             redirect = ""
             depth += (text == "(") - (text == ")" and depth > 0)
-            operator = {"\n": ";", "|&": "|", "(": "", ")": ""}.get(text, text)
+            operator = _OPERATORS.get(text, text)
             if segment.words or segment.outputs or segment.inputs:
                 segment.then = operator
                 segments.append(Segment())
@@ -85,7 +89,7 @@ def split(command: str) -> list[Segment]:
                     at = _read_heredoc(command, at, *heredoc)
                 heredocs.clear()
         elif text[0] == "#":
-            segment.comments.append(token.span())
+            segment.comments.append(span)
     last = segments[-1]
     if not (last.words or last.outputs or last.inputs or last.substitutions):
         segments.pop()
@@ -97,6 +101,8 @@ def split(command: str) -> list[Segment]:
 
 
 def unquoted(text: str) -> str:
+    if not ("'" in text or '"' in text or "\\" in text):
+        return text
     return _QUOTED.sub(_unquote, text)
 
 

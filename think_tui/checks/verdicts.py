@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from think_tui.checks.commands import Command
-from think_tui.checks.lines import Output, bare
+from think_tui.checks.lines import Output, bare, read_output
 
 MOST_KEPT = 4000
 # With a line over for each, and seven lines of evidence, these stay within MOST_KEPT.
@@ -22,7 +22,7 @@ def judge(
     if command.kind != "command":
         # What a file holds is no verdict, and a search that finds nothing exits 1.
         return "passed" if exit_code == 0 else "unknown"
-    said = Output(output)
+    said = read_output(output)
     if said.has("refusals") or (said.has("missing") and not said.has(*_NAMED)):
         return "unknown"
     if exit_code == 0 and not command.is_masked:
@@ -41,33 +41,37 @@ def judge(
 
 def failing_tests(output: str) -> tuple[str, ...]:
     """The first ones: as many as are named in 1,000 characters of lines."""
-    said = Output(output)
+    said = read_output(output)
     return tuple(said.names(_test_rule(said), _ROOM_FOR_TESTS))
 
 
 def failing_files(output: str) -> tuple[str, ...]:
     """The first ones, as the tool wrote them, less those of libraries."""
-    said = Output(output)
+    said = read_output(output)
     return () if _reads_as_pass(said) else tuple(said.names("files", _ROOM_FOR_FILES))
 
 
 def headline(output: str) -> str:
-    said = Output(output)
+    said = read_output(output)
     at = _headline(said)
     return "" if at is None else " ".join(bare(said.lines[at]).strip("=_").split())
 
 
 def telling_part(output: str) -> str:
     """Whole lines in their order, with `…` where some are left out."""
-    said = Output(output)
+    said = read_output(output)
+    if len(said.lines) <= 1:
+        return "".join(said.lines)
     kept: set[int] = set()
-    room = MOST_KEPT
+    room, count = MOST_KEPT, len(said.lines)
     for at in _by_worth(said):
-        if at is not None and 0 <= at < len(said.lines) and at not in kept:
+        if at not in kept and at is not None and 0 <= at < count:
             if said.cost(at) > room:
                 break
             kept.add(at)
             room -= said.cost(at)
+            if len(kept) == count:
+                break
     return "\n".join(said.lines[at] if at == 0 or at - 1 in kept else f"…\n{said.lines[at]}" for at in sorted(kept))
 
 

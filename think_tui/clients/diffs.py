@@ -20,11 +20,20 @@ def replacement(old: str, new: str) -> str:
     tail = _shared(before[head:][::-1], after[head:][::-1])
     removed, added = before[head : len(before) - tail], after[head : len(after) - tail]
     if len(removed) * len(added) > _MOST_PAIRS:
-        return "\n".join(["@@", *(f"-{line}" for line in removed), *(f"+{line}" for line in added)])
+        return "\n".join(["@@", *_signed(removed, added)])
     start, spare = max(0, head - _CONTEXT), max(0, tail - _CONTEXT)
+    if set(removed).isdisjoint(added):
+        # No line is left to match, as in most edits.
+        above = [f" {line}" for line in before[start:head]]
+        below = [f" {line}" for line in before[len(before) - tail : len(before) - spare]]
+        return "\n".join(["@@", *above, *_signed(removed, added), *below]) if removed or added else ""
     before, after = before[start : len(before) - spare], after[start : len(after) - spare]
     lines = list(unified_diff(before, after, n=_CONTEXT, lineterm=""))[2:]
-    return "\n".join("@@" if line.startswith("@@") else line for line in lines)
+    return "\n".join(["@@" if line[:2] == "@@" else line for line in lines])
+
+
+def _signed(removed: list[str], added: list[str]) -> list[str]:
+    return [f"-{line}" for line in removed] + [f"+{line}" for line in added]
 
 
 def creation(content: str) -> str:

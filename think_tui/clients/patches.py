@@ -7,7 +7,8 @@ from typing import Any
 from think_tui.clients.edit import Edit
 from think_tui.clients.records import string
 
-_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?", re.MULTILINE)
+# It matches only at a line's start. A pattern that opens with a literal is searched for far faster than one with `^`.
+_FILE = re.compile(r"\*\*\* (?<![^\n]\*\*\* )(Add|Update|Delete) File: (.+)\n?")
 
 
 def in_patch(patch: str, directory: str) -> list[Edit]:
@@ -20,10 +21,10 @@ def in_patch(patch: str, directory: str) -> list[Edit]:
         if lines and lines[0].startswith("*** Move to: "):
             edits.append(Edit(path, ""))
             path = _within(directory, lines[0].removeprefix("*** Move to: "))
-        lines = ["@@" if line.startswith("@@") else line or " " for line in lines if not line.startswith("*** ")]
+        lines = ["@@" if line[:2] == "@@" else line or " " for line in lines if line[:4] != "*** "]
         if lines and lines[0] != "@@":
             lines.insert(0, f"@@ -0,0 +1,{len(lines)} @@" if verb == "Add" else "@@")
-        edits.append(Edit(path, "".join(f"{line}\n" for line in lines)))
+        edits.append(Edit(path, "\n".join([*lines, ""])))
     return edits
 
 
@@ -49,7 +50,7 @@ def _whole(content: str, is_added: bool) -> str:
         return ""
     lines = content.removesuffix("\n").split("\n")
     head, sign = (f"@@ -0,0 +1,{len(lines)} @@", "+") if is_added else (f"@@ -1,{len(lines)} +0,0 @@", "-")
-    return head + "\n" + "".join(f"{sign}{line}\n" for line in lines)
+    return f"\n{sign}".join([head, *lines]) + "\n"
 
 
 def _within(directory: str, name: str) -> str:

@@ -73,6 +73,9 @@ class LogReader(ABC):
 def call_entry(tools: ToolTable, tool: str, arguments: Json, key: str, at: float | None) -> Call:
     """The entry for a call, as the client's tool table describes it. Its `call_id` is `key`."""
     use = tools.describe(tool, arguments)
+    edits = use.patched
+    if use.paths and not edits:
+        edits = tools.edits(tool, arguments, use.paths)
     return Call(
         key=key,
         at=at,
@@ -80,7 +83,7 @@ def call_entry(tools: ToolTable, tool: str, arguments: Json, key: str, at: float
         call_id=key,
         kind=use.kind,
         subject=use.subject,
-        edits=tools.edits(tool, arguments, use.paths) if use.paths else (),
+        edits=edits,
         arguments=arguments,
         is_dialog=use.is_dialog,
     )
@@ -156,7 +159,10 @@ def remember(memory: Json, table: str, key: str, value: Any, most: int = 200) ->
 
 
 def recall(memory: Json, table: str, key: str) -> Any:
-    return next((value for known, value in memory.get(table, ()) if known == key), None)
+    for known, value in memory.get(table, ()):
+        if known == key:
+            return value
+    return None
 
 
 def forget(memory: Json, table: str, key: str) -> Any:
@@ -174,6 +180,8 @@ def clipped(text: str, most: int) -> str:
 
 def without_blocks(text: str, tags: re.Pattern[str]) -> str:
     """The text less the client's tagged blocks at its start and end. One in the middle is being quoted, and stays."""
+    if "<" not in text:
+        return text.rstrip()
     start, end = 0, len(text.rstrip())
     while (opening := _OPENING_TAG.match(text, start)) and tags.fullmatch(opening[1]):
         closing = text.find(f"</{opening[1]}>", opening.end())

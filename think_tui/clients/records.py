@@ -31,7 +31,9 @@ def objects(value: Any) -> "list[Json]":
 
 def nested(value: Any, *keys: str) -> Any:
     for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
     return value
 
 
@@ -41,9 +43,12 @@ def string(value: Any) -> str | None:
 
 def text_of(content: Any) -> str:
     """The text of a string, or of a list of parts."""
-    if isinstance(content, list):
-        return "\n".join(filter(None, (string(each) or string(nested(each, "text")) for each in content)))
-    return string(content) or ""
+    if isinstance(content, str):
+        return content
+    if not isinstance(content, list):
+        return ""
+    texts = [part.get("text") if isinstance(part, dict) else part for part in content]
+    return "\n".join([text for text in texts if text and isinstance(text, str)])
 
 
 def as_arguments(value: Any) -> "Json":
@@ -61,9 +66,13 @@ def parsed(text: Any) -> Any:
 
 def whole_number(value: Any) -> int | None:
     """Also as `1.0` or `"1"`, which a program that passes JSON on may have made of it."""
+    if value is None:
+        return None
+    if type(value) is int:
+        return value if abs(value) < 2**53 else None
     if isinstance(value, str):
         return int(value) if re.fullmatch(r"-?[0-9]{1,15}", value) else None
-    return int(value) if type(value) in (int, float) and abs(value) < 2**53 and value == int(value) else None
+    return int(value) if type(value) is float and abs(value) < 2**53 and value == int(value) else None
 
 
 def command_line(command: Any) -> str:
@@ -77,6 +86,5 @@ def command_line(command: Any) -> str:
 
 def token_count(value: Any) -> int:
     """A count of tokens, or 0 for anything that is none."""
-    if type(value) is int and 0 <= value < 2**53:
-        return value
-    return max(0, whole_number(value) or 0)
+    count = whole_number(value)
+    return count if count and count > 0 else 0

@@ -28,7 +28,10 @@ class ToolSpec(NamedTuple):
 
 
 class ToolUse(NamedTuple):
-    """What one call does. `command` and `directory` are set for a shell command. `paths` are the files it edits."""
+    """What one call does. `command` and `directory` are set for a shell command. `paths` are the files it edits.
+
+    `patched` holds the edits of a patch, which had to be parsed to learn its paths.
+    """
 
     kind: "CallKind"
     subject: str
@@ -36,6 +39,7 @@ class ToolUse(NamedTuple):
     directory: str | None = None
     paths: Sequence[str] = ()
     is_dialog: bool = False
+    patched: Sequence[Edit] = ()
 
 
 _UNKNOWN_TOOL = ToolSpec()
@@ -65,8 +69,10 @@ class ToolTable:
         return []
 
 
-def paths_of(edits: Sequence[Edit]) -> list[str]:
-    return list(dict.fromkeys(each.path for each in edits))
+def patch_use(edits: Sequence[Edit]) -> ToolUse:
+    """What a call does that applies a patch of those edits."""
+    paths = list(dict.fromkeys(each.path for each in edits))
+    return ToolUse("edit", paths[0] if paths else "", paths=paths, patched=edits)
 
 
 def replacement_hunks(arguments: ToolInput, old: str, new: str) -> str:

@@ -85,8 +85,11 @@ def _end_command(result: Result, is_background: bool, details: Any) -> None:
 
 
 def _seconds(details: Any) -> float | None:
+    if not isinstance(details, dict):
+        return None
     for name, per_second in (("totalDurationMs", 1000), ("durationMs", 1000), ("durationSeconds", 1)):
-        if isinstance(value := nested(details, name), int | float) and 0 <= value < 1e12:
+        value = details.get(name)
+        if value is not None and isinstance(value, int | float) and 0 <= value < 1e12:
             return value / per_second
     return None
 

@@ -3,8 +3,9 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,8 @@ _BOOKKEEPING = re.compile(
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _CHARACTERS_SURELY_KEPT = 100
 _LINES_LOOKED_AHEAD = 64
+# Every record names the git branch.
+_branch_digest = lru_cache(maxsize=8)(digest)
 _LONGEST_LINE_LOOKED_AT = 1 << 20
 _HARBOR_FAILURE = "[error] tool reported failure"
 
@@ -55,9 +58,7 @@ class ClaudeReader(LogReader):
     def entries(self, record: Json, memory: Json) -> list[Entry] | None:
         match kind := record.get("type"):
             case "user" | "assistant":
-                entries = list(_message(record, memory))
-                name_source(entries, string(record.get("uuid")), string(nested(record, "message", "model")))
-                return entries + _branch(record, memory) + _fork(record)
+                return _message(record, memory) + _branch(record, memory) + _fork(record)
             case "attachment":
                 entries = prompts.attached(record, _key(record), _agent(record), memory)
                 name_source(entries, string(record.get("uuid")), None)
@@ -91,49 +92,70 @@ def _agent(record: Json) -> str | None:
     return (string(record.get("agentId")) or "subagent") if record.get("isSidechain") else None
 
 
-def _message(record: Json, memory: Json) -> Iterator[Entry]:
-    content = nested(record, "message", "content")
+def _message(record: Json, memory: Json) -> list[Entry]:
+    """The entries of a record of the user's or the model's. Nearly all of a log is these, so each is read in one go."""
+    message = record.get("message")
+    message = message if isinstance(message, dict) else {}
+    content = message.get("content")
     blocks = [{"type": "text", "text": content}] if string(content) else objects(content)
     key, agent = _key(record), _agent(record)
     if record.get("isCompactSummary"):
         # Older versions write the summary with no boundary before it.
-        if not memory.pop("compacted", False):
-            yield Marker(key=key, at=moment(record), agent=agent, kind="compaction")
-    elif record["type"] == "user":
-        for block in blocks:
-            if block.get("type") == "tool_result":
-                yield from calls.answered(block, record, agent, memory)
-        yield from prompts.sent(blocks, record, key, agent, memory)
-    elif not (
-        record.get("isMeta") or record.get("isApiErrorMessage") or nested(record, "message", "model") == "<synthetic>"
-    ):
-        prompts.note_reply(record, agent, memory)
-        yield from _reply(blocks, record, key, agent, memory)
-
-
-def _reply(blocks: list[Json], record: Json, uuid: str, agent: str | None, memory: Json) -> Iterator[Entry]:
-    at = moment(record)
+        has_boundary = memory.pop("compacted", False)
+        return [] if has_boundary else [Marker(key=key, at=moment(record), agent=agent, kind="compaction")]
+    if record["type"] == "user":
+        return _from_user(blocks, record, key, agent, memory)
+    model = string(message.get("model"))
+    if record.get("isMeta") or record.get("isApiErrorMessage") or model == "<synthetic>":
+        return []
+    prompts.note_reply(record, agent, memory)
+    at, uuid = moment(record), string(record.get("uuid"))
     # Each block of a response is a record of its own, with the response's id and its token figures.
-    response = string(nested(record, "message", "id")) or uuid
-    for place, block in enumerate(blocks):
-        if entry := _block(block, f"{uuid}/{place}", at, memory):
-            entry.agent, entry.response = agent, response
-            yield entry
-    usage = nested(record, "message", "usage")
-    if isinstance(usage, dict):
-        written = token_count(usage.get("cache_creation_input_tokens"))
-        cached = token_count(usage.get("cache_read_input_tokens"))
-        yield Usage(
-            key=f"usage/{response}",
-            at=at,
-            agent=agent,
-            response=response,
-            input=token_count(usage.get("input_tokens")) + written + cached,
-            output=token_count(usage.get("output_tokens")),
-            cached=cached,
-            cache_writes=written,
-            hour_cache_writes=min(written, token_count(nested(usage, "cache_creation", "ephemeral_1h_input_tokens"))),
-        )
+    response = string(message.get("id")) or key
+    found = [_block(block, f"{key}/{place}", at, memory) for place, block in enumerate(blocks)]
+    entries: list[Entry] = []
+    for entry in (*found, _usage(message.get("usage"), response, at, memory)):
+        if entry:
+            entry.agent, entry.record, entry.model, entry.response = agent, uuid, model, response
+            entries.append(entry)
+    return entries
+
+
+def _from_user(blocks: list[Json], record: Json, key: str, agent: str | None, memory: Json) -> list[Entry]:
+    entries: list[Entry] = []
+    results = [block for block in blocks if block.get("type") == "tool_result"]
+    for block in results:
+        entries += calls.answered(block, record, agent, memory)
+    if len(results) == len(blocks):
+        # A caveat is about the very next record.
+        memory.pop("caveat", None)
+        return entries
+    entries += prompts.sent(blocks, record, key, agent, memory)
+    name_source(entries, string(record.get("uuid")), None)
+    return entries
+
+
+def _usage(usage: Any, response: str, at: float | None, memory: Json) -> Usage | None:
+    """The response's tokens. None if the record before gave the same."""
+    if not isinstance(usage, dict):
+        return None
+    fresh, output = token_count(usage.get("input_tokens")), token_count(usage.get("output_tokens"))
+    written = token_count(usage.get("cache_creation_input_tokens"))
+    cached = token_count(usage.get("cache_read_input_tokens"))
+    figures = [response[:300], fresh, output, written, cached]
+    if memory.get("usage") == figures:
+        return None
+    memory["usage"] = figures
+    for_an_hour = token_count(nested(usage, "cache_creation", "ephemeral_1h_input_tokens"))
+    return Usage(
+        key=f"usage/{response}",
+        at=at,
+        input=fresh + written + cached,
+        output=output,
+        cached=cached,
+        cache_writes=written,
+        hour_cache_writes=min(written, for_an_hour),
+    )
 
 
 def _block(block: Json, key: str, at: float | None, memory: Json) -> Text | Call | None:
@@ -170,6 +192,8 @@ def _fork(record: Json) -> list[Entry]:
 
     `/branch` marks each copy with `forkedFrom`. `--fork-session` marks only the model's, with `requestSessionId`.
     """
+    if "forkedFrom" not in record and "requestSessionId" not in record:
+        return []
     parent = string(nested(record, "forkedFrom", "sessionId")) or string(record.get("requestSessionId"))
     if parent is None or parent == record.get("sessionId") or record.get("isSidechain"):
         return []
@@ -180,7 +204,10 @@ def _fork(record: Json) -> list[Entry]:
 def _branch(record: Json, memory: Json) -> list[Entry]:
     branch = string(record.get("gitBranch"))
     # The client writes HEAD where there is no branch, or no repository.
-    if branch in (None, "HEAD") or record.get("isSidechain") or memory.get("branch") == (mark := digest(branch)):
+    if branch in (None, "HEAD") or record.get("isSidechain"):
+        return []
+    mark = _branch_digest(branch)
+    if memory.get("branch") == mark:
         return []
     memory["branch"] = mark
     return [About(git_branch=branch)]

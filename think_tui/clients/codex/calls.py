@@ -317,8 +317,7 @@ def _shortened(printed: str, most: int) -> str:
 def _shared_out(steps: list[list[str]], printed: list[str], has_failed: bool) -> list[str | None]:
     """What each step printed. Where that cannot be told it gets nothing, rather than another's failure."""
     commands = [place for place, (role, _) in enumerate(steps) if role != "other"]
-    lines = [line for each in printed for line in ([each] if outputs.is_chunk(each) else each.split("\n"))]
-    chunks = [line for line in lines if outputs.is_chunk(line)]
+    chunks = [chunk for each in printed for chunk in outputs.chunks_in(each)]
     telling = [each for each in printed if each != "{}"]
     shares: dict[int, str] = {}
     if chunks and len(chunks) == len(commands):

@@ -20,6 +20,8 @@ _UNSHOWN_ITEMS = (
     *("additional_tools", "agent_message", "ghost_snapshot", "configuration_update", "other"),
     *("compaction", "compaction_summary", "compaction_trigger", "context_compaction"),
 )
+# The commonest events, which only repeat an item.
+_REPEATING_EVENTS = ("agent_message", "agent_reasoning", "AgentMessage", "Reasoning")
 _CALLS = (
     *("function_call", "custom_tool_call", "local_shell_call"),
     *("web_search_call", "tool_search_call", "image_generation_call"),
@@ -84,6 +86,9 @@ def _entries_of(record: Json, memory: Json) -> list[Entry] | None:
         return []
     match kind:
         case "response_item":
+            if payload.get("type") == "reasoning" and not (payload.get("summary") or payload.get("content")):
+                # Most reasoning is logged only encrypted.
+                return []
             return _item(payload, record.get("timestamp"), moment(record), memory)
         case "event_msg":
             return _event(record, memory)
@@ -219,6 +224,8 @@ def _event(record: Json, memory: Json) -> list[Entry]:
         event = event["item"]
         if event.get("type") in ("UserMessage", "CommandExecution"):
             memory["has_events"] = True
+    if event.get("type") in _REPEATING_EVENTS:
+        return []
     at = moment(record)
     match event.get("type"):
         case "token_count" if not memory.get("has_usage_records"):

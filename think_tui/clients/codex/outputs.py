@@ -100,6 +100,15 @@ def is_chunk(text: str) -> bool:
     return text.startswith("{") and '"wall_time_seconds"' in text[:100]
 
 
+def chunks_in(printed: str) -> list[str]:
+    """The whole results of commands in one thing that a script printed: itself, or some of its lines."""
+    if is_chunk(printed):
+        return [printed]
+    if '"wall_time_seconds"' not in printed:
+        return []
+    return [line for line in printed.split("\n") if is_chunk(line)]
+
+
 def of_printed(text: str, prints_status: bool) -> Outcome:
     """What a script printed of a command. Its exit code is known only if the script printed that too."""
     chunk = parsed(text) if is_chunk(text) or (prints_status and text.startswith("{")) else None

@@ -7,7 +7,7 @@ from typing import Any
 
 from think_tui.clients.edit import Edit
 from think_tui.clients.records import command_line, objects, string
-from think_tui.clients.tools import ToolInput, ToolSpec, ToolTable, ToolUse, paths_of
+from think_tui.clients.tools import ToolInput, ToolSpec, ToolTable, ToolUse, patch_use
 
 _SHELL = ToolSpec("command", ("cmd", "command"), directory="workdir")
 # Tools come and go with each version, so any that is no shell and no patch is searched for these arguments.
@@ -73,8 +73,7 @@ class CodexTools(ToolTable):
         if spec.kind == "command":
             return self._describe_command(tool, arguments)
         if spec.kind == "edit":
-            paths = paths_of(self.edits(tool, arguments, ()))
-            return ToolUse("edit", paths[0] if paths else "", paths=paths)
+            return patch_use(self.edits(tool, arguments, ()))
         texts = [arguments.get(name) for name in spec.subject]
         texts += [each.get("q") for each in objects(arguments.get("search_query"))]
         texts += [each.get("question") for each in objects(arguments.get("questions"))]
@@ -101,11 +100,11 @@ class CodexTools(ToolTable):
         use = ToolUse("command", command, command or None, _directory_of(arguments))
         if "*** Begin Patch" not in command or not re.search(_PATCH_IN_COMMAND, command):
             return use
-        paths = paths_of(self.edits(tool, arguments, ()))
+        patch = patch_use(self.edits(tool, arguments, ()))
         words_after = command.partition("\n*** End Patch")[2].split()
         if _text_before_patch(command) and len(words_after) <= 1:
-            return use._replace(kind="edit", subject=paths[0] if paths else "", paths=paths)
-        return use._replace(paths=paths)
+            return patch._replace(command=use.command, directory=use.directory)
+        return use._replace(paths=patch.paths, patched=patch.patched)
 
 
 def _first_value(arguments: ToolInput, spec: ToolSpec) -> Any:

@@ -34,7 +34,10 @@ class Waiting:
         return call
 
     def find(self, field: str, value: Any) -> Json | None:
-        return next((each for each in reversed(self.calls) if each.get(field) == value), None) if value else None
+        for call in reversed(self.calls if value else ()):
+            if call.get(field) == value:
+                return call
+        return None
 
     def drop(self, call: Json) -> None:
         self.calls[:] = [each for each in self.calls if each is not call]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from think_tui.clients.edit import Edit
 from think_tui.clients.records import text_of
-from think_tui.clients.tools import ToolInput, ToolSpec, ToolTable, ToolUse, paths_of, replacement_hunks
+from think_tui.clients.tools import ToolInput, ToolSpec, ToolTable, ToolUse, patch_use, replacement_hunks
 
 _SPECS = {
     "bash": ToolSpec("command", ("command",)),
@@ -44,8 +44,7 @@ class CopilotTools(ToolTable):
     def describe(self, tool: str, arguments: ToolInput) -> ToolUse:
         if tool != "apply_patch":
             return super().describe(tool, arguments)
-        paths = paths_of(self.edits(tool, arguments, ()))
-        return ToolUse("edit", paths[0] if paths else "", paths=paths)
+        return patch_use(self.edits(tool, arguments, ()))
 
     def edits(self, tool: str, arguments: ToolInput, paths: Sequence[str]) -> list[Edit]:
         if tool == "apply_patch":

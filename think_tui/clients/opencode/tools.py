@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from think_tui.clients.edit import Edit
 from think_tui.clients.records import string, text_of
-from think_tui.clients.tools import ToolInput, ToolSpec, ToolTable, ToolUse, paths_of, replacement_hunks
+from think_tui.clients.tools import ToolInput, ToolSpec, ToolTable, ToolUse, patch_use, replacement_hunks
 
 _SPECS = {
     "bash": ToolSpec("command", ("command",), directory="workdir"),
@@ -36,8 +36,8 @@ class OpencodeTools(ToolTable):
     def describe(self, tool: str, arguments: ToolInput) -> ToolUse:
         use = super().describe(tool, arguments)
         if use.kind == "edit" and string(arguments.get("patchText")):
-            paths = paths_of(self.edits(tool, arguments, ()))
-            return use._replace(subject=use.subject or ", ".join(paths), paths=paths)
+            patch = patch_use(self.edits(tool, arguments, ()))
+            return patch._replace(subject=use.subject or ", ".join(patch.paths))
         return use
 
     def edits(self, tool: str, arguments: ToolInput, paths: Sequence[str]) -> list[Edit]:
