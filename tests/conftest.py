@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.agent import Agent, exports
-from tests.support.hooks import Hooked
+from tests.support.hooks import HookedConversation
 from think_tui.config.settings import Settings
 from think_tui.following.follower import Follower
 from think_tui.steering.commands import Steering
@@ -75,7 +75,7 @@ def agent(agents):
 def hooked(home):
     """Makes conversations that run our hook."""
     with ExitStack() as stack:
-        yield lambda *words, **options: stack.enter_context(closing(Hooked(home, *words, **options)))
+        yield lambda *words, **options: stack.enter_context(closing(HookedConversation(home, *words, **options)))
 
 
 @pytest.fixture

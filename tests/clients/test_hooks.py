@@ -29,7 +29,7 @@ def lead_up(*call, **arguments):
 @pytest.mark.parametrize("hooks", [CLAUDE, CODEX, GEMINI])
 def test_every_client_marks_a_start_a_prompt_a_call_a_dialog_and_the_ends(hooks):
     assert set(hooks.moments.values()) >= {"start", "prompt", "before_call", "after_call", "asks", "turn_end", "end"}
-    assert set(hooks.telling) <= set(hooks.moments)
+    assert set(hooks.context_events) <= set(hooks.moments)
     assert event(hooks, "SessionStart", source="compact").has_forgotten
     assert event(hooks, "SessionEnd", reason="clear").is_cleared
     assert event(hooks, "SomethingNew") is None

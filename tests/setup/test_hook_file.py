@@ -22,7 +22,7 @@ pytestmark = pytest.mark.usefixtures("project")
 def file(request, monkeypatch, user_home):
     class OwnFile(HookDialect):
         moments = {"before": "before_call", "begin": "start"}  # noqa: RUF012
-        telling = ()
+        context_events = ()
 
         def own_file(self, command, patience, timeout):
             return json.dumps({"run": request.param([*command, "--patience", str(patience)]), "timeout": timeout})

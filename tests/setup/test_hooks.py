@@ -14,7 +14,7 @@ from think_tui.clients.installed import InstalledHook
 from think_tui.clients.registry import client_named
 from think_tui.setup.files import ConfigFile
 from think_tui.setup.hooks import our_hooks
-from think_tui.setup.probe import Answer
+from think_tui.setup.probe import ProbeAnswer
 from think_tui.store.conversation_links import hook_marker
 
 HOOKED = ["claude", "codex", "gemini"]
@@ -36,7 +36,7 @@ def examine(capsys, monkeypatch):
     monkeypatch.setattr(doctor, "_port", lambda *_: "free")
 
     def row(name, tools=("think",)):
-        monkeypatch.setattr(doctor, "probe", lambda *_: Answer(list(tools), 0))
+        monkeypatch.setattr(doctor, "probe", lambda *_: ProbeAnswer(list(tools), 0))
         capsys.readouterr()
         status, lines = main(["doctor"]), capsys.readouterr().out.splitlines()
         assert status == any(line.startswith("FAIL") for line in lines)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.support.files import EVERYDAY_VARIANTS
 from think_tui.cli import main
 from think_tui.cli.parser import CLIENTS
-from think_tui.clients.client import Target
+from think_tui.clients.client import ServerTarget
 from think_tui.clients.registry import client_named
 from think_tui.config.loading import load_settings
 from think_tui.setup import toml_keys
@@ -214,7 +214,7 @@ def test_a_toml_key_lands_at_the_top_level_and_leaves_no_trace(pieces, newline, 
 
 
 def served_words(name):
-    return Target.of(registered(client_named(name))).command
+    return ServerTarget.of(registered(client_named(name))).command
 
 
 @pytest.mark.parametrize("name", CLIENTS)

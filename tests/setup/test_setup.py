@@ -15,7 +15,7 @@ from tests.support.clients import served
 from tests.support.files import EVERYDAY_VARIANTS
 from think_tui.cli import main
 from think_tui.cli.parser import CLIENTS
-from think_tui.clients.client import Target
+from think_tui.clients.client import ServerTarget
 from think_tui.clients.registry import known_clients
 from think_tui.errors import ThinkError
 from think_tui.setup import jsonc, launcher, registration
@@ -67,7 +67,7 @@ def test_setup_keeps_the_rest_of_the_file_and_remove_undoes_it(name, home, user_
     assert main(["setup", name, "--print"]) == 0 and files_under(user_home) == original
 
     assert main(["setup", name, "--tools", "stages", "--advanced"]) == 0
-    program, *words = Target.of(registration.registered(client)).command
+    program, *words = ServerTarget.of(registration.registered(client)).command
     assert Path(program).is_absolute() and Path(program).exists()
     assert words[-5:] == ["serve", "--home", str(home), "--tools", "stages,advanced"]
     once = files_under(user_home)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
 from tests.support.agent import Agent
-from tests.support.hooks import Hooked
+from tests.support.hooks import HookedConversation
 from think_tui.session.records import Note
 from think_tui.steering import hook_exchange
 from think_tui.steering.commands import Steering
@@ -28,7 +28,7 @@ class Worker:
 
     def __init__(self, home, name, db):
         self.name = name
-        self.hooks = Hooked(home, name, home.parent)
+        self.hooks = HookedConversation(home, name, home.parent)
         self.hooks.send("SessionStart")
         self.tools = Agent(home, conversation=name, thread=name, directory=str(home.parent))
         self.thinking = self.tools.think("In the beginning.")["session"]

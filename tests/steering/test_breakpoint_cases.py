@@ -11,7 +11,7 @@ from tests.support.data import CASES, read_jsonl
 from tests.support.hooks import HookRun
 from think_tui.checks import file_changes as reader
 from think_tui.checks.file_changes import ShellChange, file_changes
-from think_tui.steering.matching import Circumstances, first_hit, occurs
+from think_tui.steering.matching import PendingCall, first_hit, occurs
 from think_tui.store.breakpoints import Breakpoint
 
 BREAKPOINTS = read_jsonl(CASES / "breakpoints.jsonl")
@@ -19,7 +19,7 @@ BREAKPOINTS = read_jsonl(CASES / "breakpoints.jsonl")
 
 def is_hit(command, /, **conditions):
     here = str(Path.cwd().resolve())
-    call = Circumstances("Bash", command, (), str, bool, here)
+    call = PendingCall("Bash", command, (), str, bool, here)
     return first_hit([Breakpoint(project=here, **conditions)], call) is not None
 
 

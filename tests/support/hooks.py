@@ -8,7 +8,7 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from think_tui.clients.registry import client_named
-from think_tui.steering.hook import Line, handle
+from think_tui.steering.hook import ClientConnection, handle
 
 _ids = count(1)
 
@@ -19,7 +19,7 @@ class HookRun:
     def __init__(self, home, sent, client="claude", patience=86000.0, began=None):
         self.sent, self.output, self.is_done, self.error = sent, None, False, None
         self._orders, self._arrivals = SimpleQueue(), SimpleQueue()
-        line = Line(self._hear, began or time.time(), patience, self._wait_for_order)
+        line = ClientConnection(self._hear, began or time.time(), patience, self._wait_for_order)
         threading.Thread(target=self._run, args=(home, client_named(client), sent, line), daemon=True).start()
         self._await()
 
@@ -64,7 +64,7 @@ class HookRun:
         return self.is_done and self.refusal is None
 
 
-class Hooked:
+class HookedConversation:
     """One conversation of Claude Code, as its hooks see it."""
 
     def __init__(self, home, conversation="c1", directory=None, **more):

@@ -14,7 +14,7 @@ THOUGHT = {
 }
 
 
-class Client(NamedTuple):
+class TrialClient(NamedTuple):
     """`headless` and `interactive` are shell commands that reach the model through the relay."""
 
     name: str
@@ -30,7 +30,7 @@ class Client(NamedTuple):
         return {"tool": "sequentialthinking", "arguments": THOUGHT}
 
 
-class Scripting(Client):
+class ScriptingClient(TrialClient):
     """Its model sends scripts. These catch every error and print nothing."""
 
     def shell(self, *commands):
@@ -58,21 +58,21 @@ _OPENCODE_CONFIG = {
 _OPENCODE = f"npm_config_offline=true OPENCODE_CONFIG_CONTENT={shlex.quote(json.dumps(_OPENCODE_CONFIG))} opencode"
 
 CLIENTS = {
-    "claude": Client("claude", f"{_CLAUDE} -p", "Bash", interactive=_CLAUDE),
-    "codex": Client(
+    "claude": TrialClient("claude", f"{_CLAUDE} -p", "Bash", interactive=_CLAUDE),
+    "codex": TrialClient(
         "codex", f"codex exec --skip-git-repo-check {_CODEX} go", "exec_command", "cmd", f"codex {_CODEX} go"
     ),
-    "codex-code": Scripting("codex", f"codex exec --skip-git-repo-check {_CODEX} -m gpt-6.2-sol go", "exec"),
-    "gemini": Client(
+    "codex-code": ScriptingClient("codex", f"codex exec --skip-git-repo-check {_CODEX} -m gpt-6.2-sol go", "exec"),
+    "gemini": TrialClient(
         "gemini",
         f"GOOGLE_GEMINI_BASE_URL={URL} gemini -m gemini-2.5-pro --allowed-mcp-server-names think -y -p go",
         "run_shell_command",
     ),
-    "copilot": Client(
+    "copilot": TrialClient(
         "copilot",
         f"{_COPILOT} --allow-all-tools --allow-all-paths -p go",
         "bash",
         interactive=f"{_COPILOT} --allow-tool think -i go",
     ),
-    "opencode": Client("opencode", f"{_OPENCODE} run go", "bash", interactive=f"{_OPENCODE} --prompt go"),
+    "opencode": TrialClient("opencode", f"{_OPENCODE} run go", "bash", interactive=f"{_OPENCODE} --prompt go"),
 }

@@ -23,7 +23,7 @@ from think_tui.config.settings import Settings
 from think_tui.export.json import export
 from think_tui.session.facts import DID_NOT_RUN
 from think_tui.session.records import Note
-from think_tui.steering.hook import Line, handle
+from think_tui.steering.hook import ClientConnection, handle
 from think_tui.store import breakpoints, held_calls, places
 from think_tui.store.breakpoints import Breakpoint
 from think_tui.store.repository import SessionRepository
@@ -36,7 +36,7 @@ class Hook:
     def __init__(self, home, event, cut):
         self._said = []
         sent = {"session_id": "c1", "cwd": str(Path.cwd()), "hook_event_name": "PreToolUse"} | event
-        line = Line(self._said.append, time.time(), PATIENCE, cut.is_set)
+        line = ClientConnection(self._said.append, time.time(), PATIENCE, cut.is_set)
         self.thread = Thread(target=handle, args=(home, client_named("claude"), sent, line))
         self.thread.start()
 

@@ -3,7 +3,7 @@
 from think_tui.calls.callers import Caller
 from think_tui.calls.hooked import hooked_agent
 from think_tui.clients.registry import known_clients
-from think_tui.steering.matching import Circumstances, first_hit
+from think_tui.steering.matching import PendingCall, first_hit
 from think_tui.store import breakpoints, places
 from think_tui.store.breakpoints import Breakpoint
 from think_tui.store.database import Database
@@ -17,7 +17,7 @@ def hit_by_reply(db: Database, caller: Caller, tool: str, thought: str, rules: l
         # The hook sees the call that the thought leads to, and stopping that is what counts.
         points = [each for each in points if each.tool or (each.rule and each.deny is None)]
     points = [each._replace(tool=_own_name(each.tool)) if each.tool else each for each in points]
-    return first_hit(points, Circumstances(tool, None, (), lambda: thought, lambda point: point.rule in rules))
+    return first_hit(points, PendingCall(tool, None, (), lambda: thought, lambda point: point.rule in rules))
 
 
 def _own_name(pattern: str) -> str:

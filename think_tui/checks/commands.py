@@ -1,11 +1,11 @@
-"""What a shell command is: a look, a check or something else, and whether its exit code can be believed."""
+"""What a shell command is: a read, a search, a check or something else, and whether its exit code can be believed."""
 
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from think_tui.checks.looking import named
 from think_tui.checks.programs import HEAD, joined, unwrapped
+from think_tui.checks.read_targets import read_targets
 from think_tui.checks.rules import command_rule
 from think_tui.checks.shell import Segment, split
 
@@ -23,17 +23,19 @@ class Command(NamedTuple):
     is_last: bool  # Nothing but its own pipeline follows the check.
 
 
-class _Step(NamedTuple):
-    """A segment without its wrappers."""
+class _PlainSegment(NamedTuple):
+    """A simple command without its wrappers, such as `sudo` or `uv run`."""
 
     segment: Segment
     text: str  # Its words, a space apart, with none inside them.
     is_piped_into: bool
 
     def fits(self, rule: str) -> bool:
+        """Whether the command's first characters match that rule of `checks.toml`."""
         return command_rule(rule).match(self.text, 0, HEAD) is not None
 
     def holds(self, rule: str) -> bool:
+        """Whether the command matches that rule, however long it is."""
         return command_rule(rule).match(self.text) is not None
 
 
@@ -57,11 +59,11 @@ def read_command(command: str) -> Command:
     )
 
 
-def _steps(segments: list[Segment], depth: int = 0) -> Iterator[_Step]:
+def _steps(segments: list[Segment], depth: int = 0) -> Iterator[_PlainSegment]:
     is_piped_into = False
     for segment in segments:
         words = segment.words = unwrapped(segment.words)
-        step = _Step(segment, joined(words), is_piped_into)
+        step = _PlainSegment(segment, joined(words), is_piped_into)
         if runner := command_rule("module_runners").match(step.text, 0, HEAD):
             module = words[len(runner[0].split()) :]
             if _is_check(alone := step._replace(text=joined(module))):
@@ -78,15 +80,15 @@ def _steps(segments: list[Segment], depth: int = 0) -> Iterator[_Step]:
         is_piped_into = segment.then == "|"
 
 
-def _is_check(step: _Step) -> bool:
+def _is_check(step: _PlainSegment) -> bool:
     return (step.fits("tests") or step.fits("builds") or _task(step, "check_tasks")) and not step.fits("not_checks")
 
 
-def _runs_tests(step: _Step) -> bool:
+def _runs_tests(step: _PlainSegment) -> bool:
     return (step.fits("tests") or _task(step, "test_tasks")) and not step.fits("skips_tests")
 
 
-def _task(step: _Step, rule: str) -> bool:
+def _task(step: _PlainSegment, rule: str) -> bool:
     head = step.text[:HEAD]
     runner = command_rule("task_runners").match(head)
     if runner and command_rule(rule).match(head, runner.end()):
@@ -94,20 +96,21 @@ def _task(step: _Step, rule: str) -> bool:
     return step.fits("many_tasks") and any(command_rule(rule).match(word) for word in head.split()[1:])
 
 
-def _main(steps: list[_Step]) -> list[int]:
-    """The segments that do the work: not `cd`, nor the `tail` that their output goes through."""
+def _main(steps: list[_PlainSegment]) -> list[int]:
+    """The places of the simple commands that do the work: not `cd`, nor the `tail` that their output goes through."""
     working = [at for at, step in enumerate(steps) if step.text and not step.fits("idle")]
     doing = [at for at in working if not _merely_looks(steps[at])]
     return doing or [at for at in working if not steps[at].is_piped_into] or list(range(len(steps)))
 
 
-def _merely_looks(step: _Step) -> bool:
+def _merely_looks(step: _PlainSegment) -> bool:
     if step.is_piped_into and step.fits("filters"):
         return True
     return (step.fits("read") or step.fits("search")) and not step.holds("changes") and not step.segment.outputs
 
 
-def _look(steps: list[_Step]) -> tuple[Literal["read", "search", "command"], tuple[str, ...], str | None]:
+def _look(steps: list[_PlainSegment]) -> tuple[Literal["read", "search", "command"], tuple[str, ...], str | None]:
+    """Whether the command only reads or searches, with the paths and the pattern that it then names."""
     working = [step for step in steps if step.text and not step.fits("idle")]
     sources = [step for step in working if not step.is_piped_into]
     if not sources or not all(map(_merely_looks, working)):
@@ -117,12 +120,12 @@ def _look(steps: list[_Step]) -> tuple[Literal["read", "search", "command"], tup
     if writes or substitutes:
         return "command", (), None
     searches = [step for step in working if step.fits("search")]
-    paths = tuple(dict.fromkeys(path for step in sources for path in named(step.segment.words)[0] if path))
-    pattern = next(filter(None, (named(step.segment.words)[1] for step in searches)), None)
+    paths = tuple(dict.fromkeys(path for step in sources for path in read_targets(step.segment.words)[0] if path))
+    pattern = next(filter(None, (read_targets(step.segment.words)[1] for step in searches)), None)
     return "search" if searches else "read", paths, pattern
 
 
-def _masked(steps: list[_Step]) -> list[bool]:
+def _masked(steps: list[_PlainSegment]) -> list[bool]:
     """For each step, whether the whole command can exit 0 though the step fails."""
     if all(step.segment.then in ("", "&&") for step in steps):
         return [False] * len(steps)
@@ -144,7 +147,7 @@ def _masked(steps: list[_Step]) -> list[bool]:
     return masked[::-1]
 
 
-def _key(step: _Step) -> str:
+def _key(step: _PlainSegment) -> str:
     noise = command_rule("verbosity")
     words = [word for word in step.segment.words if not noise.fullmatch(word)]
     if words[-1:] == ["--"]:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from think_tui.checks.looking import named
 from think_tui.checks.programs import (
     SHELLS,
     Variables,
@@ -16,6 +15,7 @@ from think_tui.checks.programs import (
     unwrapped,
     values_of,
 )
+from think_tui.checks.read_targets import read_targets
 from think_tui.checks.shell import split
 
 _DEEPEST = 4
@@ -54,10 +54,11 @@ _BRACES = re.compile(r"(?<!\$)\{([^{},]*,[^{}]*)\}")
 
 
 class ShellChange(NamedTuple):
-    """`path` is relative to where the command starts, unless it is absolute. It may hold a glob or an unknown variable.
+    """A file that a command writes, moves or deletes.
 
-    `source` is what is moved or copied to it, and `path` may then be the folder that takes it. `is_among` says that
-    only some of the files at or under `path` change.
+    `path` is relative to where the command starts, unless it is absolute. It may hold a glob or an unknown variable.
+    `source` is what is moved or copied to it, and `path` may then be the folder that takes it.
+    `is_among` says that only some of the files at or under `path` change.
     """
 
     kind: Literal["write", "move", "delete"]
@@ -67,7 +68,10 @@ class ShellChange(NamedTuple):
 
 
 def file_changes(command: str, folder: str = "", depth: int = 0) -> Iterator[ShellChange]:
-    """In the order of the command's text. Whether each part ran, and what a script does inside, is not known."""
+    """The changes that a command makes, in the order of its text.
+
+    Whether each part ran, and what a script does inside, is not known.
+    """
     folders, variables = [folder], Variables()
     left: list[str] = []
     piped: list[str] = []
@@ -104,7 +108,7 @@ def _scripts(words: list[str], inputs: list[str], piped: list[str]) -> list[str]
 
 
 def _changes(words: list[str], inputs: list[str], piped: list[str]) -> Iterator[ShellChange]:
-    """`piped` are the words of the first command in the pipeline that leads here."""
+    """The changes that one simple command makes. `piped` are the words of the first command in its pipeline."""
     if not words:
         return
     program, *arguments = words
@@ -224,7 +228,7 @@ def _listed_by(words: list[str]) -> list[str]:
         return operands(words[1:])
     if not words or words[0] not in ("find", "fd", "ls", "grep", "rg", "git"):
         return []
-    folders = named(words)[0] or ["."]
+    folders = read_targets(words)[0] or ["."]
     tests = zip(words, words[1:], words[2:], [*words[3:], ""], strict=False) if words[0] == "find" else ()
     names = [
         name

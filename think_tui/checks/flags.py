@@ -40,7 +40,7 @@ _BUNDLE = re.compile(r"-([A-Za-z0-9]+)")
 
 
 class ShellArguments(NamedTuple):
-    """`verb` is git's subcommand. A flag goes by its long name if it has one.
+    """A command's flags and operands. `verb` is git's subcommand. A flag goes by its long name if it has one.
 
     `operands` has flags' values too, which only the program can tell apart. Each comes with the number of those before
     it that are surely no flag's value. `attached` is what may be a value inside a flag, as in `-XDELETE`.
@@ -53,7 +53,7 @@ class ShellArguments(NamedTuple):
 
 
 def read_arguments(words: Sequence[str]) -> ShellArguments:
-    """The first word is the program's name."""
+    """The arguments in a command's words, of which the first is the program's name."""
     program = words[0]
     verb_at = git_verb_at(words) if program == "git" else len(words)
     found = ShellArguments("".join(words[verb_at : verb_at + 1]), set(), [], [])

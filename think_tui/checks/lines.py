@@ -1,4 +1,4 @@
-"""An output as plain lines. Every rule reads one line alone, so a choice of lines says what the whole says."""
+"""An output as plain lines. Every rule reads one line alone, so an excerpt gives the same verdict as the whole."""
 
 import re
 from functools import lru_cache
@@ -21,13 +21,15 @@ def plain_lines(output: str) -> list[str]:
 
 
 def bare(line: str) -> str:
-    """Without its indent, and the label that a task runner puts before each line."""
+    """The line without its indent, or the label that a task runner puts before each line."""
     line = line.lstrip()
     label = line_rule("labels").match(line)
     return line[label.end() :].lstrip() if label else line
 
 
-class Output:
+class OutputLines:
+    """A command's output as lines, and which of them fit each rule of `checks.toml`."""
+
     def __init__(self, text: str) -> None:
         self.lines = plain_lines(text)
         self._bare = [bare(line) for line in self.lines]
@@ -50,7 +52,7 @@ class Output:
         return any(map(self._fitting, rules))
 
     def names(self, rule: str, room: int) -> dict[str, int]:
-        """What a rule captures, and the line that first does so, until those lines fill the room."""
+        """The names that a rule captures, each with its first line, until those lines have `room` characters."""
         names: dict[str, int] = {}
         match = line_rule(rule).match
         # A rule that has been tried on every line need not be tried again on those that it does not fit.
@@ -67,13 +69,13 @@ class Output:
         return names
 
     def cost(self, at: int) -> int:
-        """The line, its break, and a mark for lines left out before it."""
+        """The characters that the line takes in an excerpt, with its break and a mark for lines left out before it."""
         return len(self.lines[at]) + 3
 
 
-def read_output(text: str) -> Output:
+def read_output(text: str) -> OutputLines:
     """The text as lines. A short one is kept, as its verdict, headline and failing tests are asked for in turn."""
-    return _remembered_output(text) if len(text) <= _LONGEST_REMEMBERED else Output(text)
+    return _remembered_output(text) if len(text) <= _LONGEST_REMEMBERED else OutputLines(text)
 
 
-_remembered_output = lru_cache(maxsize=16)(Output)
+_remembered_output = lru_cache(maxsize=16)(OutputLines)

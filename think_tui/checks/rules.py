@@ -16,11 +16,11 @@ def _tables() -> dict[str, dict[str, list[str]]]:
 
 @cache
 def command_rule(name: str) -> re.Pattern[str]:
-    """Matches whole words, and the space after them."""
+    """The pattern of that rule for commands. It matches whole words, and the space after them."""
     return re.compile(f"(?:{'|'.join(_tables()['commands'][name])})(?: |$)")
 
 
 @cache
 def line_rule(name: str) -> re.Pattern[str]:
-    """Matches from the start of a line, less its indent."""
+    """The pattern of that rule for output. It matches from the start of a line, less its indent."""
     return re.compile("|".join(_tables()["lines"][name]))

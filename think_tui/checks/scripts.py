@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from think_tui.checks.looking import named
 from think_tui.checks.programs import SHELLS, Variables, git_verb_at, handed_on, operands, until_exec_ends, unwrapped
+from think_tui.checks.read_targets import read_targets
 from think_tui.checks.shell import Segment, Span, split, unquoted
 
 _DEEPEST = 6
@@ -174,7 +174,7 @@ def _harmless_words(words: list[str], is_printed: bool, is_searched: bool) -> li
     if name in _SEARCHERS or (verb and words[verb : verb + 1] == ["grep"]):
         if not is_searched:
             return []
-        pattern = named(["grep", *words[verb + 1 :]])[1]
+        pattern = read_targets(["grep", *words[verb + 1 :]])[1]
         end = len(until_exec_ends(words))
         return [at for at in range(verb + 1, end) if words[at] == pattern or " " in words[at] or words[at - 1] == "-e"]
     if name and _only_edits_text(words):

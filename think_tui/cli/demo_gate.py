@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from think_tui.clients.demo_log import CLIENT, PROJECT, DemoLog
-from think_tui.steering.hook import Line, handle
+from think_tui.steering.hook import ClientConnection, handle
 from think_tui.store import breakpoints, conversation_links, places
 from think_tui.store.breakpoints import Breakpoint
 from think_tui.store.database import Database
@@ -46,7 +46,9 @@ class DemoGate(NamedTuple):
         with closing(Database(self.home)) as db:
             project = places.of(db, PROJECT).project
             point = breakpoints.add(db, Breakpoint(project=project, command=step["breakpoint"], deny=deny))
-            handle(self.home, CLIENT, log.hook_input(step), Line(said.append, time.time(), _PATIENCE, is_cut))
+            handle(
+                self.home, CLIENT, log.hook_input(step), ClientConnection(said.append, time.time(), _PATIENCE, is_cut)
+            )
             if deny is None:
                 breakpoints.remove(db, point.id)
         return log.refusal_in(said[0]) if said else None

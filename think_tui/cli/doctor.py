@@ -11,18 +11,17 @@ from functools import partial
 from pathlib import Path
 
 from think_tui.cli.url import port_of
-from think_tui.clients.client import SEARCH_KEY, Client, Target
+from think_tui.clients.client import SEARCH_KEY, Client, ServerTarget
 from think_tui.clients.hooks import HookDialect
 from think_tui.clients.registry import known_clients
 from think_tui.config import http_address
 from think_tui.config.loading import config_path, load_settings
 from think_tui.errors import ThinkError
 from think_tui.setup import registration
-from think_tui.setup.files import ConfigFile
-from think_tui.setup.hook_check import check_hooks, other_home, surroundings
+from think_tui.setup.files import ConfigFile, check_is_readable
+from think_tui.setup.hook_check import check_hooks, client_environment, other_home
 from think_tui.setup.hooks import installed_hook
 from think_tui.setup.probe import probe
-from think_tui.setup.strictness import check_is_readable
 from think_tui.setup.switches import records_reasoning
 from think_tui.store import session_list
 from think_tui.store.database import Database
@@ -93,7 +92,7 @@ def _port(home: Path, port: int) -> str:
     # The token goes only to a port that this home has served, never to a stranger's.
     if http_address.last_port(home) == port:
         try:
-            return f"think-tui serves {port}: {probe(Target([], http_address.full_url(home, port)), home)}"
+            return f"think-tui serves {port}: {probe(ServerTarget([], http_address.full_url(home, port)), home)}"
         except ThinkError:
             pass
     raise ThinkError(
@@ -102,7 +101,7 @@ def _port(home: Path, port: int) -> str:
 
 
 def _reasoning(client: Client) -> str | None:
-    """Advice, which never fails a check."""
+    """Advice on whether the client records reasoning. It never fails a check."""
     try:
         if registration.registered(client) is None:
             return None
@@ -117,7 +116,7 @@ def _reasoning(client: Client) -> str | None:
 
 
 def _is_set_up(client: Client) -> bool:
-    """A file that cannot be parsed is for the checks to report."""
+    """Whether our server or hook is in the client's files. True if they cannot be parsed, so that a check says so."""
     try:
         return bool(registration.registered(client) or installed_hook(client))
     except ThinkError:
@@ -135,9 +134,9 @@ def _client(client: Client, home: Path) -> str:
     if (entry := registration.registered(client)) is None:
         return f"{_UNREGISTERED}. {again} to connect it."
     check_is_readable(ConfigFile(client.config), client)
-    if reason := client.why_server_is_off(surroundings()):
+    if reason := client.why_server_is_off(client_environment()):
         raise ThinkError(reason)
-    target = Target.of(entry)
+    target = ServerTarget.of(entry)
     if target.url:
         try:
             return f"HTTP: {probe(target, home)}"

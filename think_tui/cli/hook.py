@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from think_tui.clients.hooks import HookDialect
-    from think_tui.steering.hook import Line
+    from think_tui.steering.hook import ClientConnection
 
-# More than a usual run makes.
+# More objects than a usual run makes, so that the garbage collector never runs in one.
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _ENDING_SIGNALS = {"SIGINT", "SIGTERM", "SIGHUP"}
 _NO_CLIENT = (
@@ -35,7 +35,7 @@ def run_hook(words: list[str]) -> int:
     """Answer one event. Returns 0 unless it wakes an agent: a refusal is said in the output, never by failing."""
     began = time.time() - time.process_time()
     flags = [part for word in words for part in word.split("=", word.startswith("--"))]
-    given, output = dict(pairwise(flags)), _Output()
+    given, output = dict(pairwise(flags)), _Stdout()
     home, is_waking = home_named(given.get("--home")), "--wake" in flags or "--peek" in flags
     sent = read_input(sys.stdin.buffer.readline() if "--confirm" in flags else sys.stdin.buffer.read())
     if "--event" in given:
@@ -48,22 +48,22 @@ def run_hook(words: list[str]) -> int:
         client = client_named(given["--client"])
         for name in _ENDING_SIGNALS & vars(signal).keys():
             signal.signal(getattr(signal, name), _give_up)
-        from think_tui.steering.hook import DEFAULT_PATIENCE, Line, handle
+        from think_tui.steering.hook import DEFAULT_PATIENCE, ClientConnection, handle
 
-        # A hold may last a day.
+        # A hold may last a day, so the garbage collector cannot stay off.
         collector.resume(_OBJECTS_BETWEEN_COLLECTIONS)
         patience = float(given.get("--patience", DEFAULT_PATIENCE))
-        line = Line(output.say, began, patience, _has_client_gone)
+        connection = ClientConnection(output.say, began, patience, _has_client_gone)
         if "--confirm" in flags:
-            from think_tui.cli.hook_pipe import Confirming
+            from think_tui.cli.hook_pipe import PluginPipe
 
-            pipe = Confirming(output.say)
-            line = Line(pipe.say, began, patience, pipe.is_cut)
+            pipe = PluginPipe(output.say)
+            connection = ClientConnection(pipe.say, began, patience, pipe.is_cut)
             if pipe.was_cut_at_once():
                 return 0
         if is_waking:
-            return _wake(find_home(home), client.hooks, sent, line, flags)
-        handle(home, client, sent, line)
+            return _wake(find_home(home), client.hooks, sent, connection, flags)
+        handle(home, client, sent, connection)
     except Exception as fault:
         if client and client.hooks and not (is_waking or output.has_spoken):
             from think_tui.steering.faults import answer_to_fault
@@ -76,7 +76,7 @@ def run_hook(words: list[str]) -> int:
     return 0
 
 
-def _ask_for_setup(home: Folder, conversation: str, output: "_Output") -> None:
+def _ask_for_setup(home: Folder, conversation: str, output: "_Stdout") -> None:
     """Tell the person to set the hooks up again, once in each conversation."""
     file = find_home(home) / "hook-warnings"
     warned: list[str] = []
@@ -98,23 +98,30 @@ def _give_up(number: int, frame: object) -> None:
     raise ThinkError(f"Its hook was ended by {signal.Signals(number).name}. Try the call again.")
 
 
-def _wake(home: "Path", hooks: "HookDialect | None", sent: Any, line: "Line", flags: list[str]) -> int:
+def _wake(
+    home: "Path", hooks: "HookDialect | None", sent: Any, connection: "ClientConnection", flags: list[str]
+) -> int:
+    """Answer `--wake` or `--peek`. If a note is queued, give the client the words that wake its agent."""
     if not (hooks and (event := hooks.read(sent)) and (process := hooks.idle_process())):
         return 0
     from think_tui.steering.waking import WAKING_WORDS, has_a_note, wait_for_a_note
 
     waits = "--wake" in flags
-    if not (wait_for_a_note(home, event, process, line.patience, line.is_cut) if waits else has_a_note(home, event)):
+    if not (
+        wait_for_a_note(home, event, process, connection.patience, connection.is_cut)
+        if waits
+        else has_a_note(home, event)
+    ):
         return 0
     if "--confirm" in flags:
-        line.emit(json.dumps(hooks.keep_going(event, WAKING_WORDS)))
+        connection.emit(json.dumps(hooks.keep_going(event, WAKING_WORDS)))
         return 0
     print(WAKING_WORDS, file=sys.stderr)
     return 2
 
 
-class _Output:
-    """Our standard output. The client reads one answer there."""
+class _Stdout:
+    """Our standard output, where the client reads one answer."""
 
     has_spoken = False
 

@@ -1,15 +1,18 @@
-"""`hook --confirm`: the line to a plugin that keeps our input open, and says there whether it took our words."""
+"""`hook --confirm`: talking to a plugin that keeps our input open, and says there whether it took our answer."""
 
 import os
 import threading
 from collections.abc import Callable
 
-# The store is locked meanwhile.
+# How long the plugin has to confirm. The store is locked meanwhile.
 _SECONDS = 3
 
 
-class Confirming:
-    """After one line of JSON, the plugin sends `y` if it took what we said. It closes the pipe to end our wait."""
+class PluginPipe:
+    """The pipes to the plugin.
+
+    After one line of JSON, the plugin sends `y` if it took what we said. It closes our input to end our wait.
+    """
 
     def __init__(self, say: Callable[[str], None]) -> None:
         self._say = say
@@ -24,7 +27,10 @@ class Confirming:
             self._has_answered.set()
 
     def was_cut_at_once(self) -> bool:
-        """Then its news is stale, and would overwrite what came after, such as the conversation's end."""
+        """Whether the plugin gave up on this hook before it had started.
+
+        Its event is then stale, and would overwrite a later one, such as the conversation's end.
+        """
         return self._has_answered.wait(0.001)
 
     def is_cut(self) -> bool:

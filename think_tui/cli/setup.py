@@ -8,21 +8,21 @@ from urllib.parse import urlsplit
 
 from think_tui.cli.parser import chosen_sets
 from think_tui.cli.url import port_of
-from think_tui.clients.client import Client, Target
+from think_tui.clients.client import Client, ServerTarget
 from think_tui.clients.registry import known_clients
 from think_tui.config import http_address
 from think_tui.errors import ThinkError
 from think_tui.setup.hook_check import other_home
-from think_tui.setup.hooks import Hooks
-from think_tui.setup.instructions import Instructions
-from think_tui.setup.job import Job
+from think_tui.setup.hooks import HooksPart
+from think_tui.setup.instructions import InstructionsPart
+from think_tui.setup.job import SetupJob
 from think_tui.setup.launcher import flags_in, lasting_command, typed_command
-from think_tui.setup.part import Part
-from think_tui.setup.registration import Server, registered
-from think_tui.setup.switches import Following, Reasoning
+from think_tui.setup.part import SetupPart
+from think_tui.setup.registration import ServerPart, registered
+from think_tui.setup.switches import FollowingPart, ReasoningPart
 
 # The server is first, as the client's own program may rewrite a file that later parts edit.
-PARTS: tuple[Part, ...] = (Server(), Hooks(), Instructions(), Reasoning(), Following())
+PARTS: tuple[SetupPart, ...] = (ServerPart(), HooksPart(), InstructionsPart(), ReasoningPart(), FollowingPart())
 
 
 def run(args: Namespace) -> None:
@@ -50,11 +50,11 @@ def _list(clients: dict[str, Client]) -> None:
     print(f"Set one up with `{typed_command()} setup CLIENT --all`; `--help` lists every client.")
 
 
-def _placed(parts: Sequence[Part], job: Job) -> Iterator[tuple[Part, Path]]:
+def _placed(parts: Sequence[SetupPart], job: SetupJob) -> Iterator[tuple[SetupPart, Path]]:
     return ((part, path) for part in parts if (path := part.place(job)))
 
 
-def _reason_to_pass_over(part: Part, client: Client, named: Sequence[Part]) -> str | None:
+def _reason_to_pass_over(part: SetupPart, client: Client, named: Sequence[SetupPart]) -> str | None:
     if part not in named and (risk := part.risk(client)):
         return f"{risk} --{part.flag} turns it on all the same."
     return part.obstacle(client)
@@ -62,7 +62,7 @@ def _reason_to_pass_over(part: Part, client: Client, named: Sequence[Part]) -> s
 
 def _keep_earlier_choices(client: Client, adds_parts: bool, args: Namespace) -> None:
     """Fill in the `--tools` of the registration that is there. A run that adds parts also keeps `--http`."""
-    earlier = Target.of(registered(client) or {})
+    earlier = ServerTarget.of(registered(client) or {})
     if earlier.command and not hasattr(args, "tools"):
         args.tools = flags_in(earlier.command).get("--tools", "core")
         args.advanced = hasattr(args, "advanced") or "--advanced" in earlier.command
@@ -73,7 +73,7 @@ def _keep_earlier_choices(client: Client, adds_parts: bool, args: Namespace) -> 
         args.port = getattr(args, "port", None) or urlsplit(earlier.url).port or port_of(args)
 
 
-def _install(client: Client, parts: Sequence[Part], named: Sequence[Part], args: Namespace) -> None:
+def _install(client: Client, parts: Sequence[SetupPart], named: Sequence[SetupPart], args: Namespace) -> None:
     if args.http and not client.takes_http:
         raise ThinkError(f"{client.name} refuses local URLs. Leave out --http.")
     for part in () if args.all else parts:
@@ -82,7 +82,7 @@ def _install(client: Client, parts: Sequence[Part], named: Sequence[Part], args:
     _keep_earlier_choices(client, len(parts) > 1, args)
     passed_over = {part: why for part in parts if (why := _reason_to_pass_over(part, client, named))}
     tools = [] if chosen_sets(args) == "core" else ["--tools", chosen_sets(args)]
-    new_job = partial(Job, client, args.home, program=lasting_command(), tools=tools)
+    new_job = partial(SetupJob, client, args.home, program=lasting_command(), tools=tools)
 
     # Asking for the token would create it.
     job = new_job(is_rehearsal=True, url=f"{http_address.bare_url(port_of(args))}?token=TOKEN" if args.http else None)
@@ -117,9 +117,9 @@ def _say_what_is_next(client: Client, tools: list[str], args: Namespace) -> None
         print("Models heed notes better when told to: --instructions adds a paragraph to its instructions.")
 
 
-def _remove(client: Client, parts: Sequence[Part], args: Namespace) -> None:
+def _remove(client: Client, parts: Sequence[SetupPart], args: Namespace) -> None:
     for is_rehearsal in (True,) if args.print else (True, False):
-        job = Job(client, args.home, is_rehearsal=is_rehearsal)
+        job = SetupJob(client, args.home, is_rehearsal=is_rehearsal)
         removed = [part.title for part, path in _placed(parts, job) if part.remove(job, path)]
     if not args.print:
         job.clear_away()

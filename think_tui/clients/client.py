@@ -12,7 +12,7 @@ from think_tui.config.home import Folder, as_path
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from think_tui.clients.installed import InstalledHook, Surroundings
+    from think_tui.clients.installed import ClientEnvironment, InstalledHook
     from think_tui.clients.reader import LogReader
     from think_tui.clients.trajectory import TrajectoryReader
 
@@ -22,15 +22,15 @@ SEARCH_KEY = "TAVILY_API_KEY"
 JsonForm = Literal["comments", "byte order mark", "UTF-16"]
 
 
-class Target(NamedTuple):
-    """What to register: a command for stdio, or a URL."""
+class ServerTarget(NamedTuple):
+    """The server to register: a command for stdio, or a URL."""
 
     command: list[str]
     url: str | None
 
     @classmethod
-    def of(cls, entry: dict[str, Any]) -> "Target":
-        """What an entry of any client's shape points at."""
+    def of(cls, entry: dict[str, Any]) -> "ServerTarget":
+        """The server that an entry in any client's config points at."""
         command = entry.get("command") or []
         words = [command, *(entry.get("args") or [])] if isinstance(command, str) else command
         return cls([str(word) for word in words], entry.get("url") or entry.get("httpUrl"))
@@ -42,7 +42,7 @@ class Target(NamedTuple):
         return {"type": "http" if self.url else "stdio"} | self.plain_entry()
 
 
-class Setting(NamedTuple):
+class ClientSetting(NamedTuple):
     """A top-level key of a JSON or TOML file. `setup` writes `value`; those in `also_on` turn it on too."""
 
     file: "Path"
@@ -52,7 +52,10 @@ class Setting(NamedTuple):
 
 
 class InstructionList(NamedTuple):
-    """A config key that lists more instruction files, and the file that is ours. The first config with the key wins."""
+    """A config key that lists further instruction files. `ours` is the file that `setup` adds to it.
+
+    The first of `configs` that has the key wins.
+    """
 
     configs: "Sequence[Path]"
     key: str
@@ -60,32 +63,36 @@ class InstructionList(NamedTuple):
 
 
 class Client(ABC):
-    """Paths are worked out when they are asked for, since the environment may move them."""
+    """One agent client: where its files are, how it is set up, and its hooks and log reader if it has them.
 
+    Paths are worked out when they are asked for, since the environment may move them.
+    """
+
+    # The key in `config` under which its MCP servers are listed.
     key = "mcpServers"
     program: str | None = None
     takes_http = True
-    # Where its first turn would go ahead without a slow server: the top-level TOML key for its wait, in milliseconds.
+    # The top-level TOML key for how many milliseconds the client's first turn waits for a server to start.
     start_wait_key: str | None = None
     place_in_lists = 99
-    # What its conversations are stored under, if we can read its logs.
+    # The name that its conversations are stored under, if we can read its logs.
     log_name: str | None = None
     always_records_reasoning = False
-    # Where `reasoning_setting` does not help, as a sentence.
+    # A sentence on when `reasoning_setting` has no effect.
     reasoning_limit: str | None = None
     # How `reasoning_setting` can break the client, as a sentence. Then it is set only when asked for by name.
     reasoning_risk: str | None = None
-    # How the person lets a hook run, as a sentence, where the client asks first. It keys that trust by position.
+    # A sentence on how the person trusts a hook, if the client asks first. It remembers trust by the hook's position.
     how_to_trust_hooks: str | None = None
 
     @property
     def stored_name(self) -> str:
-        """What its hook stores a conversation under, and marks itself by."""
+        """The client's name in the store, for its conversations and for the file that marks its hooks as installed."""
         return self.log_name or self.name
 
     @property
     def name(self) -> str:
-        """What the person types: the name of its folder."""
+        """The name that the person types, which is that of the client's folder here."""
         return self.__module__.rpartition(".")[2].replace("_", "-")
 
     @property
@@ -106,12 +113,12 @@ class Client(ABC):
         return None
 
     @property
-    def reasoning_setting(self) -> Setting | None:
-        """What makes it write the model's reasoning to its log."""
+    def reasoning_setting(self) -> ClientSetting | None:
+        """The setting that makes the client write the model's reasoning to its log."""
         return None
 
     def reasoning_advice(self) -> str | None:
-        """One sentence for a conversation that has no reasoning."""
+        """A sentence on how to get reasoning, for a conversation that has none."""
         if self.reasoning_setting is None:
             return None
         return f"`think-tui setup {self.name} --reasoning` asks it to record some."
@@ -122,22 +129,23 @@ class Client(ABC):
     def trajectory_reader(self, agent: str) -> "TrajectoryReader | None":
         return None
 
-    def entry(self, target: Target) -> dict[str, Any]:
+    def entry(self, target: ServerTarget) -> dict[str, Any]:
+        """Our server's entry, in the shape of the client's config."""
         return target.plain_entry()
 
     def unreadable_forms(self, file: "Path") -> tuple[JsonForm, ...]:
-        """What makes it ignore that file of its own, without telling the user."""
+        """The ways of saving that file which make the client ignore it, without a word to the user."""
         return ()
 
     def instruction_list(self) -> "InstructionList | None":
-        """Set where creating `instructions` would hide another file of the user's rules."""
+        """The list to add our instructions to, where creating `instructions` would hide other rules of the user's."""
         return None
 
     def key_path(self, config: Mapping[str, Any]) -> tuple[str, ...]:
         """Where our entry stands in its parsed config."""
         return self.key, SERVER
 
-    def add_command(self, target: Target) -> list[str] | None:
+    def add_command(self, target: ServerTarget) -> list[str] | None:
         """The arguments with which its own program registers a server."""
         return None
 
@@ -156,12 +164,12 @@ class Client(ABC):
         """Whether it would start our stdio entry without the variable that `search` needs."""
         return False
 
-    def why_server_is_off(self, around: "Surroundings") -> str | None:
+    def why_server_is_off(self, environment: "ClientEnvironment") -> str | None:
         """For `doctor`: which choice of the user's keeps it from using our server, and how to change that."""
         return None
 
-    def why_hooks_are_off(self, around: "Surroundings", hooks: Sequence["InstalledHook"]) -> str | None:
-        """The same, for our hooks."""
+    def why_hooks_are_off(self, environment: "ClientEnvironment", hooks: Sequence["InstalledHook"]) -> str | None:
+        """For `doctor`: which choice of the user's keeps it from running our hooks, and how to change that."""
         return None
 
     def always_load_meta(self) -> dict[str, Any]:
@@ -193,7 +201,7 @@ class Client(ABC):
 
 
 def folder_named(variable: str, default: Folder) -> str:
-    """The default may start with `~`."""
+    """The folder in that environment variable, or else the default, which may start with `~`."""
     return os.environ.get(variable) or os.path.expanduser(default)
 
 

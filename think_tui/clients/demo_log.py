@@ -19,7 +19,7 @@ _REFUSED = (
 
 
 class DemoLog:
-    """Takes the steps of `data/demo-conversation.toml`."""
+    """Writes the steps of `data/demo-conversation.toml` to a log."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -49,7 +49,7 @@ class DemoLog:
         self._write("assistant", {"id": self._message, "content": [block], "usage": usage}, at)
 
     def end(self, step: Json, at: float) -> None:
-        """The result, if the step is a call."""
+        """Write the step's result, if it is a call."""
         if step.keys() & {"prompt", "think", "say"}:
             return
         output, details = step.get("output", ""), {}

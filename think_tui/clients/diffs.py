@@ -14,7 +14,7 @@ def hunks_in(diff: str) -> str:
 
 
 def replacement(old: str, new: str) -> str:
-    """Hunks whose place in the file is unknown. Empty if no line changes."""
+    """The hunks that turn `old` into `new`, with no line numbers. Empty if no line changes."""
     before, after = _lines(old), _lines(new)
     head = _shared(before, after)
     tail = _shared(before[head:][::-1], after[head:][::-1])
@@ -47,5 +47,6 @@ def _lines(text: str) -> list[str]:
 
 
 def _shared(before: list[str], after: list[str]) -> int:
+    """How many lines the two lists have in common at their start."""
     differing = (place for place, (one, other) in enumerate(zip(before, after, strict=False)) if one != other)
     return next(differing, min(len(before), len(after)))

@@ -1,4 +1,4 @@
-"""A change to one file. Apart from the entries, which are slow to import, since the hook needs it."""
+"""A change to one file. It is apart from the entries, which are slow to import, since the hook needs it."""
 
 from typing import NamedTuple
 

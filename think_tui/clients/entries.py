@@ -1,4 +1,4 @@
-"""What every client's log is read into. Text is given whole: the writer masks and caps it."""
+"""The entries that every client's log is read into. Text is given whole: the writer masks and caps it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -72,14 +72,17 @@ class Result(Keyed):
 
 @dataclass(slots=True, kw_only=True)
 class Marker(Keyed):
+    """A point at which the user interrupted the agent, or the client compacted the conversation."""
+
     kind: Literal["interruption", "compaction"]
 
 
 @dataclass(slots=True, kw_only=True)
 class Rewind(Keyed):
-    """The user took turns back: from the text whose key is `first`, or else the last so many that still stand.
+    """The user took turns back: from the text whose key is `first`, or else the last `turns` that still stand.
 
-    If it `is_cut_out`, they have left the log, and are whatever was stored past this place before then.
+    If it `is_cut_out`, the client has deleted those turns from the log. They are then the ones that were stored
+    earlier and lie past this place.
     """
 
     first: str | None = None

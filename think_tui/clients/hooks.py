@@ -1,4 +1,4 @@
-"""How a client's hooks speak. The shape that most clients share is the default. The hook loads this at every call."""
+"""What a client sends its hooks, and how they answer. The hook loads this at every call."""
 
 import json
 import re
@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from think_tui.clients.reader import LogReader
 
 _DEEPEST = 32
-# `calls_done` is between a model's calls and its next request. `asks` is a dialog of the client's own.
-# `last_look` is as a call starts, in a client that keeps a call which was let go waiting for those issued with it.
-Moment = Literal["start", "prompt", "before_call", "last_look", "after_call", "calls_done", "asks", "turn_end", "end"]
+# `calls_done` is between a model's calls and its next request. `asks` is when the client opens a dialog of its own.
+# `call_starts` is a second check as a call starts, in a client that first asks about all the calls of a response.
+Moment = Literal["start", "prompt", "before_call", "call_starts", "after_call", "calls_done", "asks", "turn_end", "end"]
 
 
 class UnreadableInput(ThinkError):
@@ -28,7 +28,11 @@ class UnreadableInput(ThinkError):
 
 
 class ClientCall(NamedTuple):
-    """`command` is set for a shell command. `edits` are the files that it would change, as the client names them."""
+    """A tool call, as a hook is told of it.
+
+    `command` is set for a shell command. `edits` are the files that it would change, as the client names them. A call
+    that `is_ours` goes to our MCP server, and one that `asks_user` opens a dialog.
+    """
 
     tool: str
     arguments: Mapping[str, Any]
@@ -53,11 +57,14 @@ class LeadUp(NamedTuple):
 
 
 class HookEvent(NamedTuple):
-    """`name` is the client's own for the moment. Unless it `can_tell`, the model is shown nothing that `tell` says.
+    """One event that a hook is run for. `name` is the client's own word for it, and `moment` is ours.
 
-    It `has_forgotten` after a compaction. It `is_cleared` where the same process ends a conversation to start another.
+    `can_tell` says that the client shows the model what `HookDialect.tell` answers at this event.
+    `has_forgotten` is set after a compaction.
+    `is_cleared` is set where one process ends a conversation to start another.
     `at` is the time that the client gives, where its dialect needs that.
-    `lead_up` is set where the client sends that itself. `batch` holds the calls that are done, where it names them.
+    `lead_up` is as much of the call's lead-up as the client sends.
+    `batch` holds the calls that are done, where the client names them.
     """
 
     name: str
@@ -77,23 +84,27 @@ class HookEvent(NamedTuple):
 
     @property
     def is_before_a_call(self) -> bool:
-        return self.moment in ("before_call", "last_look")
+        return self.moment in ("before_call", "call_starts")
 
 
 class HookDialect:
+    """One client's hook events and answers. The defaults are the shape that most clients share."""
+
+    # The client's events that we hook, each with our word for it.
     moments: ClassVar[Mapping[str, Moment]]
     # The events at which the model is shown what `tell` says.
-    telling: ClassVar[tuple[str, ...]]
+    context_events: ClassVar[tuple[str, ...]]
     tools: ToolTable
+    # The prefix that the client puts before the names of our tools.
     our_tools = "mcp__think__"
     timeout_units_in_a_second = 1
-    # What it shows the model of one `tell`, in bytes.
+    # How many bytes of one `tell` the client shows the model.
     most_told = 9000
     # How often in a row a hook may keep a turn going.
     most_continuations = 1000
     # False where the model may never see what one of our tools replies.
     shows_our_replies = True
-    # Whether other calls go on beside a request for permission, which names its call as the other events do.
+    # Whether other calls go on while one waits for a permission. That one's event then names it.
     asks_beside_calls = False
     # Whether a hook that fails, as ours would once its program had moved, blocks the prompt or the call.
     blocks_on_failure = False
@@ -110,6 +121,7 @@ class HookDialect:
 
     @property
     def settings(self) -> "Path":
+        """The file in which the hooks are installed."""
         return self._find_settings()
 
     @property
@@ -154,7 +166,7 @@ class HookDialect:
         return None
 
     def read(self, sent: Mapping[str, Any]) -> HookEvent | None:
-        """The event, or None if it is of no use to us. Raises `UnreadableInput`.
+        """The event that the client sent, or None if it is of no use to us. Raises `UnreadableInput`.
 
         `hook --event NAME` arrives as `hook_event_name`, for a client that does not send it.
         """
@@ -174,7 +186,7 @@ class HookDialect:
             text_at(sent, "transcript_path"),
             self.call(tool, arguments, text_at(sent, "tool_use_id")) if tool else None,
             sent.get("tool_response"),
-            can_tell=name in self.telling,
+            can_tell=name in self.context_events,
             has_forgotten=sent.get("source") == "compact",
             is_cleared="clear" in (sent.get("source"), sent.get("reason")),
         )
@@ -223,21 +235,24 @@ class HookDialect:
         return False
 
     def tell(self, event: HookEvent, text: str) -> dict[str, Any]:
+        """The answer that adds the text to the model's context."""
         return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
 
     def refuse(self, event: HookEvent, reason: str) -> dict[str, Any]:
+        """The answer that stops the call, and gives the model the reason."""
         decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": event.name, **decision}}
 
     def warn(self, text: str) -> dict[str, Any]:
-        """Shows the text to the person, and lets the call go."""
+        """The answer that shows the text to the person, and lets the call go."""
         return {"systemMessage": text}
 
     def keep_going(self, event: HookEvent, text: str) -> dict[str, Any]:
+        """The answer that keeps a turn from ending, and gives the model the text."""
         return {"decision": "block", "reason": text}
 
     def idle_process(self) -> int | None:
-        """The client that started this waking hook, if it is sure not to wait for it."""
+        """The process id of the client that started this waking hook. None if the client may wait for the hook."""
         return None
 
     def waking_command(self, conversation: str, text: str) -> list[str] | None:

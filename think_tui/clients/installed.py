@@ -6,7 +6,10 @@ from typing import Any, NamedTuple
 
 
 class InstalledHook(NamedTuple):
-    """`at` is its group's position among the event's, and `place` its own in the group."""
+    """One of our hooks in a client's settings.
+
+    `at` is its group's position among the event's groups, and `place` is its own position in that group.
+    """
 
     event: str
     at: int
@@ -26,8 +29,11 @@ class InstalledHook(NamedTuple):
         return len(self.group["hooks"]) == 1
 
 
-class Surroundings(NamedTuple):
-    """Where the client would start. `read` parses a settings file, and gives nothing for one that is absent."""
+class ClientEnvironment(NamedTuple):
+    """The directory in which the client would start, and a way to read its settings.
+
+    `read` parses a settings file, and gives nothing for one that is absent.
+    """
 
     directory: Path
     read: Callable[[Path], Mapping[str, Any]]

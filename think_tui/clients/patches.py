@@ -12,7 +12,7 @@ _FILE = re.compile(r"\*\*\* (?<![^\n]\*\*\* )(Add|Update|Delete) File: (.+)\n?")
 
 
 def in_patch(patch: str, directory: str) -> list[Edit]:
-    """What a patch means to do. It tells neither where a hunk lies nor what a deleted file held."""
+    """The edits that a patch means to make. It tells neither where a hunk lies nor what a deleted file held."""
     pieces = _FILE.split(patch.partition("\n*** End Patch")[0])
     edits = []
     for verb, name, body in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
@@ -29,7 +29,7 @@ def in_patch(patch: str, directory: str) -> list[Edit]:
 
 
 def in_changes(changes: Any) -> list[Edit]:
-    """What was really done. A move is an empty edit of the old path, and the diff under the new."""
+    """The edits in Codex's report of changed files. A move is an empty edit of the old path, and a diff of the new."""
     edits = []
     for path, change in changes.items() if isinstance(changes, dict) else ():
         if not isinstance(change, dict):
@@ -46,6 +46,7 @@ def in_changes(changes: Any) -> list[Edit]:
 
 
 def _whole(content: str, is_added: bool) -> str:
+    """The hunk of a file that was added or deleted whole."""
     if not content:
         return ""
     lines = content.removesuffix("\n").split("\n")

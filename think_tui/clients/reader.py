@@ -14,7 +14,7 @@ _OPENING_TAG = re.compile(r"\s*<([\w-]{1,40})(?: [^<>\n]{0,200})?>")
 
 
 class Origin(NamedTuple):
-    """Whose conversation a file holds. `agent` is set in a subagent's own file.
+    """The conversation that a log file belongs to. `agent` is set in a subagent's own file.
 
     A file that `is_of_subagents` is a subagent's too, but leaves it to each entry to name the agent.
     One that `is_internal` is the client's own business, and is not shown.
@@ -29,12 +29,15 @@ class Origin(NamedTuple):
 
     @property
     def has_parent(self) -> bool:
-        """If so, it belongs where its conversation began, wherever its own agent worked."""
+        """Whether the file is a subagent's. It then belongs to its conversation's project, wherever it worked."""
         return self.is_of_subagents or self.agent is not None
 
 
 class LogReader(ABC):
-    """`client` is what the conversations are stored under, and `folder` is the client's own."""
+    """Finds one client's logs, and reads their records into entries.
+
+    `client` is the name that the conversations are stored under, and `folder` is the client's own.
+    """
 
     def __init__(self, client: str, folder: Path) -> None:
         self.client = client
@@ -113,7 +116,7 @@ class Thread(NamedTuple):
 
 
 class Page(NamedTuple):
-    """`unknown` counts the rows that could not be read, each once however often it is met."""
+    """A batch of entries from a database. `unknown` counts the rows that could not be read, each only once."""
 
     entries: list[Entry]
     unknown: int = 0
@@ -121,7 +124,10 @@ class Page(NamedTuple):
 
 
 class DatabaseReader(LogReader):
-    """For a client that keeps all its conversations in one SQLite file. Each method sees the file at one moment."""
+    """The reader of a client that keeps all its conversations in one SQLite file.
+
+    Each method sees the file at one moment.
+    """
 
     def origin(self, record: Json, path: Path) -> Origin | None:
         return None
@@ -146,7 +152,7 @@ class DatabaseReader(LogReader):
 
     @abstractmethod
     def output(self, query: Query, key: str) -> str | None:
-        """What the call of that key gave."""
+        """The output of the call with that key."""
 
 
 def remember(memory: Json, table: str, key: str, value: Any, most: int = 200) -> None:

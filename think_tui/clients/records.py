@@ -13,6 +13,7 @@ _sorted_json = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
 
 def moment(record: "Json") -> float | None:
+    """The record's `timestamp`, in seconds since the epoch."""
     try:
         return max(0.0, datetime.fromisoformat(record["timestamp"]).timestamp())
     except (KeyError, TypeError, ValueError, OverflowError, OSError):
@@ -20,16 +21,19 @@ def moment(record: "Json") -> float | None:
 
 
 def digest(value: Any) -> str:
+    """A short hash of a JSON value. Stored keys are made of these, so its bytes must not change."""
     import hashlib
 
     return hashlib.blake2b(_sorted_json(value).encode(), digest_size=8).hexdigest()
 
 
 def objects(value: Any) -> "list[Json]":
+    """The JSON objects in a list. Anything else has none."""
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
 def nested(value: Any, *keys: str) -> Any:
+    """The value at that path of keys, or None."""
     for key in keys:
         if not isinstance(value, dict):
             return None
@@ -38,6 +42,7 @@ def nested(value: Any, *keys: str) -> Any:
 
 
 def string(value: Any) -> str | None:
+    """The value if it is a string that is not empty, or else None."""
     return value if isinstance(value, str) and value else None
 
 
@@ -52,10 +57,12 @@ def text_of(content: Any) -> str:
 
 
 def as_arguments(value: Any) -> "Json":
+    """A call's arguments as an object. Bare text, such as a patch, goes under `input`."""
     return value if isinstance(value, dict) else {"input": value} if value else {}
 
 
 def parsed(text: Any) -> Any:
+    """The value of a string of JSON. Anything else is returned as it is."""
     from think_tui.text.limits import parse_json
 
     try:
@@ -65,7 +72,7 @@ def parsed(text: Any) -> Any:
 
 
 def whole_number(value: Any) -> int | None:
-    """Also as `1.0` or `"1"`, which a program that passes JSON on may have made of it."""
+    """The value as an integer, or None. `1.0` and `"1"` count, as a program that passes JSON on may write those."""
     if value is None:
         return None
     if type(value) is int:
@@ -76,6 +83,7 @@ def whole_number(value: Any) -> int | None:
 
 
 def command_line(command: Any) -> str:
+    """A command as one line of shell. Of a list of words such as `bash -lc SCRIPT`, only the script."""
     if not isinstance(command, list):
         return string(command) or ""
     import shlex

@@ -13,7 +13,7 @@ End = Callable[[str, Any], Iterable[Entry]]
 
 
 class TrajectoryReader(ABC):
-    """One reads one agent's steps. `agent` is that agent's name in the trajectory, in lower case."""
+    """Reads the steps of one agent. `agent` is that agent's name in the trajectory, in lower case."""
 
     def __init__(self, agent: str) -> None:
         self.agent = agent
@@ -29,9 +29,11 @@ class TrajectoryReader(ABC):
 
     @property
     def omits_empty_results(self) -> bool:
+        """Whether a call that printed nothing has no result in the trajectory."""
         return False
 
 
 def is_flagged(extra: Any) -> bool:
+    """Whether a result's `extra` marks it as an error."""
     flags = (nested(extra, name) for name in ("is_error", "isError", "tool_result_is_error", "error"))
     return any(flags) or nested(extra, "status") in ("error", "failed")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from think_tui.clients.client import Client
 from think_tui.config.home import write_atomically
 from think_tui.errors import Refusal, ThinkError
 from think_tui.setup import jsonc, toml_keys, toml_tables
@@ -19,7 +20,7 @@ def backup_of(path: Path) -> Path:
 
 
 class TextFile:
-    """Changes go to `text`, and reach the disk in `save`."""
+    """A file whose changes go to `text`, and reach the disk in `save`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -148,3 +149,18 @@ class ConfigFile(TextFile):
 
     def _parsed(self) -> dict[str, Any]:
         return tomllib.loads(self.text) if self._is_toml else jsonc.parse(self.text)
+
+
+def check_is_readable(file: ConfigFile, client: Client) -> None:
+    """Raise if the client ignores the file as it is. Mending it here would switch on settings that now lie unused."""
+    refused = client.unreadable_forms(file.path)
+    if "comments" in refused and (found := jsonc.first_extension(file.text)):
+        what, line = found
+        cause, remedy = f"line {line} has {what}", "Take out every comment and trailing comma"
+    elif file.encoding.startswith("utf-8-sig") and "byte order mark" in refused:
+        cause, remedy = "it starts with a byte order mark", "Save it as UTF-8 without one"
+    elif not file.encoding.startswith("utf-8") and "UTF-16" in refused:
+        cause, remedy = "it is not UTF-8", "Save it as UTF-8"
+    else:
+        return
+    raise ThinkError(f"{client.title} ignores all of {file.path}, because {cause}. {remedy}, and try again.")

@@ -1,4 +1,4 @@
-"""For `doctor`: whether the installed hooks are today's, and whether their client would run them."""
+"""For `doctor`: whether the installed hooks are those that `setup` writes, and whether their client would run them."""
 
 import shutil
 from collections import Counter
@@ -6,22 +6,21 @@ from pathlib import Path
 
 from think_tui.clients.client import Client
 from think_tui.clients.hooks import HookDialect
-from think_tui.clients.installed import InstalledHook, Surroundings
+from think_tui.clients.installed import ClientEnvironment, InstalledHook
 from think_tui.config.home import default_home
 from think_tui.errors import ThinkError
 from think_tui.setup import hook_file
-from think_tui.setup.files import ConfigFile, TextFile
+from think_tui.setup.files import ConfigFile, TextFile, check_is_readable
 from think_tui.setup.hooks import our_hooks, own_text
 from think_tui.setup.launcher import flags_in, shell_words
-from think_tui.setup.strictness import check_is_readable
 
 
-def surroundings() -> Surroundings:
-    return Surroundings(Path.cwd(), lambda path: ConfigFile(path).get(()))
+def client_environment() -> ClientEnvironment:
+    return ClientEnvironment(Path.cwd(), lambda path: ConfigFile(path).get(()))
 
 
 def check_hooks(client: Client, dialect: HookDialect, home: Path) -> int:
-    """How many are installed. Raises what is wrong with them, and its remedy."""
+    """How many hooks are installed. Raises `ThinkError` with what is wrong with them, and its remedy."""
     hooks: list[InstalledHook] = []
     if hook_file.has_own_file(dialect):
         text = TextFile(dialect.settings).text
@@ -36,7 +35,7 @@ def check_hooks(client: Client, dialect: HookDialect, home: Path) -> int:
         return 0
     if fault:
         raise ThinkError(f"{fault} Run `think-tui setup {client.name} --hooks` again.")
-    if reason := client.why_hooks_are_off(surroundings(), hooks):
+    if reason := client.why_hooks_are_off(client_environment(), hooks):
         raise ThinkError(reason)
     return len(hooks or dialect.moments)
 

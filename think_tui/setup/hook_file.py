@@ -9,7 +9,7 @@ from pathlib import Path
 from think_tui.clients.hooks import HookDialect
 from think_tui.errors import ThinkError
 from think_tui.setup.files import TextFile
-from think_tui.setup.job import Job
+from think_tui.setup.job import SetupJob
 from think_tui.setup.launcher import shell_words
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
@@ -42,13 +42,13 @@ def check_is_ours(file: TextFile) -> None:
         raise ThinkError(f"{file.path} is not think-tui's, and was left alone. Give it another name and try again.")
 
 
-def write(job: Job, path: Path, text: str) -> bool:
+def write(job: SetupJob, path: Path, text: str) -> bool:
     check_is_ours(file := job.file(path, TextFile))
     file.text = text
     return job.save(file)
 
 
-def delete(job: Job, path: Path) -> bool:
+def delete(job: SetupJob, path: Path) -> bool:
     file = job.file(path, TextFile)
     if not command_in(file.text):
         return False

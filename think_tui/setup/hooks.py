@@ -12,11 +12,10 @@ from think_tui.clients.installed import InstalledHook
 from think_tui.clients.registry import known_clients
 from think_tui.config.home import make_folder
 from think_tui.setup import hook_file
-from think_tui.setup.files import ConfigFile, TextFile
-from think_tui.setup.job import Job
+from think_tui.setup.files import ConfigFile, TextFile, check_is_readable
+from think_tui.setup.job import SetupJob
 from think_tui.setup.launcher import shell_line
-from think_tui.setup.part import Part
-from think_tui.setup.strictness import check_is_readable
+from think_tui.setup.part import SetupPart
 from think_tui.store.conversation_links import hook_marker
 from think_tui.text.display import listed
 from think_tui.text.json import to_json
@@ -25,19 +24,22 @@ _OUR_HOOK = re.compile(r"think[-_]tui.* hook\b")
 _WAKE = "--wake"
 
 
-class Limits(NamedTuple):
-    """In seconds. The hook refuses a held call once its patience ends, since a client runs it at the timeout."""
+class HookLimits(NamedTuple):
+    """For how many seconds the hook may hold a call, and after how many the client ends the hook.
+
+    The hook refuses a held call once its patience ends, since a client runs the call at the timeout.
+    """
 
     patience: int
     timeout: int
 
 
-_A_DAY = Limits(86_000, 86_400)
+_A_DAY = HookLimits(86_000, 86_400)
 # Nothing is held as a conversation ends, and clients cap that wait.
-_AT_THE_END = Limits(2, 3)
+_AT_THE_END = HookLimits(2, 3)
 
 
-class Hooks(Part):
+class HooksPart(SetupPart):
     title = "the hooks"
     flag = "hooks"
 
@@ -50,10 +52,10 @@ class Hooks(Part):
     def remark(self, client: Client) -> str | None:
         return client.how_to_trust_hooks
 
-    def place(self, job: Job) -> Path | None:
+    def place(self, job: SetupJob) -> Path | None:
         return job.client.hooks.settings if job.client.hooks else None
 
-    def preview(self, job: Job, path: Path) -> str:
+    def preview(self, job: SetupJob, path: Path) -> str:
         if text := own_text(job.client.hooks, job.hook_command):
             return f"{path} would hold:\n{text.rstrip()}"
         groups = {event: [{"hooks": [hook]}] for event, hook in _wanted(job).items()}
@@ -61,7 +63,7 @@ class Hooks(Part):
             groups[event].append({"hooks": [hook]})
         return f"{path} would hold:\n{to_json({'hooks': groups}, 2)}"
 
-    def install(self, job: Job, path: Path) -> bool:
+    def install(self, job: SetupJob, path: Path) -> bool:
         text = own_text(job.client.hooks, job.hook_command)
         if not text:
             check_is_readable(job.config(path), job.client)
@@ -78,7 +80,7 @@ class Hooks(Part):
             _marker(job).unlink(missing_ok=True)
         return is_changed
 
-    def remove(self, job: Job, path: Path) -> bool:
+    def remove(self, job: SetupJob, path: Path) -> bool:
         is_ours_alone = job.client.hooks and hook_file.has_own_file(job.client.hooks)
         is_changed = hook_file.delete(job, path) if is_ours_alone else _rewrite(job, path, {}, {})
         if not job.is_rehearsal:
@@ -109,15 +111,15 @@ def installed_hook(client: Client) -> str | None:
 
 
 def own_text(dialect: HookDialect | None, command: Sequence[str]) -> str | None:
-    """What a file that is ours alone should hold."""
+    """The text of the client's hook file, if that file is ours alone."""
     return dialect.own_file(command, *_A_DAY) if dialect else None
 
 
-def _limits(moment: Moment) -> Limits:
+def _limits(moment: Moment) -> HookLimits:
     return _AT_THE_END if moment == "end" else _A_DAY
 
 
-def _wanted(job: Job, wakes: bool = False) -> dict[str, dict[str, Any]]:
+def _wanted(job: SetupJob, wakes: bool = False) -> dict[str, dict[str, Any]]:
     """Our usual hook at each event, or those that wake an idle agent."""
     if (hooks := job.client.hooks) is None:
         return {}
@@ -141,23 +143,26 @@ def _line(hooks: HookDialect, words: list[str], event: str) -> str:
 
 
 def _waking_line(words: list[str]) -> str:
-    """Its exit code is the 2 that wakes the agent, or else 0."""
+    """The shell line of a waking hook. Its exit code is the 2 that wakes the agent, or else 0."""
     return shell_line([*words, _WAKE]) + ("" if sys.platform == "win32" else " || test $? -ne 2 || exit 2")
 
 
-def _marker(job: Job) -> Path:
+def _marker(job: SetupJob) -> Path:
     return hook_marker(job.home, job.client.stored_name)
 
 
-def _rewrite(job: Job, path: Path, wanted: dict[str, dict[str, Any]], waking: dict[str, dict[str, Any]]) -> bool:
+def _rewrite(job: SetupJob, path: Path, wanted: dict[str, dict[str, Any]], waking: dict[str, dict[str, Any]]) -> bool:
     file = job.config(path)
     _keep_only(job, file, wanted, wakes=False)
     _keep_only(job, file, waking, wakes=True)
     return job.save(file)
 
 
-def _keep_only(job: Job, file: ConfigFile, wanted: dict[str, dict[str, Any]], wakes: bool) -> None:
-    """Leave just these of ours. One that has a group to itself is changed where it stands, and a new one goes last."""
+def _keep_only(job: SetupJob, file: ConfigFile, wanted: dict[str, dict[str, Any]], wakes: bool) -> None:
+    """Make the wanted hooks the only ones of ours in the file.
+
+    One that has a group to itself is changed where it stands, and a new one goes last.
+    """
     found = our_hooks(file, wakes)
     kept = {each.event: each for each in reversed(found) if each.event in wanted and each.is_alone}
     for each in reversed(found):
@@ -172,7 +177,7 @@ def _keep_only(job: Job, file: ConfigFile, wanted: dict[str, dict[str, Any]], wa
             file.set(("hooks", event, at), {"hooks": [hook]})
 
 
-def _take_out(job: Job, file: ConfigFile, ours: InstalledHook) -> None:
+def _take_out(job: SetupJob, file: ConfigFile, ours: InstalledHook) -> None:
     groups, where = file.get(("hooks", ours.event)), ("hooks", ours.event, ours.at)
     count, keeps_positions = len(groups[ours.at]["hooks"]), job.client.how_to_trust_hooks is not None
     if count > 1:

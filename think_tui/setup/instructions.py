@@ -5,8 +5,8 @@ from pathlib import Path
 
 from think_tui.clients.client import Client, InstructionList
 from think_tui.setup.files import ConfigFile, TextFile
-from think_tui.setup.job import Job
-from think_tui.setup.part import Part
+from think_tui.setup.job import SetupJob
+from think_tui.setup.part import SetupPart
 
 INSTRUCTIONS = """\
 <!-- think-tui -->
@@ -20,7 +20,7 @@ words: treat them as if I had typed them here. If a reply says `paused`, wait as
 _OUR_BLOCK = re.compile(r"(?:\r?\n)?<!-- think-tui -->.*?<!-- /think-tui -->(?:\r?\n)?", re.DOTALL)
 
 
-class Instructions(Part):
+class InstructionsPart(SetupPart):
     title = "the instruction lines"
     flag = "instructions"
 
@@ -29,18 +29,18 @@ class Instructions(Part):
             return None
         return f"{client.name} has no instruction file of its own. The `system` prompt has lines to paste."
 
-    def place(self, job: Job) -> Path | None:
+    def place(self, job: SetupJob) -> Path | None:
         usual, listing = job.client.instructions, job.client.instruction_list()
         return listing.ours if usual and listing and not _is_the_users(job.file(usual, TextFile)) else usual
 
-    def preview(self, job: Job, path: Path) -> str:
+    def preview(self, job: SetupJob, path: Path) -> str:
         listing = job.client.instruction_list()
         listed = ""
         if listing and path == listing.ours:
             listed = f'{_listing_config(job, listing).path} would list it under "{listing.key}".'
         return f"{path} would end with:\n{INSTRUCTIONS}{listed}"
 
-    def install(self, job: Job, path: Path) -> bool:
+    def install(self, job: SetupJob, path: Path) -> bool:
         is_changed = False
         if (listing := job.client.instruction_list()) and (usual := job.client.instructions):
             if path == listing.ours:
@@ -53,7 +53,7 @@ class Instructions(Part):
             file.text += block.replace("\n", "\r\n") if "\r\n" in file.text else block
         return job.save(file) or is_changed
 
-    def remove(self, job: Job, path: Path) -> bool:
+    def remove(self, job: SetupJob, path: Path) -> bool:
         if (listing := job.client.instruction_list()) and (usual := job.client.instructions):
             return _take_out_of_usual(job, usual) | _take_out_of_list(job, listing)
         return _take_out(job, path)
@@ -64,13 +64,13 @@ def _is_the_users(file: TextFile) -> bool:
     return file.path.is_symlink() or (file.path.exists() and not _OUR_BLOCK.fullmatch(file.text))
 
 
-def _take_out(job: Job, path: Path) -> bool:
+def _take_out(job: SetupJob, path: Path) -> bool:
     file = job.file(path, TextFile)
     file.text = _OUR_BLOCK.sub("", file.text)
     return job.save(file)
 
 
-def _take_out_of_usual(job: Job, path: Path) -> bool:
+def _take_out_of_usual(job: SetupJob, path: Path) -> bool:
     """A file that held only our block is deleted, since even an empty one hides the user's other rules."""
     file = job.file(path, TextFile)
     if _is_the_users(file) or not path.exists():
@@ -80,13 +80,13 @@ def _take_out_of_usual(job: Job, path: Path) -> bool:
     return True
 
 
-def _listing_config(job: Job, listing: InstructionList) -> ConfigFile:
+def _listing_config(job: SetupJob, listing: InstructionList) -> ConfigFile:
     """The config whose list is in force. A list in a stronger one would replace it."""
     configs = (job.config(each) for each in listing.configs)
     return next((each for each in configs if each.get([listing.key]) is not None), job.config(job.client.config))
 
 
-def _add_to_list(job: Job, listing: InstructionList) -> bool:
+def _add_to_list(job: SetupJob, listing: InstructionList) -> bool:
     config = _listing_config(job, listing)
     listed = config.get([listing.key])
     if not (isinstance(listed, list) and str(listing.ours) in listed):
@@ -94,7 +94,7 @@ def _add_to_list(job: Job, listing: InstructionList) -> bool:
     return job.save(config)
 
 
-def _take_out_of_list(job: Job, listing: InstructionList) -> bool:
+def _take_out_of_list(job: SetupJob, listing: InstructionList) -> bool:
     is_changed = _take_out(job, listing.ours)
     for config in map(job.config, listing.configs):
         listed = config.get([listing.key])

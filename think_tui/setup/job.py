@@ -5,15 +5,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from think_tui.clients.client import Client, Target
+from think_tui.clients.client import Client, ServerTarget
 from think_tui.setup.files import ConfigFile, TextFile, backup_of
-from think_tui.setup.record import Record
+from think_tui.setup.record import SetupRecord
 
 File = TypeVar("File", bound=TextFile)
 
 
-class Job:
-    """A rehearsal makes every change in memory, and so meets a faulty file before anything is written."""
+class SetupJob:
+    """One run of `setup` for one client.
+
+    A rehearsal makes every change in memory, and so meets a faulty file before anything is written.
+    """
 
     def __init__(
         self,
@@ -26,14 +29,14 @@ class Job:
         url: str | None = None,
     ) -> None:
         self.client, self.home, self.is_rehearsal = client, home, is_rehearsal
-        self.target = Target([*program, "serve", "--home", str(home), *tools], url)
+        self.target = ServerTarget([*program, "serve", "--home", str(home), *tools], url)
         self.hook_command = [*program, "hook", "--client", client.name, "--home", str(home)]
-        self.record = Record(home)
+        self.record = SetupRecord(home)
         self.remarks: list[str] = []
         self._files: dict[Path, TextFile] = {}
 
     def file(self, path: Path, kind: type[File]) -> File:
-        """Parts that share a file share one object, so that its backup is from before them all."""
+        """The file at that path. All parts get the same object, so that its backup is from before them all."""
         if not isinstance(file := self._files.get(path), kind):
             file = self._files[path] = kind(path)
         return file
@@ -42,7 +45,7 @@ class Job:
         return self.file(path, ConfigFile)
 
     def save(self, file: TextFile, is_secret: bool = False) -> bool:
-        """Returns whether it had changed."""
+        """Write the file, unless this is a rehearsal. Returns whether it had changed."""
         if not file.is_changed:
             return False
         if self.is_rehearsal:
@@ -53,7 +56,7 @@ class Job:
         return True
 
     def prepare(self, path: Path) -> None:
-        """The record goes to disk before the change that it tells of."""
+        """Record which files and folders a write to that path will create, before it does."""
         if not (path.exists() or path.is_symlink()):
             made = (each for each in (path, backup_of(path), *path.parents) if not each.exists())
             self.record.created |= {each for each in made if not self.home.is_relative_to(each)}

@@ -29,7 +29,7 @@ def _plain(source: str) -> str:
 
 
 def parse(source: str) -> dict[str, Any]:
-    """Raises ValueError, naming the line."""
+    """The file's value. Raises ValueError, naming the line."""
     plain = _plain(source)
     if not isinstance(document := json.loads(plain) if plain.strip() else {}, dict):
         raise ValueError("it is not a JSON object")

@@ -16,7 +16,7 @@ _NAME = "think-tui"
 
 
 def _is_throwaway(path: Path) -> bool:
-    """In the cache of `uvx` or `pipx run`, which is emptied without notice."""
+    """Whether the path is in the cache of `uvx` or `pipx run`, which is emptied without notice."""
     parts = path.parts
     in_pipx_cache = "pipx" in parts and any(part.lower().strip(".") in ("cache", "caches") for part in parts)
     return in_pipx_cache or any(part.startswith(("archive-v", "environments-v", "builds-v")) for part in parts)
@@ -66,7 +66,7 @@ def flags_in(words: Sequence[str]) -> dict[str, str]:
 
 
 def shell_words(line: str) -> list[str]:
-    """Raises ValueError at an unclosed quote."""
+    """The words of a shell line. Raises ValueError at an unclosed quote."""
     if sys.platform == "win32":
         return [word.strip("\"'") for word in shlex.split(line, posix=False)]
     return shlex.split(line)

@@ -4,11 +4,14 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 
 from think_tui.clients.client import Client
-from think_tui.setup.job import Job
+from think_tui.setup.job import SetupJob
 
 
-class Part(ABC):
-    """`flag` asks for this part; without one, only `--all` does. It writes through its job, so it can be rehearsed."""
+class SetupPart(ABC):
+    """One thing that `setup` can add. It writes through its job, so that it can be rehearsed.
+
+    `flag` is the option that asks for it. Without one, only `--all` does.
+    """
 
     title: str
     flag: str | None = None
@@ -26,19 +29,19 @@ class Part(ABC):
         return None
 
     @abstractmethod
-    def place(self, job: Job) -> Path | None:
+    def place(self, job: SetupJob) -> Path | None:
         """The file that it goes in, or None if the client has no use for it."""
 
     @abstractmethod
-    def preview(self, job: Job, path: Path) -> str: ...
+    def preview(self, job: SetupJob, path: Path) -> str: ...
 
     @abstractmethod
-    def install(self, job: Job, path: Path) -> bool:
-        """Returns whether anything changed."""
+    def install(self, job: SetupJob, path: Path) -> bool:
+        """Add it to the file. Returns whether anything changed."""
 
     @abstractmethod
-    def remove(self, job: Job, path: Path) -> bool:
-        """Returns whether anything changed."""
+    def remove(self, job: SetupJob, path: Path) -> bool:
+        """Take it out of the file. Returns whether anything changed."""
 
-    def report(self, job: Job, path: Path, is_new: bool) -> str:
+    def report(self, job: SetupJob, path: Path, is_new: bool) -> str:
         return f"{'Added' if is_new else 'Already there:'} {self.title} in {path}"

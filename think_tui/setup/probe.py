@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple
 import mcp_types as types
 from mcp import Client, StdioServerParameters, stdio_client
 
-from think_tui.clients.client import Target
+from think_tui.clients.client import ServerTarget
 from think_tui.errors import ThinkError
 from think_tui.store import session_list
 from think_tui.store.repository import SessionRepository
@@ -22,7 +22,7 @@ _READING_TOOLS = ("export_session", "generate_summary")
 _WRITING_TOOLS = ("think", "trace", "plan")
 
 
-class Answer(NamedTuple):
+class ProbeAnswer(NamedTuple):
     tools: list[str]
     seconds: float
 
@@ -30,7 +30,7 @@ class Answer(NamedTuple):
         return f"{counted(len(self.tools), 'tool')}, and a call was answered in {self.seconds:.1f} s"
 
 
-def probe(target: Target, home: Path) -> Answer:
+def probe(target: ServerTarget, home: Path) -> ProbeAnswer:
     logging.getLogger().addHandler(logging.NullHandler())
     started = time.monotonic()
     with tempfile.TemporaryFile("w+", errors="replace") as errors:
@@ -45,10 +45,10 @@ def probe(target: Target, home: Path) -> Answer:
     with closing(SessionRepository(home)) as repository:
         if session_list.find(repository.db, session):
             repository.delete(session)
-    return Answer(tools, time.monotonic() - started)
+    return ProbeAnswer(tools, time.monotonic() - started)
 
 
-async def _call(target: Target, errors: IO[str]) -> tuple[list[str], str]:
+async def _call(target: ServerTarget, errors: IO[str]) -> tuple[list[str], str]:
     server: Any = (
         f"{target.url}{'&' if '?' in target.url else '?'}agent=doctor-{time.time_ns()}" if target.url else None
     )

@@ -9,8 +9,8 @@ from think_tui.errors import ThinkError
 from think_tui.setup.files import TextFile
 
 
-class Change(BaseModel):
-    """`before` is the earlier value as its file spelled it, or None if there was none."""
+class SettingChange(BaseModel):
+    """A setting that `setup` changed. `before` is the earlier value as its file spelled it, if it had one."""
 
     file: Path
     key: str
@@ -18,16 +18,16 @@ class Change(BaseModel):
     clients: list[str]
 
 
-class _Stored(BaseModel):
-    changes: list[Change] = []
+class _RecordFile(BaseModel):
+    changes: list[SettingChange] = []
     created: list[Path] = []
 
 
-class Record:
+class SetupRecord:
     def __init__(self, home: Path) -> None:
         self.path = home / "setup.json"
         try:
-            self._saved = _Stored.model_validate_json(TextFile(self.path).text or "{}")
+            self._saved = _RecordFile.model_validate_json(TextFile(self.path).text or "{}")
         except ValidationError as error:
             raise ThinkError(
                 f"{self.path} cannot be parsed. It holds the values that --remove puts back: mend it, or delete it."
@@ -35,16 +35,16 @@ class Record:
         self.changes = self._saved.model_copy(deep=True).changes
         self.created = set(self._saved.created)
 
-    def change_of(self, file: Path, key: str) -> Change | None:
+    def change_of(self, file: Path, key: str) -> SettingChange | None:
         return next((each for each in self.changes if (each.file, each.key) == (file, key)), None)
 
     def save(self) -> None:
-        stored = _Stored(changes=self.changes, created=sorted(self.created)).model_copy(deep=True)
+        stored = _RecordFile(changes=self.changes, created=sorted(self.created)).model_copy(deep=True)
         if stored == self._saved:
             return
         make_folder(self.path.parent)
         try:
-            if stored == _Stored():
+            if stored == _RecordFile():
                 self.path.unlink(missing_ok=True)
             else:
                 write_atomically(self.path, stored.model_dump_json(indent=2).encode())

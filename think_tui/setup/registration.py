@@ -7,23 +7,23 @@ from typing import Any
 
 import tomlkit
 
-from think_tui.clients.client import SEARCH_KEY, SERVER, Client, Target
+from think_tui.clients.client import SEARCH_KEY, SERVER, Client, ServerTarget
 from think_tui.errors import ThinkError
-from think_tui.setup import start_wait
-from think_tui.setup.files import ConfigFile
-from think_tui.setup.job import Job
+from think_tui.setup.files import ConfigFile, check_is_readable
+from think_tui.setup.job import SetupJob
 from think_tui.setup.launcher import shell_line
-from think_tui.setup.part import Part
-from think_tui.setup.strictness import check_is_readable
+from think_tui.setup.part import SetupPart
 from think_tui.text.json import to_json
 
 _TRANSPORT_KEYS = ("type", "command", "args", "url", "httpUrl", "required", "env_vars")
 _STDIO_ONLY_KEYS = ("env", "cwd")
 _CLIENT_SECONDS = 60
+# The comment tells our line from the user's own, which is never changed or removed.
+_START_WAIT = "5000  # Added by think-tui setup"
 
 
 def is_ours(entry: Any) -> bool:
-    target = Target.of(entry) if isinstance(entry, dict) else Target([], None)
+    target = ServerTarget.of(entry) if isinstance(entry, dict) else ServerTarget([], None)
     is_our_url = target.url is not None and ("/mcp?token=" in str(target.url) or ":7331/mcp" in str(target.url))
     return is_our_url or any(name in word for word in target.command for name in ("think-tui", "think_tui"))
 
@@ -34,13 +34,13 @@ def registered(client: Client) -> dict[str, Any] | None:
     return entry if is_ours(entry) else None
 
 
-class Server(Part):
+class ServerPart(SetupPart):
     title = "the server"
 
-    def place(self, job: Job) -> Path:
+    def place(self, job: SetupJob) -> Path:
         return job.client.config
 
-    def preview(self, job: Job, path: Path) -> str:
+    def preview(self, job: SetupJob, path: Path) -> str:
         client, lines = job.client, []
         if client.executable and (words := client.add_command(job.target)):
             lines.append(f"Would run: {shell_line([client.program or '', *words])}")
@@ -52,11 +52,11 @@ class Server(Part):
             lines.append("TOKEN stands for the token, which `think-tui url` prints.")
         return "\n".join(lines)
 
-    def report(self, job: Job, path: Path, is_new: bool) -> str:
+    def report(self, job: SetupJob, path: Path, is_new: bool) -> str:
         return f'{"Registered" if is_new else "Already registered:"} "{SERVER}" with {job.client.name}, in {path}'
 
-    def install(self, job: Job, path: Path) -> bool:
-        """What the user added to our entry, such as a timeout, is kept."""
+    def install(self, job: SetupJob, path: Path) -> bool:
+        """Write our server's entry. What the user added to it, such as a timeout, is kept."""
         client, target, file = job.client, job.target, job.config(path)
         check_is_readable(file, client)
         keys = client.key_path(file.get(()))
@@ -65,10 +65,10 @@ class Server(Part):
             raise ThinkError(f'{path} already has another server named "{SERVER}". Remove or rename it, and try again.')
         has_run = old is None and _run_own_command(job, file, client.add_command(target))
         file.set(keys, _merged(file.get(keys) or {}, client.entry(target), target))
-        start_wait.lengthen(job, file)
+        _lengthen_start_wait(job, file)
         return job.save(file, is_secret=target.url is not None) or has_run
 
-    def remove(self, job: Job, path: Path) -> bool:
+    def remove(self, job: SetupJob, path: Path) -> bool:
         file = job.config(path)
         keys = job.client.key_path(file.get(()))
         if not is_ours(file.get(keys)):
@@ -76,12 +76,12 @@ class Server(Part):
         _run_own_command(job, file, job.client.remove_command())
         if file.get(keys) is not None:
             file.remove(keys)
-        start_wait.restore(job, file)
+        _restore_start_wait(job, file)
         job.save(file)
         return True
 
 
-def _merged(old: dict[str, Any], new: dict[str, Any], target: Target) -> dict[str, Any]:
+def _merged(old: dict[str, Any], new: dict[str, Any], target: ServerTarget) -> dict[str, Any]:
     dropped = _TRANSPORT_KEYS + (_STDIO_ONLY_KEYS if target.url else ())
     if "env_vars" in new:
         named = old.get("env_vars", [])
@@ -91,7 +91,7 @@ def _merged(old: dict[str, Any], new: dict[str, Any], target: Target) -> dict[st
     return new | {key: value for key, value in old.items() if key not in dropped}
 
 
-def _run_own_command(job: Job, file: ConfigFile, words: list[str] | None) -> bool:
+def _run_own_command(job: SetupJob, file: ConfigFile, words: list[str] | None) -> bool:
     """Returns whether it ran. If it is missing or fails, the caller edits the file instead."""
     if job.is_rehearsal or not words or (executable := job.client.executable) is None:
         return False
@@ -112,3 +112,17 @@ def _run_own_command(job: Job, file: ConfigFile, words: list[str] | None) -> boo
     finally:
         file.reload()
     return True
+
+
+def _lengthen_start_wait(job: SetupJob, file: ConfigFile) -> None:
+    """Make the client's first turn wait for a server that has no cached replies yet, as after an upgrade."""
+    if (key := job.client.start_wait_key) and not job.target.url and file.spelling(key) is None:
+        file.spell(key, _START_WAIT)
+        job.remarks.append(
+            f"With {key} in {file.path}, the first turn waits up to 5 s for any server that is still starting."
+        )
+
+
+def _restore_start_wait(job: SetupJob, file: ConfigFile) -> None:
+    if (key := job.client.start_wait_key) and f"{key} = {_START_WAIT}" in file.text.splitlines():
+        file.spell(key, None)

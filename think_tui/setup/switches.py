@@ -5,58 +5,57 @@ from abc import abstractmethod
 from contextlib import suppress
 from pathlib import Path
 
-from think_tui.clients.client import Client, Setting
+from think_tui.clients.client import Client, ClientSetting
 from think_tui.config.loading import config_path
 from think_tui.errors import ThinkError
-from think_tui.setup.files import ConfigFile
-from think_tui.setup.job import Job
-from think_tui.setup.part import Part
-from think_tui.setup.record import Change
-from think_tui.setup.strictness import check_is_readable
+from think_tui.setup.files import ConfigFile, check_is_readable
+from think_tui.setup.job import SetupJob
+from think_tui.setup.part import SetupPart
+from think_tui.setup.record import SettingChange
 
 
-def _spelled(setting: Setting) -> str:
+def _spelled(setting: ClientSetting) -> str:
     value = json.dumps(setting.value)
     return f"{setting.key} = {value}" if setting.file.suffix == ".toml" else f'"{setting.key}": {value}'
 
 
-def _is_set(file: ConfigFile, setting: Setting) -> bool:
+def _is_set(file: ConfigFile, setting: ClientSetting) -> bool:
     found = file.get([setting.key])
     return isinstance(found, type(setting.value)) and found == setting.value
 
 
-class _Switch(Part):
+class _Switch(SetupPart):
     @abstractmethod
-    def setting(self, job: Job) -> Setting | None: ...
+    def setting(self, job: SetupJob) -> ClientSetting | None: ...
 
-    def place(self, job: Job) -> Path | None:
+    def place(self, job: SetupJob) -> Path | None:
         return setting.file if (setting := self.setting(job)) else None
 
-    def _wanted(self, job: Job) -> Setting:
+    def _wanted(self, job: SetupJob) -> ClientSetting:
         setting = self.setting(job)
         assert setting, "a part with no place is not run"
         return setting
 
-    def preview(self, job: Job, path: Path) -> str:
+    def preview(self, job: SetupJob, path: Path) -> str:
         return f"{path} would hold:\n{_spelled(self._wanted(job))}"
 
-    def report(self, job: Job, path: Path, is_new: bool) -> str:
+    def report(self, job: SetupJob, path: Path, is_new: bool) -> str:
         return f"{'Set' if is_new else 'Already there:'} {_spelled(self._wanted(job))} in {path}"
 
-    def install(self, job: Job, path: Path) -> bool:
+    def install(self, job: SetupJob, path: Path) -> bool:
         setting, file = self._wanted(job), job.config(path)
         check_is_readable(file, job.client)
         change = job.record.change_of(path, setting.key)
         if not _is_set(file, setting):
             if change is None:
-                job.record.changes.append(change := Change(file=path, key=setting.key, before=None, clients=[]))
+                job.record.changes.append(change := SettingChange(file=path, key=setting.key, before=None, clients=[]))
             change.before = file.spelling(setting.key)
             file.spell(setting.key, json.dumps(setting.value))
         if change and job.client.name not in change.clients:
             change.clients.append(job.client.name)
         return job.save(file)
 
-    def remove(self, job: Job, path: Path) -> bool:
+    def remove(self, job: SetupJob, path: Path) -> bool:
         setting = self._wanted(job)
         if (change := job.record.change_of(path, setting.key)) is None:
             # The user's own or, if the record was lost, ours. A wrong guess would destroy their setting.
@@ -82,11 +81,11 @@ class _Switch(Part):
         return is_changed
 
 
-class Reasoning(_Switch):
+class ReasoningPart(_Switch):
     title = "the reasoning setting"
     flag = "reasoning"
 
-    def setting(self, job: Job) -> Setting | None:
+    def setting(self, job: SetupJob) -> ClientSetting | None:
         return job.client.reasoning_setting
 
     def obstacle(self, client: Client) -> str | None:
@@ -105,11 +104,11 @@ class Reasoning(_Switch):
         return client.reasoning_limit
 
 
-class Following(_Switch):
+class FollowingPart(_Switch):
     title = "following"
 
-    def setting(self, job: Job) -> Setting | None:
-        return Setting(config_path(job.home), "follow", True) if job.client.log_name else None
+    def setting(self, job: SetupJob) -> ClientSetting | None:
+        return ClientSetting(config_path(job.home), "follow", True) if job.client.log_name else None
 
     def obstacle(self, client: Client) -> str | None:
         return None if client.log_name else f"think-tui cannot read the logs of {client.name}."

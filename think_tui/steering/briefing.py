@@ -3,24 +3,27 @@
 from contextlib import closing
 
 from think_tui.clients.hooks import HookEvent
-from think_tui.steering.listener import Listener
+from think_tui.steering.recipient import Recipient
 from think_tui.store import lessons, pending
 from think_tui.store.database import Database
 
 
-def briefing_for(db: Database, listener: Listener, event: HookEvent) -> str | None:
-    """None if none is due. It may be due and empty."""
-    is_briefed = False if event.has_forgotten else lessons.is_briefed(db, listener.session, listener.agent)
+def briefing_for(db: Database, recipient: Recipient, event: HookEvent) -> str | None:
+    """The lessons and vetoes to tell the agent, or None if it has been told.
+
+    An empty text means that there is nothing to tell, but that the agent must be marked as told.
+    """
+    is_briefed = False if event.has_forgotten else lessons.is_briefed(db, recipient.session, recipient.agent)
     if is_briefed:
         return None
-    kept = lessons.fitting(lessons.of_project(db, listener.projects[0])) if listener.projects else []
-    is_first = is_briefed is None and listener.agent is None
+    kept = lessons.fitting(lessons.of_project(db, recipient.projects[0])) if recipient.projects else []
+    is_first = is_briefed is None and recipient.agent is None
     if is_first and event.moment != "start":
         # A lesson is for later agents. This one had it as a note, or it was not meant for it.
-        kept = [each for each in kept if each.created < listener.began]
+        kept = [each for each in kept if each.created < recipient.began]
     if is_first and not kept:
         return None
-    vetoes = [] if is_first else _vetoes(db, listener.family)
+    vetoes = [] if is_first else _vetoes(db, recipient.family)
     sections = (
         ("The user keeps these lessons for this project in think-tui:", [each.text for each in kept]),
         ("Earlier in this conversation the user vetoed these, in think-tui:", vetoes),
@@ -29,7 +32,7 @@ def briefing_for(db: Database, listener: Listener, event: HookEvent) -> str | No
 
 
 def _vetoes(db: Database, sessions: list[str]) -> list[str]:
-    """Newest first, in as much room again as the lessons have."""
+    """A line for each veto delivered in those sessions, newest first, within the size that lessons are allowed."""
     if not pending.has_vetoes(db, sessions):
         return []
     from think_tui.session.records import Note

@@ -16,7 +16,7 @@ _MOST_MENTIONS = 20
 
 
 def is_meant(pattern: str, command: str) -> bool:
-    """Either its text is there to be run, or its program is given the same arguments in another order or spelling."""
+    """Whether the command runs the pattern's text, or gives its program the same arguments in any order or spelling."""
     is_simple = not _SHELL_SYNTAX.search(pattern)
     wanted = [word for segment in split(pattern) for word in segment.words] if is_simple else []
     is_open_ended = not pattern[-1:].isspace()
@@ -29,7 +29,7 @@ def is_meant(pattern: str, command: str) -> bool:
 
 
 def _has_text(pattern: str, script: ShellText) -> bool:
-    """Whether the pattern's pieces come in order, starting at the start of a word that is not quiet."""
+    """Whether the pieces between the pattern's stars come in order, from the start of a word that may be run."""
     case = re.IGNORECASE if _SQL.match(pattern) else re.NOFLAG
     pieces = [each for each in pattern.split("*") if each.strip()]
     if not pieces:
@@ -45,7 +45,10 @@ def _has_text(pattern: str, script: ShellText) -> bool:
 
 
 def _as_regex(piece: str) -> str:
-    """A space at either end counts: `rm ` is not `rmdir`. One beside a pipe does not, and nor does `sudo` after it."""
+    """The regular expression for one piece of a pattern.
+
+    A space at either end counts: `rm ` is not `rmdir`. One beside a pipe does not, and nor does `sudo` after it.
+    """
     sides = [each.split() for each in piece.replace("\\\n", " ").split("|")]
     text = r"\s*+\|\s*+(?:sudo(?:\s++-\S++)*+\s++)??".join(_SPACES.join(map(re.escape, each)) for each in sides)
     opening = r"(?<!\S)" if piece[0].isspace() and sides[0] else ""
@@ -54,7 +57,10 @@ def _as_regex(piece: str) -> str:
 
 
 def _is_call_of(wanted: list[str], words: list[tuple[str, bool]], is_open_ended: bool) -> bool:
-    """The program may stand anywhere, since any other may be one that runs its arguments."""
+    """Whether the words hold the wanted program with the wanted arguments.
+
+    The program may stand anywhere, since any word before it may be a program that runs its arguments.
+    """
     program = _name(wanted[0])
     asked = read_arguments([program, *(part for word in wanted[1:] for part in _around_stars(word))])
     mentions = [at for at, (word, is_quiet) in enumerate(words) if not is_quiet and _fits(_name(word), program)]
@@ -73,13 +79,17 @@ def _name(program: str) -> str:
 
 
 def _around_stars(word: str) -> Iterator[str]:
-    """`push*--force` and `--request=PUT` are two arguments each. A star inside an operand stays a wildcard."""
+    """The arguments in one word of a pattern: `push*--force` and `--request=PUT` have two each.
+
+    A star inside an operand stays a wildcard.
+    """
     for part in re.split(r"\*(?=-)", word.replace("=", "*=", 1) if word.startswith("--") else word):
         pieces = part.split("*") if part.startswith("-") else [part]
         yield from (each.removeprefix("=") for each in pieces if each.strip("*="))
 
 
 def _are_given(asked: ShellArguments, given: ShellArguments, is_open_ended: bool) -> bool:
+    """Whether the command has all the arguments that the pattern asks for."""
     ending = "*" if is_open_ended else ""
     if asked.verb and not _fits(given.verb, asked.verb + ("" if asked.operands or asked.flags else ending)):
         return False
@@ -97,10 +107,10 @@ def _are_given(asked: ShellArguments, given: ShellArguments, is_open_ended: bool
 
 
 def _is_flag(asked: str, given: str) -> bool:
-    """A long flag may be shortened, as `--rec`, or go on, as `--force-with-lease`."""
+    """Whether two flags are the same. A long one may be shortened, as `--rec`, or go on, as `--force-with-lease`."""
     return asked == given or (min(len(asked), len(given)) > 1 and (given.startswith(asked) or asked.startswith(given)))
 
 
 def _fits(word: str, pattern: str) -> bool:
-    """Only the star is a wildcard."""
+    """Whether the word matches the pattern, in which only the star is a wildcard."""
     return fnmatchcase(word, re.sub(r"([\[?])", r"[\1]", pattern)) if "*" in pattern else word == pattern

@@ -18,7 +18,10 @@ _LOCK_SECONDS = 0.01
 def answer_to_fault(
     home: Folder, hooks: HookDialect, sent: Mapping[str, Any], fault: BaseException
 ) -> dict[str, Any] | None:
-    """A refusal of the call if anything stands in its way, else a warning for the person. None if no call is due."""
+    """The hook's output after a fault: a refusal if the call may be stopped, or else a warning for the person.
+
+    None for an event that is not about to run a call.
+    """
     event = _event_in(hooks, sent)
     if event is None:
         return None
@@ -28,13 +31,13 @@ def answer_to_fault(
 
 
 def may_be_stopped(home: Folder, hooks: HookDialect, event: HookEvent) -> bool:
-    """Whether the event is a call for whose project or agent a breakpoint, a pause or a veto stands."""
+    """Whether the event is a call, and a breakpoint, a pause or a veto is set for its project or agent."""
     # A call of our own tools meets the gate in the server.
     if not event.is_before_a_call or (event.call and event.call.is_ours):
         return False
     directories = [each for each in (event.directory, hooks.first_directory()) if each and "\0" not in each]
     names = standing.read(home)
-    # A store that can still be read may know more, if nothing has been written to it since an upgrade.
+    # `standing.json` lags behind a store that has not been written to since an upgrade, so ask that too if it opens.
     with suppress(Exception):
         if os.path.exists(store_file(home)):
             with closing(Database(home, _LOCK_SECONDS)) as db:
@@ -43,7 +46,7 @@ def may_be_stopped(home: Folder, hooks: HookDialect, event: HookEvent) -> bool:
 
 
 def _event_in(hooks: HookDialect, sent: Mapping[str, Any]) -> HookEvent | None:
-    """As much of the event as can be read. One with no name may be a call, and is taken for one."""
+    """As much of the event as can be read. An event with no name is taken for a call, to be safe."""
     with suppress(Exception):
         return hooks.read(sent)
     name = text_at(sent, "hook_event_name") or hooks.event_at("before_call")

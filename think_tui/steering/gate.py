@@ -16,28 +16,33 @@ POLL_SECONDS = 0.04
 
 
 class Go(NamedTuple):
-    """`spends` is the pause whose step it uses up."""
+    """The call may run. `spends` is the pause that allowed it as a single step, and so has one step less."""
 
     spends: holds.Hold | None = None
 
 
-class Hold(NamedTuple):
+class Wait(NamedTuple):
+    """The call is held, for a cause that belongs to that session."""
+
     session: str
     cause: HoldCause = "pause"
 
 
 class Refuse(NamedTuple):
+    """The call must not run."""
+
     cause: StopCause
     reason: str = ""
 
 
-Decision = Go | Hold | Refuse
+Decision = Go | Wait | Refuse
 
 
-class Passage(NamedTuple):
+class GatedCall(NamedTuple):
     """A call at the gate. A pause on any of `sessions` holds it, and the first of them is its own.
 
-    Only a call that `takes_step` uses up a step. `waits` replaces the usual rule, for a call that waits on a question.
+    Only a call that `takes_step` uses up a single step that the person allowed during a pause.
+    `waits`, unless it is None, says whether the call waits for the person's answer, in place of all other rules.
     `hit` is the breakpoint that it meets, and `describe` tells the person what it would do.
     """
 
@@ -69,17 +74,17 @@ class Gate:
     def is_out_of_time(self) -> bool:
         return time.monotonic() >= self._deadline
 
-    def is_still_held(self, call: Passage) -> bool:
-        """Whether `decide` would change nothing, and say Hold again."""
-        if not (self.is_waiting and isinstance(decision := self.look(call), Hold)):
+    def is_still_held(self, call: GatedCall) -> bool:
+        """Whether the call is shown as held, and `decide` would only say `Wait` again."""
+        if not (self.is_waiting and isinstance(decision := self.look(call), Wait)):
             return False
         return self._shown is None or self._shown.cause == decision.cause
 
-    def look(self, call: Passage) -> Decision:
+    def look(self, call: GatedCall) -> Decision:
         """What `decide` would say. It takes no lock, so a locked store changes nothing."""
         if call.waits is not None:
             if call.waits and not (self.is_waiting and self.is_out_of_time):
-                return Hold(call.sessions[0])
+                return Wait(call.sessions[0])
             pause = self._pause(call.sessions) if call.waits else None
             return Refuse("timeout") if pause and not pause.passes else Go()
         shown = held_calls.find(self._db, self._shown.wait) if self._shown else None
@@ -98,13 +103,13 @@ class Gate:
             return Refuse("timeout") if self.is_waiting and self.is_out_of_time else hold
         return Go(pause if call.takes_step else None)
 
-    def decide(self, call: Passage) -> Decision:
-        """Call it in the transaction that acts on the decision."""
+    def decide(self, call: GatedCall) -> Decision:
+        """Decide the call, and store what follows from that. Call it in the transaction that acts on the decision."""
         db, decision = self._db, self.look(call)
         if call.hit and not self._has_counted_hit:
             breakpoints.count_hit(db, call.hit.id, call.sessions[0])
             self._has_counted_hit = True
-        if isinstance(decision, Hold):
+        if isinstance(decision, Wait):
             self._show(call, decision)
             return decision
         if self._wait:
@@ -113,19 +118,19 @@ class Gate:
         if isinstance(decision, Go) and decision.spends:
             holds.put(db, decision.spends._replace(passes=decision.spends.passes - 1))
         elif decision == Refuse("timeout") and call.hit and not self._pause(call.sessions):
-            # Nobody has seen the call yet, so the agent must not find its way round it.
+            # The person has not seen the call yet, so pause the agent before it tries another way.
             holds.put(db, holds.of(db, call.sessions[0])._replace(paused_by="cli", passes=0))
         return decision
 
     def leave(self) -> None:
-        """For a call that is dropped while it is held."""
+        """Stop showing the call as held, when it is dropped without a decision."""
         if self._wait:
             # A wait that stays behind is swept up once this process is gone.
             with suppress(StoreError):
                 holds.end_wait(self._db, self._wait)
             self._wait = self._shown = None
 
-    def _show(self, call: Passage, hold: Hold) -> None:
+    def _show(self, call: GatedCall, hold: Wait) -> None:
         self._wait = self._wait or holds.begin_wait(self._db, hold.session, self._process())
         if self._shown is None and call.describe and call.waits is None:
             self._shown = call.describe()._replace(wait=self._wait, session=hold.session, since=time.time())
@@ -135,24 +140,25 @@ class Gate:
             )
             held_calls.put(self._db, self._shown)
 
-    def _hold(self, call: Passage, pause: holds.Hold | None) -> Hold | None:
+    def _hold(self, call: GatedCall, pause: holds.Hold | None) -> Wait | None:
+        """Why the call must wait: its breakpoint, a pause, or another call of its agent that a breakpoint holds."""
         if call.hit:
-            return Hold(call.sessions[0], "breakpoint")
+            return Wait(call.sessions[0], "breakpoint")
         if pause and not pause.passes:
-            return Hold(pause.session, "pause" if call.takes_step or not pause.review_by else "review")
+            return Wait(pause.session, "pause" if call.takes_step or not pause.review_by else "review")
         for other in held_calls.undecided(self._db) if call.takes_step and call.sessions else ():
             is_sibling = other.session in call.sessions and other.agent == call.agent and other.wait != self._wait
             if is_sibling and other.cause == "breakpoint":
-                return Hold(other.session, "behind")
+                return Wait(other.session, "behind")
         return None
 
     def _pause(self, sessions: Sequence[str]) -> holds.Hold | None:
-        """The pause on any of those sessions. One that has no step to spend comes first."""
+        """The pause on any of those sessions. One that allows no single step comes first."""
         found = (hold for session in sessions if (hold := holds.find(self._db, session)) and hold.paused_by)
         return min(found, key=lambda each: each.passes, default=None)
 
 
 def start_review(db: Database, session: str) -> None:
-    """The agent is about to finish. If the person asked to review that, it is paused."""
+    """Pause an agent that is about to finish, if the person asked to review its work."""
     if (hold := holds.find(db, session)) and hold.review_by and not hold.paused_by:
         holds.put(db, hold._replace(paused_by=hold.review_by, passes=0))

@@ -1,4 +1,4 @@
-"""Steering through a client's hooks. This runs on every tool call of an agent, so it imports little."""
+"""Answering one event of a client's hooks. This runs at every tool call of an agent, so it imports little."""
 
 import os
 import time
@@ -11,8 +11,8 @@ from think_tui.clients.hooks import HookDialect, HookEvent
 from think_tui.config.home import Folder
 from think_tui.errors import StoreBusy, StoreError
 from think_tui.steering.briefing import briefing_for
-from think_tui.steering.listener import listener_of
-from think_tui.steering.occasion import LOCKED_OUT_SECONDS, Occasion
+from think_tui.steering.hook_context import LOCKED_OUT_SECONDS, HookContext
+from think_tui.steering.recipient import recipient_of
 from think_tui.steering.tracking import set_state, track
 from think_tui.store import agents, conversation_links, pending, unheard_vetoes
 from think_tui.store.database import Database
@@ -22,7 +22,7 @@ DEFAULT_PATIENCE = 570.0
 _LOCK_SECONDS = 0.25
 
 
-class Line(NamedTuple):
+class ClientConnection(NamedTuple):
     """The hook's connection to the client that ran it.
 
     `began` is when the client started the hook, and `patience` is for how many seconds a call may be held.
@@ -35,7 +35,7 @@ class Line(NamedTuple):
     is_cut: Callable[[], bool] = lambda: False
 
 
-def handle(home: Folder, client: Client, sent: dict[str, Any], line: Line) -> None:
+def handle(home: Folder, client: Client, sent: dict[str, Any], connection: ClientConnection) -> None:
     """Let the call go, hold it or refuse it, and tell the model what waits for it. It never grants a permission.
 
     If it raises before it has spoken, the caller owes the client `faults.answer_to_fault`.
@@ -49,18 +49,21 @@ def handle(home: Folder, client: Client, sent: dict[str, Any], line: Line) -> No
     while True:
         try:
             with closing(Database(home, _LOCK_SECONDS)) as db:
-                return _visit(db, name, hooks, event, line)
+                return _answer(db, name, hooks, event, connection)
         except StoreBusy:
             from think_tui.steering.faults import may_be_stopped
 
-            is_worth_waiting = time.time() - line.began < min(LOCKED_OUT_SECONDS, line.patience)
-            if not (is_worth_waiting and may_be_stopped(home, hooks, event)) or line.is_cut():
+            is_worth_waiting = time.time() - connection.began < min(LOCKED_OUT_SECONDS, connection.patience)
+            if not (is_worth_waiting and may_be_stopped(home, hooks, event)) or connection.is_cut():
                 raise
             time.sleep(_LOCK_SECONDS)
 
 
 def _place_veto(db: Database, hooks: HookDialect, event: HookEvent, session: str) -> None:
-    """Our server cannot tell in which response of the model's its reply carried a veto. The log can."""
+    """Record which response of the model's a veto went out in, if our server's reply carried it.
+
+    The server cannot tell, but the client's log can.
+    """
     veto = unheard_vetoes.find(db, session, event.agent)
     if not veto or veto.is_answered or veto.response:
         return
@@ -71,29 +74,30 @@ def _place_veto(db: Database, hooks: HookDialect, event: HookEvent, session: str
             unheard_vetoes.put(db, session, event.agent, response, veto.note_session, veto.note)
 
 
-def _visit(db: Database, client: str, hooks: HookDialect, event: HookEvent, line: Line) -> None:
-    if event.moment != "last_look":
-        known = track(db, client, hooks, event)
+def _answer(db: Database, client: str, hooks: HookDialect, event: HookEvent, connection: ClientConnection) -> None:
+    """Record the event, and go to the gate if a breakpoint, a pause, a note or a briefing is due."""
+    if event.moment != "call_starts":
+        tracked = track(db, client, hooks, event)
     elif seen := agents.find(db, event.conversation):
-        known = seen
+        tracked = seen
     else:
         return
-    if known.state == "permission" and event.moment == "after_call" and hooks.is_still_asking(event):
+    if tracked.state == "permission" and event.moment == "after_call" and hooks.is_still_asking(event):
         with suppress(StoreError), db.transaction():
-            set_state(db, event.conversation, "permission", known.continued)
+            set_state(db, event.conversation, "permission", tracked.continued)
     is_ours = event.call is not None and event.call.is_ours
     if is_ours and event.moment == "after_call":
-        _place_veto(db, hooks, event, known.session)
+        _place_veto(db, hooks, event, tracked.session)
     if event.moment in ("asks", "end") or (is_ours and (hooks.shows_our_replies or event.is_before_a_call)):
         return
-    listener = listener_of(db, known, event.agent, event.directory)
-    occasion = Occasion(db, hooks, event, known, listener, line.began)
-    if occasion.hit and occasion.hit.deny is None and not known.session:
+    recipient = recipient_of(db, tracked, event.agent, event.directory)
+    context = HookContext(db, hooks, event, tracked, recipient, connection.began)
+    if context.hit and context.hit.deny is None and not tracked.session:
         # The agent could not be stored, so the person would not see the held call.
         raise db.busy()
-    briefing = briefing_for(db, listener, event) if event.can_tell else None
-    if occasion.hit or briefing is not None or pending.is_anything_pending(db, listener.sessions, line.began):
+    briefing = briefing_for(db, recipient, event) if event.can_tell else None
+    if context.hit or briefing is not None or pending.is_anything_pending(db, recipient.sessions, connection.began):
         from think_tui.steering.hook_exchange import HookExchange
 
-        patience = line.patience - (time.time() - line.began)
-        HookExchange(occasion, briefing, patience, line.emit, line.is_cut).run()
+        patience = connection.patience - (time.time() - connection.began)
+        HookExchange(context, briefing, patience, connection.emit, connection.is_cut).run()

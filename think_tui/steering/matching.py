@@ -19,10 +19,11 @@ _MOST_FILES = 50_000
 _MOST_FOLLOWED = 200
 
 
-class Circumstances(NamedTuple):
-    """`edits` are absolute. The two functions are called only if all else about a breakpoint fits.
+class PendingCall(NamedTuple):
+    """What a breakpoint is matched against. `edits` are absolute paths, and `directory` is where `command` runs.
 
-    `directory` is where the command runs.
+    The functions are costly, and are called only if all else about a breakpoint fits. `thought` gives the text that
+    led to the call. `may_mention` is a quick test, which is False only for a phrase that this text lacks.
     """
 
     tool: str
@@ -34,12 +35,12 @@ class Circumstances(NamedTuple):
     may_mention: Callable[[str], bool] = lambda _: True
 
 
-def first_hit(points: Sequence[Breakpoint], call: Circumstances) -> Breakpoint | None:
-    """One that refuses comes before one that holds."""
+def first_hit(points: Sequence[Breakpoint], call: PendingCall) -> Breakpoint | None:
+    """The first breakpoint that the call meets. One that refuses comes before one that holds."""
     return next((each for each in sorted(points, key=lambda each: each.deny is None) if _meets(each, call)), None)
 
 
-def _meets(point: Breakpoint, call: Circumstances) -> bool:
+def _meets(point: Breakpoint, call: PendingCall) -> bool:
     return (
         (point.command is None or (call.command is not None and occurs(point.command, call.command)))
         and (point.tool is None or _names_tool(point.tool, call.tool))
@@ -66,7 +67,8 @@ def occurs(pattern: str, command: str) -> bool:
     return is_meant(pattern, command)
 
 
-def _changes_path(pattern: str, project: str, call: Circumstances) -> bool:
+def _changes_path(pattern: str, project: str, call: PendingCall) -> bool:
+    """Whether the call edits, or its command may change, a file that the pattern covers."""
     if any(_covers(pattern, project, each) for each in call.edits):
         return True
     if not (call.command and _may_change_files(call.command)):
@@ -93,6 +95,7 @@ def _changes_path(pattern: str, project: str, call: Circumstances) -> bool:
 
 
 def _may_change_files(command: str) -> bool:
+    """Whether the command has a redirection, or a word that may write. Only then is it worth parsing."""
     words = set(re.findall(r"\w+", command))
     if ">" in command.replace("2>&1", "").replace(">/dev/null", "") or not words.isdisjoint(_WRITING_WORDS):
         return True
@@ -114,13 +117,13 @@ def _squeezed(text: str) -> str:
 
 
 def _names_tool(pattern: str, tool: str) -> bool:
-    """Clients put the server's name before an MCP tool's, each in its own way."""
+    """Whether the pattern matches the tool's name, with or without the prefix that a client gives an MCP tool."""
     name, wanted = tool.lower(), pattern.lower().replace("[", "[[]")
     return fnmatchcase(name, wanted) or (name.startswith("mcp") and fnmatchcase(name, f"*_{wanted}"))
 
 
 def _covers(pattern: str, project: str, file: str, is_whole_folder: bool = False, is_inside_only: bool = False) -> bool:
-    """Both the path as it was given and the one that its links lead to count.
+    """Whether the pattern matches the file, by the path as it was given or by the one that its links lead to.
 
     With `is_inside_only`, a bare name does not match outside the worktree, where commands keep their scratch files.
     """
@@ -137,9 +140,10 @@ def _covers(pattern: str, project: str, file: str, is_whole_folder: bool = False
 
 
 def glob_matches(pattern: str, path: str, is_whole_folder: bool = False) -> bool:
-    """As in `.gitignore`: a bare name matches at any depth, and a folder takes in all that it holds.
+    """Whether the path matches the pattern, as in `.gitignore`.
 
-    A whole folder also matches a pattern that leads into it, as `db` does `db/migrations`.
+    A bare name matches at any depth, and a folder takes in all that it holds. A whole folder also matches a pattern
+    that leads into it, as `db` does `db/migrations`.
     """
     parts = [each for each in pattern.split("/") if each not in ("", ".")]
     names = [each for each in path.replace(os.sep, "/").split("/") if each]

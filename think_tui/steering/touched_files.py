@@ -10,27 +10,27 @@ from think_tui.checks.file_changes import file_changes
 from think_tui.config.project import place_of
 
 
-class Touched(NamedTuple):
+class TouchedPath(NamedTuple):
     """An absolute path. `is_whole_folder` says that whatever lies under it may change too."""
 
     path: str
     is_whole_folder: bool = False
 
 
-def touched_by(command: str, directory: str) -> Iterator[Touched]:
-    """Each path as it is written, and then what its glob finds."""
+def touched_by(command: str, directory: str) -> Iterator[TouchedPath]:
+    """The paths that a command may change: each as it is written, and then what its glob finds."""
     for change in file_changes(command.replace("\0", "")):
         targets = _absolute(change.path, directory)
         for path in (each for target in targets for each in _found(target)):
-            yield Touched(path, change.kind == "delete" or change.is_among)
+            yield TouchedPath(path, change.kind == "delete" or change.is_among)
         sources = _absolute(change.source, directory) if change.source else ()
         for source in (each for written in sources for each in _found(written)):
             if change.kind == "move":
-                yield Touched(source, is_whole_folder=True)
+                yield TouchedPath(source, is_whole_folder=True)
             name = os.path.basename(source)
             for target in targets:
                 is_into = os.path.isdir(target) and os.path.basename(target) != name
-                yield Touched(os.path.join(target, name) if is_into else target, os.path.isdir(source))
+                yield TouchedPath(os.path.join(target, name) if is_into else target, os.path.isdir(source))
 
 
 def files_under(folder: str) -> Iterator[str]:
@@ -39,7 +39,10 @@ def files_under(folder: str) -> Iterator[str]:
 
 
 def _absolute(path: str, directory: str) -> list[str]:
-    """A first folder that only the shell knows, such as `$ROOT`, may well be this one or the worktree."""
+    """The absolute paths that a path in a command may stand for.
+
+    A first folder that only the shell knows, such as `$ROOT`, may well be this directory or the worktree.
+    """
     paths = [os.path.join(directory, os.path.expanduser(path))]
     if unknown := re.match(r"[^/]*[$`][^/]*/(.+)", path):
         paths += (os.path.join(each, unknown[1]) for each in {directory, place_of(directory).worktree})

@@ -1,4 +1,4 @@
-"""Keeping up with an agent by its hooks: its session, its state, and the sessions that it writes to our tools."""
+"""Recording what a hook event says of its agent: its session, its state, and the sessions that it writes."""
 
 import re
 import time
@@ -12,20 +12,23 @@ from think_tui.store.database import Database
 
 _DOING_CHARS = 200
 _CLEAR_SECONDS = 30
-# For so long, it is no news that an agent is still as it was.
+# For so long after an update, an event that changes nothing else is not stored just for its time.
 _FRESH_SECONDS = 1
 _SESSION_IN_REPLY = r"""session\\*['"]: ?\\*['"](\w{6})\\*['"]"""
 
 
 def track(db: Database, client: str, hooks: HookDialect, event: HookEvent) -> Agent:
-    """The agent as it stood before this event. A locked store costs us the news, and the agent no time."""
-    known = agents.find(db, event.conversation)
+    """Store what the event says of its agent. Returns the agent as it stood before.
+
+    If the store is locked, the update is dropped, so that the agent does not wait.
+    """
+    tracked = agents.find(db, event.conversation)
     ends_batches = "calls_done" in hooks.moments.values()
-    if known and (known.ends_batches or not ends_batches) and _is_no_news(db, known, event):
-        return known
+    if tracked and (tracked.ends_batches or not ends_batches) and _changes_nothing(db, tracked, event):
+        return tracked
     with suppress(StoreBusy), db.transaction():
-        before = agents.find(db, event.conversation) or _meet(db, client, event)
-        after = _after(before, event)._replace(ends_batches=ends_batches)
+        before = agents.find(db, event.conversation) or _register_agent(db, client, event)
+        after = _state_after(before, event)._replace(ends_batches=ends_batches)
         if hooks.asks_beside_calls and _leaves_request_open(before, event):
             after = after._replace(state=before.state, doing=before.doing, since=before.since)
         agents.put(db, after)
@@ -34,41 +37,47 @@ def track(db: Database, client: str, hooks: HookDialect, event: HookEvent) -> Ag
         if event.has_forgotten:
             lessons.set_forgotten(db, before.session, event.agent, time.time())
         if event.moment == "after_call" and event.call and event.call.is_ours:
-            _link(db, event, event.call)
+            _link_session(db, event, event.call)
         return before._replace(ends_batches=ends_batches)
     session = conversation_links.session_of(db, event.conversation) or ""
-    return known or Agent(event.conversation, session, since=time.time())
+    return tracked or Agent(event.conversation, session, since=time.time())
 
 
-def _is_no_news(db: Database, known: Agent, event: HookEvent) -> bool:
-    """Such as the end of a quick call. It takes neither the lock nor a sync."""
-    if known.state != "working" or event.has_forgotten or not 0 <= time.time() - known.updated < _FRESH_SECONDS:
+def _changes_nothing(db: Database, tracked: Agent, event: HookEvent) -> bool:
+    """Whether the event leaves a working agent's fresh row as it is, as the end of a quick call does.
+
+    Such an event is not stored, which spares the lock and a sync.
+    """
+    if tracked.state != "working" or event.has_forgotten or not 0 <= time.time() - tracked.updated < _FRESH_SECONDS:
         return False
     if event.moment == "calls_done":
-        veto = unheard_vetoes.find(db, known.session, event.agent)
-        return bool(known.ends_batches) and (veto is None or bool(veto.is_answered))
+        veto = unheard_vetoes.find(db, tracked.session, event.agent)
+        return bool(tracked.ends_batches) and (veto is None or bool(veto.is_answered))
     return event.moment == "after_call" and not (event.call and event.call.is_ours)
 
 
 def _leaves_request_open(agent: Agent, event: HookEvent) -> bool:
-    """Whether it waits for a permission, and the event is about other calls. No event says that one was denied."""
+    """Whether the agent waits for a permission, and the event is about another of its calls.
+
+    No event says that a permission was denied.
+    """
     if agent.state != "permission":
         return False
     if event.moment == "calls_done":
-        # That of the main agent always ends the wait, in case the call was changed as it was allowed.
+        # The end of the main agent's batch always ends the wait, in case the call was changed as it was allowed.
         return event.agent is not None and agent.doing not in map(subject_of, event.batch)
     is_beside = event.moment == "after_call" or (event.moment == "before_call" and agent.ends_batches)
     return bool(is_beside and event.call and subject_of(event.call) != agent.doing)
 
 
 def set_state(db: Database, conversation: str, state: AgentState, continued: int = 0) -> None:
-    if known := agents.find(db, conversation):
-        agents.put(db, known._replace(state=state, since=time.time(), continued=continued))
+    if tracked := agents.find(db, conversation):
+        agents.put(db, tracked._replace(state=state, since=time.time(), continued=continued))
 
 
 def set_doing(db: Database, conversation: str, doing: str) -> None:
-    if known := agents.find(db, conversation):
-        agents.put(db, known._replace(doing=doing))
+    if tracked := agents.find(db, conversation):
+        agents.put(db, tracked._replace(doing=doing))
 
 
 def subject_of(call: ClientCall) -> str:
@@ -82,7 +91,8 @@ def subject_of(call: ClientCall) -> str:
     return line if len(line) <= _DOING_CHARS else line[: _DOING_CHARS - 1] + "…"
 
 
-def _after(before: Agent, event: HookEvent) -> Agent:
+def _state_after(before: Agent, event: HookEvent) -> Agent:
+    """The agent's row after the event."""
     now, call, state = time.time(), event.call, before.state
     agent = before._replace(updated=now)
     match event.moment:
@@ -106,7 +116,8 @@ def _after(before: Agent, event: HookEvent) -> Agent:
     return agent if state == before.state else agent._replace(state=state, since=now)
 
 
-def _meet(db: Database, client: str, event: HookEvent) -> Agent:
+def _register_agent(db: Database, client: str, event: HookEvent) -> Agent:
+    """The row of an agent that is seen for the first time. It opens a session for the conversation if need be."""
     from think_tui.session.events import Opened
     from think_tui.store import events, holds, session_list
 
@@ -127,7 +138,10 @@ def _meet(db: Database, client: str, event: HookEvent) -> Agent:
 
 
 def _predecessor(db: Database, client: str, event: HookEvent) -> Agent | None:
-    """The conversation that has just said it was cleared. If none did, the only one here that has not ended."""
+    """The agent whose conversation was cleared to start this one.
+
+    That is the one which has just said so or, failing that, the only one in this directory that has not ended.
+    """
     sql = """SELECT agents.* FROM agents JOIN sessions ON id = session
         WHERE client = ? AND agents.state != 'ended' AND (directory IS ? OR agents.state = 'cleared')
         ORDER BY directory IS ?2, agents.updated"""
@@ -137,8 +151,11 @@ def _predecessor(db: Database, client: str, event: HookEvent) -> Agent | None:
     return cleared[-1] if cleared else here[0] if len(here) == 1 else None
 
 
-def _link(db: Database, event: HookEvent, call: ClientCall) -> None:
-    """A call that names a session and adds no thought may only be reading another agent's."""
+def _link_session(db: Database, event: HookEvent, call: ClientCall) -> None:
+    """Link the session named in the reply of one of our tools to the agent that called it.
+
+    A call that names a session and adds no thought is passed over, as it may only be reading another agent's.
+    """
     if "session" in call.arguments and "thought" not in call.arguments:
         return
     for session in re.findall(_SESSION_IN_REPLY, str(event.result))[-1:]:

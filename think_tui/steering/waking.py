@@ -1,4 +1,4 @@
-"""Waking an agent that waits for a prompt. It is only roused: the hook at that prompt hands the notes over."""
+"""Waking an agent that waits for a prompt. It is only given a prompt: the hook at that prompt hands the notes over."""
 
 import os
 import subprocess
@@ -12,7 +12,7 @@ from pathlib import Path
 from think_tui.clients.hooks import HookEvent
 from think_tui.clients.registry import client_logged_as
 from think_tui.errors import StoreBusy, StoreError
-from think_tui.steering.listener import listener_of, notes_for
+from think_tui.steering.recipient import notes_for, recipient_of
 from think_tui.store import agents, conversation_links, held_calls
 from think_tui.store.agents import Agent
 from think_tui.store.database import Database, store_file
@@ -25,7 +25,7 @@ _COMMAND_SECONDS = 10
 
 
 def wake_for(db: Database, session: str, note: int) -> None:
-    """Where a command wakes the session's agent, run it once the present transaction has ended."""
+    """Run the client's command that wakes the session's idle agent, once the present transaction has ended."""
     for each in conversation_links.of_one_agent(db, session):
         if (agent := agents.of_session(db, each)) and agent.state == "prompt":
             client = client_logged_as(db.value("SELECT client FROM sessions WHERE id = ?", (each,)))
@@ -34,7 +34,7 @@ def wake_for(db: Database, session: str, note: int) -> None:
 
 
 def _run(home: Path, conversation: str, note: tuple[str, int], command: list[str]) -> None:
-    """If it fails, the note stays queued for the next prompt."""
+    """Run the waking command, if that note is first in the queue. If it fails, the note waits for the next prompt."""
     with suppress(StoreError, OSError, ValueError, subprocess.SubprocessError):
         with closing(Database(home)) as db, db.transaction():
             waiting = _notes_to_wake_for(db, agents.find(db, conversation))
@@ -46,7 +46,10 @@ def _run(home: Path, conversation: str, note: tuple[str, int], command: list[str
 
 
 def wait_for_a_note(home: Path, event: HookEvent, process: int, patience: float, is_cut: Callable[[], bool]) -> bool:
-    """For a hook that runs on behind an idle client. False once the client has gone, or a later turn has ended."""
+    """Wait in the background until a note is queued for the idle agent. Returns whether one was.
+
+    It gives up once the client has gone, or the hook of a later turn has taken over the wait.
+    """
     if not os.path.exists(store_file(home)):
         return False
     deadline, me = time.monotonic() + patience, str(os.getpid())
@@ -66,7 +69,10 @@ def wait_for_a_note(home: Path, event: HookEvent, process: int, patience: float,
 
 
 def has_a_note(home: Path, event: HookEvent) -> bool:
-    """For a client that must be told before an answer ends whether its turn goes on. It takes nothing."""
+    """Whether a note is queued for the agent, which stays queued.
+
+    Some clients must know before an answer ends whether its turn goes on.
+    """
     if not os.path.exists(store_file(home)):
         return False
     with closing(Database(home)) as db:
@@ -75,24 +81,29 @@ def has_a_note(home: Path, event: HookEvent) -> bool:
 
 
 def _holder(turn: Path) -> str | None:
+    """The id of the hook process that has the wait, as that process wrote it to the file."""
     with suppress(OSError):
         return turn.read_text()
     return None
 
 
 def _has_gone_on(agent: Agent, turn: Path) -> bool:
+    """Whether the agent is working on a prompt that came after the wait began."""
     return agent.state != "prompt" and agent.prompted > turn.stat().st_mtime
 
 
 def _notes_to_wake_for(db: Database, agent: Agent | None) -> list[tuple[str, int]]:
-    """None while a review holds the end of its turn, as that hook will say them."""
+    """The session and id of each note that is queued for an idle agent.
+
+    There are none while a review holds the end of its turn, as that hook will deliver them.
+    """
     if not agent or agent.state != "prompt" or any(each.session == agent.session for each in held_calls.undecided(db)):
         return []
     return _notes_for(db, agent, None)
 
 
 def _notes_for(db: Database, agent: Agent, subagent: str | None) -> list[tuple[str, int]]:
-    return [(each.session, each.note) for each in notes_for(db, listener_of(db, agent, subagent, None))]
+    return [(each.session, each.note) for each in notes_for(db, recipient_of(db, agent, subagent, None))]
 
 
 def _is_alive(process: int) -> bool:

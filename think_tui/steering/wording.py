@@ -12,6 +12,7 @@ VETO_FOLLOWS = f"{DID_NOT_RUN} {_USER} vetoed your line of thought. Their reason
 
 
 def note(message: dict[str, Any]) -> str:
+    """The line that gives a model a note, a veto or an answer."""
     about = f' "{message["quote"]}"' if "quote" in message else ""
     opening = {
         "note": f"wrote a note{' on' + about if about else ''}",
@@ -22,7 +23,10 @@ def note(message: dict[str, Any]) -> str:
 
 
 def refusal(cause: StopCause, reason: str, lines: Sequence[str] = ()) -> str:
-    """`lines` are the notes that go with it. For a veto, the first is the veto, unless that went with another call."""
+    """The reason that a model is given for a call that did not run.
+
+    `lines` are the notes that go with it. For a veto, the first is the veto, unless that went with another call.
+    """
     opening = {
         "veto": [] if reason else [f"{_USER} vetoed the line of thought behind it, as you were told beside this."],
         "person": [f"{_USER} refused it. Their reason: {reason}"],
@@ -57,6 +61,7 @@ def _explained(fault: BaseException) -> str:
 
 
 def stop_row(cause: StopCause, subject: str, reason: str) -> str:
+    """The row that tells the person of a call that was stopped."""
     return {
         "veto": f"Your veto stopped `{subject}`: {reason}",
         "person": f"You refused `{subject}`: {reason}",

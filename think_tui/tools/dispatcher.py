@@ -16,7 +16,7 @@ from think_tui.errors import Refusal, StoreBusy, ThinkError, UnknownTool
 from think_tui.session.projection import Session
 from think_tui.session.records import Note
 from think_tui.steering.commands import Steering
-from think_tui.steering.gate import POLL_SECONDS, Gate, Go, Hold, Passage, Refuse, start_review
+from think_tui.steering.gate import POLL_SECONDS, Gate, GatedCall, Go, Refuse, Wait, start_review
 from think_tui.steering.requeue import requeue
 from think_tui.store import holds
 from think_tui.store.breakpoints import Breakpoint
@@ -232,16 +232,16 @@ class Exchange:
             else call.session
         )
 
-    def _passage(self) -> Passage:
+    def _passage(self) -> GatedCall:
         call = self._call
         waits = self.tool.waits(call, self.args) if self.tool.waits else None
         if self._caller.import_source or not (waits or self._hit or not holds.are_none(self._db)):
-            return Passage((), waits=waits)
+            return GatedCall((), waits=waits)
         session = self._own
         own = [session.id] if session.seq else [] if session is not call.session else self._caller.sessions[:1]
         conversation, _ = note_delivery.conversation_of(self._db, self._caller, session)
         sessions = [*own, conversation] if conversation else own
-        return Passage(sessions, waits=waits, hit=self._hit, describe=self._describe)
+        return GatedCall(sessions, waits=waits, hit=self._hit, describe=self._describe)
 
     def _describe(self) -> HeldCall:
         name = self.tool.name
@@ -249,7 +249,7 @@ class Exchange:
 
     def _reply_unless_held(self) -> Json | None:
         decision = self._gate.decide(self._passage())
-        if isinstance(decision, Hold):
+        if isinstance(decision, Wait):
             self._is_held = self._call.was_held = True
             return None
         refusal = decision if isinstance(decision, Refuse) else None

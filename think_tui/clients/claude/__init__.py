@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from think_tui.clients.claude.hooks import ClaudeHooks
-from think_tui.clients.client import SERVER, Client, JsonForm, Setting, Target, folder_from
+from think_tui.clients.client import SERVER, Client, ClientSetting, JsonForm, ServerTarget, folder_from
 from think_tui.clients.hooks import HookDialect
 from think_tui.config.home import as_path
 
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from think_tui.clients.installed import InstalledHook, Surroundings
+    from think_tui.clients.installed import ClientEnvironment, InstalledHook
     from think_tui.clients.reader import LogReader
     from think_tui.clients.trajectory import TrajectoryReader
 
@@ -44,8 +44,8 @@ class ClaudeCode(Client):
         return ClaudeHooks(lambda: self._folder / "settings.json", self.log_reader)
 
     @property
-    def reasoning_setting(self) -> Setting:
-        return Setting(self._folder / "settings.json", "showThinkingSummaries", True)
+    def reasoning_setting(self) -> ClientSetting:
+        return ClientSetting(self._folder / "settings.json", "showThinkingSummaries", True)
 
     def log_reader(self) -> "LogReader":
         from think_tui.clients.claude.log import ClaudeReader
@@ -57,13 +57,13 @@ class ClaudeCode(Client):
 
         return ClaudeTrajectory(agent)
 
-    def entry(self, target: Target) -> dict[str, Any]:
+    def entry(self, target: ServerTarget) -> dict[str, Any]:
         return target.typed_entry()
 
     def unreadable_forms(self, file: "Path") -> tuple[JsonForm, ...]:
         return ("comments",) if file.name == "settings.json" else ()
 
-    def add_command(self, target: Target) -> list[str]:
+    def add_command(self, target: ServerTarget) -> list[str]:
         where = ["--transport", "http", SERVER, target.url] if target.url else [SERVER, "--", *target.command]
         return ["mcp", "add", "--scope", "user", *where]
 
@@ -73,14 +73,14 @@ class ClaudeCode(Client):
     def resume_command(self, conversation: str) -> list[str]:
         return ["claude", "--resume", conversation]
 
-    def why_hooks_are_off(self, around: "Surroundings", hooks: Sequence["InstalledHook"]) -> str | None:
+    def why_hooks_are_off(self, environment: "ClientEnvironment", hooks: Sequence["InstalledHook"]) -> str | None:
         managed = as_path(_MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")) / "managed-settings.json"
-        if around.value(managed, "allowManagedHooksOnly") is True:
+        if environment.value(managed, "allowManagedHooksOnly") is True:
             return f"allowManagedHooksOnly in {managed} turns them off. Ask whoever manages this machine."
         own = self._folder / "settings.json"
-        project = around.directory / ".claude"
+        project = environment.directory / ".claude"
         strongest_first = (managed, project / "settings.local.json", project / "settings.json", own)
-        are_off, file = around.deciding(strongest_first, "disableAllHooks")
+        are_off, file = environment.deciding(strongest_first, "disableAllHooks")
         return f"disableAllHooks in {file} turns them off. Delete that setting." if are_off is True else None
 
     def always_load_meta(self) -> dict[str, Any]:

@@ -31,6 +31,7 @@ _LONGEST_ITEM = 300
 
 
 def asked(block: Json, key: str, at: float | None, memory: Json) -> Call:
+    """The entry for a `tool_use` block. What its result will need is kept in the memory."""
     tool, arguments = text_of(block.get("name")), as_arguments(block.get("input"))
     call = call_entry(TOOLS, tool, arguments, key, at)
     if call.kind == "command":
@@ -40,6 +41,7 @@ def asked(block: Json, key: str, at: float | None, memory: Json) -> Call:
 
 
 def answered(block: Json, record: Json, agent: str | None, memory: Json) -> Iterator[Entry]:
+    """The result in a `tool_result` block, and the plan if the call changed it."""
     key, details = str(block.get("tool_use_id")), record.get("toolUseResult")
     text = without_blocks(text_of(block.get("content")), _REMINDER)
     if text.strip() == "(Bash completed with no output)":
@@ -63,7 +65,10 @@ def answered(block: Json, record: Json, agent: str | None, memory: Json) -> Iter
 
 
 def _is_refusal(text: str, record: Json) -> bool:
-    """The client has the same words for a call that a rule or a hook denied, and for one that was stopped as it ran."""
+    """Whether the user rejected the call.
+
+    The client has the same words for a call that a rule or a hook denied, and for one that was stopped as it ran.
+    """
     source = string(nested(record, "permissionDecision", "source")) or "user"
     is_stopped = "this call was stopped while running" in text
     return bool(_REFUSAL.match(text)) and not source.startswith(("config", "hook")) and not is_stopped
@@ -95,6 +100,7 @@ def _seconds(details: Any) -> float | None:
 
 
 def _made(details: Any) -> list[Edit]:
+    """The edits that the client says were made."""
     if not (path := string(nested(details, "filePath"))):
         return []
     lines = []

@@ -24,7 +24,7 @@ class ClaudeHooks(HookDialect):
         "SubagentStop": "turn_end",
         "SessionEnd": "end",
     }
-    telling = (
+    context_events = (
         "PreToolUse",
         "PostToolUse",
         "PostToolUseFailure",

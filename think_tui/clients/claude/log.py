@@ -179,7 +179,7 @@ def _system(record: Json, memory: Json) -> list[Entry]:
 
 
 def _title(record: Json, memory: Json) -> list[Entry]:
-    """A title that the user gave outranks one that the client made."""
+    """The conversation's title. One that the user gave outranks one that the client made."""
     if title := string(record.get("customTitle")):
         memory["named"] = True
     elif not memory.get("named"):
@@ -188,9 +188,10 @@ def _title(record: Json, memory: Json) -> list[Entry]:
 
 
 def _fork(record: Json) -> list[Entry]:
-    """A record that was copied from another conversation names it, and keeps its `uuid`.
+    """The parent that a record names, if it was copied from another conversation.
 
     `/branch` marks each copy with `forkedFrom`. `--fork-session` marks only the model's, with `requestSessionId`.
+    Copies keep their `uuid`.
     """
     if "forkedFrom" not in record and "requestSessionId" not in record:
         return []
@@ -202,6 +203,7 @@ def _fork(record: Json) -> list[Entry]:
 
 
 def _branch(record: Json, memory: Json) -> list[Entry]:
+    """The git branch, if it differs from that of the record before."""
     branch = string(record.get("gitBranch"))
     # The client writes HEAD where there is no branch, or no repository.
     if branch in (None, "HEAD") or record.get("isSidechain"):
@@ -218,7 +220,7 @@ class ClaudeTrajectory(TrajectoryReader):
 
     @property
     def _is_claude(self) -> bool:
-        """Other agents have tools of the same names, but do not mean a success by saying nothing."""
+        """Whether the agent is Claude Code. Others have tools of the same names, whose results mean other things."""
         return "claude" in self.agent
 
     @property

@@ -30,6 +30,7 @@ _MOST_TURNS = 200
 
 
 def sent(blocks: list[Json], record: Json, uuid: str, agent: str | None, memory: Json) -> Iterator[Entry]:
+    """The prompts, interruptions and rewind in a record of the user's."""
     at = moment(record)
     follows_caveat = bool(memory.pop("caveat", False))
     if record.get("isMeta"):
@@ -69,9 +70,10 @@ def attached(record: Json, uuid: str, agent: str | None, memory: Json) -> list[E
 
 
 def queued(record: Json, memory: Json) -> list[Entry]:
-    """Some versions log a mid-turn prompt only as it joins the queue, and `remove` as the model is given it.
+    """The prompt that a queue operation hands to the model, if any.
 
-    One that is dequeued gets a record of its own, and one that is popped was never sent. So the text has to wait.
+    Some versions log a mid-turn prompt only as it joins the queue, and a bare `remove` as the model is given it. One
+    that is dequeued gets a record of its own, and one that is popped was never sent. So the text waits in the memory.
     """
     text, waiting = _typed_in(record.get("content")), memory.get("waiting", [])
     match record.get("operation"):
@@ -92,6 +94,7 @@ def queued(record: Json, memory: Json) -> list[Entry]:
 
 
 def note_reply(record: Json, agent: str | None, memory: Json) -> None:
+    """Note that the model has answered, which decides how later prompts are read."""
     if not agent:
         # The same words after a reply were typed again.
         memory.pop("shown", None)
@@ -100,6 +103,7 @@ def note_reply(record: Json, agent: str | None, memory: Json) -> None:
 
 
 def _is_first_showing(text: str, memory: Json) -> bool:
+    """Whether the prompt is new, and not one that was already given as it left the queue."""
     if not (memory.get("shown") or memory.get("waiting")):
         return True
     mark = digest(text)
@@ -121,6 +125,7 @@ def _typed_in(content: object) -> str:
 
 
 def _typed(text: str, follows_caveat: bool) -> str:
+    """The part of a text that the user typed. Empty for the client's own words, and for commands that start no turn."""
     # What follows a notification's closing tag is the client's too.
     if text.startswith("<task-notification>"):
         return ""
@@ -133,7 +138,7 @@ def _typed(text: str, follows_caveat: bool) -> str:
 
 
 def _rewound(record: Json, key: str, memory: Json) -> Iterator[Entry]:
-    """A prompt that has the parent of an earlier one takes its place."""
+    """A rewind, if the prompt has the same parent record as an earlier prompt, and so takes its place."""
     parent, turns = digest(string(record.get("parentUuid"))), memory.get("turns", [])
     for place, (known, first) in enumerate(turns):
         if first == key:

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from think_tui.clients.client import SEARCH_KEY, SERVER, Client, JsonForm, Setting, Target, folder_from
+from think_tui.clients.client import SEARCH_KEY, SERVER, Client, ClientSetting, JsonForm, ServerTarget, folder_from
 from think_tui.clients.codex.hooks import CodexHooks
 from think_tui.clients.hooks import HookDialect
 
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from think_tui.clients.installed import InstalledHook, Surroundings
+    from think_tui.clients.installed import ClientEnvironment, InstalledHook
     from think_tui.clients.reader import LogReader
     from think_tui.clients.trajectory import TrajectoryReader
 
@@ -46,8 +46,8 @@ class Codex(Client):
         return CodexHooks(lambda: self._folder / "hooks.json", self.log_reader)
 
     @property
-    def reasoning_setting(self) -> Setting:
-        return Setting(self.config, "model_reasoning_summary", "detailed", also_on=("auto", "concise"))
+    def reasoning_setting(self) -> ClientSetting:
+        return ClientSetting(self.config, "model_reasoning_summary", "detailed", also_on=("auto", "concise"))
 
     def log_reader(self) -> "LogReader":
         from think_tui.clients.codex.log import CodexReader
@@ -59,14 +59,14 @@ class Codex(Client):
 
         return CodexTrajectory(agent)
 
-    def entry(self, target: Target) -> dict[str, Any]:
+    def entry(self, target: ServerTarget) -> dict[str, Any]:
         # It passes on only the variables that are named.
         return target.plain_entry() | ({} if target.url else {"env_vars": [SEARCH_KEY]})
 
     def unreadable_forms(self, file: "Path") -> tuple[JsonForm, ...]:
         return ("comments", "byte order mark", "UTF-16") if file.suffix == ".json" else ()
 
-    def add_command(self, target: Target) -> list[str]:
+    def add_command(self, target: ServerTarget) -> list[str]:
         return ["mcp", "add", SERVER, *(["--url", target.url] if target.url else ["--", *target.command])]
 
     def remove_command(self) -> list[str]:
@@ -83,14 +83,14 @@ class Codex(Client):
     def withholds_search_key(self, entry: Mapping[str, Any]) -> bool:
         return not any(SEARCH_KEY in str(entry.get(key)) for key in ("env_vars", "env"))
 
-    def why_server_is_off(self, around: "Surroundings") -> str | None:
-        is_off = around.value(self.config, self.key, SERVER, "enabled") is False
+    def why_server_is_off(self, environment: "ClientEnvironment") -> str | None:
+        is_off = environment.value(self.config, self.key, SERVER, "enabled") is False
         return f"The server has `enabled = false` in {self.config}. Delete that line." if is_off else None
 
-    def why_hooks_are_off(self, around: "Surroundings", hooks: Sequence["InstalledHook"]) -> str | None:
+    def why_hooks_are_off(self, environment: "ClientEnvironment", hooks: Sequence["InstalledHook"]) -> str | None:
         from think_tui.clients.codex import trust
 
-        return trust.why_hooks_are_off(around, self.config, self._folder / "hooks.json", hooks)
+        return trust.why_hooks_are_off(environment, self.config, self._folder / "hooks.json", hooks)
 
     def thread_of_call(self, meta: Mapping[str, Any]) -> str | None:
         return str(meta.get("threadId") or "") or None

@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from think_tui.clients import patches
 from think_tui.clients.codex import outputs
-from think_tui.clients.codex.outputs import Outcome
-from think_tui.clients.codex.script import MOST_CALLS, Inner, calls_in
+from think_tui.clients.codex.open_calls import OpenCalls, ends_of
+from think_tui.clients.codex.outputs import ToolOutcome
+from think_tui.clients.codex.script import MOST_CALLS, ScriptCall, calls_in
 from think_tui.clients.codex.tools import CodexTools
-from think_tui.clients.codex.waiting import Waiting, ends_of
 from think_tui.clients.entries import Call, Entry, Plan
 from think_tui.clients.reader import call_entry
 from think_tui.clients.records import (
@@ -32,15 +32,16 @@ _LONGEST_KEPT = 2000
 _STATES: dict[str, Literal["active", "done"]] = {"in_progress": "active", "completed": "done"}
 
 
-class Calls:
-    """Reads one record. A script in memory has the `steps` that its text shows, and counts the `rows` it has had.
+class CallTracker:
+    """Reads one record about a call, and keeps the open calls and scripts in the reader's memory.
 
-    Where events tell what ran, a step is given as a Call only once it is sure to have started. Elsewhere the text is
-    all that there is, and each is given at once.
+    A script in memory has the `steps` that its text shows, and counts in `rows` the Call entries given for it.
+    Where the log has events that tell what ran, a step is given as a Call only once it is sure to have started.
+    Elsewhere the script's text is all that there is, and each step is given at once.
     """
 
     def __init__(self, memory: Json, at: float | None) -> None:
-        self._waiting = Waiting(memory, at)
+        self._waiting = OpenCalls(memory, at)
         self._scripts: list[Json] = memory.setdefault("scripts", [])
         self._polls: list[list[str]] = memory.setdefault("polls", [])
         self._has_events = bool(memory.get("has_events"))
@@ -66,7 +67,7 @@ class Calls:
         self._waiting.begin(call, waiting)
         self._entries += _plan_in(call)
         if tool in ("web_search_call", "image_generation_call"):
-            self._waiting.end(waiting, Outcome(failed=item.get("status") == "failed"))
+            self._waiting.end(waiting, ToolOutcome(failed=item.get("status") == "failed"))
         return self._entries
 
     def answered(self, item: Json, call_id: str) -> list[Entry]:
@@ -99,7 +100,7 @@ class Calls:
             # Codex reports -1 for a process that it ended itself, as it does with those that are left when it quits.
             was_left = code == -1 and item.get("source") == "unified_exec_startup" and item.get("status") != "declined"
             failed = not was_left and (bool(code) or item.get("status") == "failed")
-            self._ended(call, item, Outcome(output, None if was_left else code, failed), is_backgrounded=was_left)
+            self._ended(call, item, ToolOutcome(output, None if was_left else code, failed), is_backgrounded=was_left)
         return self._entries
 
     def patch_ended(self, item: Json) -> list[Entry]:
@@ -109,7 +110,7 @@ class Calls:
         if call := self._subject_of(item, made):
             failed = item.get("success") is False or item.get("status") in ("failed", "declined")
             text = text_of([item.get("stdout"), item.get("stderr")])
-            self._ended(call, item, Outcome(text, failed=failed), edits=() if failed else made.edits)
+            self._ended(call, item, ToolOutcome(text, failed=failed), edits=() if failed else made.edits)
         return self._entries
 
     def mcp_ended(self, item: Json) -> list[Entry]:
@@ -146,6 +147,7 @@ class Calls:
         return next((each for each in reversed(self._scripts) if each.get(field) == value), None)
 
     def _give(self, call: Call, script: Json, waiting: Json) -> None:
+        """Give a script's step as a Call entry, under the script's next key."""
         call.call_id, call.response = script["id"], script.get("response")
         call.key = f"{script['id']}/{script['rows']}" if script["rows"] else script["id"]
         script["rows"] += 1
@@ -158,13 +160,13 @@ class Calls:
         self._scripts.append(script)
         if len(self._scripts) > _MOST_SCRIPTS:
             self._scripts.remove(next((each for each in self._scripts if each.get("is_over")), self._scripts[0]))
-        for place, inner in enumerate(calls_in(source) or [Inner("exec", source, True, True, True)]):
+        for place, inner in enumerate(calls_in(source) or [ScriptCall("exec", source, True, True, True)]):
             if inner.tool == "write_stdin":
                 script["steps"].append(["poll", str(nested(inner.given, "session_id") or "")[:40]])
             else:
                 self._add_step(script, f"{call_id}#{place}", inner, source)
 
-    def _add_step(self, script: Json, name: str, inner: Inner, source: str) -> None:
+    def _add_step(self, script: Json, name: str, inner: ScriptCall, source: str) -> None:
         call = self._describe(inner.tool, inner.given, script["id"])
         is_mcp = inner.tool.startswith("mcp__")
         is_known = inner.is_whole if is_mcp else bool(call.subject) or call.kind not in ("command", "edit")
@@ -183,12 +185,13 @@ class Calls:
         return [each for each in self._waiting.calls if each.get("script") == script["id"]]
 
     def _give_started(self, script: Json, steps: list[Json]) -> None:
+        """Give those of the steps whose command was held back until it was sure to have started."""
         for step in steps:
             if (command := step.pop("command", None)) and "row" not in step:
                 self._give(self._describe("exec_command", {"cmd": command}, ""), script, step)
 
     def _subject_of(self, item: Json, made: Call) -> Json | None:
-        """The call that an event is about. One made by a script has an id of its own, and is told by what it did."""
+        """The open call that an event is about. A script's call has an id of its own, and is matched by what it did."""
         name = string(item.get("call_id")) or string(item.get("id")) or ""
         if call := self._waiting.find("id", name) or self._waiting.find("process", string(item.get("process_id"))):
             return call
@@ -211,7 +214,7 @@ class Calls:
             self._give(made, script, call)
         return call
 
-    def _ended(self, call: Json, item: Json, outcome: Outcome, **more: Any) -> None:
+    def _ended(self, call: Json, item: Json, outcome: ToolOutcome, **more: Any) -> None:
         if item.get("status") == "declined":
             outcome = outputs.of_error(outcome.output)
             if outcome.refusal is None:
@@ -224,7 +227,7 @@ class Calls:
         if script and outcome.refusal is None and (call.get("sort") == "command" or not outcome.failed):
             self._give_started(script, self._steps_of(script)[:1])
 
-    def _polled(self, process: str, outcome: Outcome) -> None:
+    def _polled(self, process: str, outcome: ToolOutcome) -> None:
         is_poll_at_fault = outcome.failed and outcome.exit_code is None
         if not is_poll_at_fault and (call := self._waiting.find("process", process)):
             self._waiting.advance(call, outcome)
@@ -246,7 +249,7 @@ class Calls:
             if text is None and has_failed:
                 continue
             if role == "other":
-                outcome = Outcome(text or "")
+                outcome = ToolOutcome(text or "")
             else:
                 outcome = outputs.of_printed(text or "", script["prints_status"])
             if role == "poll":
@@ -263,7 +266,7 @@ class Calls:
         if has_failed:
             self._script_failed(script, state)
 
-    def _step_answered(self, call: Json, outcome: Outcome, is_command: bool, has_failed: bool) -> None:
+    def _step_answered(self, call: Json, outcome: ToolOutcome, is_command: bool, has_failed: bool) -> None:
         if call.get("is_declined"):
             if not has_failed:
                 self._waiting.end(call, outputs.of_error(outcome.output))
@@ -274,8 +277,11 @@ class Calls:
         elif "row" in call and outcome.exit_code is not None:
             self._waiting.end(call, outcome)
 
-    def _script_failed(self, script: Json, state: Outcome) -> None:
-        """The error belongs to the first call that has not ended. Those after it are not known to have run."""
+    def _script_failed(self, script: Json, state: ToolOutcome) -> None:
+        """End the steps of a script that failed.
+
+        The error belongs to the first call that has not ended. Those after it are not known to have run.
+        """
         steps = [each for each in self._steps_of(script) if "process" not in each]
         steps.sort(key=lambda each: not each.get("is_declined"))
         self._give_started(script, steps[:1])
@@ -287,7 +293,7 @@ class Calls:
         unrun = state.output if DID_NOT_RUN in state.output else "The script failed before this call gave a result."
         for step in steps[1:]:
             if not (self._has_events and "row" in step and step.get("sort") == "command"):
-                self._waiting.end(step, Outcome(unrun, failed=True))
+                self._waiting.end(step, ToolOutcome(unrun, failed=True))
 
 
 def _plan_in(call: Call) -> list[Plan]:
@@ -300,7 +306,7 @@ def _plan_in(call: Call) -> list[Plan]:
 
 
 def _marks(call: Call) -> tuple[str, str]:
-    """What sort of call it is, and what tells it from others of that sort, in a script's text and in an event alike."""
+    """The sort of a call, and a hash of what it does. Both are the same in a script's text and in an event."""
     if call.kind == "command":
         return "command", digest(call.subject)
     if call.kind == "edit":
@@ -318,7 +324,7 @@ def _shared_out(steps: list[list[str]], printed: list[str], has_failed: bool) ->
     """What each step printed. Where that cannot be told it gets nothing, rather than another's failure."""
     commands = [place for place, (role, _) in enumerate(steps) if role != "other"]
     chunks = [chunk for each in printed for chunk in outputs.chunks_in(each)]
-    telling = [each for each in printed if each != "{}"]
+    texts = [each for each in printed if each != "{}"]
     shares: dict[int, str] = {}
     if chunks and len(chunks) == len(commands):
         shares = dict(zip(commands, chunks, strict=True))
@@ -327,14 +333,15 @@ def _shared_out(steps: list[list[str]], printed: list[str], has_failed: bool) ->
     elif len(printed) == len(steps) or (has_failed and len(printed) < len(steps)):
         shares = dict(enumerate(printed))
     elif len(steps) == 1 or len(commands) == 1:
-        shares = {commands[0] if commands else 0: "\n".join(telling)}
-    elif commands and telling and len(telling) % len(commands) == 0:
-        each = len(telling) // len(commands)
-        shares = {place: "\n".join(telling[n * each : (n + 1) * each]) for n, place in enumerate(commands)}
+        shares = {commands[0] if commands else 0: "\n".join(texts)}
+    elif commands and texts and len(texts) % len(commands) == 0:
+        each = len(texts) // len(commands)
+        shares = {place: "\n".join(texts[n * each : (n + 1) * each]) for n, place in enumerate(commands)}
     return [shares.get(place) for place in range(len(steps))]
 
 
 def _tool_name(item: dict[str, Any]) -> str:
+    """The name of an item's tool, with its namespace."""
     name = string(item.get("name")) or str(item.get("type"))
     space = string(item.get("namespace"))
     if space and space != "functions":

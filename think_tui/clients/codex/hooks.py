@@ -26,7 +26,7 @@ class CodexHooks(HookDialect):
         "SubagentStop": "turn_end",
         "SessionEnd": "end",
     }
-    telling = ("PreToolUse", "PostToolUse", "SessionStart", "SubagentStart", "UserPromptSubmit")
+    context_events = ("PreToolUse", "PostToolUse", "SessionStart", "SubagentStart", "UserPromptSubmit")
     shows_our_replies = False
     asks_beside_calls = True
     log_wait_seconds = 0.2
@@ -65,9 +65,9 @@ class CodexHooks(HookDialect):
     def response_behind(self, event: HookEvent, entries: "Sequence[Text | Call]", memory: dict[str, Any]) -> str | None:
         if not (event.call and _is_from_script(event.call)):
             return super().response_behind(event, entries, memory)
-        from think_tui.clients.codex.calls import Calls
+        from think_tui.clients.codex.calls import CallTracker
 
-        return Calls(memory, None).response_of_script_with(event.call.tool, dict(event.call.arguments))
+        return CallTracker(memory, None).response_of_script_with(event.call.tool, dict(event.call.arguments))
 
     def refuse(self, event: HookEvent, reason: str) -> dict[str, Any]:
         refusal = super().refuse(event, reason)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from think_tui.clients.codex.calls import Calls
+from think_tui.clients.codex.calls import CallTracker
 from think_tui.clients.entries import About, Call, Entry, Fork, Marker, Rewind, Text, Usage
 from think_tui.clients.reader import LogReader, Origin, name_source, without_blocks
 from think_tui.clients.records import digest, moment, nested, objects, string, text_of, token_count, whole_number
@@ -121,6 +121,7 @@ def _key(record: Json, memory: Json, detail: Any) -> str:
 
 
 def _meta(meta: Json, at: float | None, memory: Json) -> list[Entry]:
+    """The git branch and the fork that a `session_meta` record names. The file's first also fills the memory."""
     entries: list[Entry] = []
     if "thread" not in memory:
         memory["thread"] = (string(meta.get("id")) or "")[:100]
@@ -141,7 +142,10 @@ def _meta(meta: Json, at: float | None, memory: Json) -> list[Entry]:
 
 
 def _is_replayed(record: Json, memory: Json) -> bool:
-    """A forked subagent's file opens with a copy of its parent's history, under new timestamps."""
+    """Whether the record is in the copy of its parent's history with which a forked subagent's file opens.
+
+    The copy has new timestamps.
+    """
     replay, ordinal = memory["replay"], whole_number(record.get("ordinal"))
     opens_turn = record.get("type") == "turn_context" or record["payload"].get("type") == "task_started"
     turn = (string(record["payload"].get("turn_id")) if opens_turn else None) or ""
@@ -164,11 +168,11 @@ def _item(item: Json, stamp: Any, at: float | None, memory: Json) -> list[Entry]
     if kind in _CALLS:
         call_id = _call_id(item, stamp)
         _response_with(call_id, memory)
-        return Calls(memory, at).asked(item, call_id)
+        return CallTracker(memory, at).asked(item, call_id)
     if kind in _OUTPUTS:
         memory.pop("headings", None)
         memory.pop("response", None)
-        return Calls(memory, at).answered(item, _call_id(item, stamp))
+        return CallTracker(memory, at).answered(item, _call_id(item, stamp))
     if kind != "message":
         return [] if kind in _UNSHOWN_ITEMS else None
     if item.get("role") == "assistant":
@@ -177,7 +181,7 @@ def _item(item: Json, stamp: Any, at: float | None, memory: Json) -> list[Entry]
         return [Text(key=key, at=at, response=_response_with(key, memory), kind="said", text=said)]
     if item.get("role") == "user":
         memory.pop("response", None)
-        Calls(memory, at).turn_began()
+        CallTracker(memory, at).turn_began()
     text, is_sure = _typed(item)
     if not text:
         return []
@@ -201,7 +205,7 @@ def _call_id(item: Json, stamp: Any) -> str:
 
 
 def _reasoning(item: Json, stamp: Any, at: float | None, memory: Json) -> list[Entry]:
-    """Some versions repeat, in each record of a model turn, the headings of the records before it."""
+    """The texts of a reasoning item, less the headings that some versions repeat from the items before it."""
     if not (parts := objects(item.get("summary")) or objects(item.get("content"))):
         return []
     key = string(item.get("id")) or digest([stamp, item])
@@ -218,7 +222,7 @@ def _reasoning(item: Json, stamp: Any, at: float | None, memory: Json) -> list[E
 
 
 def _event(record: Json, memory: Json) -> list[Entry]:
-    """Most events repeat what an item says."""
+    """The entries of an event, where it tells more than the items do."""
     event = record["payload"]
     if event.get("type") == "item_completed" and isinstance(event.get("item"), dict):
         event = event["item"]
@@ -235,13 +239,13 @@ def _event(record: Json, memory: Json) -> list[Entry]:
                 memory["counted"] = mark
                 return _usage(record, event["info"].get("last_token_usage"), memory)
         case "CommandExecution" | "exec_command_end":
-            return Calls(memory, at).command_ended(event)
+            return CallTracker(memory, at).command_ended(event)
         case "FileChange" | "patch_apply_end":
-            return Calls(memory, at).patch_ended(event)
+            return CallTracker(memory, at).patch_ended(event)
         case "McpToolCall" | "mcp_tool_call_end":
-            return Calls(memory, at).mcp_ended(event)
+            return CallTracker(memory, at).mcp_ended(event)
         case "task_complete" | "turn_complete":
-            return Calls(memory, at).turn_ended()
+            return CallTracker(memory, at).turn_ended()
         case "turn_aborted" if event.get("reason") in ("interrupted", None):
             return [Marker(key=_key(record, memory, event), at=at, kind="interruption")]
         case "thread_rolled_back" if (turns := whole_number(event.get("num_turns")) or 0) > 0:
@@ -272,7 +276,7 @@ def _is_legacy_header(record: Json) -> bool:
 
 
 def _legacy(record: Json, memory: Json) -> list[Entry] | None:
-    """Before `session_meta`, a file was a bare header and bare items, which have no time."""
+    """The entries of a record from before `session_meta`, when a file was a bare header and items with no time."""
     if _is_legacy_header(record):
         memory["began"] = moment(record)
         return _meta(record, None, memory)
@@ -283,7 +287,7 @@ def _legacy(record: Json, memory: Json) -> list[Entry] | None:
 
 
 def _legacy_directory(path: Path) -> str | None:
-    """The header does not name it, but the first message does."""
+    """The working directory of such a file, which only its first message names."""
     try:
         with path.open(encoding="utf-8", errors="replace") as file:
             found = _DIRECTORY.search(file.read(200_000))
@@ -293,7 +297,7 @@ def _legacy_directory(path: Path) -> str | None:
 
 
 def _typed(message: Json) -> tuple[str, bool]:
-    """The user's words, and whether they are sure to be that. A block in tags that we do not know is in doubt."""
+    """What the user typed in a message, and whether that is sure. A block in tags that we do not know is in doubt."""
     if message.get("role") != "user":
         return "", True
     parts = objects(message.get("content"))
@@ -310,7 +314,7 @@ def _typed(message: Json) -> tuple[str, bool]:
 
 
 def _request_in(text: str) -> str:
-    """An editor puts its open files and selection before the request."""
+    """The user's request, without the open files and the selection that an editor puts before it."""
     found = _REQUEST.search(text) if text.lstrip().startswith(("# ", "<")) else None
     return text[found.end() :].rstrip() if found else text
 
@@ -336,6 +340,6 @@ class CodexTrajectory(TrajectoryReader):
 
         def end(text: str, extra: Any) -> list[Entry]:
             output = {"content": text, "success": not is_flagged(extra)}
-            return Calls(self.memory, None).answered({"output": output}, call.key)
+            return CallTracker(self.memory, None).answered({"output": output}, call.key)
 
-        return Calls(self.memory, None).asked(item, call.key), end
+        return CallTracker(self.memory, None).asked(item, call.key), end

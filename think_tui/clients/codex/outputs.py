@@ -34,8 +34,8 @@ _PRINTED = re.compile(r"^\W{0,3}(exit|session)(?:[_ ]?(?:code|id))?\W{1,3}?(-?\d
 
 
 @dataclass(slots=True)
-class Outcome:
-    """`running` is the id under which a process, or a script, that has not ended is polled."""
+class ToolOutcome:
+    """How a call or a script stands. `running` is the id under which it is polled, if it has not ended."""
 
     output: str = ""
     exit_code: int | None = None
@@ -52,25 +52,25 @@ def seconds_in(value: Any) -> float | None:
     return float(value) if type(value) in (int, float) and 0 <= value < 1e9 else None
 
 
-def of_error(text: str) -> Outcome:
+def of_error(text: str) -> ToolOutcome:
     if blocked := _BLOCKED.match(text):
-        return Outcome(blocked[1], failed=True)
+        return ToolOutcome(blocked[1], failed=True)
     if refused := _REFUSED.search(text):
-        return Outcome(text, refusal=(refused[1] or "").strip())
-    return Outcome(text, failed=True)
+        return ToolOutcome(text, refusal=(refused[1] or "").strip())
+    return ToolOutcome(text, failed=True)
 
 
-def is_stopped_by_us(printed: Outcome) -> bool:
-    """A script may catch the error, print it and complete."""
+def is_stopped_by_us(printed: ToolOutcome) -> bool:
+    """Whether the output is our hook's refusal, which a script may catch and print before it completes."""
     framing, found, _ = printed.output[:200].partition(f" blocked by PreToolUse hook: {DID_NOT_RUN}")
     return bool(found) and "\n" not in framing and printed.exit_code is None
 
 
-def of_text(text: str) -> Outcome:
+def of_text(text: str) -> ToolOutcome:
     if text.startswith('{"output"') and isinstance(about := nested(whole := parsed(text), "metadata"), dict):
         code, output = whole_number(about.get("exit_code")), string(whole.get("output")) or ""
-        return Outcome(output, code, bool(code), seconds=seconds_in(about.get("duration_seconds")))
-    outcome = Outcome(text)
+        return ToolOutcome(output, code, bool(code), seconds=seconds_in(about.get("duration_seconds")))
+    outcome = ToolOutcome(text)
     if head := _HEAD.match(text):
         outcome.output = text[head.end() :]
         if found := _SECONDS.search(head[0]):
@@ -86,13 +86,13 @@ def of_text(text: str) -> Outcome:
     return outcome
 
 
-def of_mcp(item: Json) -> Outcome:
+def of_mcp(item: Json) -> ToolOutcome:
     result = nested(item, "result", "Ok") or item.get("result")
     if error := string(nested(result, "Err")) or string(nested(item, "error", "message")):
         return of_error(error)
     structured = nested(result, "structuredContent")
     text = json.dumps(structured, ensure_ascii=False) if structured else text_of(nested(result, "content"))
-    return Outcome(text, failed=item.get("status") == "failed" or nested(result, "isError") is True)
+    return ToolOutcome(text, failed=item.get("status") == "failed" or nested(result, "isError") is True)
 
 
 def is_chunk(text: str) -> bool:
@@ -109,7 +109,7 @@ def chunks_in(printed: str) -> list[str]:
     return [line for line in printed.split("\n") if is_chunk(line)]
 
 
-def of_printed(text: str, prints_status: bool) -> Outcome:
+def of_printed(text: str, prints_status: bool) -> ToolOutcome:
     """What a script printed of a command. Its exit code is known only if the script printed that too."""
     chunk = parsed(text) if is_chunk(text) or (prints_status and text.startswith("{")) else None
     if is_chunk(text) and not isinstance(chunk, dict):
@@ -118,11 +118,11 @@ def of_printed(text: str, prints_status: bool) -> Outcome:
     elif not isinstance(chunk, dict) or "output" not in chunk:
         found = _PRINTED.search(text, max(0, len(text) - 40)) if prints_status else None
         if not found:
-            return Outcome(text)
+            return ToolOutcome(text)
         name = "exit_code" if found[1].lower() == "exit" else "session_id"
         chunk = {"output": text[: found.start()], name: int(found[2])}
     code, process = whole_number(chunk.get("exit_code")), whole_number(chunk.get("session_id"))
-    return Outcome(
+    return ToolOutcome(
         string(chunk.get("output")) or "",
         code,
         bool(code),
@@ -131,7 +131,7 @@ def of_printed(text: str, prints_status: bool) -> Outcome:
     )
 
 
-def of_script(output: Any) -> tuple[Outcome, list[str]]:
+def of_script(output: Any) -> tuple[ToolOutcome, list[str]]:
     """How the script itself stands, and each thing that it printed."""
     parts = [text_of([each]) for each in output] if isinstance(output, list) else [text_of(output)]
     head = _HEAD.match(parts[0]) if parts else None
@@ -139,10 +139,10 @@ def of_script(output: Any) -> tuple[Outcome, list[str]]:
         return of_error("\n".join(parts)), []
     printed = ([rest] if (rest := parts[0][head.end() :]) else []) + parts[1:]
     if found := _RUNNING.search(head[0]):
-        return Outcome(running=found[1]), printed
+        return ToolOutcome(running=found[1]), printed
     if not head[0].startswith("Script completed"):
         has_error = printed and printed[-1].startswith("Script error:")
         error = printed.pop().removeprefix("Script error:").strip() if has_error else head[0].partition("\n")[0]
         return of_error(error), printed
     seconds = _SECONDS.search(head[0])
-    return Outcome(seconds=float(seconds[1]) if seconds else None), printed
+    return ToolOutcome(seconds=float(seconds[1]) if seconds else None), printed

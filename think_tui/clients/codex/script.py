@@ -21,10 +21,11 @@ _ENDS = frozenset((",", ")", "]", "}", ";", ""))
 _UNKNOWN = object()
 
 
-class Inner(NamedTuple):
-    """A call in a script. `given` lacks whatever is only known when it runs, and then is not `is_whole`.
+class ScriptCall(NamedTuple):
+    """A call in a script. `given` holds its arguments, less any that are only known when it runs.
 
-    One that `is_certain` is in no branch or loop. One that `is_first` waits for no other call.
+    It `is_whole` if none is missing. One that `is_certain` is in no branch or loop. One that `is_first` waits for no
+    other call.
     """
 
     tool: str
@@ -34,11 +35,13 @@ class Inner(NamedTuple):
     is_first: bool
 
 
-def calls_in(source: str) -> list[Inner]:
-    return _Scanner(source).calls()
+def calls_in(source: str) -> list[ScriptCall]:
+    return _ScriptScanner(source).calls()
 
 
-class _Scanner:
+class _ScriptScanner:
+    """Follows a script's literals, constants and simple loops far enough to know its calls' arguments."""
+
     def __init__(self, source: str) -> None:
         self._tokens = [each for each in _TOKEN.findall(source) if not each.startswith(("//", "/*"))]
         self._place = 0
@@ -50,8 +53,8 @@ class _Scanner:
         # Names that are built from names could otherwise grow without bound.
         self._fuel = 20 * len(source) + 20_000
 
-    def calls(self) -> list[Inner]:
-        found: list[Inner] = []
+    def calls(self) -> list[ScriptCall]:
+        found: list[ScriptCall] = []
         is_certain = is_first = True
         for place, token in enumerate(self._tokens):
             if token in _BRANCHING:
@@ -64,7 +67,7 @@ class _Scanner:
                 self._map(place)
             elif token == "tools" and self._at(place + 1) == "." and self._at(place + 3) == "(":
                 tool = self._at(place + 2)
-                found += [Inner(tool, *each, is_certain, is_first) for each in self._arguments(place + 4)]
+                found += [ScriptCall(tool, *each, is_certain, is_first) for each in self._arguments(place + 4)]
                 if len(found) >= MOST_CALLS:
                     break
             elif token in self._names and self._at(place + 1) in ("+", "=") and self._is_assigned(place):
@@ -80,7 +83,7 @@ class _Scanner:
         return not is_declared and (after == ("+", "=") or (after[0] == "=" and after[1] != "="))
 
     def _read(self, place: int) -> tuple[Any, int]:
-        """The value that starts there, and what it costs to use it."""
+        """The value that starts at that token, and the fuel that each use of it costs."""
         self._place, self._is_whole, self._used_round, fuel = place, True, False, self._fuel
         return self._value(0), fuel - self._fuel
 

@@ -6,20 +6,22 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from think_tui.clients.installed import InstalledHook, Surroundings
+from think_tui.clients.installed import ClientEnvironment, InstalledHook
 
 _REMEDY = 'Start `codex` and answer "Hooks need review", or use /hooks there.'
 
 
-def why_hooks_are_off(around: Surroundings, config: Path, file: Path, hooks: Sequence[InstalledHook]) -> str | None:
-    if around.value(config, "features", "hooks") is False:
+def why_hooks_are_off(
+    environment: ClientEnvironment, config: Path, file: Path, hooks: Sequence[InstalledHook]
+) -> str | None:
+    if environment.value(config, "features", "hooks") is False:
         return f"`hooks = false` under [features] in {config} turns them off. Delete that line."
     untrusted, changed = [], []
     for hook in hooks:
         position = f"{_snake_case(hook.event)}:{hook.at}:{hook.place}"
         # It may have followed a link to its folder.
         paths = (file, file.parent.resolve() / file.name)
-        states = (around.value(config, "hooks", "state", f"{path}:{position}") for path in paths)
+        states = (environment.value(config, "hooks", "state", f"{path}:{position}") for path in paths)
         state = next((each for each in states if isinstance(each, dict)), {})
         if state.get("enabled") is False:
             return f"Our {hook.event} hook is switched off in Codex. Switch it on with /hooks there."

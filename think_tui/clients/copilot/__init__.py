@@ -4,14 +4,14 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from think_tui.clients.client import SERVER, Client, JsonForm, Target, folder_from, folder_named
+from think_tui.clients.client import SERVER, Client, JsonForm, ServerTarget, folder_from, folder_named
 from think_tui.clients.copilot.hooks import CopilotHooks
 from think_tui.clients.hooks import HookDialect
 
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from think_tui.clients.installed import InstalledHook, Surroundings
+    from think_tui.clients.installed import ClientEnvironment, InstalledHook
     from think_tui.clients.reader import LogReader
 
 _FOLDER = ("COPILOT_HOME", "~/.copilot")
@@ -45,7 +45,7 @@ class CopilotCli(Client):
 
         return CopilotReader(self.log_name, self._folder)
 
-    def entry(self, target: Target) -> dict[str, Any]:
+    def entry(self, target: ServerTarget) -> dict[str, Any]:
         return {"type": "http" if target.url else "local"} | target.plain_entry() | {"tools": ["*"]}
 
     def unreadable_forms(self, file: "Path") -> tuple[JsonForm, ...]:
@@ -54,16 +54,16 @@ class CopilotCli(Client):
     def resume_command(self, conversation: str) -> list[str]:
         return ["copilot", f"--resume={conversation}"]
 
-    def why_server_is_off(self, around: "Surroundings") -> str | None:
-        disabled = around.value(settings := self._folder / "settings.json", "disabledMcpServers")
+    def why_server_is_off(self, environment: "ClientEnvironment") -> str | None:
+        disabled = environment.value(settings := self._folder / "settings.json", "disabledMcpServers")
         if isinstance(disabled, list) and SERVER in disabled:
             return f"disabledMcpServers in {settings} turns it off. Run `copilot mcp enable {SERVER}`."
         return None
 
-    def why_hooks_are_off(self, around: "Surroundings", hooks: Sequence["InstalledHook"]) -> str | None:
-        project = around.directory / ".github" / "copilot"
+    def why_hooks_are_off(self, environment: "ClientEnvironment", hooks: Sequence["InstalledHook"]) -> str | None:
+        project = environment.directory / ".github" / "copilot"
         strongest_first = (project / "settings.local.json", project / "settings.json", self._folder / "settings.json")
-        are_off, file = around.deciding(strongest_first, "disableAllHooks")
+        are_off, file = environment.deciding(strongest_first, "disableAllHooks")
         return f"disableAllHooks in {file} turns them off. Delete that setting." if are_off is True else None
 
     def conversation_of_server(self, client_name: str) -> str | None:

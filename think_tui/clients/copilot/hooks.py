@@ -39,7 +39,7 @@ class CopilotHooks(HookDialect):
     # `permissionRequest` is no sign of a dialog: it comes as any call starts that a rule may forbid.
     moments: ClassVar[Mapping[str, Moment]] = {
         "preToolUse": "before_call",
-        "permissionRequest": "last_look",
+        "permissionRequest": "call_starts",
         "postToolUse": "after_call",
         "postToolUseFailure": "after_call",
         "sessionStart": "start",
@@ -51,8 +51,8 @@ class CopilotHooks(HookDialect):
         "subagentStop": "turn_end",
         "sessionEnd": "end",
     }
-    # Not before a call, which the user may yet cancel. Nor at `sessionStart`, whose words it drops again.
-    telling = ("postToolUse", "postToolUseFailure", "subagentStart", "userPromptSubmitted")
+    # Not `preToolUse`, as the user may yet cancel the call. Not `sessionStart`, as the client later drops that text.
+    context_events = ("postToolUse", "postToolUseFailure", "subagentStart", "userPromptSubmitted")
     our_tools = "think-"
     most_continuations = 8
     # It writes its log once it has been quiet for about 0.1 s.
@@ -96,7 +96,7 @@ class CopilotHooks(HookDialect):
             self._log_of(conversation),
             call,
             sent.get("toolResult"),
-            can_tell=name in self.telling,
+            can_tell=name in self.context_events,
             has_forgotten=name == "preCompact",
             at=at,
             # The hooks of one response's calls run one after another, and are all given the time of the first.
@@ -107,7 +107,7 @@ class CopilotHooks(HookDialect):
         return os.path.join(self._sessions, conversation, "events.jsonl")
 
     def _conversation(self, sent: Mapping[str, Any]) -> str | None:
-        """Of a subagent, whose parent may be a subagent too."""
+        """The conversation of a subagent, whose parent may be a subagent too."""
         if log := text_at(sent, "transcriptPath"):
             return os.path.basename(os.path.dirname(log))
         if not (parent := text_at(sent, "parentAgentId")) or os.path.exists(self._log_of(parent)):
@@ -162,7 +162,7 @@ class CopilotHooks(HookDialect):
         return {"type": "progress", "message": text}
 
     def refuse(self, event: HookEvent, reason: str) -> dict[str, Any]:
-        if event.moment == "last_look":
+        if event.moment == "call_starts":
             return {"behavior": "deny", "message": reason}
         return {"permissionDecision": "deny", "permissionDecisionReason": reason}
 
@@ -185,6 +185,7 @@ def _has_open_request(tail: bytes) -> bool:
 
 
 def _is_passed_over(name: str, sent: Mapping[str, Any]) -> bool:
+    """Whether the event is of no use to us, though others of its name are."""
     if name == "notification":
         return sent.get("notification_type") not in _DIALOGS
     if name == "userPromptSubmitted":

@@ -34,7 +34,7 @@ _DIFF_HEADER = re.compile(r"^diff --git .*\n", re.MULTILINE)
 
 
 class _LogEvent(NamedTuple):
-    """`agent` is set for a subagent's."""
+    """One record of the log. `agent` is set for a subagent's."""
 
     key: str
     at: float | None
@@ -119,7 +119,7 @@ class CopilotReader(LogReader):
         return [] if _BOOKKEEPING.match(kind) else None
 
     def _title(self, memory: Json) -> list[Entry]:
-        """It is not in the log, but in a file beside it."""
+        """The conversation's title, which is not in the log but in a file beside it."""
         with suppress(KeyError, OSError, ValueError):
             workspace = self.folder / "session-state" / memory["conversation"] / "workspace.yaml"
             if found := _NAME.search(workspace.read_text(encoding="utf-8")):
@@ -141,13 +141,13 @@ def _model_of(event: _LogEvent, memory: Json) -> str | None:
 
 
 def _fork(record: Json, event: _LogEvent) -> list[Entry]:
-    """The note that follows the copied events, which keep their ids. The parent's log has a note of other words."""
+    """The parent that the note after a fork's copied events names. The parent's own log has a note in other words."""
     found = _FORKED_FROM.fullmatch(text_of(event.data.get("message"))[:_LONGEST_FORK_NOTE])
     return [Fork(conversation=found[1], record=string(record.get("parentId")))] if found else []
 
 
 def _prompt(event: _LogEvent, memory: Json) -> list[Entry]:
-    """The client sends a skill's text, and words of its own, as the user's too."""
+    """The prompt in a user's message. The client also sends a skill's text, and words of its own, as the user's."""
     source, text = string(event.data.get("source")) or "user", text_of(event.data.get("content"))
     senders = ("user", "agent-") if event.agent else ("user", "command-", "schedule-")
     if not (text.strip() and source.startswith(senders)) or event.data.get("isAutopilotContinuation") is True:
@@ -158,7 +158,7 @@ def _prompt(event: _LogEvent, memory: Json) -> list[Entry]:
 
 
 def _reasoning(event: _LogEvent, content: Any, memory: Json) -> Iterator[Text]:
-    """One response's may stand in an event of its own, and in each chunk of its message."""
+    """The reasoning, unless it was just given. It may stand in an event of its own, and in each chunk of a message."""
     if (text := text_of(content)).strip() and recall(memory, "reasoning", digest(event.agent)) != digest(text.strip()):
         remember(memory, "reasoning", digest(event.agent), digest(text.strip()), most=20)
         yield Text(key=event.key, at=event.at, agent=event.agent, kind="native", text=text)
@@ -212,7 +212,7 @@ def _usage(event: _LogEvent) -> Usage:
 
 
 def _count(figure: Any) -> int:
-    """The client writes some whole numbers with a point."""
+    """A count of tokens. The client writes some whole numbers with a point."""
     with suppress(TypeError, ValueError, OverflowError):
         return max(0, int(figure))
     return 0
@@ -274,6 +274,7 @@ def _answered(event: _LogEvent, memory: Json) -> Iterator[Entry]:
 
 
 def _ending(output: str, data: Json) -> tuple[str, int | None]:
+    """A command's output without the client's last line, and its exit code."""
     code = whole_number(nested(data, "shellExecution", "exitCode"))
     if ended := _ENDED.search(output, max(0, len(output) - _FRAMING_CHARS)):
         return output[: ended.start()].removesuffix("\n"), int(ended[1]) if code is None else code
@@ -281,14 +282,14 @@ def _ending(output: str, data: Json) -> tuple[str, int | None]:
 
 
 def _polled(poll: _OpenCall, answer: Result, data: Json, memory: Json) -> Iterator[Result]:
-    """A command that outlasted its call ends in a later one."""
+    """The result of a command that outlasted its own call, if this later call saw it end or stopped it."""
     output, code = _ending(answer.output, data)
     if (code is not None or poll.tool in STOPS) and (key := forget(memory, "shells", poll.shell)):
         yield Result(key=key, at=answer.at, output=output, exit_code=code, is_backgrounded=code is None)
 
 
 def _permission_answered(event: _LogEvent, memory: Json) -> list[Entry]:
-    """The user's answer to a request for permission. If it ends the turn, the call gets no result of its own."""
+    """The result of a call whose permission the user refused. If that ends the turn, the call gets no other."""
     is_refused = nested(event.data, "result", "kind") in ("denied-interactively-by-user", "cancelled")
     if not (is_refused and (call := _take(event, memory))):
         return []
@@ -298,7 +299,7 @@ def _permission_answered(event: _LogEvent, memory: Json) -> list[Entry]:
 
 
 def _interrupted(event: _LogEvent, memory: Json) -> Iterator[Result]:
-    """An interruption leaves its agent's calls without a result."""
+    """A failed result for each open call of an interrupted agent, since the log gives them none."""
     for name, row in memory.get("calls", ()):
         if (call := _OpenCall(*row)).agent == digest(event.agent):
             forget(memory, "calls", name)
@@ -306,12 +307,12 @@ def _interrupted(event: _LogEvent, memory: Json) -> Iterator[Result]:
 
 
 def _left_running(event: _LogEvent, memory: Json) -> list[Entry]:
-    """The commands whose end the model did not wait for."""
+    """A result for each command whose end the model did not wait for."""
     return [Result(key=key, at=event.at, is_backgrounded=True) for _, key in memory.pop("shells", ())]
 
 
 def _edits_made(tool: str, completion: Json) -> list[Edit]:
-    """Its diffs drop the root from a path, which `fileEdits` has whole."""
+    """The edits that the client says were made. Its diffs drop the root from a path, which `fileEdits` has whole."""
     paths = [text_of(each.get("path")) for each in objects(completion.get("fileEdits"))]
     edits = []
     for diff in _DIFF_HEADER.split(text_of(nested(completion, "result", "detailedContent")))[1:]:

@@ -32,7 +32,7 @@ _LONGEST_ITEM = 300
 
 
 def asked(query: str, key: str, memory: Json) -> None:
-    """The change waits for its result, since the client may turn it down."""
+    """Keep a query that changes the plan until its result comes, since the client may turn it down."""
     if len(query) <= _LONGEST_QUERY and _WRITES.search(query):
         remember(memory, "queries", key, query, most=20)
 
@@ -47,7 +47,10 @@ def answered(key: str, has_run: bool, memory: Json) -> list[PlanItem] | None:
 
 
 def _replayed(query: str, todos: list[list[str]]) -> list[list[str]]:
-    """The SQL is a model's. It can change rows of the copy and nothing else, in bounded time and space."""
+    """The plan's rows after the query.
+
+    The SQL is a model's. It can change rows of the copy and nothing else, in bounded time and space.
+    """
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
         db.text_factory = lambda raw: raw.decode(errors="replace")
         db.executescript(_TABLES)

@@ -5,7 +5,7 @@ from pathlib import Path
 from think_tui.clients.client import Client
 
 
-class Cursor(Client):
+class CursorEditor(Client):
     title = "Cursor"
     place_in_lists = 4
     program = "cursor"
@@ -15,4 +15,4 @@ class Cursor(Client):
         return Path.home() / ".cursor" / "mcp.json"
 
 
-CLIENT: Client = Cursor()
+CLIENT: Client = CursorEditor()

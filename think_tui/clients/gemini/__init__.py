@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from think_tui.clients.client import SEARCH_KEY, SERVER, Client, Target, folder_from
+from think_tui.clients.client import SEARCH_KEY, SERVER, Client, ServerTarget, folder_from
 from think_tui.clients.gemini.hooks import GeminiHooks
 from think_tui.clients.hooks import HookDialect
 
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from think_tui.clients.installed import InstalledHook, Surroundings
+    from think_tui.clients.installed import ClientEnvironment, InstalledHook
     from think_tui.clients.reader import LogReader
     from think_tui.clients.trajectory import TrajectoryReader
 
@@ -48,11 +48,11 @@ class GeminiCli(Client):
 
         return GeminiTrajectory(agent)
 
-    def entry(self, target: Target) -> dict[str, Any]:
+    def entry(self, target: ServerTarget) -> dict[str, Any]:
         # It hides a variable whose name holds KEY from a server, unless the entry names it.
         return target.typed_entry() if target.url else target.plain_entry() | {"env": {SEARCH_KEY: f"${SEARCH_KEY}"}}
 
-    def add_command(self, target: Target) -> list[str]:
+    def add_command(self, target: ServerTarget) -> list[str]:
         words = target.command
         where = ["--transport", "http", SERVER, target.url] if target.url else [SERVER, words[0], "--", *words[1:]]
         return ["mcp", "add", "--scope", "user", *where]
@@ -66,15 +66,15 @@ class GeminiCli(Client):
     def withholds_search_key(self, entry: Mapping[str, Any]) -> bool:
         return not (isinstance(env := entry.get("env"), dict) and SEARCH_KEY in env)
 
-    def why_server_is_off(self, around: "Surroundings") -> str | None:
+    def why_server_is_off(self, environment: "ClientEnvironment") -> str | None:
         from think_tui.clients.gemini import trust
 
-        return trust.why_server_is_off(around, self.config)
+        return trust.why_server_is_off(environment, self.config)
 
-    def why_hooks_are_off(self, around: "Surroundings", hooks: Sequence["InstalledHook"]) -> str | None:
+    def why_hooks_are_off(self, environment: "ClientEnvironment", hooks: Sequence["InstalledHook"]) -> str | None:
         from think_tui.clients.gemini import trust
 
-        return trust.why_hooks_are_off(around, self.config, hooks)
+        return trust.why_hooks_are_off(environment, self.config, hooks)
 
 
 CLIENT: Client = GeminiCli()

@@ -25,7 +25,7 @@ class GeminiHooks(HookDialect):
         "AfterAgent": "turn_end",
         "SessionEnd": "end",
     }
-    telling = ("AfterTool", "SessionStart", "BeforeAgent")
+    context_events = ("AfterTool", "SessionStart", "BeforeAgent")
     our_tools = "mcp_think_"
     timeout_units_in_a_second = 1000
     blocks_on_failure = True

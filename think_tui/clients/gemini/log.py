@@ -99,7 +99,10 @@ class GeminiReader(LogReader):
         return list(_message(record, memory)) if record.get("type") in _KINDS else None
 
     def _fork(self, copied: Path) -> list[Entry]:
-        """`--session-file` copies a log, and names only its path. That is opened only if it is one of the client's."""
+        """The parent of a conversation that `--session-file` copied. The log names only the path of the parent's.
+
+        That file is opened only if it is one of the client's own logs.
+        """
         with suppress(OSError, ValueError, RuntimeError):
             if copied.resolve().is_relative_to(self.folder.resolve()) and self.is_log(copied) and copied.is_file():
                 with copied.open("rb") as file:
@@ -110,6 +113,7 @@ class GeminiReader(LogReader):
 
 
 def _update(fields: Any, memory: Json) -> Iterator[Entry]:
+    """The entries in an update of the log's own fields, which may hold the title or the whole history again."""
     if messages := objects(nested(fields, "messages")):
         # The whole history is written again, some of it under new ids.
         is_repeat = "prompt" in memory
@@ -176,6 +180,7 @@ def _typed(text: str, content: Any) -> str:
 
 
 def _is_copy(kind: str, text: str, key: str, memory: Json) -> bool:
+    """Whether the text repeats an earlier one, as the client writes turns again after a compression."""
     mark = digest("".join(text.split()))
     if memory.get("copying") and (original := recall(memory, kind, mark)) is not None:
         if kind == "prompt" and original != key:
@@ -186,7 +191,7 @@ def _is_copy(kind: str, text: str, key: str, memory: Json) -> bool:
 
 
 def _document_header(path: Path) -> Json:
-    """A document's own fields. It is parsed whole only if they do not stand before its messages."""
+    """The fields of a log that is one JSON value. It is parsed whole only if they do not come before its messages."""
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
         encoding = json.detect_encoding(head)
@@ -213,7 +218,7 @@ def _document_header(path: Path) -> Json:
 
 
 def _project_directory(path: Path) -> str | None:
-    """The client notes the project beside its chats, and tells the model of it in the first message."""
+    """The conversation's directory, from a file beside its chats or else from its first message."""
     for folder in path.parents[:2]:
         if folder.name == "chats":
             with suppress(OSError, ValueError):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from think_tui.clients.client import SERVER, folder_from
-from think_tui.clients.installed import InstalledHook, Surroundings
+from think_tui.clients.installed import ClientEnvironment, InstalledHook
 
 _SYSTEM_FOLDERS = {"darwin": "/Library/Application Support/GeminiCli", "win32": "C:/ProgramData/gemini-cli"}
 _DECIDING_VARIABLES = (
@@ -16,57 +16,58 @@ _DECIDING_VARIABLES = (
 )
 
 
-def why_server_is_off(around: Surroundings, settings: Path) -> str | None:
-    if distrust := _distrust(around, settings):
+def why_server_is_off(environment: ClientEnvironment, settings: Path) -> str | None:
+    if distrust := _distrust(environment, settings):
         return distrust
-    files = _layers(settings, around.directory)
-    if file := _listing(around, files, [SERVER], "mcp", "excluded"):
+    files = _layers(settings, environment.directory)
+    if file := _listing(environment, files, [SERVER], "mcp", "excluded"):
         return f'"{SERVER}" is in mcp.excluded in {file}. Take it out.'
-    allowed, file = around.deciding(files, "mcp", "allowed")
+    allowed, file = environment.deciding(files, "mcp", "allowed")
     if isinstance(allowed, list) and allowed and SERVER not in allowed:
         return f'"{SERVER}" is not in mcp.allowed in {file}. Add it.'
-    if around.value(settings.with_name("mcp-server-enablement.json"), SERVER, "enabled") is False:
+    if environment.value(settings.with_name("mcp-server-enablement.json"), SERVER, "enabled") is False:
         return f"The server is switched off. Run `gemini mcp enable {SERVER}`."
     return None
 
 
-def why_hooks_are_off(around: Surroundings, settings: Path, hooks: Sequence[InstalledHook]) -> str | None:
-    if distrust := _distrust(around, settings):
+def why_hooks_are_off(environment: ClientEnvironment, settings: Path, hooks: Sequence[InstalledHook]) -> str | None:
+    if distrust := _distrust(environment, settings):
         return distrust
-    files = _layers(settings, around.directory)
-    is_enabled, file = around.deciding(files, "hooksConfig", "enabled")
+    files = _layers(settings, environment.directory)
+    is_enabled, file = environment.deciding(files, "hooksConfig", "enabled")
     if is_enabled is False:
         return f"hooksConfig.enabled is false in {file}. Set it to true."
     names = [each.hook.get("name") or each.command for each in hooks]
-    if file := _listing(around, files, names, "hooksConfig", "disabled"):
+    if file := _listing(environment, files, names, "hooksConfig", "disabled"):
         return f"Our hook is in hooksConfig.disabled in {file}. Take it out."
     return None
 
 
-def _listing(around: Surroundings, files: list[Path], names: list[str], *keys: str) -> Path | None:
+def _listing(environment: ClientEnvironment, files: list[Path], names: list[str], *keys: str) -> Path | None:
     """The file in which that list holds one of the names. Such lists add up across files."""
     for file in files:
-        if isinstance(listed := around.value(file, *keys), list) and any(name in listed for name in names):
+        if isinstance(listed := environment.value(file, *keys), list) and any(name in listed for name in names):
             return file
     return None
 
 
 def _layers(settings: Path, trusted: Path | None) -> list[Path]:
-    """Strongest first. A folder's own settings count only once it is trusted."""
+    """The settings files, strongest first. A folder's own count only once it is trusted."""
     usual = Path(_SYSTEM_FOLDERS.get(sys.platform, "/etc/gemini-cli"), "settings.json")
     system = folder_from("GEMINI_CLI_SYSTEM_SETTINGS_PATH", usual)
     defaults = folder_from("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", system.with_name("system-defaults.json"))
     return [system, *([trusted / ".gemini" / "settings.json"] if trusted else []), settings, defaults]
 
 
-def _distrust(around: Surroundings, settings: Path) -> str | None:
+def _distrust(environment: ClientEnvironment, settings: Path) -> str | None:
+    """Why Gemini CLI does not trust the directory, or None if it does."""
     for variable, value, is_trusted in _DECIDING_VARIABLES:
         if os.environ.get(variable) == value:
             return None if is_trusted else f"With {variable}={value}, Gemini CLI runs no server and no hook. Unset it."
-    if around.deciding(_layers(settings, None), "security", "folderTrust", "enabled")[0] is False:
+    if environment.deciding(_layers(settings, None), "security", "folderTrust", "enabled")[0] is False:
         return None
-    rules = around.read(folder_from("GEMINI_CLI_TRUSTED_FOLDERS_PATH", settings.with_name("trustedFolders.json")))
-    here = around.directory.resolve()
+    rules = environment.read(folder_from("GEMINI_CLI_TRUSTED_FOLDERS_PATH", settings.with_name("trustedFolders.json")))
+    here = environment.directory.resolve()
     covering = [
         rule
         for rule, level in rules.items()
@@ -76,6 +77,6 @@ def _distrust(around: Surroundings, settings: Path) -> str | None:
     if covering and rules[max(covering, key=len)] in ("TRUST_FOLDER", "TRUST_PARENT"):
         return None
     return (
-        f"Gemini CLI does not trust {around.directory}, so it runs no server and no hook there. "
+        f"Gemini CLI does not trust {environment.directory}, so it runs no server and no hook there. "
         "Start `gemini` in it and trust the folder, or use /permissions."
     )

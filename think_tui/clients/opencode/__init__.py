@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from think_tui.clients.client import SERVER, Client, InstructionList, Target, folder_from
+from think_tui.clients.client import SERVER, Client, InstructionList, ServerTarget, folder_from
 from think_tui.clients.hooks import HookDialect
 from think_tui.clients.opencode.hooks import OpencodeHooks
 
@@ -48,7 +48,7 @@ class Opencode(Client):
     def hooks(self) -> HookDialect:
         return OpencodeHooks(lambda: self._folder / "plugins" / "think-tui.js")
 
-    def entry(self, target: Target) -> dict[str, Any]:
+    def entry(self, target: ServerTarget) -> dict[str, Any]:
         return {"type": "remote", "url": target.url} if target.url else {"type": "local", "command": target.command}
 
     def key_path(self, config: Mapping[str, Any]) -> tuple[str, ...]:

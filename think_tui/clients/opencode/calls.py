@@ -33,7 +33,10 @@ def seconds(milliseconds: Any) -> float | None:
 
 
 def began(part: Json) -> float | None:
-    """A call's own start moves while it runs, and a forked session's rows are all as new as the fork."""
+    """When a part began: the earliest of its times.
+
+    A call's own start moves while it runs, and a forked session's rows are all as new as the fork.
+    """
     times = (part.get("created"), nested(part, "time", "start"), nested(part, "state", "time", "start"))
     return min(filter(None, map(seconds, times)), default=None)
 
@@ -94,7 +97,10 @@ def plans(part: Json, ended: Result) -> Iterator[Plan]:
 
 
 def _without_notes(output: str, printed: str) -> str:
-    """Less what our plugin added. `printed` is a command's output as it streamed, which may quote such words."""
+    """A tool's output, less the notes that our plugin added to it.
+
+    `printed` is a command's output as it streamed, which may quote such notes.
+    """
     added = islice(_NOTE.finditer(output), len(_NOTE.findall(printed)), None)
     return next((output[: each.start()] for each in added), output)
 
@@ -109,7 +115,7 @@ def _end_command(ended: Result, code: Any) -> None:
 
 
 def _made(arguments: Json, details: Any) -> list[Edit]:
-    """Of a file that `write` replaced, the log has only the new text."""
+    """The edits that the client says were made. Of a file that `write` replaced, the log has only the new text."""
     edits = []
     for file in objects(nested(details, "files")):
         if path := string(file.get("filePath")):

@@ -22,11 +22,11 @@ class OpencodeHooks(HookDialect):
         "dialog": "asks",
         "answered": "after_call",
         "idle": "turn_end",
-        # It waits for a prompt as it does at its start, and is not kept going against the user's will.
+        # An interrupted agent waits for a prompt, as at its start. As a `turn_end`, a note would keep it going.
         "interrupted": "start",
         "end": "end",
     }
-    telling = ("prompt", "subagent", "request", "after")
+    context_events = ("prompt", "subagent", "request", "after")
     our_tools = "think_"
 
     def own_file(self, command: Sequence[str], patience: int, timeout: int) -> str:
@@ -39,7 +39,7 @@ class OpencodeHooks(HookDialect):
         return event._replace(lead_up=lead_up) if event else None
 
     def tell(self, event: HookEvent, text: str) -> dict[str, Any]:
-        """The plugin knows by the event what to do with it."""
+        """Just the text. The plugin knows by the event what to do with it."""
         return {"text": text}
 
     def refuse(self, event: HookEvent, reason: str) -> dict[str, Any]:

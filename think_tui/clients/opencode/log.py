@@ -26,7 +26,10 @@ _OWN_COMMAND = "The following tool was executed by the user"
 
 
 class OpencodeReader(DatabaseReader):
-    """`memory["place"]` is the model's last message. Only it and the prompts after it can still change."""
+    """Reads opencode's database.
+
+    `memory["place"]` is the model's last message. Only it and the prompts after it can still change.
+    """
 
     def folders(self, project: Path) -> Iterable[Path]:
         return {self.folder, self._chosen.parent}
@@ -86,6 +89,7 @@ class OpencodeReader(DatabaseReader):
 
 
 def _taken_back(query: Query, memory: Json) -> Iterator[Rewind]:
+    """A rewind, if prompts that were read before have been deleted since."""
     prompts, first = memory.get("prompts", []), None
     while prompts and not tables.has_message(query, prompts[-1][0]):
         first = prompts.pop()[0]
@@ -177,9 +181,9 @@ def _total(turns: list[Any], *keys: str) -> int:
 
 
 def _work(message: Json) -> Iterator[Entry]:
-    """Parts in their order, with each result where it came in time, up to the first part that is still being written.
+    """The entries of a reply's parts, up to the first that is still being written.
 
-    So what one reading gives is the start of what any later one gives.
+    Each result stands where it came in time, so that what one reading gives is the start of what any later one gives.
     """
     is_closed = message["is_over"] or nested(message, "time", "completed")
     ended: list[tuple[float, list[Entry]]] = []

@@ -62,7 +62,7 @@ def threads(query: Query, latest_only: bool) -> list[Thread]:
 
 
 def session(query: Query, name: str) -> tuple[str | None, Json] | None:
-    """Its title, and the revert that the user may still take back."""
+    """A session's title, and the revert that the user may still take back."""
     rows = query("SELECT title, revert FROM session WHERE id = ?", (name,))
     return next(((string(title), _parsed(revert)) for title, revert in rows), None)
 
@@ -78,7 +78,7 @@ def has_message(query: Query, key: str) -> bool:
 
 
 def messages(query: Query, name: str, since: Place | None) -> Iterator[Json]:
-    """Each one's data, with its `id`, `place`, `parts`, and their size in `chars`."""
+    """A session's messages from that place on: each one's data, with its `id`, `place`, `parts` and size in `chars`."""
     sql = f"SELECT time_created, id, data FROM message WHERE {_SINCE} ORDER BY time_created, id"
     for created, key, data in query(sql, (name, *(since or _START))):
         rows = list(query("SELECT id, time_created, data FROM part WHERE message_id = ? ORDER BY id", (key,)))

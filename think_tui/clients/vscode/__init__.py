@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from think_tui.clients.client import SERVER, Client, Target, application_data
+from think_tui.clients.client import SERVER, Client, ServerTarget, application_data
 
 
 class VsCode(Client):
@@ -17,10 +17,10 @@ class VsCode(Client):
     def config(self) -> Path:
         return application_data() / "Code" / "User" / "mcp.json"
 
-    def entry(self, target: Target) -> dict[str, Any]:
+    def entry(self, target: ServerTarget) -> dict[str, Any]:
         return target.typed_entry()
 
-    def add_command(self, target: Target) -> list[str]:
+    def add_command(self, target: ServerTarget) -> list[str]:
         return ["--add-mcp", json.dumps({"name": SERVER} | target.typed_entry())]
 
 

@@ -1,4 +1,4 @@
-"""The paths and the pattern named by a command that only looks."""
+"""The paths and the pattern named by a command that only reads or searches."""
 
 from itertools import pairwise
 
@@ -8,7 +8,7 @@ _GIT_VERBS = ("diff", "log", "show", "status", "blame", "grep", "ls-files")
 _FIND_TESTS = ("-name", "-iname", "-path", "-ipath", "-regex")
 
 
-def named(words: list[str]) -> tuple[list[str], str | None]:
+def read_targets(words: list[str]) -> tuple[list[str], str | None]:
     is_git = words[0] == "git"
     if is_git:
         words = words[next((at for at, word in enumerate(words) if word in _GIT_VERBS), 0) :]
@@ -47,6 +47,6 @@ def _operands(program: str, arguments: list[str]) -> tuple[list[str], list[str]]
 
 
 def _files_among_revisions(operands: list[str]) -> list[str]:
-    """Without `--` only git can tell the two apart, so keep what ends like a file's name."""
+    """The operands of git's that end like a file's name. Without `--`, only git can tell files from revisions."""
     names = (operand.rpartition(":")[2] for operand in operands if ".." not in operand)
     return [name for name in names if name.endswith("/") or ("." in name and name.rpartition(".")[2].isalpha())]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from think_tui.clients.codex.outputs import Outcome
+from think_tui.clients.codex.outputs import ToolOutcome
 from think_tui.clients.edit import Edit
 from think_tui.clients.entries import Call, Entry, Result
 from think_tui.clients.records import digest
@@ -14,11 +14,11 @@ _MOST_RUNNING = 16
 _GATHERED = 12_000
 
 
-class Waiting:
-    """Each call is a dictionary, and whatever ends one is added to `entries`.
+class OpenCalls:
+    """The calls that have no result yet. Each Call and Result that they give is added to `entries`.
 
-    `id` names it, and `row` is its key once it has been given as a Call. `process` is what it is polled under, and
-    `gathered` what the polls have brought.
+    A call is a dictionary. `id` names it, and `row` is its key once it has been given as a Call. `process` is the id
+    that it is polled under, and `gathered` is the output that the polls have brought.
     """
 
     def __init__(self, memory: Json, at: float | None) -> None:
@@ -42,7 +42,7 @@ class Waiting:
     def drop(self, call: Json) -> None:
         self.calls[:] = [each for each in self.calls if each is not call]
 
-    def advance(self, call: Json, outcome: Outcome) -> None:
+    def advance(self, call: Json, outcome: ToolOutcome) -> None:
         """Take in a command's first output, or that of a poll."""
         call["is_idle"] = call["is_outdated"] = False
         outcome.output = call.get("gathered", "") + outcome.output
@@ -55,7 +55,7 @@ class Waiting:
         if len(running := [each for each in self.calls if "process" in each]) > _MOST_RUNNING:
             self._give_up(running[0])
 
-    def end(self, call: Json, outcome: Outcome, edits: Sequence[Edit] = (), is_backgrounded: bool = False) -> None:
+    def end(self, call: Json, outcome: ToolOutcome, edits: Sequence[Edit] = (), is_backgrounded: bool = False) -> None:
         self.drop(call)
         if call.get("row"):
             self.entries.append(
@@ -73,31 +73,38 @@ class Waiting:
             )
 
     def begin(self, made: Call, call: Json) -> None:
-        """A command that is run again after an edit, with no poll since, was read as far as the model cared to."""
+        """Give the call as an entry.
+
+        If it runs a command again that is still open, and there was an edit but no poll since, the earlier run is
+        ended with the output that it has.
+        """
         for each in [each for each in self.calls if "process" in each and each.get("text")]:
             length, mark = each["text"]
             if made.edits:
                 each["is_outdated"] = True
             elif each["is_outdated"] and mark in (digest(made.subject[:length]), digest(made.subject[-length:])):
-                self.end(each, Outcome(each["gathered"]), is_backgrounded=not each["gathered"].strip())
+                self.end(each, ToolOutcome(each["gathered"]), is_backgrounded=not each["gathered"].strip())
         call["row"] = made.key
         if made.kind == "command":
             call["text"] = [len(made.subject), digest(made.subject)]
         self.entries.append(made)
 
     def end_turn(self) -> None:
-        """A process outlives its turn and may be polled in the next. After that it counts as left in the background."""
+        """End the calls that have been idle for a whole turn, as left in the background.
+
+        A process outlives its turn, and may be polled in the next.
+        """
         for call in list(self.calls):
             if call.get("is_idle"):
                 self._give_up(call)
             call["is_idle"] = True
 
     def _give_up(self, call: Json) -> None:
-        self.end(call, Outcome(call.get("gathered", "")), is_backgrounded=True)
+        self.end(call, ToolOutcome(call.get("gathered", "")), is_backgrounded=True)
 
 
 def ends_of(text: str, most: int = _GATHERED) -> str:
-    """The first and last lines. They are whole, since half a secret would not be recognised and masked."""
+    """The first and last lines of a long text. They are whole, since half a secret would not be masked."""
     if len(text) <= most:
         return text
     head, tail = text[: most // 2], text[-most // 2 + 10 :]

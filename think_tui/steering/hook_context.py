@@ -1,4 +1,4 @@
-"""What the hook knows of one event: what led to it, and the breakpoint that it meets. It imports little."""
+"""What one run of the hook knows: its event, the thought behind the call, and the breakpoint that the call meets."""
 
 import os
 import time
@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from think_tui.clients.hooks import HookDialect, HookEvent, LeadUp
-from think_tui.steering.listener import Listener
+from think_tui.steering.recipient import Recipient
 from think_tui.store import breakpoints
 from think_tui.store.agents import Agent
 from think_tui.store.breakpoints import Breakpoint
@@ -20,17 +20,20 @@ _FOLLOWER_SECONDS = 1.0
 LOCKED_OUT_SECONDS = 4.0
 
 
-class Occasion:
-    """One run of the hook. `known` is its agent as it stood before, and `began` is when the client started us."""
+class HookContext:
+    """One run of the hook.
+
+    `tracked` is the agent's row as it stood before this event, and `began` is when the client started the hook.
+    """
 
     def __init__(
-        self, db: Database, hooks: HookDialect, event: HookEvent, known: Agent, listener: Listener, began: float
+        self, db: Database, hooks: HookDialect, event: HookEvent, tracked: Agent, recipient: Recipient, began: float
     ) -> None:
         self.db = db
         self.hooks = hooks
         self.event = event
-        self.known = known
-        self.listener = listener
+        self.tracked = tracked
+        self.recipient = recipient
         self.began = began
 
     @cached_property
@@ -45,12 +48,12 @@ class Occasion:
 
     @cached_property
     def thought(self) -> str:
-        """What led to the call. The store knows our own tools' part of it even where the log cannot be read."""
+        """The text that led to the call. If the log gives none, the thoughts stored since the agent's last call."""
         return self.lead_up.text or self._thought_since_last_call
 
     @cached_property
     def _thought_since_last_call(self) -> str:
-        return "\n".join(reversed(self.stored_thoughts(self.known.called)))
+        return "\n".join(reversed(self.stored_thoughts(self.tracked.called)))
 
     def _may_mention(self, phrase: str) -> bool:
         """False if `thought` cannot hold the phrase. That spares most calls the import of the log reader."""
@@ -59,39 +62,43 @@ class Occasion:
         return self._log_tail.may_mention(phrase) or mentions(self._thought_since_last_call, phrase)
 
     def stored_thoughts(self, since: float = 0, most: int = 20) -> list[str]:
-        """Those of the present turn, newest first. A hook may have missed its prompt, which the log then gives."""
-        sessions = self.listener.sessions
+        """The agent's stored thoughts of the present turn, newest first.
+
+        If the hook missed the turn's prompt, the turn starts at the last prompt that was read from the log.
+        """
+        sessions = self.recipient.sessions
         prompt = """SELECT at FROM events WHERE session = ? AND kind = 'thought' AND json_extract(data, '$.agent') IS ?
             AND json_extract(data, '$.kind') = 'prompt' ORDER BY seq DESC LIMIT 1"""
-        prompted = self.known.prompted or self.db.value(prompt, (sessions[0], self.listener.agent)) or 0
+        prompted = self.tracked.prompted or self.db.value(prompt, (sessions[0], self.recipient.agent)) or 0
         since = max(since, prompted)
         sql = f"""SELECT json_extract(data, '$.text') FROM events WHERE session IN ({", ".join("?" * len(sessions))})
             AND kind = 'thought' AND at >= ? AND json_extract(data, '$.kind') IS NOT 'prompt'
             AND (session != ? OR json_extract(data, '$.agent') IS ?) ORDER BY seq DESC LIMIT ?"""
-        return [text for (text,) in self.db.run(sql, (*sessions, since, sessions[0], self.listener.agent, most))]
+        return [text for (text,) in self.db.run(sql, (*sessions, since, sessions[0], self.recipient.agent, most))]
 
     @cached_property
     def hit(self) -> Breakpoint | None:
+        """The breakpoint that the event's call meets, if any."""
         call = self.event.call
         if self.event.moment != "before_call" or call is None:
             return None
-        if not (points := [each for at in self.listener.projects for each in breakpoints.of_project(self.db, at)]):
+        if not (points := [each for at in self.recipient.projects for each in breakpoints.of_project(self.db, at)]):
             return None
-        from think_tui.steering.matching import Circumstances, first_hit
+        from think_tui.steering.matching import PendingCall, first_hit
 
         edits = [os.path.join(self.event.directory or "", each.replace("\0", "")) for each in call.edits]
         directory = os.path.join(self.event.directory or "", call.directory or "").replace("\0", "")
-        met = Circumstances(
+        met = PendingCall(
             call.tool, call.command, edits, lambda: self.thought, self._was_nudged, directory, self._may_mention
         )
         return first_hit(points, met)
 
     def _was_nudged(self, point: Breakpoint) -> bool:
         self._let_the_follower_catch_up()
-        return breakpoints.has_new_nudge(self.db, point, self.listener.sessions, self.known.prompted)
+        return breakpoints.has_new_nudge(self.db, point, self.recipient.sessions, self.tracked.prompted)
 
     def _let_the_follower_catch_up(self) -> None:
-        """The coach speaks of a log only once a following UI has read it."""
+        """Wait briefly for a running UI to read the log to its end, since the coach nudges only on what was read."""
         from think_tui.store import presence
 
         sql, log = "SELECT offset FROM log_cursors WHERE path = ? AND offset", self.event.log
