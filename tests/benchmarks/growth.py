@@ -33,7 +33,7 @@ _PATCH = "*** Begin Patch\n*** Update File: a\n"
 
 def _check_output(text):
     verdicts.judge(_CHECK, 0, text)
-    for read in (verdicts.failing_tests, verdicts.failing_files, verdicts.headline, verdicts.telling_part):
+    for read in (verdicts.failing_tests, verdicts.failing_files, verdicts.headline, verdicts.excerpt):
         read(text)
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.checks.test_real_output import RUNS, load
 from think_tui.checks.commands import read_command
-from think_tui.checks.verdicts import failing_files, failing_tests, headline, judge, telling_part
+from think_tui.checks.verdicts import excerpt, failing_files, failing_tests, headline, judge
 
 MARKS = [*"'\"`\\()&|;<>#\n\r\t =\x00\x1b\ud800é…", "$(", "<<E\n", "E\n", "&&", "2>&1", "\x1b[31m", "--", "-e", "-c"]
 WORDS = ["pytest", "bash -c", "env", "git", "grep", "diff", "find", "sed -n", "cat", "npm run", "A=1", "a/", "''"]
@@ -32,7 +32,7 @@ def test_the_telling_part_says_what_the_whole_says(seed):
         ]
         chosen = chance.choices(chance.sample(makers, chance.randint(1, 5)), k=chance.choice([1, 5, 30, 200]))
         output = "\n".join(make() for make in chosen)
-        part = telling_part(output)
+        part = excerpt(output)
         assert len(part) <= 4000
         assert "\x1b" not in part
         assert readings(part) == readings(output)
@@ -53,7 +53,7 @@ def test_any_text_reads_as_a_command(seed):
 def test_a_huge_unfinished_text_is_read(piece):
     text = piece * (50_000 // len(piece))
     assert read_command(f"go vet && {text}").key == "go vet"
-    assert failing_tests(telling_part(f"{text}\n--- FAIL: TestA")) == ("TestA",)
+    assert failing_tests(excerpt(f"{text}\n--- FAIL: TestA")) == ("TestA",)
 
 
 def test_importing_reads_no_rules():

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from think_tui.checks.commands import read_command
-from think_tui.checks.verdicts import failing_files, failing_tests, headline, judge, telling_part
+from think_tui.checks.verdicts import excerpt, failing_files, failing_tests, headline, judge
 
 OUTPUTS = Path(__file__).parent / "outputs"
 RUNS = sorted(path.stem for path in OUTPUTS.glob("*.txt"))
@@ -60,7 +60,7 @@ def test_the_verdict_is_the_same_behind_a_pipe(run):
     assert piped.is_check
     assert judge(read_command(command), exit_code, output) == verdict
     assert judge(piped, 0, "\n".join(output.splitlines()[-20:])) == verdict
-    assert judge(piped, 0, telling_part(output)) == verdict
+    assert judge(piped, 0, excerpt(output)) == verdict
     assert judge(piped, 0, "\n".join(output.splitlines()[-10:])) == ("unknown" if run in CUT_OFF else verdict)
 
 
@@ -68,7 +68,7 @@ def test_the_verdict_is_the_same_behind_a_pipe(run):
 def test_a_failure_names_its_test_and_file(tool):
     test, file, piece = FAILURES[tool]
     output = load(f"{tool}-failed")[2]
-    for text in (output, telling_part(output)):
+    for text in (output, excerpt(output)):
         assert failing_tests(text) == ((test,) if test else ())
         assert file in failing_files(text)
         assert piece in headline(text)
@@ -78,4 +78,4 @@ def test_a_failure_names_its_test_and_file(tool):
 def test_a_pass_names_nothing_and_keeps_little(tool):
     output = load(f"{tool}-passed")[2]
     assert failing_tests(output) == failing_files(output) == ()
-    assert len(telling_part(output).splitlines()) <= 10
+    assert len(excerpt(output).splitlines()) <= 10

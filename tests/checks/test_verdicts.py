@@ -1,7 +1,7 @@
 import pytest
 
 from think_tui.checks.commands import read_command
-from think_tui.checks.verdicts import failing_files, failing_tests, headline, judge, telling_part
+from think_tui.checks.verdicts import excerpt, failing_files, failing_tests, headline, judge
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_other_runners_name_their_tests(output, name):
 def test_a_failure_is_kept_from_the_middle_of_a_long_run():
     passes = "".join(f"=== RUN   TestOk{n}\n--- PASS: TestOk{n} (0.00s)\n" for n in range(2000))
     failure = "    add_test.go:9: got 1, want 3\n\x1b[31m--- FAIL: TestAdd (0.00s)\x1b[0m\n"
-    part = telling_part(f"{passes}{failure}{passes}FAIL\tcalc\t0.1s\n")
+    part = excerpt(f"{passes}{failure}{passes}FAIL\tcalc\t0.1s\n")
     assert "…\n    add_test.go:9: got 1, want 3\n--- FAIL: TestAdd (0.00s)\n…" in part
     assert part.endswith("FAIL\tcalc\t0.1s")
     assert failing_files(part) == ("add_test.go",)

@@ -12,7 +12,7 @@ from think_tui.checks.shell import Segment, split
 _DEEPEST_SHELL = 3
 
 
-class Command(NamedTuple):
+class ShellCommand(NamedTuple):
     kind: Literal["read", "search", "command"]
     paths: tuple[str, ...]
     pattern: str | None
@@ -41,13 +41,13 @@ class _PlainSegment(NamedTuple):
 
 # A call is read again at its result, and a check is run many times.
 @lru_cache(maxsize=256)
-def read_command(command: str) -> Command:
+def read_command(command: str) -> ShellCommand:
     steps = list(_steps(split(command)))
     checks = [at for at, step in enumerate(steps) if _is_check(step)]
     main = checks or _main(steps)
     kind, paths, pattern = _look([] if checks else steps)
     masked = _masked(steps)
-    return Command(
+    return ShellCommand(
         kind=kind,
         paths=paths,
         pattern=pattern,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from think_tui.checks.commands import Command
+from think_tui.checks.commands import ShellCommand
 from think_tui.checks.lines import OutputLines, bare, read_output
 
 MOST_KEPT = 4000
@@ -16,7 +16,7 @@ _EVIDENCE = (("refusals",), ("missing",), _NAMED, ("failures",), ("successes",),
 
 
 def judge(
-    command: Command, exit_code: int | None, output: str, has_ended_well: bool = False
+    command: ShellCommand, exit_code: int | None, output: str, has_ended_well: bool = False
 ) -> Literal["passed", "failed", "unknown"]:
     """Whether the command passed or failed, by its exit code and its output.
 
@@ -61,7 +61,7 @@ def headline(output: str) -> str:
     return "" if at is None else " ".join(bare(printed.lines[at]).strip("=_").split())
 
 
-def telling_part(output: str) -> str:
+def excerpt(output: str) -> str:
     """The lines of the output that are worth keeping, in their order, with `…` where some are left out."""
     printed = read_output(output)
     if len(printed.lines) <= 1:

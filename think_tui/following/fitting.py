@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from think_tui.checks.verdicts import telling_part
+from think_tui.checks.verdicts import excerpt
 from think_tui.clients.edit import Edit
 from think_tui.session.facts import Diffs, Files
 from think_tui.text.display import mend
@@ -31,7 +31,7 @@ def thought_text(text: str) -> str:
 
 
 def output_text(output: str) -> str:
-    return safe(telling_part(output), 8000)
+    return safe(excerpt(output), 8000)
 
 
 def diffs_and_files(edits: Sequence[Edit]) -> tuple[Diffs, Files]:

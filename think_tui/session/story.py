@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from think_tui.checks.commands import Command, read_command
+from think_tui.checks.commands import ShellCommand, read_command
 from think_tui.checks.verdicts import failing_tests, judge
 from think_tui.session import edits
 from think_tui.session.activity import FileChange, MarkerKind, PlanItem, Tokens, ToolCall
@@ -30,7 +30,7 @@ _MOST_NAMES = 200
 class Story:
     def __init__(self) -> None:
         # A log's writer may have read the commands already.
-        self.read_command: Callable[[str], Command] = read_command
+        self.read_command: Callable[[str], ShellCommand] = read_command
         self.directory: str | None = None
         self.title: str | None = None
         self.git_branch: str | None = None
