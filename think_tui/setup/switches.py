@@ -24,7 +24,7 @@ def _is_set(file: ConfigFile, setting: ClientSetting) -> bool:
     return isinstance(found, type(setting.value)) and found == setting.value
 
 
-class _Switch(SetupPart):
+class _SettingPart(SetupPart):
     @abstractmethod
     def setting(self, job: SetupJob) -> ClientSetting | None: ...
 
@@ -81,7 +81,7 @@ class _Switch(SetupPart):
         return is_changed
 
 
-class ReasoningPart(_Switch):
+class ReasoningPart(_SettingPart):
     title = "the reasoning setting"
     flag = "reasoning"
 
@@ -104,7 +104,7 @@ class ReasoningPart(_Switch):
         return client.reasoning_limit
 
 
-class FollowingPart(_Switch):
+class FollowingPart(_SettingPart):
     title = "following"
 
     def setting(self, job: SetupJob) -> ClientSetting | None:

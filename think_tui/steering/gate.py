@@ -21,7 +21,7 @@ class Go(NamedTuple):
     spends: holds.Hold | None = None
 
 
-class Wait(NamedTuple):
+class KeepHeld(NamedTuple):
     """The call is held, for a cause that belongs to that session."""
 
     session: str
@@ -35,7 +35,7 @@ class Refuse(NamedTuple):
     reason: str = ""
 
 
-Decision = Go | Wait | Refuse
+Decision = Go | KeepHeld | Refuse
 
 
 class GatedCall(NamedTuple):
@@ -75,8 +75,8 @@ class Gate:
         return time.monotonic() >= self._deadline
 
     def is_still_held(self, call: GatedCall) -> bool:
-        """Whether the call is shown as held, and `decide` would only say `Wait` again."""
-        if not (self.is_waiting and isinstance(decision := self.look(call), Wait)):
+        """Whether the call is shown as held, and `decide` would only say `KeepHeld` again."""
+        if not (self.is_waiting and isinstance(decision := self.look(call), KeepHeld)):
             return False
         return self._shown is None or self._shown.cause == decision.cause
 
@@ -84,7 +84,7 @@ class Gate:
         """What `decide` would say. It takes no lock, so a locked store changes nothing."""
         if call.waits is not None:
             if call.waits and not (self.is_waiting and self.is_out_of_time):
-                return Wait(call.sessions[0])
+                return KeepHeld(call.sessions[0])
             pause = self._pause(call.sessions) if call.waits else None
             return Refuse("timeout") if pause and not pause.passes else Go()
         shown = held_calls.find(self._db, self._shown.wait) if self._shown else None
@@ -109,7 +109,7 @@ class Gate:
         if call.hit and not self._has_counted_hit:
             breakpoints.count_hit(db, call.hit.id, call.sessions[0])
             self._has_counted_hit = True
-        if isinstance(decision, Wait):
+        if isinstance(decision, KeepHeld):
             self._show(call, decision)
             return decision
         if self._wait:
@@ -130,7 +130,7 @@ class Gate:
                 holds.end_wait(self._db, self._wait)
             self._wait = self._shown = None
 
-    def _show(self, call: GatedCall, hold: Wait) -> None:
+    def _show(self, call: GatedCall, hold: KeepHeld) -> None:
         self._wait = self._wait or holds.begin_wait(self._db, hold.session, self._process())
         if self._shown is None and call.describe and call.waits is None:
             self._shown = call.describe()._replace(wait=self._wait, session=hold.session, since=time.time())
@@ -140,16 +140,16 @@ class Gate:
             )
             held_calls.put(self._db, self._shown)
 
-    def _hold(self, call: GatedCall, pause: holds.Hold | None) -> Wait | None:
+    def _hold(self, call: GatedCall, pause: holds.Hold | None) -> KeepHeld | None:
         """Why the call must wait: its breakpoint, a pause, or another call of its agent that a breakpoint holds."""
         if call.hit:
-            return Wait(call.sessions[0], "breakpoint")
+            return KeepHeld(call.sessions[0], "breakpoint")
         if pause and not pause.passes:
-            return Wait(pause.session, "pause" if call.takes_step or not pause.review_by else "review")
+            return KeepHeld(pause.session, "pause" if call.takes_step or not pause.review_by else "review")
         for other in held_calls.undecided(self._db) if call.takes_step and call.sessions else ():
             is_sibling = other.session in call.sessions and other.agent == call.agent and other.wait != self._wait
             if is_sibling and other.cause == "breakpoint":
-                return Wait(other.session, "behind")
+                return KeepHeld(other.session, "behind")
         return None
 
     def _pause(self, sessions: Sequence[str]) -> holds.Hold | None:

@@ -10,7 +10,7 @@ from typing import Any
 from think_tui.errors import StoreBusy, StoreError
 from think_tui.session.facts import CallStopped
 from think_tui.steering import wording
-from think_tui.steering.gate import POLL_SECONDS, Decision, Gate, GatedCall, Go, Refuse, Wait, start_review
+from think_tui.steering.gate import POLL_SECONDS, Decision, Gate, GatedCall, Go, KeepHeld, Refuse, start_review
 from think_tui.steering.hook_context import LOCKED_OUT_SECONDS, HookContext
 from think_tui.steering.recipient import notes_for
 from think_tui.steering.tracking import set_doing, set_state, subject_of
@@ -68,7 +68,7 @@ class HookExchange:
                         if isinstance(decision, Go) or self._has_waited_out_the_lock():
                             raise
                         continue
-                    if isinstance(decision, Wait) and self._gate.is_still_held(call):
+                    if isinstance(decision, KeepHeld) and self._gate.is_still_held(call):
                         self._locked_out_since = None
                         self._db.check_in_place()
                         time.sleep(POLL_SECONDS)
@@ -91,7 +91,7 @@ class HookExchange:
             _ = self._description
         try:
             with self._db.transaction():
-                if isinstance(decision := self._gate.decide(self._gated_call()), Wait):
+                if isinstance(decision := self._gate.decide(self._gated_call()), KeepHeld):
                     return False
                 self._deliver(decision)
         except StoreError as fault:

@@ -16,7 +16,7 @@ from think_tui.errors import Refusal, StoreBusy, ThinkError, UnknownTool
 from think_tui.session.projection import Session
 from think_tui.session.records import Note
 from think_tui.steering.commands import Steering
-from think_tui.steering.gate import POLL_SECONDS, Gate, GatedCall, Go, Refuse, Wait, start_review
+from think_tui.steering.gate import POLL_SECONDS, Gate, GatedCall, Go, KeepHeld, Refuse, start_review
 from think_tui.steering.requeue import requeue
 from think_tui.store import holds
 from think_tui.store.breakpoints import Breakpoint
@@ -249,7 +249,7 @@ class Exchange:
 
     def _reply_unless_held(self) -> Json | None:
         decision = self._gate.decide(self._passage())
-        if isinstance(decision, Wait):
+        if isinstance(decision, KeepHeld):
             self._is_held = self._call.was_held = True
             return None
         refusal = decision if isinstance(decision, Refuse) else None
