@@ -89,7 +89,7 @@ def test_a_compaction_is_a_marker_and_repeats_no_prompt(store, talk):
     session = imported(store, talk)
     assert [text for _, text in said(session)] == ["Fix it", "One", "Two", "Fix it"]
     assert notices(session) == ["The client compacted the conversation."]
-    assert exports(store)[0]["session"]["tokens"] == {"input": 3 * 170, "output": 30, "cached": 150}
+    assert exports(store)[0]["session"]["tokens"] == {"input": 3 * 170, "output": 30, "cached": 150, "cacheWrites": 60}
 
 
 def test_the_title_and_the_plan(store, talk):

@@ -94,7 +94,6 @@ def test_any_chunking_and_resuming_gives_the_same_records(tmp_path, small_limits
     assert list(read_records(packed)) == whole
     for at, record in enumerate(whole, 1):
         assert list(read_records(packed, record.end)) == whole[at:]
-        assert seal(packed, record.end) == seal(tmp_path / "log.jsonl", record.end)
 
 
 @pytest.mark.parametrize("seed", range(150))

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from tests.support.agent import exports, texts
-from tests.support.data import write_jsonl
+from tests.support.data import read_jsonl, write_jsonl
+from tests.support.files import bring_in
 from tests.support.opencode import Conversation, Database
 from tests.support.processes import run
 from tests.support.transcripts import Claude, Codex, Gemini, subagent_of
@@ -139,3 +140,20 @@ def test_a_file_past_the_limit_is_refused_unread(home, monkeypatch, capsys):
         file.truncate(FILE_BYTES + 1)
     monkeypatch.setattr(Transcript, "recognise", lambda *_: pytest.fail("it was read"))
     assert main(["import", "huge.jsonl", "--home", str(home)]) == 1 and "limit of 1 GiB" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("is_parent_first", [True, False])
+def test_a_fork_names_its_parent_and_the_point_where_it_left(home, repository, is_parent_first):
+    parent = Claude("parent")
+    parent.prompt("Go.")
+    parent.reason("One way.")
+    copied = read_jsonl(parent.path)
+    parent.call("Bash", {"command": "ls"})
+    fork = Claude("fork")
+    for record in copied:
+        fork.write(record | {"sessionId": "fork", "forkedFrom": {"sessionId": "parent", "messageUuid": record["uuid"]}})
+    for log in (parent, fork) if is_parent_first else (fork, parent, fork):
+        bring_in(home, log.path)
+    heads = {each["session"]["conversation"]: each["session"] for each in exports(repository)}
+    assert (heads["fork"]["parent"]["session"], heads["fork"]["parent"]["at"]) == (heads["parent"]["id"], "2.1")
+    assert not bring_in(home, fork.path).is_new

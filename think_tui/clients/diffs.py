@@ -14,17 +14,26 @@ def hunks_in(diff: str) -> str:
 
 
 def replacement(old: str, new: str) -> str:
-    """Hunks whose place in the file is unknown. Empty if no line changes."""
+    """The hunks that turn `old` into `new`, with no line numbers. Empty if no line changes."""
     before, after = _lines(old), _lines(new)
     head = _shared(before, after)
     tail = _shared(before[head:][::-1], after[head:][::-1])
     removed, added = before[head : len(before) - tail], after[head : len(after) - tail]
     if len(removed) * len(added) > _MOST_PAIRS:
-        return "\n".join(["@@", *(f"-{line}" for line in removed), *(f"+{line}" for line in added)])
+        return "\n".join(["@@", *_signed(removed, added)])
     start, spare = max(0, head - _CONTEXT), max(0, tail - _CONTEXT)
+    if set(removed).isdisjoint(added):
+        # No line is left to match, as in most edits.
+        above = [f" {line}" for line in before[start:head]]
+        below = [f" {line}" for line in before[len(before) - tail : len(before) - spare]]
+        return "\n".join(["@@", *above, *_signed(removed, added), *below]) if removed or added else ""
     before, after = before[start : len(before) - spare], after[start : len(after) - spare]
     lines = list(unified_diff(before, after, n=_CONTEXT, lineterm=""))[2:]
-    return "\n".join("@@" if line.startswith("@@") else line for line in lines)
+    return "\n".join(["@@" if line[:2] == "@@" else line for line in lines])
+
+
+def _signed(removed: list[str], added: list[str]) -> list[str]:
+    return [f"-{line}" for line in removed] + [f"+{line}" for line in added]
 
 
 def creation(content: str) -> str:
@@ -38,5 +47,6 @@ def _lines(text: str) -> list[str]:
 
 
 def _shared(before: list[str], after: list[str]) -> int:
+    """How many lines the two lists have in common at their start."""
     differing = (place for place, (one, other) in enumerate(zip(before, after, strict=False)) if one != other)
     return next(differing, min(len(before), len(after)))

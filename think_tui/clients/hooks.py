@@ -1,19 +1,23 @@
-"""How a client's hooks speak. The shape that most clients share is the default. The hook loads this at every call."""
+"""What a client sends its hooks, and how they answer. The hook loads this at every call."""
 
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
+from think_tui.clients.tools import ToolTable
 from think_tui.errors import ThinkError
 
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from think_tui.clients.entries import Call, Text
+    from think_tui.clients.reader import LogReader
+
 _DEEPEST = 32
-# `calls_done` is between a model's calls and its next request. `asks` is a dialog of the client's own.
-# `last_look` is as a call starts, in a client that keeps a call which was let go waiting for those issued with it.
-Moment = Literal["start", "prompt", "before_call", "last_look", "after_call", "calls_done", "asks", "turn_end", "end"]
+# `calls_done` is between a model's calls and its next request. `asks` is when the client opens a dialog of its own.
+# `call_starts` is a second check as a call starts, in a client that first asks about all the calls of a response.
+Moment = Literal["start", "prompt", "before_call", "call_starts", "after_call", "calls_done", "asks", "turn_end", "end"]
 
 
 class UnreadableInput(ThinkError):
@@ -24,7 +28,11 @@ class UnreadableInput(ThinkError):
 
 
 class ClientCall(NamedTuple):
-    """`command` is set for a shell command. `edits` are the files that it would change, as the client names them."""
+    """A tool call, as a hook is told of it.
+
+    `command` is set for a shell command. `edits` are the files that it would change, as the client names them. A call
+    that `is_ours` goes to our MCP server, and one that `asks_user` opens a dialog.
+    """
 
     tool: str
     arguments: Mapping[str, Any]
@@ -49,11 +57,14 @@ class LeadUp(NamedTuple):
 
 
 class HookEvent(NamedTuple):
-    """`name` is the client's own for the moment. Unless it `can_tell`, the model is shown nothing that `tell` says.
+    """One event that a hook is run for. `name` is the client's own word for it, and `moment` is ours.
 
-    It `has_forgotten` after a compaction. It `is_cleared` where the same process ends a conversation to start another.
+    `can_tell` says that the client shows the model what `HookDialect.tell` answers at this event.
+    `has_forgotten` is set after a compaction.
+    `is_cleared` is set where one process ends a conversation to start another.
     `at` is the time that the client gives, where its dialect needs that.
-    `lead_up` is set where the client sends that itself. `batch` holds the calls that are done, where it names them.
+    `lead_up` is as much of the call's lead-up as the client sends.
+    `batch` holds the calls that are done, where the client names them.
     """
 
     name: str
@@ -73,39 +84,49 @@ class HookEvent(NamedTuple):
 
     @property
     def is_before_a_call(self) -> bool:
-        return self.moment in ("before_call", "last_look")
+        return self.moment in ("before_call", "call_starts")
 
 
 class HookDialect:
+    """One client's hook events and answers. The defaults are the shape that most clients share."""
+
+    # The client's events that we hook, each with our word for it.
     moments: ClassVar[Mapping[str, Moment]]
     # The events at which the model is shown what `tell` says.
-    telling: ClassVar[tuple[str, ...]]
+    context_events: ClassVar[tuple[str, ...]]
+    tools: ToolTable
+    # The prefix that the client puts before the names of our tools.
     our_tools = "mcp__think__"
-    shell_tools: ClassVar[tuple[str, ...]] = ("Bash",)
-    directory_argument = "workdir"
-    # The tools that put a question or a plan to the user; and those that edit, with the argument that names the file.
-    dialog_tools: ClassVar[tuple[str, ...]] = ()
-    edit_tools: ClassVar[Mapping[str, str]] = {}
     timeout_units_in_a_second = 1
-    # What it shows the model of one `tell`, in bytes.
+    # How many bytes of one `tell` the client shows the model.
     most_told = 9000
     # How often in a row a hook may keep a turn going.
     most_continuations = 1000
     # False where the model may never see what one of our tools replies.
     shows_our_replies = True
-    # Whether other calls go on beside a request for permission, which names its call as the other events do.
+    # Whether other calls go on while one waits for a permission. That one's event then names it.
     asks_beside_calls = False
     # Whether a hook that fails, as ours would once its program had moved, blocks the prompt or the call.
     blocks_on_failure = False
     # By event, the settings of a second hook that runs on while the agent is idle, and wakes it by exiting with 2.
     waking_hooks: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    # How long the client may take to log a call after it has started the hook.
+    log_wait_seconds = 0.0
 
-    def __init__(self, find_settings: "Callable[[], Path]") -> None:
+    def __init__(
+        self, find_settings: "Callable[[], Path]", log_reader: "Callable[[], LogReader | None]" = lambda: None
+    ) -> None:
         self._find_settings = find_settings
+        self.log_reader = log_reader
 
     @property
     def settings(self) -> "Path":
+        """The file in which the hooks are installed."""
         return self._find_settings()
+
+    @property
+    def dialog_tools(self) -> list[str]:
+        return [tool for tool, spec in self.tools.specs.items() if spec.is_dialog]
 
     def own_file(self, command: Sequence[str], patience: int, timeout: int) -> str | None:
         """The whole text of `settings`, where that file is ours alone. The limits are in seconds.
@@ -145,7 +166,7 @@ class HookDialect:
         return None
 
     def read(self, sent: Mapping[str, Any]) -> HookEvent | None:
-        """The event, or None if it is of no use to us. Raises `UnreadableInput`.
+        """The event that the client sent, or None if it is of no use to us. Raises `UnreadableInput`.
 
         `hook --event NAME` arrives as `hook_event_name`, for a client that does not send it.
         """
@@ -165,46 +186,73 @@ class HookDialect:
             text_at(sent, "transcript_path"),
             self.call(tool, arguments, text_at(sent, "tool_use_id")) if tool else None,
             sent.get("tool_response"),
-            can_tell=name in self.telling,
+            can_tell=name in self.context_events,
             has_forgotten=sent.get("source") == "compact",
             is_cleared="clear" in (sent.get("source"), sent.get("reason")),
         )
 
     def call(self, tool: str, arguments: Mapping[str, Any], call_id: str | None) -> ClientCall:
-        command = text_at(arguments, "command") if tool in self.shell_tools else None
-        path = text_at(arguments, self.edit_tools[tool]) if tool in self.edit_tools else None
-        is_ours, asks_user = tool.startswith(self.our_tools), tool in self.dialog_tools
-        directory = text_at(arguments, self.directory_argument) if command else None
-        return ClientCall(tool, arguments, call_id, command, [path] if path else (), is_ours, asks_user, directory)
+        use = self.tools.describe(tool, arguments)
+        return ClientCall(
+            tool,
+            arguments,
+            call_id,
+            command=use.command and storable(use.command),
+            edits=[storable(path) for path in use.paths],
+            is_ours=self.is_our_tool(tool),
+            asks_user=use.is_dialog,
+            directory=use.directory and storable(use.directory),
+        )
+
+    def is_our_tool(self, tool: str) -> bool:
+        return tool.startswith(self.our_tools)
 
     def diff(self, call: ClientCall) -> str:
         """What an edit would change: for each file a `+++ PATH` line, then its hunks."""
-        return ""
+        edits = self.tools.edits(call.tool, call.arguments, call.edits) if call.edits else ()
+        return storable("\n".join(f"+++ {path}\n{hunks}".removesuffix("\n") for path, hunks in edits))
 
-    def lead_up(self, event: HookEvent) -> LeadUp:
-        """It reads the end of the log, and may wait a moment for the client to write it."""
-        return event.lead_up or LeadUp()
+    def logs_of(self, event: HookEvent) -> Iterable[str]:
+        """The files in which the event's call may be logged, the likeliest first."""
+        return [event.log] if event.log else []
+
+    def has_logged(self, event: HookEvent, tail: bytes) -> bool:
+        """Whether the end of a log holds the event's call. It must not import the log reader."""
+        if not (event.call and event.call.id):
+            return False
+        spellings = (json.dumps(event.call.id, ensure_ascii=is_escaped) for is_escaped in (False, True))
+        return any(tail.rfind(each.encode()) >= 0 for each in spellings)
+
+    def response_behind(self, event: HookEvent, entries: "Sequence[Text | Call]", memory: dict[str, Any]) -> str | None:
+        """The id of the response that made the event's call, given the log reader's entries and its memory."""
+        from think_tui.clients.entries import Call
+
+        calls = (each for each in reversed(entries) if isinstance(each, Call))
+        return next((each.response for each in calls if event.call and each.call_id == event.call.id), None)
 
     def is_still_asking(self, event: HookEvent) -> bool:
         """Whether a request for permission stays open as this call ends, being about another."""
         return False
 
     def tell(self, event: HookEvent, text: str) -> dict[str, Any]:
+        """The answer that adds the text to the model's context."""
         return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
 
     def refuse(self, event: HookEvent, reason: str) -> dict[str, Any]:
+        """The answer that stops the call, and gives the model the reason."""
         decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": event.name, **decision}}
 
     def warn(self, text: str) -> dict[str, Any]:
-        """Shows the text to the person, and lets the call go."""
+        """The answer that shows the text to the person, and lets the call go."""
         return {"systemMessage": text}
 
     def keep_going(self, event: HookEvent, text: str) -> dict[str, Any]:
+        """The answer that keeps a turn from ending, and gives the model the text."""
         return {"decision": "block", "reason": text}
 
     def idle_process(self) -> int | None:
-        """The client that started this waking hook, if it is sure not to wait for it."""
+        """The process id of the client that started this waking hook. None if the client may wait for the hook."""
         return None
 
     def waking_command(self, conversation: str, text: str) -> list[str] | None:
@@ -238,13 +286,12 @@ def _outer_levels(source: str) -> str:
     return "".join(kept)
 
 
-def as_diff(edits: Iterable[tuple[str, str]]) -> str:
-    """From each file's path and hunks."""
-    whole = "\n".join(f"+++ {path}\n{hunks}".removesuffix("\n") for path, hunks in edits)
-    return whole.encode(errors="replace").decode()
-
-
 def text_at(values: Mapping[str, Any], key: str) -> str | None:
-    """Any lone surrogate is replaced, as SQLite would refuse it."""
+    """The string under that key, made storable. None if it is missing, empty or of another type."""
     value = values.get(key)
-    return value.encode(errors="replace").decode() if value and isinstance(value, str) else None
+    return storable(value) if value and isinstance(value, str) else None
+
+
+def storable(text: str) -> str:
+    """The text with any lone surrogate replaced, as SQLite would refuse it."""
+    return text.encode(errors="replace").decode()

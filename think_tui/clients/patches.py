@@ -7,11 +7,12 @@ from typing import Any
 from think_tui.clients.edit import Edit
 from think_tui.clients.records import string
 
-_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?", re.MULTILINE)
+# It matches only at a line's start. A pattern that opens with a literal is searched for far faster than one with `^`.
+_FILE = re.compile(r"\*\*\* (?<![^\n]\*\*\* )(Add|Update|Delete) File: (.+)\n?")
 
 
 def in_patch(patch: str, directory: str) -> list[Edit]:
-    """What a patch means to do. It tells neither where a hunk lies nor what a deleted file held."""
+    """The edits that a patch means to make. It tells neither where a hunk lies nor what a deleted file held."""
     pieces = _FILE.split(patch.partition("\n*** End Patch")[0])
     edits = []
     for verb, name, body in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
@@ -20,15 +21,15 @@ def in_patch(patch: str, directory: str) -> list[Edit]:
         if lines and lines[0].startswith("*** Move to: "):
             edits.append(Edit(path, ""))
             path = _within(directory, lines[0].removeprefix("*** Move to: "))
-        lines = ["@@" if line.startswith("@@") else line or " " for line in lines if not line.startswith("*** ")]
+        lines = ["@@" if line[:2] == "@@" else line or " " for line in lines if line[:4] != "*** "]
         if lines and lines[0] != "@@":
             lines.insert(0, f"@@ -0,0 +1,{len(lines)} @@" if verb == "Add" else "@@")
-        edits.append(Edit(path, "".join(f"{line}\n" for line in lines)))
+        edits.append(Edit(path, "\n".join([*lines, ""])))
     return edits
 
 
 def in_changes(changes: Any) -> list[Edit]:
-    """What was really done. A move is an empty edit of the old path, and the diff under the new."""
+    """The edits in Codex's report of changed files. A move is an empty edit of the old path, and a diff of the new."""
     edits = []
     for path, change in changes.items() if isinstance(changes, dict) else ():
         if not isinstance(change, dict):
@@ -45,11 +46,12 @@ def in_changes(changes: Any) -> list[Edit]:
 
 
 def _whole(content: str, is_added: bool) -> str:
+    """The hunk of a file that was added or deleted whole."""
     if not content:
         return ""
     lines = content.removesuffix("\n").split("\n")
     head, sign = (f"@@ -0,0 +1,{len(lines)} @@", "+") if is_added else (f"@@ -1,{len(lines)} +0,0 @@", "-")
-    return head + "\n" + "".join(f"{sign}{line}\n" for line in lines)
+    return f"\n{sign}".join([head, *lines]) + "\n"
 
 
 def _within(directory: str, name: str) -> str:

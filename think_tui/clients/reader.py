@@ -1,16 +1,20 @@
-"""What a reader of one client's logs must do."""
+"""What a reader of one client's logs must do, and the helpers that all readers share."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from think_tui.clients.entries import Entry
+from think_tui.clients.entries import Call, Entry, Text, Usage
+from think_tui.clients.tools import ToolTable
 from think_tui.text.json import Json
+
+_OPENING_TAG = re.compile(r"\s*<([\w-]{1,40})(?: [^<>\n]{0,200})?>")
 
 
 class Origin(NamedTuple):
-    """Whose conversation a file holds. `agent` is set in a subagent's own file.
+    """The conversation that a log file belongs to. `agent` is set in a subagent's own file.
 
     A file that `is_of_subagents` is a subagent's too, but leaves it to each entry to name the agent.
     One that `is_internal` is the client's own business, and is not shown.
@@ -25,12 +29,15 @@ class Origin(NamedTuple):
 
     @property
     def has_parent(self) -> bool:
-        """If so, it belongs where its conversation began, wherever its own agent worked."""
+        """Whether the file is a subagent's. It then belongs to its conversation's project, wherever it worked."""
         return self.is_of_subagents or self.agent is not None
 
 
 class LogReader(ABC):
-    """`client` is what the conversations are stored under, and `folder` is the client's own."""
+    """Finds one client's logs, and reads their records into entries.
+
+    `client` is the name that the conversations are stored under, and `folder` is the client's own.
+    """
 
     def __init__(self, client: str, folder: Path) -> None:
         self.client = client
@@ -66,6 +73,35 @@ class LogReader(ABC):
         return True
 
 
+def call_entry(tools: ToolTable, tool: str, arguments: Json, key: str, at: float | None) -> Call:
+    """The entry for a call, as the client's tool table describes it. Its `call_id` is `key`."""
+    use = tools.describe(tool, arguments)
+    edits = use.patched
+    if use.paths and not edits:
+        edits = tools.edits(tool, arguments, use.paths)
+    return Call(
+        key=key,
+        at=at,
+        tool=tool,
+        call_id=key,
+        kind=use.kind,
+        subject=use.subject,
+        edits=edits,
+        arguments=arguments,
+        is_dialog=use.is_dialog,
+    )
+
+
+def name_source(entries: list[Entry], record: str | None, model: str | None, response: str | None = None) -> None:
+    """Tell the texts, calls and token counts among the entries which record, model and response they come from."""
+    for entry in entries:
+        if isinstance(entry, (Usage, Call, Text)):
+            entry.record = record
+            if not (isinstance(entry, Text) and entry.kind == "prompt"):
+                entry.model = model
+                entry.response = entry.response or response
+
+
 # Runs one SELECT with its parameters, and gives the rows one by one.
 Query = Callable[[str, Sequence[Any]], Iterable[Any]]
 
@@ -80,7 +116,7 @@ class Thread(NamedTuple):
 
 
 class Page(NamedTuple):
-    """`unknown` counts the rows that could not be read, each once however often it is met."""
+    """A batch of entries from a database. `unknown` counts the rows that could not be read, each only once."""
 
     entries: list[Entry]
     unknown: int = 0
@@ -88,7 +124,10 @@ class Page(NamedTuple):
 
 
 class DatabaseReader(LogReader):
-    """For a client that keeps all its conversations in one SQLite file. Each method sees the file at one moment."""
+    """The reader of a client that keeps all its conversations in one SQLite file.
+
+    Each method sees the file at one moment.
+    """
 
     def origin(self, record: Json, path: Path) -> Origin | None:
         return None
@@ -113,4 +152,59 @@ class DatabaseReader(LogReader):
 
     @abstractmethod
     def output(self, query: Query, key: str) -> str | None:
-        """What the call of that key gave."""
+        """The output of the call with that key."""
+
+
+def remember(memory: Json, table: str, key: str, value: Any, most: int = 200) -> None:
+    """Put a value in a small table of a reader's memory. The oldest row is forgotten once there are too many.
+
+    A table is a list of pairs, since JSON need not keep the order of keys.
+    """
+    rows = [row for row in memory.get(table, ()) if row[0] != key]
+    memory[table] = [*rows, [key, value]][-most:]
+
+
+def recall(memory: Json, table: str, key: str) -> Any:
+    for known, value in memory.get(table, ()):
+        if known == key:
+            return value
+    return None
+
+
+def forget(memory: Json, table: str, key: str) -> Any:
+    """Take a value out of a table of a reader's memory, and return it. None if it was not there."""
+    value = recall(memory, table, key)
+    if value is not None:
+        memory[table] = [row for row in memory[table] if row[0] != key]
+    return value
+
+
+def clipped(text: str, most: int) -> str:
+    """The text, cut between words if it is too long. Half a secret would not be recognised and masked."""
+    return text if len(text) <= most else "".join(text[:most].rsplit(maxsplit=1)[:-1]) + "…"
+
+
+def without_blocks(text: str, tags: re.Pattern[str]) -> str:
+    """The text less the client's tagged blocks at its start and end. One in the middle is being quoted, and stays."""
+    if "<" not in text:
+        return text.rstrip()
+    start, end = 0, len(text.rstrip())
+    while (opening := _OPENING_TAG.match(text, start)) and tags.fullmatch(opening[1]):
+        closing = text.find(f"</{opening[1]}>", opening.end())
+        if closing < 0:
+            # A block that was cut short is still the client's.
+            return ""
+        start = closing + len(opening[1]) + 3
+    while text.endswith(">", start, end) and (closing := text.rfind("</", start, end)) >= 0:
+        tag = text[closing + 2 : end - 1]
+        if not tags.fullmatch(tag) or (found := text.rfind(f"<{tag}>", start, closing)) < 0:
+            break
+        end = found
+        while end > start and text[end - 1].isspace():
+            end -= 1
+    return text[start:end].lstrip() if start else text[:end]
+
+
+def inside(text: str, tag: str) -> str:
+    """The text within the first block with that tag."""
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()

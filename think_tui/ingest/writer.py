@@ -67,6 +67,7 @@ class ConversationWriter:
         self._db = repository.db
         self._settings = settings.coach
         self._session = session
+        self._seq_before = session.seq
         self._origin = origin
         self._is_import = is_import
         self._ledger = log_progress.Ledger(self._db, session.id)
@@ -135,12 +136,15 @@ class ConversationWriter:
             self._repository.add(self._session, Notice(text=text, topic="skipped", count=count))
 
     def _link_to_parent(self, fork: Fork) -> None:
-        conversation, record = mend(fork.conversation)[:200], _name(fork.record)
+        stored = self._session.fork
+        # A log that is read again passes over the earlier records of the copy once more.
+        is_read_again = stored is not None and self._session.seq == self._seq_before
+        record = stored.record if stored and is_read_again else _name(fork.record)
+        conversation = mend(fork.conversation)[:200]
         parent = conversation_links.session_of(self._db, conversation)
         point = steps.point_after_record(self._db, parent, record) if parent and record else None
         forked = facts.Forked(conversation, record, parent, point)
-        # A log that is read again passes over the earlier places of the copy once more.
-        if self._is_new("fork", Keyed(key=conversation), digest([record, parent, point])):
+        if forked != stored:
             self._record(forked)
 
     def _record(self, event: Event) -> int:

@@ -1,47 +1,18 @@
-"""Claude Code's tool calls and their results."""
+"""Claude Code's tool calls, their results, and the plan that they change."""
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
-from think_tui.clients.claude import plans
+from think_tui.clients.claude.tools import TOOLS, runs_in_background
 from think_tui.clients.diffs import creation, replacement
 from think_tui.clients.edit import Edit
-from think_tui.clients.entries import Call, Entry, Result
-from think_tui.clients.framing import inside, without_blocks
-from think_tui.clients.recall import forget, remember
+from think_tui.clients.entries import Call, Entry, Plan, Result
+from think_tui.clients.reader import call_entry, clipped, forget, inside, remember, without_blocks
 from think_tui.clients.records import as_arguments, moment, nested, objects, string, text_of, whole_number
-from think_tui.session.activity import CallKind
+from think_tui.session.activity import PlanItem
 from think_tui.text.json import Json
 
-# Each tool's kind, and the argument that its row shows.
-_TOOLS: dict[str, tuple[CallKind, str]] = {
-    "Bash": ("command", "command"),
-    "PowerShell": ("command", "command"),
-    "Read": ("read", "file_path"),
-    "NotebookRead": ("read", "notebook_path"),
-    "WebFetch": ("read", "url"),
-    "LS": ("search", "path"),
-    "Grep": ("search", "pattern"),
-    "Glob": ("search", "pattern"),
-    "WebSearch": ("search", "query"),
-    "ToolSearch": ("search", "query"),
-    "Edit": ("edit", "file_path"),
-    "MultiEdit": ("edit", "file_path"),
-    "Write": ("edit", "file_path"),
-    "NotebookEdit": ("edit", "notebook_path"),
-    "TodoWrite": ("plan", ""),
-    "TaskCreate": ("plan", "subject"),
-    "TaskUpdate": ("plan", "subject"),
-    "TaskList": ("plan", ""),
-    "TaskGet": ("plan", ""),
-    "EnterPlanMode": ("plan", ""),
-    "ExitPlanMode": ("plan", "plan"),
-    "Task": ("agent", "description"),
-    "Agent": ("agent", "description"),
-    "Skill": ("other", "skill"),
-}
-_DIALOGS = ("EnterPlanMode", "ExitPlanMode", "AskUserQuestion")
 _REMINDER = re.compile("system-reminder")
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})(?:\n|$)")
 _REFUSAL = re.compile(
@@ -53,32 +24,24 @@ _BACKGROUNDED = re.compile(r"Command (?:running in background|was manually backg
 _CUT_SHORT = re.compile(
     r"^(?:\[Request interrupted by user|Command timed out after|<error>Command was aborted)", re.MULTILINE
 )
+_STATES: dict[str, Literal["active", "done"]] = {"in_progress": "active", "completed": "done"}
+_CREATED = re.compile(r"Task #(\w+) created")
+_MOST_ITEMS = 100
+_LONGEST_ITEM = 300
 
 
-def asked(block: Json, key: str, at: float | None, agent: str | None, memory: Json) -> Iterator[Entry]:
+def asked(block: Json, key: str, at: float | None, memory: Json) -> Call:
+    """The entry for a `tool_use` block. What its result will need is kept in the memory."""
     tool, arguments = text_of(block.get("name")), as_arguments(block.get("input"))
-    kind, shown = _TOOLS.get(tool, ("other", ""))
-    subject = text_of(arguments.get(shown))
-    if tool == "AskUserQuestion":
-        subject = text_of([each.get("question") for each in objects(arguments.get("questions"))])
-    if kind == "command":
-        remember(memory, "commands", key, "background" if arguments.get("run_in_background") is True else "foreground")
-    yield Call(
-        key=key,
-        at=at,
-        agent=agent,
-        tool=tool,
-        call_id=key,
-        kind=kind,
-        subject=subject,
-        edits=[Edit(subject, meant(arguments))] if kind == "edit" and subject else (),
-        arguments=arguments,
-        is_dialog=tool in _DIALOGS,
-    )
-    plans.asked(tool, arguments, key, memory)
+    call = call_entry(TOOLS, tool, arguments, key, at)
+    if call.kind == "command":
+        remember(memory, "commands", key, "background" if runs_in_background(tool, arguments) else "foreground")
+    _note_plan_change(tool, arguments, key, memory)
+    return call
 
 
 def answered(block: Json, record: Json, agent: str | None, memory: Json) -> Iterator[Entry]:
+    """The result in a `tool_result` block, and the plan if the call changed it."""
     key, details = str(block.get("tool_use_id")), record.get("toolUseResult")
     text = without_blocks(text_of(block.get("content")), _REMINDER)
     if text.strip() == "(Bash completed with no output)":
@@ -98,11 +61,14 @@ def answered(block: Json, record: Json, agent: str | None, memory: Json) -> Iter
     elif not result.failed:
         result.edits = _made(details)
     yield result
-    yield from plans.answered(result, details, memory)
+    yield from _changed_plan(result, details, memory)
 
 
 def _is_refusal(text: str, record: Json) -> bool:
-    """The client has the same words for a call that a rule or a hook denied, and for one that was stopped as it ran."""
+    """Whether the user rejected the call.
+
+    The client has the same words for a call that a rule or a hook denied, and for one that was stopped as it ran.
+    """
     source = string(nested(record, "permissionDecision", "source")) or "user"
     is_stopped = "this call was stopped while running" in text
     return bool(_REFUSAL.match(text)) and not source.startswith(("config", "hook")) and not is_stopped
@@ -124,23 +90,17 @@ def _end_command(result: Result, is_background: bool, details: Any) -> None:
 
 
 def _seconds(details: Any) -> float | None:
+    if not isinstance(details, dict):
+        return None
     for name, per_second in (("totalDurationMs", 1000), ("durationMs", 1000), ("durationSeconds", 1)):
-        if isinstance(value := nested(details, name), int | float) and 0 <= value < 1e12:
+        value = details.get(name)
+        if value is not None and isinstance(value, int | float) and 0 <= value < 1e12:
             return value / per_second
     return None
 
 
-def meant(arguments: Json) -> str:
-    if arguments.get("edit_mode") == "delete":
-        return ""
-    if whole := string(arguments.get("content")) or string(arguments.get("new_source")):
-        return replacement("", whole)
-    changes = objects(arguments.get("edits")) or [arguments]
-    hunks = (replacement(text_of(each.get("old_string")), text_of(each.get("new_string"))) for each in changes)
-    return "\n".join(filter(None, hunks))
-
-
 def _made(details: Any) -> list[Edit]:
+    """The edits that the client says were made."""
     if not (path := string(nested(details, "filePath"))):
         return []
     lines = []
@@ -156,3 +116,40 @@ def _made(details: Any) -> list[Edit]:
     if details.get("type") == "update" and (old := string(details.get("originalFile"))):
         return [Edit(path, replacement(old, text_of(details.get("content"))))]
     return []
+
+
+def _note_plan_change(tool: str, arguments: Json, key: str, memory: Json) -> None:
+    """Keep a change to the plan until its call's result comes, since the client may turn it down."""
+    if tool == "TodoWrite":
+        todos = objects(arguments.get("todos"))[:_MOST_ITEMS]
+        remember(memory, "plan_calls", key, [tool, [_task(each, "content") for each in todos]], most=4)
+    elif tool in ("TaskCreate", "TaskUpdate"):
+        remember(memory, "task_calls", key, [tool, _task(arguments, "subject")], most=_MOST_ITEMS)
+
+
+def _changed_plan(result: Result, details: Any, memory: Json) -> list[Entry]:
+    call = forget(memory, "plan_calls", result.key) or forget(memory, "task_calls", result.key)
+    if not call or result.failed or result.refusal is not None or nested(details, "success") is False:
+        return []
+    tool, change = call
+    tasks: list[Json] = memory.get("tasks", [])
+    if tool == "TodoWrite":
+        tasks = change
+    elif tool == "TaskCreate":
+        told = _CREATED.match(result.output)
+        change["id"] = str(nested(details, "task", "id") or (told and told[1]))[:40]
+        # The client starts a new list once the last is done.
+        earlier = [] if all(each["status"] == "completed" for each in tasks) else tasks
+        tasks = memory["tasks"] = [*(each for each in earlier if each["id"] != change["id"]), change][-_MOST_ITEMS:]
+    elif task := next((each for each in tasks if each["id"] == change["id"]), None):
+        task.update({name: value for name, value in change.items() if value})
+        tasks = memory["tasks"] = [each for each in tasks if each["status"] != "deleted"]
+    else:
+        return []
+    items = [PlanItem(each["text"], _STATES.get(each["status"], "pending")) for each in tasks if each["text"]]
+    return [Plan(key=f"{result.key}/plan", at=result.at, agent=result.agent, items=items)]
+
+
+def _task(fields: Json, name: str) -> Json:
+    text = clipped(text_of(fields.get(name)), _LONGEST_ITEM)
+    return {"id": str(fields.get("taskId", ""))[:40], "text": text, "status": text_of(fields.get("status"))[:20]}

@@ -1,14 +1,16 @@
 """Claude Code's hooks."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
-from think_tui.clients.hooks import ClientCall, HookDialect, HookEvent, LeadUp, Moment, as_diff, text_at
+from think_tui.clients.claude.tools import TOOLS
+from think_tui.clients.hooks import HookDialect, HookEvent, Moment, text_at
 from think_tui.clients.records import as_arguments, objects
 
 
 class ClaudeHooks(HookDialect):
+    tools = TOOLS
     moments: ClassVar[Mapping[str, Moment]] = {
         "PreToolUse": "before_call",
         "PostToolUse": "after_call",
@@ -22,7 +24,7 @@ class ClaudeHooks(HookDialect):
         "SubagentStop": "turn_end",
         "SessionEnd": "end",
     }
-    telling = (
+    context_events = (
         "PreToolUse",
         "PostToolUse",
         "PostToolUseFailure",
@@ -31,14 +33,7 @@ class ClaudeHooks(HookDialect):
         "SubagentStart",
         "UserPromptSubmit",
     )
-    shell_tools = ("Bash", "PowerShell", "Monitor")
-    dialog_tools = ("AskUserQuestion", "ExitPlanMode")
-    edit_tools: ClassVar[Mapping[str, str]] = {
-        "Edit": "file_path",
-        "MultiEdit": "file_path",
-        "Write": "file_path",
-        "NotebookEdit": "notebook_path",
-    }
+    log_wait_seconds = 0.5
     most_continuations = 8
     asks_beside_calls = True
     waking_hooks: ClassVar[Mapping[str, Mapping[str, Any]]] = {"Stop": {"asyncRewake": True}}
@@ -62,17 +57,16 @@ class ClaudeHooks(HookDialect):
     def first_directory(self) -> str | None:
         return os.environ.get("CLAUDE_PROJECT_DIR")
 
-    def diff(self, call: ClientCall) -> str:
-        from think_tui.clients.claude.calls import meant
-
-        return as_diff((path, meant(dict(call.arguments))) for path in call.edits)
-
-    def lead_up(self, event: HookEvent) -> LeadUp:
-        from think_tui.clients.claude.lead_up import find
-
-        if not (event.log and event.call and event.call.id):
-            return LeadUp()
-        return find(event.log, event.agent, event.call.id)
+    def logs_of(self, event: HookEvent) -> Iterator[str]:
+        """A subagent's hooks name its parent's log. Its own is in a folder of the same name."""
+        log = event.log or ""
+        if not event.agent:
+            yield log
+            return
+        name = f"agent-{event.agent}.jsonl"
+        for folder, _, files in os.walk(os.path.join(os.path.splitext(log)[0], "subagents")):
+            if name in files:
+                yield os.path.join(folder, name)
 
     def keep_going(self, event: HookEvent, text: str) -> dict[str, Any]:
         # The model is told that a block's reason holds no word from the user.

@@ -3,14 +3,17 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from think_tui.clients.claude import calls, prompts
-from think_tui.clients.entries import About, Entry, Marker, Text, Usage
-from think_tui.clients.reader import LogReader, Origin
-from think_tui.clients.records import digest, moment, nested, objects, string, text_of, whole_number
+from think_tui.clients.entries import About, Call, Entry, Fork, Marker, Text, Usage
+from think_tui.clients.reader import LogReader, Origin, name_source
+from think_tui.clients.records import digest, moment, nested, objects, string, text_of, token_count
+from think_tui.clients.trajectory import End, TrajectoryReader, is_flagged
 from think_tui.text.json import Json
 
 _BOOKKEEPING = re.compile(
@@ -22,7 +25,10 @@ _BOOKKEEPING = re.compile(
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _CHARACTERS_SURELY_KEPT = 100
 _LINES_LOOKED_AHEAD = 64
+# Every record names the git branch.
+_branch_digest = lru_cache(maxsize=8)(digest)
 _LONGEST_LINE_LOOKED_AT = 1 << 20
+_HARBOR_FAILURE = "[error] tool reported failure"
 
 
 class ClaudeReader(LogReader):
@@ -52,9 +58,11 @@ class ClaudeReader(LogReader):
     def entries(self, record: Json, memory: Json) -> list[Entry] | None:
         match kind := record.get("type"):
             case "user" | "assistant":
-                return [*_message(record, memory), *_branch(record, memory)]
+                return _message(record, memory) + _branch(record, memory) + _fork(record)
             case "attachment":
-                return prompts.attached(record, _key(record), _agent(record), memory)
+                entries = prompts.attached(record, _key(record), _agent(record), memory)
+                name_source(entries, string(record.get("uuid")), None)
+                return entries
             case "queue-operation":
                 return prompts.queued(record, memory)
             case "system":
@@ -84,45 +92,83 @@ def _agent(record: Json) -> str | None:
     return (string(record.get("agentId")) or "subagent") if record.get("isSidechain") else None
 
 
-def _message(record: Json, memory: Json) -> Iterator[Entry]:
-    content = nested(record, "message", "content")
+def _message(record: Json, memory: Json) -> list[Entry]:
+    """The entries of a record of the user's or the model's. Nearly all of a log is these, so each is read in one go."""
+    message = record.get("message")
+    message = message if isinstance(message, dict) else {}
+    content = message.get("content")
     blocks = [{"type": "text", "text": content}] if string(content) else objects(content)
     key, agent = _key(record), _agent(record)
     if record.get("isCompactSummary"):
         # Older versions write the summary with no boundary before it.
-        if not memory.pop("compacted", False):
-            yield Marker(key=key, at=moment(record), agent=agent, kind="compaction")
-    elif record["type"] == "user":
-        for block in blocks:
-            if block.get("type") == "tool_result":
-                yield from calls.answered(block, record, agent, memory)
-        yield from prompts.sent(blocks, record, key, agent, memory)
-    elif not (
-        record.get("isMeta") or record.get("isApiErrorMessage") or nested(record, "message", "model") == "<synthetic>"
-    ):
-        prompts.note_reply(record, agent, memory)
-        yield from _reply(blocks, record, key, agent, memory)
+        has_boundary = memory.pop("compacted", False)
+        return [] if has_boundary else [Marker(key=key, at=moment(record), agent=agent, kind="compaction")]
+    if record["type"] == "user":
+        return _from_user(blocks, record, key, agent, memory)
+    model = string(message.get("model"))
+    if record.get("isMeta") or record.get("isApiErrorMessage") or model == "<synthetic>":
+        return []
+    prompts.note_reply(record, agent, memory)
+    at, uuid = moment(record), string(record.get("uuid"))
+    # Each block of a response is a record of its own, with the response's id and its token figures.
+    response = string(message.get("id")) or key
+    found = [_block(block, f"{key}/{place}", at, memory) for place, block in enumerate(blocks)]
+    entries: list[Entry] = []
+    for entry in (*found, _usage(message.get("usage"), response, at, memory)):
+        if entry:
+            entry.agent, entry.record, entry.model, entry.response = agent, uuid, model, response
+            entries.append(entry)
+    return entries
 
 
-def _reply(blocks: list[Json], record: Json, uuid: str, agent: str | None, memory: Json) -> Iterator[Entry]:
-    at = moment(record)
-    for place, block in enumerate(blocks):
-        key = f"{uuid}/{place}"
-        match block.get("type"):
-            case "thinking" if (text := text_of(block.get("thinking"))).strip():
-                yield Text(key=key, at=at, agent=agent, kind="native", text=text)
-            case "text" if (text := text_of(block.get("text"))).strip() not in ("", "(no content)"):
-                yield Text(key=key, at=at, agent=agent, kind="said", text=text)
-            case "tool_use":
-                yield from calls.asked(block, str(block.get("id", key)), at, agent, memory)
-    if isinstance(usage := nested(record, "message", "usage"), dict):
-        names = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
-        fresh, written, cached, output = (max(0, whole_number(usage.get(name)) or 0) for name in names)
-        # Each block of a reply is a record of its own, and repeats the figures.
-        turn = string(nested(record, "message", "id")) or uuid
-        yield Usage(
-            key=f"usage/{turn}", at=at, agent=agent, input=fresh + written + cached, output=output, cached=cached
-        )
+def _from_user(blocks: list[Json], record: Json, key: str, agent: str | None, memory: Json) -> list[Entry]:
+    entries: list[Entry] = []
+    results = [block for block in blocks if block.get("type") == "tool_result"]
+    for block in results:
+        entries += calls.answered(block, record, agent, memory)
+    if len(results) == len(blocks):
+        # A caveat is about the very next record.
+        memory.pop("caveat", None)
+        return entries
+    entries += prompts.sent(blocks, record, key, agent, memory)
+    name_source(entries, string(record.get("uuid")), None)
+    return entries
+
+
+def _usage(usage: Any, response: str, at: float | None, memory: Json) -> Usage | None:
+    """The response's tokens. None if the record before gave the same."""
+    if not isinstance(usage, dict):
+        return None
+    fresh, output = token_count(usage.get("input_tokens")), token_count(usage.get("output_tokens"))
+    written = token_count(usage.get("cache_creation_input_tokens"))
+    cached = token_count(usage.get("cache_read_input_tokens"))
+    figures = [response[:300], fresh, output, written, cached]
+    if memory.get("usage") == figures:
+        return None
+    memory["usage"] = figures
+    for_an_hour = token_count(nested(usage, "cache_creation", "ephemeral_1h_input_tokens"))
+    return Usage(
+        key=f"usage/{response}",
+        at=at,
+        input=fresh + written + cached,
+        output=output,
+        cached=cached,
+        cache_writes=written,
+        hour_cache_writes=min(written, for_an_hour),
+    )
+
+
+def _block(block: Json, key: str, at: float | None, memory: Json) -> Text | Call | None:
+    match block.get("type"):
+        case "thinking":
+            text = text_of(block.get("thinking"))
+            return Text(key=key, at=at, kind="native", text=text) if text.strip() else None
+        case "text":
+            text = text_of(block.get("text"))
+            return None if text.strip() in ("", "(no content)") else Text(key=key, at=at, kind="said", text=text)
+        case "tool_use":
+            return calls.asked(block, str(block.get("id", key)), at, memory)
+    return None
 
 
 def _system(record: Json, memory: Json) -> list[Entry]:
@@ -133,7 +179,7 @@ def _system(record: Json, memory: Json) -> list[Entry]:
 
 
 def _title(record: Json, memory: Json) -> list[Entry]:
-    """A title that the user gave outranks one that the client made."""
+    """The conversation's title. One that the user gave outranks one that the client made."""
     if title := string(record.get("customTitle")):
         memory["named"] = True
     elif not memory.get("named"):
@@ -141,10 +187,58 @@ def _title(record: Json, memory: Json) -> list[Entry]:
     return [About(title=title)] if title else []
 
 
+def _fork(record: Json) -> list[Entry]:
+    """The parent that a record names, if it was copied from another conversation.
+
+    `/branch` marks each copy with `forkedFrom`. `--fork-session` marks only the model's, with `requestSessionId`.
+    Copies keep their `uuid`.
+    """
+    if "forkedFrom" not in record and "requestSessionId" not in record:
+        return []
+    parent = string(nested(record, "forkedFrom", "sessionId")) or string(record.get("requestSessionId"))
+    if parent is None or parent == record.get("sessionId") or record.get("isSidechain"):
+        return []
+    original = string(nested(record, "forkedFrom", "messageUuid")) or string(record.get("uuid"))
+    return [Fork(conversation=parent, record=original)]
+
+
 def _branch(record: Json, memory: Json) -> list[Entry]:
+    """The git branch, if it differs from that of the record before."""
     branch = string(record.get("gitBranch"))
     # The client writes HEAD where there is no branch, or no repository.
-    if branch in (None, "HEAD") or record.get("isSidechain") or memory.get("branch") == (mark := digest(branch)):
+    if branch in (None, "HEAD") or record.get("isSidechain"):
+        return []
+    mark = _branch_digest(branch)
+    if memory.get("branch") == mark:
         return []
     memory["branch"] = mark
     return [About(git_branch=branch)]
+
+
+class ClaudeTrajectory(TrajectoryReader):
+    """Claude Code's steps in an ATIF trajectory, as Harbor writes them."""
+
+    @property
+    def _is_claude(self) -> bool:
+        """Whether the agent is Claude Code. Others have tools of the same names, whose results mean other things."""
+        return "claude" in self.agent
+
+    @property
+    def omits_empty_results(self) -> bool:
+        return self._is_claude
+
+    def prompt(self, key: str, message: str) -> Iterable[Entry] | None:
+        return prompts.sent([{"type": "text", "text": message}], {}, key, None, {}) if self._is_claude else None
+
+    def call(self, call: Call) -> tuple[list[Entry], End] | None:
+        if not self._is_claude:
+            return None
+
+        def end(text: str, extra: Any) -> Iterable[Entry]:
+            kept = nested(extra, "tool_result_metadata")
+            has_failed = is_flagged(extra) or text.endswith(_HARBOR_FAILURE) or text.startswith("Exit code ")
+            content = nested(kept, "raw_tool_result", "content") or text.removesuffix(_HARBOR_FAILURE).rstrip()
+            block = {"tool_use_id": call.key, "content": content, "is_error": has_failed}
+            return calls.answered(block, {"toolUseResult": nested(kept, "tool_use_result")}, None, self.memory)
+
+        return [calls.asked({"name": call.tool, "input": call.arguments}, call.key, None, self.memory)], end

@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from think_tui.clients.codex import prompts
-from think_tui.clients.codex.calls import Calls
-from think_tui.clients.entries import About, Entry, Marker, Rewind, Text, Usage
-from think_tui.clients.framing import without_blocks
-from think_tui.clients.reader import LogReader, Origin
-from think_tui.clients.records import digest, moment, nested, objects, string, text_of, whole_number
+from think_tui.clients.codex.calls import CallTracker
+from think_tui.clients.entries import About, Call, Entry, Fork, Marker, Rewind, Text, Usage
+from think_tui.clients.reader import LogReader, Origin, name_source, without_blocks
+from think_tui.clients.records import digest, moment, nested, objects, string, text_of, token_count, whole_number
+from think_tui.clients.trajectory import End, TrajectoryReader, is_flagged
 from think_tui.text.json import Json
 
 _BOOKKEEPING = (
@@ -21,6 +20,8 @@ _UNSHOWN_ITEMS = (
     *("additional_tools", "agent_message", "ghost_snapshot", "configuration_update", "other"),
     *("compaction", "compaction_summary", "compaction_trigger", "context_compaction"),
 )
+# The commonest events, which only repeat an item.
+_REPEATING_EVENTS = ("agent_message", "agent_reasoning", "AgentMessage", "Reasoning")
 _CALLS = (
     *("function_call", "custom_tool_call", "local_shell_call"),
     *("web_search_call", "tool_search_call", "image_generation_call"),
@@ -32,6 +33,15 @@ _TIMED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
 _DIRECTORY = re.compile(r'<cwd>([^<"]{1,4096})</cwd>|Current working directory: ([^\\"]{1,4096})')
 _MOST_HEADINGS = 64
 _REPLAY_SECONDS = 1
+_INJECTED = re.compile(
+    r"\s*(?:<(?:environment_context|user_instructions|turn_aborted|skill|subagent\w*|user_shell_command|hook_prompt"
+    r"|user_action|recommended_plugins|goal_context|codex_internal_context)[\s>]|</?image(?: name=[^\n]*)?>\s*\Z"
+    r"|# AGENTS\.md instructions|Another language model started to solve this problem"
+    r"|Warning: (?:apply_patch was requested via|The maximum number of unified exec|Your account was flagged))"
+)
+_BLOCK = re.compile(r"<([a-z]+(?:[_-][a-z]+)+)[\s>]")
+_REQUEST = re.compile(r"^## My request(?: for Codex)?:\s*", re.MULTILINE)
+_OWN_TOOLS = ("exec_command", "write_stdin", "update_plan")
 
 
 class CodexReader(LogReader):
@@ -61,27 +71,45 @@ class CodexReader(LogReader):
         )
 
     def entries(self, record: Json, memory: Json) -> list[Entry] | None:
-        kind, payload = record.get("type"), record.get("payload")
-        if not isinstance(payload, dict):
-            return _legacy(record, memory)
-        if "replay" in memory and _is_replayed(record, memory):
-            return []
-        match kind:
-            case "response_item":
-                return _item(payload, record.get("timestamp"), moment(record), memory)
-            case "event_msg":
-                return _event(record, memory)
-            case "token_usage_record":
-                memory["has_usage_records"] = True
-                return _usage(record, payload.get("usage"), memory)
-            case "session_meta":
-                return _meta(payload, moment(record), memory)
-            case "turn_context":
-                memory["directory"] = (string(payload.get("cwd")) or memory.get("directory", ""))[:4096]
+        entries = _entries_of(record, memory)
+        if entries:
+            model = string(nested(record, "payload", "model")) or memory.get("model")
+            name_source(entries, _record_id(record), model)
+        return entries
+
+
+def _entries_of(record: Json, memory: Json) -> list[Entry] | None:
+    kind, payload = record.get("type"), record.get("payload")
+    if not isinstance(payload, dict):
+        return _legacy(record, memory)
+    if "replay" in memory and _is_replayed(record, memory):
+        return []
+    match kind:
+        case "response_item":
+            if payload.get("type") == "reasoning" and not (payload.get("summary") or payload.get("content")):
+                # Most reasoning is logged only encrypted.
                 return []
-            case "compacted":
-                return [Marker(key=_key(record, memory, None), at=moment(record), kind="compaction")]
-        return [] if kind in _BOOKKEEPING else None
+            return _item(payload, record.get("timestamp"), moment(record), memory)
+        case "event_msg":
+            return _event(record, memory)
+        case "token_usage_record":
+            memory["has_usage_records"] = True
+            return _usage(record, payload.get("usage"), memory)
+        case "session_meta":
+            return _meta(payload, moment(record), memory)
+        case "turn_context":
+            memory["directory"] = (string(payload.get("cwd")) or memory.get("directory", ""))[:4096]
+            memory["model"] = text_of(payload.get("model"))[:200] or memory.get("model")
+            return []
+        case "compacted":
+            return [Marker(key=_key(record, memory, None), at=moment(record), kind="compaction")]
+    return [] if kind in _BOOKKEEPING else None
+
+
+def _record_id(record: Json) -> str | None:
+    """The record's ordinal, by which a fork names its place. Versions without ordinals give some items an id."""
+    ordinal = whole_number(record.get("ordinal"))
+    return string(nested(record, "payload", "id")) if ordinal is None else str(ordinal)
 
 
 def _parent_of(meta: Json) -> str | None:
@@ -93,6 +121,8 @@ def _key(record: Json, memory: Json, detail: Any) -> str:
 
 
 def _meta(meta: Json, at: float | None, memory: Json) -> list[Entry]:
+    """The git branch and the fork that a `session_meta` record names. The file's first also fills the memory."""
+    entries: list[Entry] = []
     if "thread" not in memory:
         memory["thread"] = (string(meta.get("id")) or "")[:100]
         memory["directory"] = (string(meta.get("cwd")) or "")[:4096]
@@ -101,12 +131,21 @@ def _meta(meta: Json, at: float | None, memory: Json) -> list[Entry]:
         first = whole_number(meta.get("subagent_history_start_ordinal"))
         if memory["is_subagent"] and (first or meta.get("forked_from_id")):
             memory["replay"] = {"first": first, "at": at}
+        parent = string(meta.get("forked_from_id"))
+        if parent and not memory["is_subagent"]:
+            end = whole_number(meta.get("forked_from_ordinal_exclusive"))
+            entries.append(Fork(conversation=parent, record=str(end - 1) if end else None))
     branch = string(nested(meta, "git", "branch"))
-    return [About(git_branch=branch)] if branch and not memory["is_subagent"] else []
+    if branch and not memory["is_subagent"]:
+        entries.append(About(git_branch=branch))
+    return entries
 
 
 def _is_replayed(record: Json, memory: Json) -> bool:
-    """A forked subagent's file opens with a copy of its parent's history, under new timestamps."""
+    """Whether the record is in the copy of its parent's history with which a forked subagent's file opens.
+
+    The copy has new timestamps.
+    """
     replay, ordinal = memory["replay"], whole_number(record.get("ordinal"))
     opens_turn = record.get("type") == "turn_context" or record["payload"].get("type") == "task_started"
     turn = (string(record["payload"].get("turn_id")) if opens_turn else None) or ""
@@ -127,16 +166,23 @@ def _item(item: Json, stamp: Any, at: float | None, memory: Json) -> list[Entry]
     if kind == "reasoning":
         return _reasoning(item, stamp, at, memory)
     if kind in _CALLS:
-        return Calls(memory, at).asked(item, _call_id(item, stamp))
+        call_id = _call_id(item, stamp)
+        _response_with(call_id, memory)
+        return CallTracker(memory, at).asked(item, call_id)
     if kind in _OUTPUTS:
         memory.pop("headings", None)
-        return Calls(memory, at).answered(item, _call_id(item, stamp))
+        memory.pop("response", None)
+        return CallTracker(memory, at).answered(item, _call_id(item, stamp))
     if kind != "message":
         return [] if kind in _UNSHOWN_ITEMS else None
     if item.get("role") == "assistant":
         said = without_blocks(text_of(item.get("content")), _CITATIONS)
-        return [Text(key=digest([stamp, item]), at=at, kind="said", text=said)]
-    text, is_sure = prompts.typed(item)
+        key = digest([stamp, item])
+        return [Text(key=key, at=at, response=_response_with(key, memory), kind="said", text=said)]
+    if item.get("role") == "user":
+        memory.pop("response", None)
+        CallTracker(memory, at).turn_began()
+    text, is_sure = _typed(item)
     if not text:
         return []
     memory.pop("headings", None)
@@ -146,33 +192,44 @@ def _item(item: Json, stamp: Any, at: float | None, memory: Json) -> list[Entry]
     return [Text(key=digest([stamp, item]), at=at, kind="prompt", text=text)]
 
 
+def _response_with(key: str, memory: Json) -> str:
+    """The id of the response that the item of that key belongs to.
+
+    The log has none, so a response goes by the key of its first item. An output or a user's message ends it.
+    """
+    return str(memory.setdefault("response", key[:300]))
+
+
 def _call_id(item: Json, stamp: Any) -> str:
     return (string(item.get("call_id")) or digest([stamp, item]))[:300]
 
 
 def _reasoning(item: Json, stamp: Any, at: float | None, memory: Json) -> list[Entry]:
-    """Some versions repeat, in each record of a model turn, the headings of the records before it."""
+    """The texts of a reasoning item, less the headings that some versions repeat from the items before it."""
     if not (parts := objects(item.get("summary")) or objects(item.get("content"))):
         return []
     key = string(item.get("id")) or digest([stamp, item])
+    response = _response_with(key, memory)
     texts = [text_of([part]) for part in parts]
     marks = [digest(text) for text in texts]
     before = memory.get("headings", [])
     memory["headings"] = list(dict.fromkeys(before + marks))[-_MOST_HEADINGS:]
     return [
-        Text(key=f"{key}/{place}", at=at, kind="native", text=text)
+        Text(key=f"{key}/{place}", at=at, response=response, kind="native", text=text)
         for place, text in enumerate(texts)
         if not (text.startswith("**") and marks[place] in before)
     ]
 
 
 def _event(record: Json, memory: Json) -> list[Entry]:
-    """Most events repeat what an item says."""
+    """The entries of an event, where it tells more than the items do."""
     event = record["payload"]
     if event.get("type") == "item_completed" and isinstance(event.get("item"), dict):
         event = event["item"]
         if event.get("type") in ("UserMessage", "CommandExecution"):
             memory["has_events"] = True
+    if event.get("type") in _REPEATING_EVENTS:
+        return []
     at = moment(record)
     match event.get("type"):
         case "token_count" if not memory.get("has_usage_records"):
@@ -182,13 +239,13 @@ def _event(record: Json, memory: Json) -> list[Entry]:
                 memory["counted"] = mark
                 return _usage(record, event["info"].get("last_token_usage"), memory)
         case "CommandExecution" | "exec_command_end":
-            return Calls(memory, at).command_ended(event)
+            return CallTracker(memory, at).command_ended(event)
         case "FileChange" | "patch_apply_end":
-            return Calls(memory, at).patch_ended(event)
+            return CallTracker(memory, at).patch_ended(event)
         case "McpToolCall" | "mcp_tool_call_end":
-            return Calls(memory, at).mcp_ended(event)
+            return CallTracker(memory, at).mcp_ended(event)
         case "task_complete" | "turn_complete":
-            return Calls(memory, at).turn_ended()
+            return CallTracker(memory, at).turn_ended()
         case "turn_aborted" if event.get("reason") in ("interrupted", None):
             return [Marker(key=_key(record, memory, event), at=at, kind="interruption")]
         case "thread_rolled_back" if (turns := whole_number(event.get("num_turns")) or 0) > 0:
@@ -197,19 +254,19 @@ def _event(record: Json, memory: Json) -> list[Entry]:
             return [About(title=string(event.get("thread_name")))]
         case "user_message" | "UserMessage" if doubt := memory.pop("in_doubt", None):
             # Only what was typed is also sent as an event.
-            text = prompts.request_in(text_of(event.get("message") or event.get("content")))
+            text = _request_in(text_of(event.get("message") or event.get("content")))
             if digest(text.strip()) == doubt[0]:
                 return [Text(key=doubt[1], at=at, kind="prompt", text=text)]
     return []
 
 
 def _usage(record: Json, usage: Any, memory: Json) -> list[Entry]:
-    names = ("input_tokens", "output_tokens", "cached_input_tokens")
-    taken, given, cached = (max(0, whole_number(nested(usage, name)) or 0) for name in names)
+    names = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
+    taken, given, cached, written = (token_count(nested(usage, name)) for name in names)
     if not taken and not given:
         return []
     key = _key(record, memory, [usage, memory.get("counted"), record["payload"].get("thread_token_usage")])
-    return [Usage(key=key, at=moment(record), input=taken, output=given, cached=cached)]
+    return [Usage(key=key, at=moment(record), input=taken, output=given, cached=cached, cache_writes=written)]
 
 
 def _is_legacy_header(record: Json) -> bool:
@@ -219,7 +276,7 @@ def _is_legacy_header(record: Json) -> bool:
 
 
 def _legacy(record: Json, memory: Json) -> list[Entry] | None:
-    """Before `session_meta`, a file was a bare header and bare items, which have no time."""
+    """The entries of a record from before `session_meta`, when a file was a bare header and items with no time."""
     if _is_legacy_header(record):
         memory["began"] = moment(record)
         return _meta(record, None, memory)
@@ -230,10 +287,59 @@ def _legacy(record: Json, memory: Json) -> list[Entry] | None:
 
 
 def _legacy_directory(path: Path) -> str | None:
-    """The header does not name it, but the first message does."""
+    """The working directory of such a file, which only its first message names."""
     try:
         with path.open(encoding="utf-8", errors="replace") as file:
             found = _DIRECTORY.search(file.read(200_000))
     except OSError:
         return None
     return (found[1] or found[2]).replace("\\\\", "\\") if found else None
+
+
+def _typed(message: Json) -> tuple[str, bool]:
+    """What the user typed in a message, and whether that is sure. A block in tags that we do not know is in doubt."""
+    if message.get("role") != "user":
+        return "", True
+    parts = objects(message.get("content"))
+    kinds = nested(message, "internal_chat_message_metadata_passthrough", "content_item_kinds")
+    if isinstance(kinds, list):
+        theirs = [str(each).startswith("user.") for each in kinds]
+        theirs = theirs if len(theirs) == len(parts) else [any(theirs)] * len(parts)
+        parts = [part for part, is_theirs in zip(parts, theirs, strict=True) if is_theirs]
+    texts = [text for part in parts if (text := text_of([part])) and not _INJECTED.match(text)]
+    sure = texts if isinstance(kinds, list) else [text for text in texts if not _is_block(text)]
+    if not texts and any(part.get("type") == "input_image" for part in parts):
+        return "[Image]", True
+    return _request_in("\n".join(sure or texts)), bool(sure)
+
+
+def _request_in(text: str) -> str:
+    """The user's request, without the open files and the selection that an editor puts before it."""
+    found = _REQUEST.search(text) if text.lstrip().startswith(("# ", "<")) else None
+    return text[found.end() :].rstrip() if found else text
+
+
+def _is_block(text: str) -> bool:
+    text = text.strip()
+    return bool((found := _BLOCK.match(text)) and text.endswith(f"</{found[1]}>"))
+
+
+class CodexTrajectory(TrajectoryReader):
+    """Codex's steps in an ATIF trajectory, as Harbor writes them."""
+
+    def prompt(self, key: str, message: str) -> Iterable[Entry] | None:
+        if "codex" not in self.agent:
+            return None
+        text = _typed({"role": "user", "content": [{"text": message}]})[0]
+        return [Text(key=key, kind="prompt", text=text)] if text.strip() else []
+
+    def call(self, call: Call) -> tuple[list[Entry], End] | None:
+        if "codex" not in self.agent and call.tool not in _OWN_TOOLS:
+            return None
+        item = {"name": call.tool, "arguments": call.arguments.get("input") if call.tool == "exec" else call.arguments}
+
+        def end(text: str, extra: Any) -> list[Entry]:
+            output = {"content": text, "success": not is_flagged(extra)}
+            return CallTracker(self.memory, None).answered({"output": output}, call.key)
+
+        return CallTracker(self.memory, None).asked(item, call.key), end

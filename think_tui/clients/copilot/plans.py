@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from itertools import count
 from typing import Literal
 
-from think_tui.clients.recall import clipped, forget, remember
+from think_tui.clients.reader import clipped, forget, remember
 from think_tui.session.activity import PlanItem
 from think_tui.text.json import Json
 
@@ -16,7 +16,6 @@ _TABLES = """
         created_at TEXT, updated_at TEXT);
     CREATE TABLE todo_deps (todo_id TEXT, depends_on TEXT)"""
 _STATES: dict[str, Literal["active", "done"]] = {"in_progress": "active", "done": "done"}
-_ABOUT_TODOS = re.compile(r"\btodo(?:s|_deps)\b", re.IGNORECASE)
 _WRITES = re.compile(r"\b(?:insert|update|delete|replace)\b", re.IGNORECASE)
 _ALLOWED = (
     sqlite3.SQLITE_INSERT,
@@ -32,12 +31,8 @@ _MOST_ITEMS = 100
 _LONGEST_ITEM = 300
 
 
-def is_about_todos(query: str) -> bool:
-    return _ABOUT_TODOS.search(query) is not None
-
-
 def asked(query: str, key: str, memory: Json) -> None:
-    """The change waits for its result, since the client may turn it down."""
+    """Keep a query that changes the plan until its result comes, since the client may turn it down."""
     if len(query) <= _LONGEST_QUERY and _WRITES.search(query):
         remember(memory, "queries", key, query, most=20)
 
@@ -52,7 +47,10 @@ def answered(key: str, has_run: bool, memory: Json) -> list[PlanItem] | None:
 
 
 def _replayed(query: str, todos: list[list[str]]) -> list[list[str]]:
-    """The SQL is a model's. It can change rows of the copy and nothing else, in bounded time and space."""
+    """The plan's rows after the query.
+
+    The SQL is a model's. It can change rows of the copy and nothing else, in bounded time and space.
+    """
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
         db.text_factory = lambda raw: raw.decode(errors="replace")
         db.executescript(_TABLES)

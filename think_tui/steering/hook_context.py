@@ -1,0 +1,109 @@
+"""What one run of the hook knows: its event, the thought behind the call, and the breakpoint that the call meets."""
+
+import os
+import time
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from think_tui.clients.hooks import HookDialect, HookEvent, LeadUp
+from think_tui.steering.recipient import Recipient
+from think_tui.store import breakpoints
+from think_tui.store.agents import Agent
+from think_tui.store.breakpoints import Breakpoint
+from think_tui.store.database import Database
+
+if TYPE_CHECKING:
+    from think_tui.clients.log_tail import LogTail
+
+_FOLLOWER_SECONDS = 1.0
+# How long a call that may have to be stopped waits for a locked store, before it is refused for that cause.
+LOCKED_OUT_SECONDS = 4.0
+
+
+class HookContext:
+    """One run of the hook.
+
+    `tracked` is the agent's row as it stood before this event, and `began` is when the client started the hook.
+    """
+
+    def __init__(
+        self, db: Database, hooks: HookDialect, event: HookEvent, tracked: Agent, recipient: Recipient, began: float
+    ) -> None:
+        self.db = db
+        self.hooks = hooks
+        self.event = event
+        self.tracked = tracked
+        self.recipient = recipient
+        self.began = began
+
+    @cached_property
+    def _log_tail(self) -> "LogTail":
+        from think_tui.clients.log_tail import LogTail
+
+        return LogTail(self.hooks, self.event)
+
+    @property
+    def lead_up(self) -> LeadUp:
+        return self._log_tail.lead_up
+
+    @cached_property
+    def thought(self) -> str:
+        """The text that led to the call. If the log gives none, the thoughts stored since the agent's last call."""
+        return self.lead_up.text or self._thought_since_last_call
+
+    @cached_property
+    def _thought_since_last_call(self) -> str:
+        return "\n".join(reversed(self.stored_thoughts(self.tracked.called)))
+
+    def _may_mention(self, phrase: str) -> bool:
+        """False if `thought` cannot hold the phrase. That spares most calls the import of the log reader."""
+        from think_tui.steering.matching import mentions
+
+        return self._log_tail.may_mention(phrase) or mentions(self._thought_since_last_call, phrase)
+
+    def stored_thoughts(self, since: float = 0, most: int = 20) -> list[str]:
+        """The agent's stored thoughts of the present turn, newest first.
+
+        If the hook missed the turn's prompt, the turn starts at the last prompt that was read from the log.
+        """
+        sessions = self.recipient.sessions
+        prompt = """SELECT at FROM events WHERE session = ? AND kind = 'thought'
+            AND json_extract(fields, '$.agent') IS ?
+            AND json_extract(fields, '$.kind') = 'prompt' ORDER BY seq DESC LIMIT 1"""
+        prompted = self.tracked.prompted or self.db.value(prompt, (sessions[0], self.recipient.agent)) or 0
+        since = max(since, prompted)
+        sql = f"""SELECT json_extract(fields, '$.text') FROM events WHERE session IN ({", ".join("?" * len(sessions))})
+            AND kind = 'thought' AND at >= ? AND json_extract(fields, '$.kind') IS NOT 'prompt'
+            AND (session != ? OR json_extract(fields, '$.agent') IS ?) ORDER BY seq DESC LIMIT ?"""
+        return [text for (text,) in self.db.run(sql, (*sessions, since, sessions[0], self.recipient.agent, most))]
+
+    @cached_property
+    def hit(self) -> Breakpoint | None:
+        """The breakpoint that the event's call meets, if any."""
+        call = self.event.call
+        if self.event.moment != "before_call" or call is None:
+            return None
+        if not (points := [each for at in self.recipient.projects for each in breakpoints.of_project(self.db, at)]):
+            return None
+        from think_tui.steering.matching import PendingCall, first_hit
+
+        edits = [os.path.join(self.event.directory or "", each.replace("\0", "")) for each in call.edits]
+        directory = os.path.join(self.event.directory or "", call.directory or "").replace("\0", "")
+        met = PendingCall(
+            call.tool, call.command, edits, lambda: self.thought, self._was_nudged, directory, self._may_mention
+        )
+        return first_hit(points, met)
+
+    def _was_nudged(self, point: Breakpoint) -> bool:
+        self._let_the_follower_catch_up()
+        return breakpoints.has_new_nudge(self.db, point, self.recipient.sessions, self.tracked.prompted)
+
+    def _let_the_follower_catch_up(self) -> None:
+        """Wait briefly for a running UI to read the log to its end, since the coach nudges only on what was read."""
+        from think_tui.store import presence
+
+        sql, log = "SELECT offset FROM log_cursors WHERE path = ? AND offset", self.event.log
+        if log and self.db.value(sql, (log,)) and os.path.exists(log) and presence.is_watched(self.db.home):
+            size = os.path.getsize(log)
+            while (self.db.value(sql, (log,)) or size) < size and time.time() < self.began + _FOLLOWER_SECONDS:
+                time.sleep(0.02)
