@@ -18,6 +18,7 @@ def client_names() -> list[str]:
     return sorted(each.name.replace("_", "-") for each in folders if os.path.exists(f"{each.path}/__init__.py"))
 
 
+@cache
 def client_named(name: str) -> Client:
     client: Client = import_module(f"{__package__}.{name.replace('-', '_')}").CLIENT
     return client

@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import assert_never
 
 from think_tui.calls import project_memory
 from think_tui.calls.record_thought import record_advice
 from think_tui.checks.verdicts import headline
+from think_tui.clients.edit import Edit
 from think_tui.clients.entries import About, Call, Entry, Fork, Keyed, Marker, Plan, Result, Rewind, Text, Usage
 from think_tui.clients.reader import Origin
 from think_tui.clients.records import digest
@@ -75,6 +77,8 @@ class ConversationWriter:
         # By the thought, the call and the model that spent them.
         self._tokens: dict[tuple[int | None, int | None, str | None], Tokens] = {}
         self._about = About()
+        # By the id of a call in this batch. Its result often gives the same edits again.
+        self._edits: dict[int, Sequence[Edit]] = {}
         self._fork: Fork | None = None
 
     def write(self, entry: Entry, offset: int) -> None:
@@ -265,6 +269,7 @@ class ConversationWriter:
             if is_thinking:
                 arguments = masked(entry.arguments)
                 log_progress.keep_undecided(self._db, self._session.id, started.id, entry.agent, arguments)
+        self._edits[started.id] = entry.edits
         self._remember("call", entry.key, Seen(_WITH_FACTS, started.id, offset))
 
     def _start_of(self, entry: Call, is_thinking: bool) -> CallStarted:
@@ -305,6 +310,8 @@ class ConversationWriter:
             return
         # Store 1 has already told whether it was a thinking call, which its result alone would not.
         is_settled = seen and (step is None or step.call.link or step.call.is_gone)
+        if entry.edits and entry.edits == self._edits.get(action):
+            entry.edits = ()
         if not is_settled:
             self._record(_end_of(action, entry, step))
         if step:

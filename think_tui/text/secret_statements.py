@@ -7,7 +7,9 @@ from functools import cache
 from think_tui.text.secret_values import is_placeholder, is_random
 
 # What a text must hold, in lower case, to be searched.
-_ASCII_CUES = ("pass", "kennwort", "senha", "contrase", "clave", "wachtwoord", "parola", "sandi", "haslo")
+# "pass" alone would send every test run through the slow pattern.
+_PASS_CUES = ("passw", "passp", "pass p", "passc", " de passe", "-passe")
+_ASCII_CUES = ("kennwort", "senha", "contrase", "clave", "wachtwoord", "parola", "sandi", "haslo")
 _OTHER_CUES: tuple[str, ...] = ("парол", "hasło", "lösenord", "şifre", "mật khẩu", "密码", "密碼", "口令")
 _OTHER_CUES += ("パスワード", "パスフレーズ", "비밀번호", "암호", "पासवर्ड", "المرور", "السر")
 _NAME = r"""(?: (?<![\w.$-])
@@ -44,7 +46,8 @@ def _pattern() -> re.Pattern[str]:
 
 def stated_passwords(text: str, lower: str) -> Iterator[tuple[int, int]]:
     """The span of each. `lower` is the text in lower case, with anything in place of what is not ASCII."""
-    if not any(cue in lower for cue in _ASCII_CUES):
+    cues = _PASS_CUES + _ASCII_CUES if "pass" in lower else _ASCII_CUES
+    if not any(map(lower.__contains__, cues)):
         folded = "" if text.isascii() else text.lower()
         if not any(cue in folded for cue in _OTHER_CUES):
             return
