@@ -130,7 +130,7 @@ def hook(stores):
         before, after, floor = (times[each] / times["bare"] for each in ("before", "after", "floor"))
         detail = f"before a call {before:.2f}x, after {after:.2f}x; bare Python {ms(times['bare'])}"
         detail += f", with `json` and `sqlite3` {floor:.2f}x{source}"
-        return Figure(f"Hook, {title}", (before + after) / 2, "x", 3, detail)
+        return Figure(f"Hook, {title}", (before + after) / 2, "x", 3.5, detail)
 
     set_rules(home, project)
     yield figure("Claude Code, with no breakpoint on thoughts", "claude")

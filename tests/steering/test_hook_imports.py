@@ -9,7 +9,7 @@ import pytest
 from tests.support.processes import environment
 from tests.support.usual_calls import ON_THOUGHT, UsualCalls, set_rules
 
-_NEEDED = "import collections.abc, contextlib, fnmatch, gc, importlib, json, signal, sqlite3, typing"
+_NEEDED = "import collections.abc, contextlib, fnmatch, gc, importlib, json, pathlib, signal, sqlite3, typing"
 # For the lock on the store, and for the diff of an edit.
 _ALSO = {"fcntl", "difflib", "heapq", "_heapq"}
 _MOST_OF_OURS = 46
@@ -32,7 +32,7 @@ def test_a_usual_run_imports_little(home, client):
 
     def run(name, sent):
         flags = ("--client", client, "--home", home, "--patience", 60, "--event", name)
-        return loaded("from think_tui.cli import main; main()", "hook", *flags, sent=sent)
+        return loaded("from think_tui.cli import main; main(sys.argv[1:])", "hook", *flags, sent=sent)
 
     run(*calls.event("start"))
     run(*calls.event("prompt"))

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs."""
 
+import os
 import sys
 
 from think_tui import collector
@@ -16,7 +17,10 @@ def main(argv: list[str] | None = None) -> int:
         from think_tui.cli.hook import run_hook
 
         status = run_hook(words)
-        # Python would otherwise walk all that is left as it exits.
+        if argv is None:
+            # Its output is unbuffered and the store is closed, and Python's own tidying up costs a tenth of a run.
+            sys.stderr.flush()
+            os._exit(status)
         collector.resume()
         return status
     from think_tui.cli.runner import run

@@ -7,17 +7,16 @@ import sys
 import time
 from contextlib import suppress
 from itertools import pairwise
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from think_tui import collector
 from think_tui.clients.hooks import read_input, text_at
 from think_tui.clients.registry import client_named, client_names
-from think_tui.config.home import Folder, find_home, home_named
+from think_tui.config.home import find_home
 from think_tui.errors import ThinkError
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from think_tui.clients.hooks import HookDialect
     from think_tui.steering.hook import ClientConnection
 
@@ -36,7 +35,7 @@ def run_hook(words: list[str]) -> int:
     began = time.time() - time.process_time()
     flags = [part for word in words for part in word.split("=", word.startswith("--"))]
     given, output = dict(pairwise(flags)), _Stdout()
-    home, is_waking = home_named(given.get("--home")), "--wake" in flags or "--peek" in flags
+    home, is_waking = find_home(given.get("--home")), "--wake" in flags or "--peek" in flags
     sent = read_input(sys.stdin.buffer.readline() if "--confirm" in flags else sys.stdin.buffer.read())
     if "--event" in given:
         sent["hook_event_name"] = given["--event"]
@@ -62,7 +61,7 @@ def run_hook(words: list[str]) -> int:
             if pipe.was_cut_at_once():
                 return 0
         if is_waking:
-            return _wake(find_home(home), client.hooks, sent, connection, flags)
+            return _wake(home, client.hooks, sent, connection, flags)
         handle(home, client, sent, connection)
     except Exception as fault:
         if client and client.hooks and not (is_waking or output.has_spoken):
@@ -76,9 +75,9 @@ def run_hook(words: list[str]) -> int:
     return 0
 
 
-def _ask_for_setup(home: Folder, conversation: str, output: "_Stdout") -> None:
+def _ask_for_setup(home: Path, conversation: str, output: "_Stdout") -> None:
     """Tell the person to set the hooks up again, once in each conversation."""
-    file = find_home(home) / "hook-warnings"
+    file = home / "hook-warnings"
     warned: list[str] = []
     with suppress(OSError, ValueError):
         warned = file.read_text("ascii").splitlines()
@@ -98,9 +97,7 @@ def _give_up(number: int, frame: object) -> None:
     raise ThinkError(f"Its hook was ended by {signal.Signals(number).name}. Try the call again.")
 
 
-def _wake(
-    home: "Path", hooks: "HookDialect | None", sent: Any, connection: "ClientConnection", flags: list[str]
-) -> int:
+def _wake(home: Path, hooks: "HookDialect | None", sent: Any, connection: "ClientConnection", flags: list[str]) -> int:
     """Answer `--wake` or `--peek`. If a note is queued, give the client the words that wake its agent."""
     if not (hooks and (event := hooks.read(sent)) and (process := hooks.idle_process())):
         return 0

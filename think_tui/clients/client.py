@@ -4,14 +4,12 @@ import os
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from think_tui.clients.hooks import HookDialect
-from think_tui.config.home import Folder, as_path
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from think_tui.clients.installed import ClientEnvironment, InstalledHook
     from think_tui.clients.reader import LogReader
     from think_tui.clients.trajectory import TrajectoryReader
@@ -45,7 +43,7 @@ class ServerTarget(NamedTuple):
 class ClientSetting(NamedTuple):
     """A top-level key of a JSON or TOML file. `setup` writes `value`; those in `also_on` turn it on too."""
 
-    file: "Path"
+    file: Path
     key: str
     value: str | bool
     also_on: tuple[str, ...] = ()
@@ -57,9 +55,9 @@ class InstructionList(NamedTuple):
     The first of `configs` that has the key wins.
     """
 
-    configs: "Sequence[Path]"
+    configs: Sequence[Path]
     key: str
-    ours: "Path"
+    ours: Path
 
 
 class Client(ABC):
@@ -101,11 +99,11 @@ class Client(ABC):
 
     @property
     @abstractmethod
-    def config(self) -> "Path":
+    def config(self) -> Path:
         """The file that lists its MCP servers."""
 
     @property
-    def instructions(self) -> "Path | None":
+    def instructions(self) -> Path | None:
         return None
 
     @property
@@ -133,7 +131,7 @@ class Client(ABC):
         """Our server's entry, in the shape of the client's config."""
         return target.plain_entry()
 
-    def unreadable_forms(self, file: "Path") -> tuple[JsonForm, ...]:
+    def unreadable_forms(self, file: Path) -> tuple[JsonForm, ...]:
         """The ways of saving that file which make the client ignore it, without a word to the user."""
         return ()
 
@@ -196,22 +194,18 @@ class Client(ABC):
 
     @property
     def is_installed(self) -> bool:
-        has_folder = self.config.parent != as_path("~").expanduser() and self.config.parent.is_dir()
+        has_folder = self.config.parent != Path.home() and self.config.parent.is_dir()
         return bool(self.executable) or self.config.exists() or has_folder
 
 
-def folder_named(variable: str, default: Folder) -> str:
-    """The folder in that environment variable, or else the default, which may start with `~`."""
-    return os.environ.get(variable) or os.path.expanduser(default)
+def folder_from(variable: str, default: str | Path) -> Path:
+    """Return the folder that an environment variable names, or else the default, which may start with `~`."""
+    return Path(os.environ.get(variable) or os.path.expanduser(default))
 
 
-def folder_from(variable: str, default: Folder) -> "Path":
-    return as_path(folder_named(variable, default))
-
-
-def application_data() -> "Path":
+def application_data() -> Path:
     if sys.platform == "win32":
         return folder_from("APPDATA", "~/AppData/Roaming")
     if sys.platform == "darwin":
-        return as_path("~/Library/Application Support").expanduser()
+        return Path("~/Library/Application Support").expanduser()
     return folder_from("XDG_CONFIG_HOME", "~/.config")

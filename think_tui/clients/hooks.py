@@ -3,14 +3,13 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from think_tui.clients.tools import ToolTable
 from think_tui.errors import ThinkError
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from think_tui.clients.entries import Call, Text
     from think_tui.clients.reader import LogReader
 
@@ -113,16 +112,10 @@ class HookDialect:
     # How long the client may take to log a call after it has started the hook.
     log_wait_seconds = 0.0
 
-    def __init__(
-        self, find_settings: "Callable[[], Path]", log_reader: "Callable[[], LogReader | None]" = lambda: None
-    ) -> None:
-        self._find_settings = find_settings
+    def __init__(self, settings: Path, log_reader: "Callable[[], LogReader | None]" = lambda: None) -> None:
+        # The file in which the hooks are installed.
+        self.settings = settings
         self.log_reader = log_reader
-
-    @property
-    def settings(self) -> "Path":
-        """The file in which the hooks are installed."""
-        return self._find_settings()
 
     @property
     def dialog_tools(self) -> list[str]:

@@ -1,46 +1,29 @@
 """The home folder and its private files."""
 
 import os
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from think_tui.errors import StoreError
 
-if TYPE_CHECKING:
-    from pathlib import Path
+
+def default_home() -> Path:
+    # Not an XDG path: a client may strip those variables from servers, so the UI and a server would disagree.
+    return Path(os.path.expanduser("~"), ".think-tui")
 
 
-Folder = str | os.PathLike[str]
-# Not an XDG path: a client may strip those variables from servers, so the UI and a server would disagree.
-_DEFAULT = os.path.join("~", ".think-tui")
+def find_home(given: str | os.PathLike[str] | None = None) -> Path:
+    """Return the home folder: the one given, else the one in `THINK_TUI_HOME`, else the default."""
+    return Path(os.path.expanduser(given or os.environ.get("THINK_TUI_HOME") or default_home())).absolute()
 
 
-def as_path(name: Folder) -> "Path":
-    """For the modules that the hook loads. `pathlib` is slow to import, so its usual run does without."""
-    import pathlib
-
-    return pathlib.Path(name)
-
-
-def default_home() -> "Path":
-    return as_path(_DEFAULT).expanduser()
-
-
-def home_named(given: Folder | None) -> str:
-    return os.path.expanduser(given or os.environ.get("THINK_TUI_HOME") or _DEFAULT)
-
-
-def find_home(given: Folder | None = None) -> "Path":
-    return as_path(home_named(given)).expanduser().absolute()
-
-
-def make_folder(folder: Folder) -> None:
+def make_folder(folder: Path) -> None:
     try:
         os.makedirs(folder, mode=0o700, exist_ok=True)
     except OSError as error:
         raise unwritable(folder, error) from error
 
 
-def unwritable(path: Folder, error: OSError) -> StoreError:
+def unwritable(path: Path, error: OSError) -> StoreError:
     return StoreError(f"Cannot write to {path}: {error.strerror}. Fix that, or choose another folder with --home.")
 
 

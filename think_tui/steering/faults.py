@@ -3,10 +3,10 @@
 import os
 from collections.abc import Mapping
 from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any
 
 from think_tui.clients.hooks import HookDialect, HookEvent, text_at
-from think_tui.config.home import Folder
 from think_tui.config.project import place_of
 from think_tui.steering import wording
 from think_tui.store import standing
@@ -16,7 +16,7 @@ _LOCK_SECONDS = 0.01
 
 
 def answer_to_fault(
-    home: Folder, hooks: HookDialect, sent: Mapping[str, Any], fault: BaseException
+    home: Path, hooks: HookDialect, sent: Mapping[str, Any], fault: BaseException
 ) -> dict[str, Any] | None:
     """The hook's output after a fault: a refusal if the call may be stopped, or else a warning for the person.
 
@@ -30,7 +30,7 @@ def answer_to_fault(
     return hooks.warn(wording.unwatched(fault)) if event.moment == "before_call" else None
 
 
-def may_be_stopped(home: Folder, hooks: HookDialect, event: HookEvent) -> bool:
+def may_be_stopped(home: Path, hooks: HookDialect, event: HookEvent) -> bool:
     """Whether the event is a call, and a breakpoint, a pause or a veto is set for its project or agent."""
     # A call of our own tools meets the gate in the server.
     if not event.is_before_a_call or (event.call and event.call.is_ours):

@@ -4,11 +4,11 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from think_tui.clients.client import Client
 from think_tui.clients.hooks import HookDialect, HookEvent
-from think_tui.config.home import Folder
 from think_tui.errors import StoreBusy, StoreError
 from think_tui.steering.briefing import briefing_for
 from think_tui.steering.hook_context import LOCKED_OUT_SECONDS, HookContext
@@ -35,7 +35,7 @@ class ClientConnection(NamedTuple):
     is_cut: Callable[[], bool] = lambda: False
 
 
-def handle(home: Folder, client: Client, sent: dict[str, Any], connection: ClientConnection) -> None:
+def handle(home: Path, client: Client, sent: dict[str, Any], connection: ClientConnection) -> None:
     """Let the call go, hold it or refuse it, and tell the model what waits for it. It never grants a permission.
 
     If it raises before it has spoken, the caller owes the client `faults.answer_to_fault`.

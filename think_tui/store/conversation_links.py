@@ -1,13 +1,9 @@
 """Which client conversation, and which agent in it, each session belongs to."""
 
-import os
-from typing import TYPE_CHECKING, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 
-from think_tui.config.home import Folder, as_path
 from think_tui.store.database import Database
-
-if TYPE_CHECKING:
-    from pathlib import Path
 
 # A session that began later than this after its conversation's last row is not shown in it.
 LINK_LAG_SECONDS = 60
@@ -89,15 +85,12 @@ def hosts(db: Database) -> dict[str, str]:
     return found
 
 
-def hook_marker(home: Folder, client: str) -> "Path":
+def hook_marker(home: Path, client: str) -> Path:
     """A file that exists while that client is known to run our hook."""
-    return as_path(_marker_name(home, client))
+    return home / f"hook-{client}"
 
 
-def mark_as_hooked(home: Folder, client: str) -> None:
-    if not os.path.exists(_marker_name(home, client)):
-        hook_marker(home, client).touch(0o600)
-
-
-def _marker_name(home: Folder, client: str) -> str:
-    return os.path.join(home, f"hook-{client}")
+def mark_as_hooked(home: Path, client: str) -> None:
+    marker = hook_marker(home, client)
+    if not marker.exists():
+        marker.touch(0o600)

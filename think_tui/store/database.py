@@ -6,16 +6,13 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
-from think_tui.config.home import Folder, as_path, make_folder, unwritable
+from think_tui.config.home import make_folder, unwritable
 from think_tui.errors import DamagedSession, StoreBusy, StoreError
 from think_tui.store import standing
 from think_tui.store.schema import APPLICATION_ID, USER_VERSION
-
-if TYPE_CHECKING:
-    from pathlib import Path
 
 LOCK_PATIENCE_SECONDS = 10.0
 # Another process may be upgrading a large store.
@@ -42,28 +39,20 @@ class Database:
     `patience` is how many seconds it waits for the lock. Unless it `upgrades`, it leaves an older format as it is.
     """
 
-    def __init__(self, home: Folder, patience: float | None = None, upgrades: bool = True) -> None:
+    def __init__(self, home: Path, patience: float | None = None, upgrades: bool = True) -> None:
         self._upgrades = upgrades
-        self._folder = home
+        self.home = home
+        self.path = store_file(home)
         self.patience = patience
-        self._file = store_file(home)
         self.generation = 0
         self.appends = 0
         self.writing = False
-        self._files = (self._file, f"{self._file}-wal")
-        self._companions = (f"{self._file}-wal", f"{self._file}-shm")
+        self._companions = (Path(f"{self.path}-wal"), Path(f"{self.path}-shm"))
+        self._files = (str(self.path), str(self._companions[0]))
         self._inodes = (0, 0)
         self._connection: sqlite3.Connection | None = None
         self._cursor: sqlite3.Cursor
         self._connect()
-
-    @cached_property
-    def home(self) -> "Path":
-        return as_path(self._folder)
-
-    @cached_property
-    def path(self) -> "Path":
-        return as_path(self._file)
 
     def close(self) -> None:
         connection, self._connection = self._connection, None
@@ -124,9 +113,9 @@ class Database:
         try:
             self.check_format()
             yield
-            stands, published = self.what_stands(), standing.read(self._folder)
+            stands, published = self.what_stands(), standing.read(self.home)
             if not stands <= published:
-                standing.write(self._folder, stands | published)
+                standing.write(self.home, stands | published)
             self.run("COMMIT")
         except BaseException:
             self._roll_back()
@@ -151,7 +140,7 @@ class Database:
         try:
             with suppress(StoreError), self.waiting_at_most(_TURN_SECONDS):
                 self.run("BEGIN IMMEDIATE")
-                standing.write(self._folder, self.what_stands())
+                standing.write(self.home, self.what_stands())
         finally:
             self._roll_back()
 
@@ -195,10 +184,10 @@ class Database:
         )
 
     def _connect(self) -> sqlite3.Connection:
-        make_folder(self._folder)
+        make_folder(self.home)
         try:
             self._prepare_file()
-            connection = sqlite3.connect(self._file, timeout=0.008, isolation_level=None, check_same_thread=False)
+            connection = sqlite3.connect(self.path, timeout=0.008, isolation_level=None, check_same_thread=False)
             self._connection, self._cursor = connection, connection.cursor()
             self._configure()
             store, wal = map(os.stat, self._files)
@@ -223,7 +212,7 @@ class Database:
             return
         import fcntl
 
-        folder = os.open(self._folder, os.O_RDONLY)
+        folder = os.open(self.home, os.O_RDONLY)
         deadline = time.monotonic() + (self.patience or LOCK_PATIENCE_SECONDS)
         try:
             while True:
@@ -239,21 +228,21 @@ class Database:
 
     def _create_file(self) -> None:
         with self._only_creator():
-            if os.path.exists(self._file):
+            if os.path.exists(self.path):
                 return
             # A process that still has a deleted store open must not share its log with the new one.
             for name in self._companions:
-                as_path(name).unlink(missing_ok=True)
-            standing.write(self._folder, set())
+                name.unlink(missing_ok=True)
+            standing.write(self.home, set())
             os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
 
     def _prepare_file(self) -> None:
-        if not os.path.exists(self._file):
+        if not os.path.exists(self.path):
             self._create_file()
-        elif (size := os.path.getsize(self._file)) < len(_SQLITE_HEADER) and (size or standing.read(self._folder)):
+        elif (size := os.path.getsize(self.path)) < len(_SQLITE_HEADER) and (size or standing.read(self.home)):
             # SQLite takes a file this short for an empty database, and would write over it.
             raise StoreError(f"The store {self.path} {_CAUSES[sqlite3.SQLITE_NOTADB]}.")
-        elif os.access(self._file, os.W_OK):
+        elif os.access(self.path, os.W_OK):
             # SQLite gives these the mode of a read-only store, and they would stay so after it is made writable.
             for name in self._companions:
                 if not os.access(name, os.W_OK):
@@ -320,8 +309,8 @@ class Database:
         return StoreError(f"The store {self.path} {_CAUSES.get(_code(error), f'failed: {error}')}.")
 
 
-def store_file(home: Folder) -> str:
-    return os.path.join(home, "think.db")
+def store_file(home: Path) -> Path:
+    return home / "think.db"
 
 
 def yield_to_writers() -> None:

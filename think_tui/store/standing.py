@@ -5,11 +5,10 @@ the commit that needs it, and taken out only after the commit that ends it.
 """
 
 import json
-import os
 from collections.abc import Sequence
-from contextlib import suppress
+from pathlib import Path
 
-from think_tui.config.home import Folder, as_path, unwritable, write_atomically
+from think_tui.config.home import unwritable, write_atomically
 
 _AGENT, _PROJECT = "agent ", "project "
 # What a file that cannot be read is taken to say.
@@ -29,7 +28,7 @@ QUERY_OF_STORE_1 = f"""SELECT '{_ANYWHERE}' FROM holds WHERE paused_by IS NOT NU
     UNION SELECT '{_ANYWHERE}' FROM mailbox WHERE json_extract(message, '$.kind') = 'veto'"""
 
 
-def read(home: Folder) -> set[str]:
+def read(home: Path) -> set[str]:
     try:
         with open(_file(home), "rb") as file:
             return set(map(str, json.load(file)))
@@ -39,13 +38,12 @@ def read(home: Folder) -> set[str]:
         return {_ANYWHERE}
 
 
-def write(home: Folder, names: set[str]) -> None:
+def write(home: Path, names: set[str]) -> None:
     try:
         if names:
-            write_atomically(as_path(_file(home)), json.dumps(sorted(names)).encode())
-            return
-        with suppress(FileNotFoundError):
-            os.unlink(_file(home))
+            write_atomically(_file(home), json.dumps(sorted(names)).encode())
+        else:
+            _file(home).unlink(missing_ok=True)
     except OSError as error:
         raise unwritable(_file(home), error) from error
 
@@ -57,5 +55,5 @@ def concerns(names: set[str], conversation: str, projects: Sequence[str]) -> boo
     return any(name in known or name.startswith(unknown) for name in names)
 
 
-def _file(home: Folder) -> str:
-    return os.path.join(home, "standing.json")
+def _file(home: Path) -> Path:
+    return home / "standing.json"

@@ -3,16 +3,14 @@
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from think_tui.clients.claude.hooks import ClaudeHooks
 from think_tui.clients.client import SERVER, Client, ClientSetting, JsonForm, ServerTarget, folder_from
 from think_tui.clients.hooks import HookDialect
-from think_tui.config.home import as_path
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from think_tui.clients.installed import ClientEnvironment, InstalledHook
     from think_tui.clients.reader import LogReader
     from think_tui.clients.trajectory import TrajectoryReader
@@ -28,20 +26,20 @@ class ClaudeCode(Client):
     reasoning_limit = "The setting has no effect under `claude -p`: pass `--thinking-display summarized` there."
 
     @property
-    def _folder(self) -> "Path":
+    def _folder(self) -> Path:
         return folder_from("CLAUDE_CONFIG_DIR", "~/.claude")
 
     @property
-    def config(self) -> "Path":
+    def config(self) -> Path:
         return folder_from("CLAUDE_CONFIG_DIR", "~") / ".claude.json"
 
     @property
-    def instructions(self) -> "Path":
+    def instructions(self) -> Path:
         return self._folder / "CLAUDE.md"
 
     @property
     def hooks(self) -> HookDialect:
-        return ClaudeHooks(lambda: self._folder / "settings.json", self.log_reader)
+        return ClaudeHooks(self._folder / "settings.json", self.log_reader)
 
     @property
     def reasoning_setting(self) -> ClientSetting:
@@ -60,7 +58,7 @@ class ClaudeCode(Client):
     def entry(self, target: ServerTarget) -> dict[str, Any]:
         return target.typed_entry()
 
-    def unreadable_forms(self, file: "Path") -> tuple[JsonForm, ...]:
+    def unreadable_forms(self, file: Path) -> tuple[JsonForm, ...]:
         return ("comments",) if file.name == "settings.json" else ()
 
     def add_command(self, target: ServerTarget) -> list[str]:
@@ -74,7 +72,7 @@ class ClaudeCode(Client):
         return ["claude", "--resume", conversation]
 
     def why_hooks_are_off(self, environment: "ClientEnvironment", hooks: Sequence["InstalledHook"]) -> str | None:
-        managed = as_path(_MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")) / "managed-settings.json"
+        managed = Path(_MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")) / "managed-settings.json"
         if environment.value(managed, "allowManagedHooksOnly") is True:
             return f"allowManagedHooksOnly in {managed} turns them off. Ask whoever manages this machine."
         own = self._folder / "settings.json"

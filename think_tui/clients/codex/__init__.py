@@ -1,6 +1,7 @@
 """Codex."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from think_tui.clients.client import SEARCH_KEY, SERVER, Client, ClientSetting, JsonForm, ServerTarget, folder_from
@@ -8,8 +9,6 @@ from think_tui.clients.codex.hooks import CodexHooks
 from think_tui.clients.hooks import HookDialect
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from think_tui.clients.installed import ClientEnvironment, InstalledHook
     from think_tui.clients.reader import LogReader
     from think_tui.clients.trajectory import TrajectoryReader
@@ -30,20 +29,20 @@ class Codex(Client):
     how_to_trust_hooks = 'Codex skips a hook until you trust it: start `codex` and answer "Hooks need review".'
 
     @property
-    def _folder(self) -> "Path":
+    def _folder(self) -> Path:
         return folder_from("CODEX_HOME", "~/.codex")
 
     @property
-    def config(self) -> "Path":
+    def config(self) -> Path:
         return self._folder / "config.toml"
 
     @property
-    def instructions(self) -> "Path":
+    def instructions(self) -> Path:
         return self._folder / "AGENTS.md"
 
     @property
     def hooks(self) -> HookDialect:
-        return CodexHooks(lambda: self._folder / "hooks.json", self.log_reader)
+        return CodexHooks(self._folder / "hooks.json", self.log_reader)
 
     @property
     def reasoning_setting(self) -> ClientSetting:
@@ -63,7 +62,7 @@ class Codex(Client):
         # It passes on only the variables that are named.
         return target.plain_entry() | ({} if target.url else {"env_vars": [SEARCH_KEY]})
 
-    def unreadable_forms(self, file: "Path") -> tuple[JsonForm, ...]:
+    def unreadable_forms(self, file: Path) -> tuple[JsonForm, ...]:
         return ("comments", "byte order mark", "UTF-16") if file.suffix == ".json" else ()
 
     def add_command(self, target: ServerTarget) -> list[str]:

@@ -2,19 +2,16 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from think_tui.clients.client import SERVER, Client, JsonForm, ServerTarget, folder_from, folder_named
+from think_tui.clients.client import SERVER, Client, JsonForm, ServerTarget, folder_from
 from think_tui.clients.copilot.hooks import CopilotHooks
 from think_tui.clients.hooks import HookDialect
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from think_tui.clients.installed import ClientEnvironment, InstalledHook
     from think_tui.clients.reader import LogReader
-
-_FOLDER = ("COPILOT_HOME", "~/.copilot")
 
 
 class CopilotCli(Client):
@@ -25,20 +22,20 @@ class CopilotCli(Client):
     always_records_reasoning = True
 
     @property
-    def _folder(self) -> "Path":
-        return folder_from(*_FOLDER)
+    def _folder(self) -> Path:
+        return folder_from("COPILOT_HOME", "~/.copilot")
 
     @property
-    def config(self) -> "Path":
+    def config(self) -> Path:
         return self._folder / "mcp-config.json"
 
     @property
-    def instructions(self) -> "Path":
+    def instructions(self) -> Path:
         return self._folder / "copilot-instructions.md"
 
     @property
     def hooks(self) -> HookDialect:
-        return CopilotHooks(folder_named(*_FOLDER), self.log_reader)
+        return CopilotHooks(self._folder, self.log_reader)
 
     def log_reader(self) -> "LogReader":
         from think_tui.clients.copilot.log import CopilotReader
@@ -48,7 +45,7 @@ class CopilotCli(Client):
     def entry(self, target: ServerTarget) -> dict[str, Any]:
         return {"type": "http" if target.url else "local"} | target.plain_entry() | {"tools": ["*"]}
 
-    def unreadable_forms(self, file: "Path") -> tuple[JsonForm, ...]:
+    def unreadable_forms(self, file: Path) -> tuple[JsonForm, ...]:
         return ("UTF-16",)
 
     def resume_command(self, conversation: str) -> list[str]:

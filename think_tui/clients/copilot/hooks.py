@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from think_tui.clients.copilot.tools import TOOLS
@@ -19,7 +20,6 @@ from think_tui.clients.hooks import (
     text_at,
 )
 from think_tui.clients.records import moment, nested, text_of
-from think_tui.config.home import as_path
 
 if TYPE_CHECKING:
     from think_tui.clients.entries import Call, Text
@@ -58,8 +58,8 @@ class CopilotHooks(HookDialect):
     # It writes its log once it has been quiet for about 0.1 s.
     log_wait_seconds = 1.0
 
-    def __init__(self, folder: str, log_reader: "Callable[[], LogReader]") -> None:
-        super().__init__(lambda: as_path(folder) / "hooks" / "think-tui.json", log_reader)
+    def __init__(self, folder: Path, log_reader: "Callable[[], LogReader]") -> None:
+        super().__init__(folder / "hooks" / "think-tui.json", log_reader)
         self._sessions = os.path.join(folder, "session-state")
 
     def own_file(self, command: Sequence[str], patience: int, timeout: int) -> str:

@@ -1,6 +1,7 @@
 """Gemini CLI."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from think_tui.clients.client import SEARCH_KEY, SERVER, Client, ServerTarget, folder_from
@@ -8,8 +9,6 @@ from think_tui.clients.gemini.hooks import GeminiHooks
 from think_tui.clients.hooks import HookDialect
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from think_tui.clients.installed import ClientEnvironment, InstalledHook
     from think_tui.clients.reader import LogReader
     from think_tui.clients.trajectory import TrajectoryReader
@@ -23,20 +22,20 @@ class GeminiCli(Client):
     always_records_reasoning = True
 
     @property
-    def _folder(self) -> "Path":
+    def _folder(self) -> Path:
         return folder_from("GEMINI_CLI_HOME", "~") / ".gemini"
 
     @property
-    def config(self) -> "Path":
+    def config(self) -> Path:
         return self._folder / "settings.json"
 
     @property
-    def instructions(self) -> "Path":
+    def instructions(self) -> Path:
         return self._folder / "GEMINI.md"
 
     @property
     def hooks(self) -> HookDialect:
-        return GeminiHooks(lambda: self.config, self.log_reader)
+        return GeminiHooks(self.config, self.log_reader)
 
     def log_reader(self) -> "LogReader":
         from think_tui.clients.gemini.log import GeminiReader

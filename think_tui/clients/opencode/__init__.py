@@ -1,6 +1,7 @@
 """opencode."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from think_tui.clients.client import SERVER, Client, InstructionList, ServerTarget, folder_from
@@ -8,8 +9,6 @@ from think_tui.clients.hooks import HookDialect
 from think_tui.clients.opencode.hooks import OpencodeHooks
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from think_tui.clients.reader import LogReader
 
 
@@ -22,16 +21,16 @@ class Opencode(Client):
     log_name: str = "opencode"
 
     @property
-    def _folder(self) -> "Path":
+    def _folder(self) -> Path:
         return folder_from("XDG_CONFIG_HOME", "~/.config") / "opencode"
 
     @property
-    def config(self) -> "Path":
+    def config(self) -> Path:
         commented = self._folder / "opencode.jsonc"
         return commented if commented.exists() else self._folder / "opencode.json"
 
     @property
-    def instructions(self) -> "Path":
+    def instructions(self) -> Path:
         return self._folder / "AGENTS.md"
 
     def instruction_list(self) -> InstructionList:
@@ -46,7 +45,7 @@ class Opencode(Client):
 
     @property
     def hooks(self) -> HookDialect:
-        return OpencodeHooks(lambda: self._folder / "plugins" / "think-tui.js")
+        return OpencodeHooks(self._folder / "plugins" / "think-tui.js")
 
     def entry(self, target: ServerTarget) -> dict[str, Any]:
         return {"type": "remote", "url": target.url} if target.url else {"type": "local", "command": target.command}

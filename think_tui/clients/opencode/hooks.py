@@ -3,11 +3,11 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, ClassVar
 
 from think_tui.clients.hooks import HookDialect, HookEvent, LeadUp, Moment, text_at
 from think_tui.clients.opencode.tools import TOOLS
-from think_tui.config.home import as_path
 
 
 class OpencodeHooks(HookDialect):
@@ -31,7 +31,7 @@ class OpencodeHooks(HookDialect):
 
     def own_file(self, command: Sequence[str], patience: int, timeout: int) -> str:
         settings = {"command": list(command), "patience": patience, "timeout": timeout, "ourTools": self.our_tools}
-        return as_path(__file__).with_name("plugin.js").read_text("utf-8").replace("SETTINGS", json.dumps(settings), 1)
+        return Path(__file__).with_name("plugin.js").read_text("utf-8").replace("SETTINGS", json.dumps(settings), 1)
 
     def read(self, sent: Mapping[str, Any]) -> HookEvent | None:
         event = super().read(sent)
