@@ -28,7 +28,7 @@ def file(request, monkeypatch, user_home):
             return json.dumps({"run": request.param([*command, "--patience", str(patience)]), "timeout": timeout})
 
     path = user_home / ".cursor" / "hooks" / "think-tui.json"
-    monkeypatch.setattr(type(client_named("cursor")), "hooks", OwnFile(lambda: path))
+    monkeypatch.setattr(type(client_named("cursor")), "hooks", OwnFile(path))
     return path
 
 

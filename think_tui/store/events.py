@@ -2,22 +2,19 @@
 
 import json
 
-import msgspec
-
 from think_tui.session import codec
 from think_tui.session.events import Event, Logged
 from think_tui.store.database import Database
+from think_tui.text.json import compact_json
 
 _SELECT = "SELECT seq, kind, at, fields, session FROM events"
-_encode = msgspec.json.Encoder().encode
 
 
 def append(db: Database, session: str, event: Event, at: float, call: str | None = None) -> int:
     kind, data = codec.encode(event, at, call)
     db.appends += 1
     return db.insert(
-        "INSERT INTO events (session, kind, at, fields) VALUES (?, ?, ?, ?)",
-        (session, kind, at, _encode(data).decode()),
+        "INSERT INTO events (session, kind, at, fields) VALUES (?, ?, ?, ?)", (session, kind, at, compact_json(data))
     )
 
 
@@ -34,9 +31,9 @@ def read(db: Database, session: str, after: int, most: int) -> list[Logged]:
     rows = db.run(f"{_SELECT} WHERE session = ? AND seq > ? ORDER BY seq LIMIT ?", (session, after, most))
     try:
         # As one array, they parse in half the time.
-        page = msgspec.json.decode(f"[{','.join([row[3] for row in rows])}]")
+        page = json.loads(f"[{','.join([row[3] for row in rows])}]")
         return [codec.decode(row[0], row[1], row[2], data) for row, data in zip(rows, page, strict=True)]
-    except (ValueError, AttributeError, TypeError, KeyError, msgspec.DecodeError):
+    except (ValueError, AttributeError, TypeError, KeyError):
         # One by one, to say what is wrong.
         return [_decoded(db, *row) for row in rows]
 
