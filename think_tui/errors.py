@@ -10,7 +10,7 @@ class Refusal(ThinkError, ValueError):
 
 
 class UnknownTool(Refusal):
-    """No tool set has a tool of that name."""
+    """No tool of that name is offered."""
 
 
 class LimitExceeded(Refusal):

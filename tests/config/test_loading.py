@@ -44,7 +44,7 @@ def test_an_everyday_variant_gives_the_same_settings(variant):
         ('ui.theme = "pink"', "ui.theme must be one of dark, light"),
         ('keys.nope = "m"', "unknown action keys.nope"),
         ('keys.note = "control-m"', "keys.note: 'control-m' is not a key"),
-        ('keys.note = "q"', "keys.note takes 'q', which keys.quit has"),
+        ('keys.quit = "q"\nkeys.note = "q"', "keys.note takes 'q', which keys.quit has"),
     ],
 )
 def test_a_fault_names_its_key_or_line(home, text, cause):

@@ -33,7 +33,11 @@ def table(head, rows):
 
 
 def keys_page():
-    parts = [NOTICE, "# Keys\n\nThe last column is the action's name under `[keys]` in [the config](config.md).\n"]
+    about = (
+        "The last column is the action's name under `[keys]` in [the config](config.md). A key that you bind there\n"
+        "is taken from the action that has it here, which stays in the command palette.\n"
+    )
+    parts = [NOTICE, f"# Keys\n\n{about}"]
     for group, actions in groupby(COMMANDS.values(), lambda each: each.group):
         rows = [(code(each.keys, " "), each.summary, f"`{each.id}`") for each in actions]
         parts += [f"## {group}\n", table(("Keys", "Does", "Action"), rows)]

@@ -1,14 +1,11 @@
 """Notes and marks in exports, and back again."""
 
 import json
-import subprocess
-import sys
 
 import pytest
 
 from tests.support.exports import render
 from tests.support.files import bring_in
-from tests.support.release import released_command
 from think_tui.errors import ThinkError
 from think_tui.session.marks import Target
 from think_tui.store import marks
@@ -51,14 +48,12 @@ def test_without_what_is_private_there_is_no_mark(session, form, winning):
 
 
 @pytest.mark.parametrize(("winning", "count"), [(False, 3), (True, 1)])
-def test_import_brings_marks_back_and_the_first_release_takes_the_file(session, tmp_path, winning, count):
+def test_import_brings_marks_back(session, tmp_path, winning, count):
     (path := tmp_path / "export.json").write_text(render(session, "json", winning))
     bring_in(tmp_path / "other", path)
     other = SessionRepository(tmp_path / "other")
     assert list(other.require(session.id).marks.values()) == list(session.marks.values())[:count]
     other.close()
-    command = [sys.executable, *released_command(tmp_path), "import", str(path), "--home", str(tmp_path / "old")]
-    assert session.id in subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,13 @@ async def test_an_unknown_tool_is_a_protocol_error_that_lists_the_tools(home, er
             await call(client, "think", thought="The server goes on.")
 
 
+def test_a_tool_that_is_switched_off_is_unknown(home):
+    with wired(command(home, "serve", "--tools", "core")) as wire:
+        reply = wire.initialize().request("tools/call", {"name": "generate_summary", "arguments": {}})
+    assert reply["error"]["code"] == -32602
+    assert reply["error"]["message"].startswith("Unknown tool 'generate_summary'. The tools are ")
+
+
 def test_a_batch_is_refused_whole_in_the_one_revision_that_has_them(home, repository):
     about = {"protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": {"name": "old", "version": "1"}}
     params = {"name": "think", "arguments": {"thought": "In a batch."}}

@@ -20,7 +20,7 @@ from think_tui.session.links import match_by_time
 from think_tui.session.records import DeadEnd, Note
 from think_tui.session.turns import Struggle
 from think_tui.store import last_seen
-from think_tui.ui.keys import COMMANDS, Keymap
+from think_tui.ui.keys import COMMANDS
 from think_tui.ui.state.conversation_outline import ConversationOutline
 
 pytestmark = pytest.mark.anyio
@@ -285,11 +285,6 @@ async def test_no_key_crashes_and_all_is_ascii_on_request(home, follow, size):
                 if screen.app.screen is not screen.app.main:
                     await screen.press("escape")
         assert screen.app.is_running
-
-
-def test_a_key_in_the_config_wins_over_a_newer_default():
-    keymap = Keymap({"page_down": ["J"]})
-    assert (keymap.action("J"), keymap.label("next_turn")) == ("page_down", "")
 
 
 @needs_outside_data

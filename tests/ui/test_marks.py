@@ -17,7 +17,6 @@ from think_tui.export import formats
 from think_tui.export.choices import Choices
 from think_tui.session.marks import Target
 from think_tui.store import marks
-from think_tui.ui.keys import Keymap
 
 pytestmark = pytest.mark.anyio
 
@@ -156,11 +155,6 @@ async def test_with_no_session_there_is_nothing_to_mark_or_list(home):
         assert "no row to mark" in screen.text
         await screen.press("M", "enter", "ctrl+d", "ctrl+z", "tab")
         assert "None yet" in screen.text
-
-
-def test_a_config_that_took_m_keeps_it():
-    keymap = Keymap({"note": ["m", "f2"]})
-    assert (keymap.action("m"), keymap.label("mark"), keymap.action("M")) == ("note", "", "annotations")
 
 
 @pytest.mark.usefixtures("still_clock")

@@ -16,7 +16,7 @@ from think_tui.steering import breakpoints, lessons
 from think_tui.store import breakpoints as stored
 from think_tui.store import places
 from think_tui.store.breakpoints import Breakpoint
-from think_tui.ui.keys import _FIRST_KEYS, COMMANDS, Keymap
+from think_tui.ui.keys import COMMANDS, Keymap
 
 pytestmark = pytest.mark.anyio
 TALL = (60, 45)
@@ -176,10 +176,8 @@ async def test_text_stays_text(home, repository, agent, agents_place, text):
             assert text in screen.text or len(text) > 60
 
 
-def test_any_key_that_the_first_release_left_free_is_the_users():
-    newer = {key for each in COMMANDS.values() for key in each.keys} - _FIRST_KEYS
-    assert {"b", "L", "d", "J"} <= newer
-    for key in newer:
+def test_every_default_key_gives_way_to_the_users():
+    for key in {key for each in COMMANDS.values() for key in each.keys}:
         keymap = Keymap({"note": [key, "f2"]})
         assert [name for name, keys in keymap.keys.items() if key in keys] == ["note"] == [keymap.action(key)]
 

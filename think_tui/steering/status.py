@@ -206,9 +206,7 @@ class _Survey:
                 return Activity("waiting", question.at, question.text, "answer")
         if call := next((each for each in self._held if each.session in ids), None):
             return Activity("held", call.since, call.subject or call.tool)
-        # A server of the first release records only that it waits.
-        plain = (each for each in self._waits if each.session in ids and not held_calls.find(self._db, each.id))
-        return next((Activity("held", each.since) for each in plain), None)
+        return None
 
     def _by_rows(self, own: list[Listing]) -> Activity:
         last = own[0]

@@ -59,8 +59,7 @@ class Dispatcher:
     def accept(self, name: str, raw: Json, caller: Caller) -> "Exchange":
         """Read a call's arguments, or raise `Refusal`. Nothing is stored yet."""
         if (tool := self.tools.get(name)) is None:
-            kind = Refusal if name in load_tools("all") else UnknownTool
-            raise kind(f"Unknown tool {shorten(name, 60)!r}. The tools are {', '.join(self.tools)}.")
+            raise UnknownTool(f"Unknown tool {shorten(name, 60)!r}. The tools are {', '.join(self.tools)}.")
         warnings: list[str] = []
         try:
             args = read_arguments(tool.arguments, raw, warnings)

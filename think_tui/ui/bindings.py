@@ -1,6 +1,6 @@
 """Which key stands for which command."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from textual.keys import Keys
@@ -29,19 +29,17 @@ class Command:
 
 
 class Bindings:
-    """The default keys, with the user's in their place. Textual's own keymap would let mistakes pass in silence.
+    """The default keys, with the user's in their place. A default key gives way to a binding of the user's.
 
-    A default key gives way to the user's, unless it is `firm`: taking one of those is an error.
+    Textual's own keymap would let mistakes in the config pass in silence.
     """
 
-    def __init__(
-        self, commands: Mapping[str, Command], rebound: Mapping[str, Sequence[str]], firm: Collection[str]
-    ) -> None:
+    def __init__(self, commands: Mapping[str, Command], rebound: Mapping[str, Sequence[str]]) -> None:
         if unknown := [name for name in rebound if name not in commands]:
             raise ThinkError(f"config.toml: unknown action keys.{unknown[0]}; the actions are {', '.join(commands)}")
         self.commands = commands
         own = {name: tuple(_checked(name, key) for key in keys) for name, keys in rebound.items()}
-        taken = {key for keys in own.values() for key in keys if key not in firm}
+        taken = {key for keys in own.values() for key in keys}
         self.keys = {name: tuple(key for key in each.keys if key not in taken) for name, each in commands.items()} | own
         self._actions: dict[str, str] = {}
         for name in (*(each for each in commands if each not in rebound), *rebound):

@@ -136,71 +136,9 @@ COMMANDS: dict[str, Runnable] = {
     )
 }
 
-# A config that was written before any other key had a use may have taken it, and must go on working.
-_FIRST_KEYS = frozenset(
-    [
-        "j",
-        "k",
-        "g",
-        "G",
-        "h",
-        "l",
-        "z",
-        "]",
-        "[",
-        "r",
-        "w",
-        "/",
-        "!",
-        "S",
-        "c",
-        "P",
-        ",",
-        "n",
-        "N",
-        "u",
-        "x",
-        "a",
-        "p",
-        ".",
-        "v",
-        "e",
-        "y",
-        "Y",
-        "U",
-        "o",
-        "s",
-        "}",
-        "{",
-        "R",
-        "D",
-        "f",
-        "?",
-        ":",
-        "T",
-        "q",
-        "down",
-        "up",
-        "left",
-        "right",
-        "pagedown",
-        "pageup",
-        "home",
-        "end",
-        "space",
-        "enter",
-        "escape",
-        "tab",
-        "ctrl+d",
-        "ctrl+u",
-        "ctrl+y",
-        "ctrl+p",
-    ]
-)
-
 
 class Keymap(Bindings):
     """The bindings of the commands above."""
 
     def __init__(self, rebound: Mapping[str, Sequence[str]]) -> None:
-        super().__init__(COMMANDS, rebound, _FIRST_KEYS)
+        super().__init__(COMMANDS, rebound)
