@@ -16,8 +16,8 @@ from tests.support.screen import WIDE, watching
 from think_tui.config.settings import Settings, UiSettings
 from think_tui.session.records import Note
 from think_tui.store import holds
-from think_tui.ui.state import crew as crew_state
-from think_tui.ui.state import drift
+from think_tui.ui.state import auto_switch
+from think_tui.ui.state import board as board_state
 
 pytestmark = pytest.mark.anyio
 SNAPSHOTS = Path(__file__).parent / "snapshots"
@@ -133,8 +133,8 @@ async def test_a_permission_or_a_question_needs_the_person(home, crew):
         for _ in range(2):
             await screen.press("!")
             seen[screen.app.session.id] = screen.text
-        assert "WAITS FOR PERMISSION" in seen[crew.id("fix-cart")]
-        assert "WAITS FOR AN ANSWER?" in seen[crew.id("billing")] and "running" not in seen[crew.id("billing")]
+        assert "WAITING FOR PERMISSION" in seen[crew.id("fix-cart")]
+        assert "WAITING FOR AN ANSWER?" in seen[crew.id("billing")] and "running" not in seen[crew.id("billing")]
 
         crew.cart.pace = 0
         crew.cart.prompt("[Request interrupted by user for tool use]")
@@ -189,7 +189,7 @@ async def test_hostile_text_stays_text_at_any_size(home, repository, follow):
 
 
 async def test_only_the_end_of_a_long_session_is_read_and_then_nothing(home, crew, monkeypatch):
-    monkeypatch.setattr(crew_state, "_LAST_EVENTS", 600)
+    monkeypatch.setattr(board_state, "_LAST_EVENTS", 600)
     log = crew.log("auth")
     log.prompt("Rename everything.")
     for number in range(200):
@@ -201,8 +201,8 @@ async def test_only_the_end_of_a_long_session_is_read_and_then_nothing(home, cre
             await screen.pilot.pause(0.02)
         assert 50 < int(re.search(r"(\d+)\+ files", screen.text)[1]) < 200 and "web/199.go" in screen.text
         asked = []
-        monkeypatch.setattr(screen.app.ui.crew, "survey", asked.append)
-        monkeypatch.setattr(screen.app.ui.crew, "read", asked.append)
+        monkeypatch.setattr(screen.app.overview, "survey", asked.append)
+        monkeypatch.setattr(screen.app.ui.progress, "read", asked.append)
         await screen.pilot.pause(1.1)
         assert not asked
 
@@ -219,8 +219,8 @@ async def test_a_pane_finds_its_worktrees_agent_and_stays_while_the_others_write
     async with watching(home) as screen:
         assert await write("auth") == crew.id("auth")
         assert await write("docs") == crew.id("docs")
-        monkeypatch.setattr(drift, "_QUIET_SECONDS", 0)
-        monkeypatch.setattr(drift, "_QUIET_SECONDS_BEFORE_A_CONVERSATION", 0)
+        monkeypatch.setattr(auto_switch, "_QUIET_SECONDS", 0)
+        monkeypatch.setattr(auto_switch, "_QUIET_SECONDS_BEFORE_A_CONVERSATION", 0)
         for name in NAMES[:3] * 2:
             assert await write(name) == crew.id("docs")
         with Hooked(crew.repository, crew.trees["auth"], "auth").holding("make deploy"):

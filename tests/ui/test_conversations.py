@@ -209,14 +209,14 @@ async def test_following_is_off_until_a_key_and_a_warning_is_not_cut(home):
         assert "not reachable: run think-tui setup claude --hooks" in " ".join(screen.text.split())
 
 
-async def test_a_silent_or_exited_agent_is_not_open_and_its_note_stays_its_own(home, agent, person):
+async def test_a_silent_or_exited_agent_is_not_working_and_its_note_stays_its_own(home, agent, person):
     log = write_checkout(start=time.time() - 86400, pace=1)
     log.begin_call("Bash", {"command": "make"})
     bring_in(home, log.path)
     agent.think("One.")
     agent.close()
     async with watching(home, WIDE) as screen:
-        assert "ended, 1 step" in screen.text and "open," not in screen.text
+        assert "ended · 1 step" in screen.text and "working" not in screen.text
         await screen.press("}", "n", *"Hello?", "enter")
         assert "no result" in tree(screen) and "1 note queued" in screen.text
         await screen.press("{")

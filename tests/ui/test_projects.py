@@ -7,15 +7,15 @@ import pytest
 from tests.support.hooked import Hooked, worktrees
 from tests.support.screen import WIDE, watching
 from tests.support.transcripts import Claude
-from think_tui.ui.state import drift
+from think_tui.ui.state import auto_switch
 
 pytestmark = pytest.mark.anyio
 
 
 @pytest.fixture(autouse=True)
 def no_patience(monkeypatch):
-    monkeypatch.setattr(drift, "_QUIET_SECONDS", 0)
-    monkeypatch.setattr(drift, "_QUIET_SECONDS_BEFORE_A_CONVERSATION", 0)
+    monkeypatch.setattr(auto_switch, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(auto_switch, "_QUIET_SECONDS_BEFORE_A_CONVERSATION", 0)
 
 
 async def shown(screen):
@@ -71,8 +71,8 @@ async def test_a_bare_conversation_and_its_thinking_session_are_one_entry(home, 
         assert await shown(screen) == agent.id and listed(screen) == [agent.id]
         with hooked.holding("rm -r migrations"):
             await screen.settle()
-            assert [(each.id, why) for each, why in screen.app.overview.needing(0)] == [(agent.id, "held")]
-        for state, word in (("permission", "waiting, 1 step"), ("ended", "ended, 1 step")):
+            assert [(each.id, why.state) for each, why in screen.app.overview.needing(0)] == [(agent.id, "held")]
+        for state, word in (("permission", "permission"), ("ended", "ended · 1 step")):
             hooked.say(state=state)
             await screen.press("s")
             assert word in screen.text
@@ -121,4 +121,4 @@ async def test_the_status_line_tells_an_ended_conversation_from_an_idle_one(home
         assert "last wrote" in screen.text and "ended" not in screen.text
         hooked.say(state="ended")
         await screen.settle()
-        assert "ended, last wrote" in screen.text
+        assert "ended  last wrote" in screen.text

@@ -50,7 +50,7 @@ async def test_a_question_elsewhere_draws_attention_without_taking_a_half_typed_
         mine.think("Two.")
         await screen.settle()
         await screen.press(*" typed", "enter")
-        assert len(rung) == bells and ("asks" in screen.text or "QUESTION" in screen.text)
+        assert len(rung) == bells and "waiting for an answer" in screen.text.lower()
         await screen.press("a", "down", "enter")
         assert asking.poll()["human"][0]["text"] == "Tonight"
     assert heard(mine.think("Three.")) == [("note", 1, "Half typed")]
@@ -62,7 +62,7 @@ async def test_pause_step_veto_and_quitting(home, agent, person):
         await screen.press("p")
         second = agent.start("think", thought="Two.")
         await screen.settle()
-        assert "PAUSED" in screen.text and "test-agent held" in screen.text
+        assert "PAUSED" in screen.text and "HELD" in screen.text
         await screen.press("x", *"Wrong", "enter", ".")
         assert heard(second.poll()) == [("veto", 2, "Wrong")]
         third = agent.start("think", thought="Three.")

@@ -5,29 +5,45 @@ import time
 from argparse import Namespace
 from contextlib import closing
 
-from think_tui.store import conversation_links, session_list
+from think_tui.agents.status import AgentMonitor
+from think_tui.agents.wording import chain_end, shows_pause, words_for
 from think_tui.store.database import Database
+from think_tui.store.session_list import Listing
 from think_tui.text.display import counted, shorten
-from think_tui.text.json import to_json
+from think_tui.text.json import Json, to_json
 from think_tui.text.secrets import mask
 
 _KEYS = ("id", "title", "thoughts", "client", "directory", "created", "updated")
 
 
 def run(args: Namespace) -> None:
+    now = time.time()
     with closing(Database(args.home)) as db:
-        listings, hosts, now = session_list.worth_listing(db), conversation_links.hosts(db), time.time()
-    listings = [each._replace(title=mask(each.title)[0]) for each in listings]
-    if args.json:
-        described = [
-            {key: getattr(each, key) for key in _KEYS} | {"status": each.status(now), "partOf": hosts.get(each.id)}
-            for each in listings
-        ]
-        print(to_json(described, 2))
-        return
-    if not listings:
+        monitor = AgentMonitor(db)
+        index = monitor.index
+        listings = [each for each in monitor.listings.values() if not index.ended_empty(each)]
+        if args.json:
+            print(to_json([_described(each, index.host_of(each.id), now) for each in listings], 2))
+            return
+        entries = [(each, _state(monitor, each, now)) for each in listings if not index.host_of(each.id)]
+    if not entries:
         print("No sessions yet. `think-tui setup` connects an agent.", file=sys.stderr)
-    for each in (each for each in listings if each.id not in hosts):
-        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(each.updated))
-        size = counted(each.thoughts, "thought")
-        print(f"{each.id}  {when}  {each.status(now):<8}  {size:>13}  {shorten(each.title, 70)}")
+    width = max((len(state) for _, state in entries), default=0)
+    for listing, state in entries:
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(listing.updated))
+        size = counted(listing.thoughts, "thought")
+        print(f"{listing.id}  {when}  {state:<{width}}  {size:>13}  {shorten(mask(listing.title)[0], 70)}")
+
+
+def _described(listing: Listing, host: str | None, now: float) -> Json:
+    """The listing for `--json`. Its `status` is the session's own, as in an export, and not its agent's state."""
+    described = {key: getattr(listing, key) for key in _KEYS}
+    return described | {"title": mask(listing.title)[0], "status": listing.status(now), "partOf": host}
+
+
+def _state(monitor: AgentMonitor, listing: Listing, now: float) -> str:
+    activity = monitor.activity_of(listing, now)
+    words = [each.phrase for each in (chain_end(listing, activity), words_for(activity)) if each]
+    if shows_pause(activity) and monitor.is_paused(listing, now):
+        words.append("paused")
+    return ", ".join(words)

@@ -5,11 +5,13 @@ import sys
 import time
 from argparse import Namespace
 from contextlib import closing
+from dataclasses import replace
 
+from think_tui.agents import status
+from think_tui.agents.progress import Progress
+from think_tui.agents.status import AgentStatus
+from think_tui.agents.wording import count_by_state, how_many_need, shows_pause, words_for
 from think_tui.session.turns import CHECK_GLYPHS, Verdict
-from think_tui.steering import status
-from think_tui.steering.progress import Progress
-from think_tui.steering.status import AgentStatus
 from think_tui.store import session_list
 from think_tui.store.database import Database
 from think_tui.store.nearest import Here
@@ -17,7 +19,6 @@ from think_tui.text.display import one_line, shorten
 from think_tui.text.json import Json, to_json
 from think_tui.text.secrets import mask
 
-_AWAITED = {"permission": "permission", "answer": "an answer", "prompt": "a prompt"}
 _LAST_EVENTS = 1000
 _MOST_CHECKS = 10
 
@@ -41,7 +42,7 @@ def run(args: Namespace) -> None:
 
 
 def _masked(agent: AgentStatus) -> AgentStatus:
-    return agent._replace(title=mask(agent.title)[0], doing=mask(agent.doing)[0])
+    return replace(agent, title=mask(agent.title)[0], doing=mask(agent.doing)[0])
 
 
 def _checks(db: Database, agent: AgentStatus) -> list[Verdict]:
@@ -59,9 +60,9 @@ def _summary(found: list[AgentStatus], now: float) -> str:
     if needing := [each for each in running if each.needs_person]:
         first = needing[0]
         who = shorten(first.place or first.client, 24)
-        how_many = status.how_many_need(len(needing), len(running))
-        return f"{how_many}: {who} {_state(first)} {_age(now - first.since)}"
-    return ", ".join(f"{count} {state}" for state, count in status.head_count(running).items())
+        how_many = how_many_need(len(needing), len(running))
+        return f"{how_many}: {who} {words_for(first).phrase} {_age(now - first.since)}"
+    return ", ".join(f"{count} {state}" for state, count in count_by_state(running).items())
 
 
 def _described(agent: AgentStatus, checks: list[Verdict]) -> Json:
@@ -83,23 +84,17 @@ def _described(agent: AgentStatus, checks: list[Verdict]) -> Json:
     }
 
 
-def _state(agent: AgentStatus) -> str:
-    if agent.waits_for:
-        return f"{agent.state} for {_AWAITED[agent.waits_for]}{'?' * agent.is_inferred}"
-    return "working in a loop" if agent.standing == "loop" else agent.state
-
-
 def _line(agent: AgentStatus, checks: list[Verdict], now: float) -> str:
-    paused = ", paused" * (agent.is_paused and agent.state not in ("held", "ended"))
+    paused = ", paused" * (agent.is_paused and shows_pause(agent))
     place = "@".join(shorten(each, 24) for each in (agent.place, agent.git_branch) if each)
-    head = f"{_state(agent)} {_age(now - agent.since)}{paused}{', needs you' * agent.needs_person}"
+    head = f"{words_for(agent).phrase} {_age(now - agent.since)}{paused}{', needs you' * agent.needs_person}"
     task = (shorten(agent.title, 40), "".join(CHECK_GLYPHS[each] for each in checks))
     parts = (head, *task, agent.session, shorten(agent.client, 20), place, shorten(agent.doing, 60))
     return "  ".join(filter(None, map(one_line, parts)))
 
 
 def _for_tmux(line: str) -> str:
-    """In a status line, tmux takes `#[`, `#{`, `#(` and `#X` as its own."""
+    """The line with `#[`, `#{`, `#(` and `#X` broken up, which tmux would take as its own."""
     return re.sub(r"#(?![\s\d])", "# ", line)
 
 

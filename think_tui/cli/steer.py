@@ -6,17 +6,17 @@ from argparse import Namespace
 from collections.abc import Callable
 from contextlib import closing
 
+from think_tui.agents import reach, status
 from think_tui.clients.registry import client_logged_as
 from think_tui.errors import ThinkError
 from think_tui.session.records import Note
-from think_tui.steering import lessons, status
+from think_tui.steering import lessons
 from think_tui.steering.commands import Steering, thought_numbered
 from think_tui.store import agents, conversation_links, held_calls, holds, session_list
 from think_tui.store.held_calls import HeldCall
 from think_tui.store.nearest import Distance, Here
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import counted, shorten
-from think_tui.ui.state.overview import StoreOverview
 
 
 class _Target:
@@ -44,13 +44,15 @@ class _Target:
         return hold.session if (hold := self.steering.pause_of(self.id)) else None
 
     def warn(self, note: Note | None = None) -> None:
+        """Say on stderr why the agent is out of reach, or why the note would not arrive whole."""
         if not (self.session.conversation or note):
             return
-        (overview := StoreOverview(self.repository)).reload()
-        if self.session.conversation and (obstacle := overview.obstacle(self.session)):
-            _warn(f"its agent is {obstacle}.")
-        elif note and (overflow := overview.overflow(self.session, note.text)):
-            _warn(f"the text is {overflow}.")
+        db = self.repository.db
+        monitor = status.AgentMonitor(db)
+        if self.session.conversation and (reason := reach.why_unreachable(db, monitor, self.session)):
+            _warn(f"its agent is {reason}.")
+        elif note and (reason := reach.why_cut_short(monitor, self.session, note.text)):
+            _warn(f"the text is {reason}.")
 
     def remember(self, note_id: int) -> str:
         lessons.remember_note(self.repository, self.id, note_id)

@@ -67,7 +67,7 @@ def watch(
 
 def _say_who_stays_held(home: Path) -> None:
     """Name the agents that will wait on now that the UI has gone, and the command that frees each."""
-    from think_tui.steering import status
+    from think_tui.agents import status
     from think_tui.store.database import Database
     from think_tui.text.secrets import mask
 

@@ -25,7 +25,7 @@ from think_tui.ui.context import Context, Host
 from think_tui.ui.keys import COMMANDS, Keymap
 from think_tui.ui.screens.base import KeyedScreen
 from think_tui.ui.screens.main import MainScreen
-from think_tui.ui.state.overview import Change
+from think_tui.ui.state.overview import StoreChange
 from think_tui.ui.themes import THEMES, AsciiGlyphs, theme_named
 
 _SECONDS_TO_END = 4
@@ -75,7 +75,7 @@ class ThinkApp(Host, inherit_bindings=False):
             super().refresh_css(animate)
 
     def get_default_screen(self) -> Screen[None]:
-        self.view.take(Change(), may_move=True)
+        self.view.take(StoreChange(), may_move=True)
         self.main = MainScreen()
         self.ui.main = self.main
         return self.main
@@ -134,7 +134,7 @@ class ThinkApp(Host, inherit_bindings=False):
             self._next_keeping = time.monotonic() + _KEEPING_SECONDS
             ui.navigation.keep_what_was_seen()
         if ui.navigation.may_move_on:
-            ui.attempt(lambda: ui.watcher.take(Change()))
+            ui.attempt(lambda: ui.watcher.take(StoreChange()))
 
     def _end_on_signal(self) -> None:
         # With the terminal gone, Textual can wait for ever to write to it, and we would keep the port.

@@ -26,7 +26,7 @@ from think_tui.ui.pace import Pace
 from think_tui.ui.render.lines import Line, spread, wrap
 from think_tui.ui.render.page import Page
 from think_tui.ui.render.styles import Styles
-from think_tui.ui.state.crew import Crew
+from think_tui.ui.state.board import ProgressCache
 from think_tui.ui.state.items import Item
 from think_tui.ui.state.navigation import Navigation
 from think_tui.ui.state.overview import StoreOverview
@@ -86,7 +86,7 @@ class Context:
         self.command = command
         self.steering = Steering(repository, "ui")
         self.overview = StoreOverview(repository, settings.all_projects)
-        self.crew = Crew(repository.db, self.overview)
+        self.progress = ProgressCache(repository.db, self.overview)
         self.navigation = Navigation(repository, self.overview)
         self.pace = Pace(repository.db.path)
         self.watcher = Watcher(app, settings, self.overview, self.navigation, self.pace)

@@ -15,7 +15,7 @@ from think_tui.errors import StoreError
 from think_tui.text.display import clean, shorten
 from think_tui.ui.pace import Pace
 from think_tui.ui.state.navigation import Navigation
-from think_tui.ui.state.overview import Change, StoreOverview
+from think_tui.ui.state.overview import StoreChange, StoreOverview
 
 _CLOCK_SECONDS = 0.5
 _ROWS_TO_SPARE = 2000
@@ -53,7 +53,7 @@ class Watcher:
         for changed in list(self._subscribers.values()):
             changed(what)
 
-    def take(self, change: Change) -> None:
+    def take(self, change: StoreChange) -> None:
         """The view never moves to another session under a dialog."""
         self._navigation.take(change, may_move=len(self._app.screen_stack) <= 1)
 
@@ -80,7 +80,7 @@ class Watcher:
         while self._navigation.is_loading and time.monotonic() < due:
             await asyncio.sleep(_BETWEEN_SLICES_SECONDS)
             try:
-                self.take(Change())
+                self.take(StoreChange())
             except StoreError as error:
                 self.report(str(error))
                 await asyncio.sleep(_LOADING_FRAME_SECONDS)
@@ -93,7 +93,7 @@ class Watcher:
         try:
             if (change := self._overview.poll()) is None and not self._navigation.is_loading:
                 return False
-            self.take(change or Change())
+            self.take(change or StoreChange())
         except StoreError as error:
             self.report(str(error))
             return False

@@ -2,8 +2,8 @@
 
 import time
 
+from think_tui.agents.status import AgentStatus
 from think_tui.errors import ThinkError
-from think_tui.steering.status import AgentStatus
 from think_tui.text.display import shorten
 from think_tui.ui.actions import steering
 from think_tui.ui.context import Context
@@ -52,7 +52,7 @@ def _show_board(ui: Context, all_projects: bool) -> None:
 
 
 def _copy_resume(ui: Context, session: str) -> None:
-    from think_tui.steering.resuming import resume_line
+    from think_tui.agents.resuming import resume_line
     from think_tui.ui import clipboard
 
     clipboard.copy(ui.app, line := resume_line(ui.repository.db, session))
@@ -70,7 +70,7 @@ def _note(ui: Context, agent: AgentStatus) -> None:
 def _refuse(ui: Context, agent: AgentStatus) -> None:
     key = ui.keymap.label
     if not (held := ui.steering.held(agent.session)):
-        if agent.standing == "permission":
+        if agent.condition == "permission":
             raise ThinkError("Its client is asking, so refuse it in that window.")
         raise ThinkError(f"No call is held. {key('pause')} holds the next one.")
     if not Held(held[0]).can_be_refused:
@@ -83,7 +83,7 @@ def _answer(ui: Context, agent: AgentStatus) -> None:
     session = next((ui.repository.require(each.id) for each in asking), None)
     if session and session.question:
         steering.write_answer(ui, session, session.question)
-    elif agent.standing in ("permission", "answer"):
+    elif agent.condition in ("permission", "answer"):
         raise ThinkError("Its client is asking, so answer in that window.")
     else:
         raise ThinkError("No question waits for an answer.")

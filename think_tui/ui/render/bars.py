@@ -7,14 +7,17 @@ from typing import NamedTuple
 from rich.segment import Segment
 from rich.style import Style
 
+from think_tui.agents.activity import Activity
+from think_tui.agents.wording import chain_end, shows_pause, words_for
 from think_tui.store.session_list import Listing
 from think_tui.text.display import counted, one_line
 from think_tui.ui.bindings import Bindings
-from think_tui.ui.render.lines import Line, cut, day_or_time, spread, width_of
+from think_tui.ui.render.lines import Line, cut, day_or_time, fitted, spread, width_of
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.state.overview import StoreOverview
 
 _TAB_CELLS = 48
+_NARROW_LIST_CELLS = 40
 _PAIRED = {"down": "up", "fold": "unfold", "next_event": "previous_event", "next_turn": "previous_turn"}
 
 
@@ -55,16 +58,23 @@ def footer(hints: Sequence[tuple[int, str, str | None]], keymap: Bindings, style
     return bar(pieces, width, Segment("  "))
 
 
-def badge(listing: Listing, overview: StoreOverview, styles: Styles, now: float) -> tuple[Segment, str]:
-    """A session's glyph, and its state in a word."""
-    if reason := overview.agent_attention(listing, now):
-        glyph = {"question": "?", "waiting": "?", "held": "‖", "loop": "!"}[reason]
-        return Segment(glyph, (styles.bad if reason == "loop" else styles.doubt) + Style(bold=True)), reason
-    if (hold := overview.holds.get(listing.id)) and hold.paused_by:
-        return Segment("‖", styles.doubt), "paused"
-    status = overview.status(listing, now)
-    glyph, style = {"open": ("◉", styles.accent), "finished": ("✓", styles.good)}.get(status, ("◦", styles.muted))
-    return Segment(glyph, style), "done" if status == "finished" else status
+def tone_of(activity: Activity, styles: Styles) -> Style:
+    """The colour of an agent's state."""
+    if activity.needs_person:
+        return styles.bad if activity.condition == "loop" else styles.doubt
+    return {"prompt": styles.accent, "working": styles.good}.get(activity.condition, styles.muted)
+
+
+def badge(listing: Listing, overview: StoreOverview, styles: Styles, now: float) -> Segment:
+    """A session's glyph in the tab strip and in lists."""
+    activity = overview.agents.activity_of(listing, now)
+    if activity.needs_person:
+        return Segment(words_for(activity).glyph, tone_of(activity, styles) + Style(bold=True))
+    if shows_pause(activity) and overview.agents.is_paused(listing, now):
+        return Segment("‖", styles.doubt)
+    if activity.is_running:
+        return Segment("◉", styles.accent)
+    return Segment("✓", styles.good) if listing.state == "finished" else Segment("◦", styles.muted)
 
 
 def project_of(listing: Listing) -> str:
@@ -72,13 +82,25 @@ def project_of(listing: Listing) -> str:
 
 
 def session_entry(listing: Listing, overview: StoreOverview, styles: Styles, now: float, width: int) -> list[Line]:
-    glyph, state = badge(listing, overview, styles, now)
-    about = [state, counted(listing.thoughts, "step") if listing.thoughts else ""]
-    about += [one_line(listing.client), project_of(listing), listing.id] if width > 40 else []
+    """A session's two lines in a list: its title, then its state and whatever else fits."""
+    activity = overview.agents.activity_of(listing, now)
+    state, end = words_for(activity), chain_end(listing, activity)
+    is_paused = shows_pause(activity) and overview.agents.is_paused(listing, now)
+    is_wide = width > _NARROW_LIST_CELLS
+    about = [
+        (9, end.label if end else ""),
+        (1 if end and not is_wide else 8, state.phrase if is_wide else state.label),
+        (10, "paused" if is_paused else ""),
+        (5, counted(listing.thoughts, "step") if listing.thoughts else ""),
+    ]
+    if is_wide:
+        about += [(4, one_line(listing.client)), (3, project_of(listing)), (2, listing.id)]
     when = [Segment(day_or_time(listing.updated, now) + " ", styles.muted)] if width >= 26 else []
+    parts = [(rank, [Segment(text, styles.muted)]) for rank, text in about if text]
+    said = fitted(parts, width - width_of(when) - 2 - bool(when), Segment(" · ", styles.muted))
     return [
-        spread([glyph, Segment(" " + one_line(listing.title), styles.text)], [], width),
-        spread([Segment("  " + ", ".join(filter(None, about)), styles.muted)], when, width),
+        spread([badge(listing, overview, styles, now), Segment(" " + one_line(listing.title), styles.text)], [], width),
+        spread([Segment("  ", styles.muted), *said], when, width),
     ]
 
 
@@ -100,7 +122,7 @@ def tabs(
     line: Line = []
     ends = []
     for place, listing in enumerate(listings[first : first + count], first):
-        glyph, _ = badge(listing, overview, styles, now)
+        glyph = badge(listing, overview, styles, now)
         title = cut(one_line(listing.title), min(_TAB_CELLS, room // count) - 5)
         marks, style = ("‹›", styles.strong) if place == at else ("  ", styles.muted)
         line += [

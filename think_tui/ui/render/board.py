@@ -9,28 +9,21 @@ from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 
+from think_tui.agents.activity import Condition, State
+from think_tui.agents.progress import Progress
+from think_tui.agents.status import AgentStatus
+from think_tui.agents.wording import count_by_state, shows_pause, words_for
 from think_tui.clients.registry import client_logged_as
 from think_tui.session.activity import ToolCall
 from think_tui.session.records import Note, Thought
-from think_tui.steering.progress import Progress
-from think_tui.steering.status import AgentStatus, Standing, State, head_count
 from think_tui.text.display import counted, first_sentence, one_line, relative, shorten
 from think_tui.ui.bindings import Bindings
+from think_tui.ui.render.bars import tone_of
 from think_tui.ui.render.lines import Line, cut, cut_left, fitted, rough_duration, spread, width_of, wrap
 from think_tui.ui.render.steps import check_mark, lines_changed, look_of, subject_of
 from think_tui.ui.render.styles import Styles
 
-_LOOKS: dict[Standing, tuple[str, str]] = {
-    "held": ("‖", "held"),
-    "permission": ("?", "permission"),
-    "answer": ("?", "question"),
-    "loop": ("!", "in a loop"),
-    "prompt": ("›", "your turn"),
-    "working": ("●", "working"),
-    "idle": ("◦", "idle"),
-    "ended": ("■", "ended"),
-}
-_LEADS: dict[Standing, str] = {"answer": "asks: ", "permission": "wants: "}
+_LEADS: dict[Condition, str] = {"answer": "asks: ", "permission": "wants: "}
 _THOUGHT_GLYPHS = {"prompt": "›", "native": "≈", "said": "«", "card": "▪"}
 _MOST_CHECKS = 8
 _GAP = Segment("  ")
@@ -56,18 +49,17 @@ class BoardRenderer:
 
     def entry(self, entry: Entry, now: float, width: int) -> list[Line]:
         agent, styles = entry.agent, self._styles
-        is_over = agent.state in ("idle", "ended")
-        glyph, word = _LOOKS[agent.standing]
-        tone = _tone(agent, styles)
+        is_over = not agent.is_running
+        glyph, _, word = words_for(agent)
+        tone = tone_of(agent, styles)
         head = [
             Segment(f"{glyph} ", tone),
             Segment(_column(_place(agent), self._place_cells), styles.muted if is_over else styles.strong),
             Segment(_column(_client(agent), self._client_cells), styles.muted if is_over else styles.card),
         ]
         task = Segment(one_line(agent.title), styles.muted if is_over else styles.text)
-        word += "?" * (agent.is_inferred and agent.state == "waiting")
         word += f" {rough_duration(now - agent.since)}" * (agent.state != "working")
-        paused = [Segment("paused ", styles.doubt)] * (agent.is_paused and agent.state not in ("held", "ended"))
+        paused = [Segment("paused ", styles.doubt)] * (agent.is_paused and shows_pause(agent))
         state = Segment(f" {word} ", styles.chip(tone) if agent.needs_person else tone)
         figures = self._figures(entry, width * 3 // 5 - (10 if self._is_stacked else 6))
         doing = spread(
@@ -79,9 +71,9 @@ class BoardRenderer:
 
     def _doing(self, entry: Entry, room: int) -> Line:
         agent, styles = entry.agent, self._styles
-        if agent.needs_person and agent.standing != "loop":
+        if agent.needs_person and agent.condition != "loop":
             doing = _doing_text(agent) or "its reply waits"
-            return [Segment(_LEADS.get(agent.standing, ""), styles.muted), Segment(doing, styles.doubt)]
+            return [Segment(_LEADS.get(agent.condition, ""), styles.muted), Segment(doing, styles.doubt)]
         rows = _latest_rows(entry.progress, agent, styles, room) if entry.progress else iter(())
         last = next((line for line, _, item in rows if not isinstance(item, Note)), None)
         return last or [Segment(_doing_text(agent), styles.muted)]
@@ -107,7 +99,7 @@ class BoardRenderer:
 
 def totals(agents: Sequence[AgentStatus], styles: Styles, room: int) -> Line:
     tones: dict[State, Style] = {"held": styles.doubt, "waiting": styles.doubt, "working": styles.good}
-    counts = enumerate(head_count(agents).items())
+    counts = enumerate(count_by_state(agents).items())
     parts = [(-at, [Segment(f"{count} {state}", tones.get(state, styles.muted))]) for at, (state, count) in counts]
     return fitted(parts, room, Segment(" · ", styles.muted))
 
@@ -124,8 +116,8 @@ def page(entry: Entry, keymap: Bindings, is_ours: bool, styles: Styles, width: i
         done = f"≡ {sum(each.state == 'done' for each in plan)} of {len(plan)} done, now: "
         top.append(spread([Segment(done, styles.muted), Segment(shorten(active.text, 200), styles.text)], [], width))
     foot: list[Line] = []
-    if agent.standing in _LEADS:
-        asked = f"It {_LEADS[agent.standing]}{_doing_text(agent)}"
+    if agent.condition in _LEADS:
+        asked = f"It {_LEADS[agent.condition]}{_doing_text(agent)}"
         how = f"{keymap.label('answer')} answers it." if is_ours else f"Answer it in {_client(agent)}'s own window."
         how = f"Its log ends in this question. {how}" if agent.is_inferred else how
         foot += [[Segment(each, styles.doubt)] for each in wrap(asked, width, width, 4)]
@@ -166,16 +158,10 @@ def _latest_rows(
             yield [Segment(text, styles.human)], [Segment(item.state, styles.muted)], item
         elif isinstance(item, ToolCall) and not item.is_gone and (step := session.story.steps.get(item.id)):
             look = look_of(step, waiting, styles)
-            is_question = agent.standing == "answer" and item.state == "running" and step.kind == "plan"
+            is_question = agent.condition == "answer" and item.state == "running" and step.kind == "plan"
             text = one_line(item.tool) if is_question else subject_of(step, session.directory, room - 2)
             tag = look.tag if width_of(look.tag) <= room // 2 else [Segment(item.state, look.glyph.style)]
             yield [look.glyph, Segment(f" {text}", look.style)], tag, item
-
-
-def _tone(agent: AgentStatus, styles: Styles) -> Style:
-    if agent.needs_person:
-        return styles.bad if agent.standing == "loop" else styles.doubt
-    return {"prompt": styles.accent, "working": styles.good}.get(agent.standing, styles.muted)
 
 
 def _doing_text(agent: AgentStatus) -> str:

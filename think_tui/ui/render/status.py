@@ -6,22 +6,20 @@ from contextlib import suppress
 from rich.segment import Segment
 from rich.style import Style
 
+from think_tui.agents.activity import Activity
+from think_tui.agents.wording import how_many_need, words_for
 from think_tui.config.http_address import LOOPBACK, PATH, Serving
 from think_tui.errors import StoreError
-from think_tui.steering.status import how_many_need
 from think_tui.text.display import counted, shorten
 from think_tui.ui.bindings import Bindings
-from think_tui.ui.render.bars import Piece, bar
+from think_tui.ui.render.bars import Piece, bar, tone_of
 from think_tui.ui.render.lines import Line, duration, rough_duration
 from think_tui.ui.render.steps import files_changed
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.state.conversation_outline import ConversationOutline
-from think_tui.ui.state.crew import Crew
 from think_tui.ui.state.held import Held, in_focus, with_rows
 from think_tui.ui.state.navigation import Navigation
 from think_tui.ui.state.overview import StoreOverview
-
-_NEEDS = {"question": "asks", "held": "is held", "loop": "loops", "waiting": "waits"}
 
 
 def status_line(
@@ -34,7 +32,6 @@ def status_line(
     now: float,
     width: int,
     held: Sequence[Held],
-    crew: Crew,
 ) -> Line:
     pieces: list[Piece] = []
 
@@ -42,26 +39,27 @@ def status_line(
         pieces.append(Piece(rank, [Segment(text, style)], is_right))
 
     session, is_conversation = view.session, isinstance(view.outline, ConversationOutline)
-    hold, wait = (overview.holds.get(session.id), overview.waits.get(session.id)) if session else (None, None)
+    hold = overview.holds.get(session.id) if session else None
+    listing = overview.listings.get(session.id) if session and not view.playback else None
+    activity = overview.agents.activity_of(listing, now) if listing else None
     if view.playback:
         say(100, f" PLAYBACK {view.playback.position} of {view.playback.length} ", styles.chip(styles.card))
-    if session and session.question and not view.playback:
+    if session and session.question and activity and activity.condition != "answer":
+        # Its agent has gone, but the question can still be answered.
         say(99, " QUESTION ", styles.chip(styles.doubt))
     if hold and hold.paused_by:
         say(98, " PAUSED ", styles.chip(styles.doubt))
     if hold and hold.review_by:
         say(70, " REVIEW ", styles.chip(styles.accent))
-    if shown := with_rows(held):
-        say(99, f" HELD {duration(now - shown[0].call.since)} ", styles.chip(styles.doubt))
-    elif wait and session:
-        say(95, f"{shorten(session.client, 18)} held {duration(now - overview.held_since(wait))}", styles.doubt)
-    if session and session.looping and session.status(now) == "open":
-        say(94, " LOOP ", styles.chip(styles.bad))
-    here = {session.id, *(each.call.session for each in shown)} if session else set()
-    if session and (dialog := overview.dialogs.get(session.id)) and not (wait or view.playback):
-        awaited = "PERMISSION" if dialog.waits_for == "permission" else "AN ANSWER"
-        say(97, f" WAITS FOR {awaited}{'?' * dialog.is_inferred} ", styles.chip(styles.doubt))
-    pieces += _others_needing(overview, crew, here, keymap.label("attention"), styles, now)
+    if activity and activity.needs_person:
+        chip = f" {words_for(activity).phrase.upper()}{_time_held(activity, overview, now)} "
+        say(99, chip, styles.chip(tone_of(activity, styles)))
+    elif activity:
+        say(62, words_for(activity).phrase, tone_of(activity, styles))
+    here = {each.call.session for each in with_rows(held)}
+    if session:
+        here |= {session.id, (activity and activity.needed_in) or session.id}
+    pieces += _others_needing(overview, here, keymap.label("attention"), styles, now)
     if serving and serving.fault:
         taken = "taken" in serving.fault
         say(80, f"port {serving.port} is taken: viewer only" if taken else "HTTP is off", styles.doubt)
@@ -73,9 +71,8 @@ def status_line(
         named = ", ".join(shorten(each, 20) for each in clients) if is_named else counted(len(clients), "client")
         say(35, named, styles.text if clients else styles.muted)
     if isinstance(outline := view.outline, ConversationOutline) and not view.is_loading:
-        if (listing := overview.listings.get(outline.session.id)) and not (view.playback or wait or held):
-            state = {"open": "", "ended": "ended, "}.get(overview.status(listing, now), "idle, ")
-            say(50, f"{state}last wrote {rough_duration(now - listing.updated)} ago")
+        if listing and activity and activity.state != "held":
+            say(50, f"last wrote {rough_duration(now - listing.updated)} ago")
         if changed := files_changed(outline.totals.files, styles):
             pieces.append(Piece(60, changed))
     if reads_logs:
@@ -95,21 +92,23 @@ def status_line(
     return bar(pieces, width, Segment("  "))
 
 
-def _others_needing(
-    overview: StoreOverview, crew: Crew, here: set[str], key: str, styles: Styles, now: float
-) -> list[Piece]:
-    """How many need the person, and then who. Those that the board would not count are only named."""
+def _time_held(activity: Activity, overview: StoreOverview, now: float) -> str:
+    return f" {duration(now - overview.held_since(activity))}" if activity.state == "held" else ""
+
+
+def _others_needing(overview: StoreOverview, here: set[str], key: str, styles: Styles, now: float) -> list[Piece]:
+    """The pieces that say how many agents need the person, and name one. Those not on the board are only named."""
     needing = overview.needing(now)
-    if not (others := [(each, why) for each, why in needing if each.id not in here]):
+    if not (others := [(each, activity) for each, activity in needing if each.id not in here]):
         return []
-    other, why = others[0]
-    since = f" {duration(now - overview.held_since(overview.waits[other.id]))}" if why == "held" else ""
-    who, chip = f"{shorten(other.title, 18)} {_NEEDS[why]}{since}", styles.chip(styles.doubt)
+    other, activity = others[0]
+    who = f"{shorten(other.title, 18)} {words_for(activity).phrase}{_time_held(activity, overview, now)}"
+    chip = styles.chip(styles.doubt)
     count = running = 0
     if all(overview.is_in_scope(each.directory) for each, _ in needing):
         # A store that cannot be read is reported by the watcher.
         with suppress(StoreError):
-            count, running = crew.count_needing(frozenset(each.id for each, _ in needing))
+            count, running = overview.count_agents(frozenset(each.id for each, _ in needing))
     if not count:
         more = f" +{len(others) - 1}" if len(others) > 1 else ""
         return [Piece(96, [Segment(f" {key} {who}{more} ", chip)])]

@@ -12,9 +12,9 @@ from textual.content import Content
 from textual.style import Style
 from textual.timer import Timer
 
+from think_tui.agents.progress import Progress
+from think_tui.agents.status import AgentStatus
 from think_tui.errors import StoreError, ThinkError
-from think_tui.steering.progress import Progress
-from think_tui.steering.status import AgentStatus
 from think_tui.store.last_seen import Seen
 from think_tui.text.display import one_line
 from think_tui.ui.context import Context
@@ -23,7 +23,7 @@ from think_tui.ui.render.board import BoardRenderer, Entry
 from think_tui.ui.render.held_panel import HeldPanel
 from think_tui.ui.render.lines import Line, cut, width_of
 from think_tui.ui.screens.base import KeyedScreen, distance
-from think_tui.ui.state.crew import count_new, place_of
+from think_tui.ui.state.board import count_new, place_of
 from think_tui.ui.state.held import Held
 from think_tui.ui.watcher import Changed
 from think_tui.ui.widgets.choices import Choices
@@ -140,7 +140,7 @@ class Board(KeyedScreen):
         started, before = time.monotonic(), self.agents.current
         # A store that cannot be read is reported by the watcher.
         with suppress(StoreError):
-            found = self.ui.crew.survey(self._all_projects)
+            found = self.ui.overview.survey(self._all_projects)
             at = place_of(before, found) if before else None
             self.agents.show(found, (self.agents.index or 0) if at is None else at)
         spent = time.monotonic() - started
@@ -178,12 +178,12 @@ class Board(KeyedScreen):
         wanted = self.agents.in_sight
         if (agent := self.agents.current) and agent not in wanted:
             wanted.append(agent)
-        ready, is_all = self.ui.crew.read(wanted)
+        ready, is_all = self.ui.progress.read(wanted)
         self._progress = {
             each.session: self._progress[each.session] for each in wanted if each.session in self._progress
         }
         self._progress |= ready
-        self._seen |= {key: self.ui.crew.last_seen(each) for key, each in ready.items() if key not in self._seen}
+        self._seen |= {key: self.ui.progress.last_seen(each) for key, each in ready.items() if key not in self._seen}
         if not (is_all or self._reading):
             self._reading = self.set_timer(0.005, self._read_on)
 

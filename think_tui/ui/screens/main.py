@@ -169,7 +169,7 @@ class MainScreen(KeyedScreen):
             return
         item = row.item
         host = self._host_of(session) if isinstance(item, Note) else None
-        state = (item, ui.styles, frozenset(ui.overview.processes), session.seq, host and host.seq)
+        state = (item, ui.styles, frozenset(ui.overview.agents.processes), session.seq, host and host.seq)
         if state != self._detail_of:
             from think_tui.ui.render.details import title_of
 
@@ -267,17 +267,25 @@ class MainScreen(KeyedScreen):
             has_veto = any(each.kind == "veto" for each in outline.session.all(Note))
             host = self._host_of(outline.session) if has_veto and not ui.navigation.playback else None
             return RowRenderer(outline, ui.styles, width, ui.overview.obstacle, self._held, host)
-        listing = ui.overview.listings.get(outline.session.id)
-        is_working = ui.navigation.playback or (listing and listing.status(time.time()) == "open")
-        waiting = "running" if is_working else "no result"
+        fresh, unended = news.keys if news else (), self._word_for_unended_calls(outline.session)
+        return ConversationRenderer(outline, ui.styles, width, ui.overview.obstacle, fresh, unended, self._held)
+
+    def _word_for_unended_calls(self, session: Session) -> str:
+        """The tag of a call whose log shows no result, which depends on what its agent is doing."""
+        listing, now = self.ui.overview.listings.get(session.id), time.time()
+        if self.ui.navigation.playback:
+            return "running"
         if self._held:
-            waiting = "no result yet"
-        elif outline.session.id in ui.overview.waits:
-            waiting = "held"
-        elif outline.session.id in ui.overview.dialogs and not ui.navigation.playback:
-            waiting = "waits"
-        fresh = news.keys if news else ()
-        return ConversationRenderer(outline, ui.styles, width, ui.overview.obstacle, fresh, waiting, self._held)
+            return "no result yet"
+        if listing is None:
+            return "no result"
+        activity = self.ui.overview.agents.activity_of(listing, now)
+        if activity.state == "held":
+            return "held"
+        if activity.condition in ("permission", "answer"):
+            return "waits"
+        # A long build writes nothing, so an agent that seems idle may still be in its call.
+        return "running" if listing.status(now) == "open" and activity.state != "ended" else "no result"
 
     def _session_entry(self, listing: Listing, width: int) -> list[Line]:
         return bars.session_entry(listing, self.ui.overview, self.ui.styles, time.time(), width)
@@ -322,7 +330,6 @@ class MainScreen(KeyedScreen):
             time.time(),
             width,
             self._held,
-            ui.crew,
         )
 
     def _footer(self, width: int) -> Line:

@@ -10,13 +10,13 @@ from think_tui.session.projection import Session
 from think_tui.session.records import Branch, Thought
 from think_tui.session.turns import Struggle
 from think_tui.store.repository import SessionRepository
+from think_tui.ui.state.auto_switch import AutoSwitch
 from think_tui.ui.state.conversation_outline import AnyOutline, ConversationOutline
-from think_tui.ui.state.drift import Drift
 from think_tui.ui.state.items import Item, Lookups
 from think_tui.ui.state.marks import row_at, sessions_in
 from think_tui.ui.state.news import News
 from think_tui.ui.state.outline import Key, Outline, Row
-from think_tui.ui.state.overview import Change, StoreOverview
+from think_tui.ui.state.overview import StoreChange, StoreOverview
 from think_tui.ui.state.playback import Playback
 
 # Loading a long session in slices keeps the keys alive.
@@ -30,7 +30,7 @@ class Navigation:
         self._places: dict[str, Key] = {}
         self._wanted: int | None = None
         self._wanted_row: tuple[str, Target] | None = None
-        self._drift = Drift(overview)
+        self._switch = AutoSwitch(overview)
         self.outline: AnyOutline | None = None
         self.news: News | None = None
         self.playback: Playback | None = None
@@ -59,12 +59,12 @@ class Navigation:
 
     @property
     def unseen_sessions(self) -> int:
-        return len(self._drift.within_reach(self.session.id, self._drift.new_sessions)) if self.session else 0
+        return len(self._switch.within_reach(self.session.id, self._switch.new_sessions)) if self.session else 0
 
     @property
     def may_move_on(self) -> bool:
         """Whether another session has newer thoughts, to be shown once this one falls quiet."""
-        return self.is_following and bool(self._drift.written_meanwhile)
+        return self.is_following and bool(self._switch.written_meanwhile)
 
     @property
     def is_winning_only(self) -> bool:
@@ -97,7 +97,7 @@ class Navigation:
     def open(self, session_id: str | None, thought_id: int | None = None, follow: bool = False) -> None:
         """The person's choice. A running agent is shown live from then on, unless they had a place in its session."""
         if not (self.playback and self.session and self.session.id == session_id):
-            self._drift.is_pinned = session_id is not None
+            self._switch.is_pinned = session_id is not None
             follow = follow or (thought_id is None and self._is_live(session_id))
         self._show(session_id, thought_id, follow)
 
@@ -106,7 +106,7 @@ class Navigation:
         if self.outline and not self.is_loading and (row := row_at(self.outline, session_id, target)):
             self.go_to(row.item)
             return
-        self._drift.is_pinned = True
+        self._switch.is_pinned = True
         self._show(self._overview.listed_as(session_id), follow=False)
         self._wanted_row = session_id, target
         self._go_to_wanted_row()
@@ -128,15 +128,15 @@ class Navigation:
         if listing is None or is_being_read or listing.id in self._places or overview.host_of(listing.id):
             return False
         later = (each for each in overview.ordered if each.updated > listing.updated and not each.is_bare)
-        is_left_behind = any(overview.roster.are_of_one_agent(listing, each) for each in later)
-        return not (is_left_behind or overview.has_exited(listing, time.time()))
+        is_left_behind = any(overview.agents.index.are_of_one_agent(listing, each) for each in later)
+        return not (is_left_behind or overview.agents.has_exited(listing, time.time()))
 
     def _show(self, session_id: str | None, thought_id: int | None = None, follow: bool = True) -> None:
         if self.session and not self.is_following:
             self._places[self.session.id] = self.cursor
         elif self.session:
             self._places.pop(self.session.id, None)
-        self._drift.new_sessions.discard(session_id or "")
+        self._switch.new_sessions.discard(session_id or "")
         self._overview.keep_listed(session_id)
         self.keep_what_was_seen()
         self.outline, self.playback, self.news, self._unseen = None, None, None, 0
@@ -147,15 +147,15 @@ class Navigation:
         if session_id:
             self._load(session_id)
 
-    def take(self, change: Change, may_move: bool) -> None:
+    def take(self, change: StoreChange, may_move: bool) -> None:
         """Take in what changed in the store. `may_move` is false while the person is busy in a dialog."""
         listings, current = self._overview.listings, self.session
-        self._drift.new_sessions = (self._drift.new_sessions | set(change.new)) & listings.keys()
+        self._switch.new_sessions = (self._switch.new_sessions | set(change.new)) & listings.keys()
         if current is None or current.id not in listings:
             latest = self._overview.latest
-            self._drift.is_pinned = False
+            self._switch.is_pinned = False
             self._show(latest.id if latest else None)
-        elif self.is_following and may_move and (other := self._drift.next_session(current, change)):
+        elif self.is_following and may_move and (other := self._switch.next_session(current, change)):
             self._show(other)
         elif not self.playback and (self.is_loading or not set(change.sessions).isdisjoint(self.shown_sessions)):
             self._load(current.id)
@@ -178,17 +178,17 @@ class Navigation:
 
     def follow(self) -> None:
         """Go live. Done again, it lets go of a chosen agent."""
-        self._drift.is_pinned &= not self.is_following
+        self._switch.is_pinned &= not self.is_following
         self.is_following, self._unseen = True, 0
         if self.news and self.session:
             self.news.clear()
             self.news.look_at(self.session)
-        if self.session and not self._drift.is_pinned:
-            fresh = self._drift.within_reach(self.session.id, self._drift.new_sessions)
+        if self.session and not self._switch.is_pinned:
+            fresh = self._switch.within_reach(self.session.id, self._switch.new_sessions)
             latest = max(fresh, key=lambda each: each.updated, default=None)
             if latest and latest.updated >= self.session.updated:
                 self._show(latest.id)
-            self._drift.new_sessions.clear()
+            self._switch.new_sessions.clear()
         self._go_to_newest(reveal=True)
 
     def play(self, position: int) -> None:

@@ -1,11 +1,9 @@
-"""The agents of the last day, as the board and the status line know them."""
+"""What the board knows of each agent's work, beside its status."""
 
-import time
 from collections.abc import Sequence
 
-from think_tui.steering import status
-from think_tui.steering.progress import Progress
-from think_tui.steering.status import AgentStatus
+from think_tui.agents.progress import Progress
+from think_tui.agents.status import AgentStatus
 from think_tui.store import last_seen
 from think_tui.store.database import Database
 from think_tui.store.last_seen import Seen
@@ -14,31 +12,19 @@ from think_tui.ui.state.overview import StoreOverview
 _LAST_EVENTS = 6000
 _EVENTS_AT_ONCE = 500
 _MOST_KEPT = 16
-_COUNT_SECONDS = 5
 
 
-class Crew:
+class ProgressCache:
+    """The progress of the agents that the board showed last, read in slices so that keys stay alive."""
+
     def __init__(self, db: Database, overview: StoreOverview) -> None:
         self._db = db
         self._overview = overview
         self._generation = db.generation
         self._progress: dict[str, Progress] = {}
-        self._counted: tuple[frozenset[str], float, int, int] = (frozenset(), 0.0, 0, 0)
-
-    def survey(self, all_projects: bool) -> list[AgentStatus]:
-        return status.of_agents(self._db, time.time(), None if all_projects else self._overview.here)
-
-    def count_needing(self, sessions: frozenset[str]) -> tuple[int, int]:
-        """How many agents have those sessions, and how many run. It is asked at every paint, and kept a while."""
-        if sessions != self._counted[0] or time.monotonic() > self._counted[1]:
-            found = self.survey(self._overview.all_projects)
-            needing = sum(not sessions.isdisjoint(each.sessions) for each in found)
-            running = sum(each.state != "ended" or not sessions.isdisjoint(each.sessions) for each in found)
-            self._counted = (sessions, time.monotonic() + _COUNT_SECONDS, needing, running)
-        return self._counted[2:]
 
     def read(self, agents: Sequence[AgentStatus]) -> tuple[dict[str, Progress], bool]:
-        """The progress of those that are up to date after a slice of reading, and whether all are."""
+        """Read one more slice. Returns the progress of the agents that are up to date, and whether all are."""
         if self._generation != self._db.generation:
             self._generation, self._progress = self._db.generation, {}
         ready, room, is_all = {}, _EVENTS_AT_ONCE, True
@@ -57,13 +43,13 @@ class Crew:
         return ready, is_all
 
     def last_seen(self, progress: Progress) -> Seen:
-        """Of a session that was never looked at, nothing is new yet."""
+        """How far the session had got when the person last looked. If they never did, nothing counts as new."""
         session = progress.session
         return last_seen.find(self._db, session.id) or Seen(session.last_id, session.last_remark)
 
 
 def count_new(progress: Progress, seen: Seen) -> int:
-    """Thoughts and calls since then. A run of reads and searches is one, as it is one row."""
+    """How many thoughts and calls came after `seen`. A run of reads and searches is one, as it is one row."""
     session = progress.session
     count, was_lookup = max(0, session.last_id - seen.thought), False
     for step in reversed(session.story.steps.values()):
@@ -76,7 +62,7 @@ def count_new(progress: Progress, seen: Seen) -> int:
 
 
 def place_of(agent: AgentStatus, agents: Sequence[AgentStatus]) -> int | None:
-    """Where the same agent stands now. After a clear it has new sessions, in the same place."""
+    """The index of the same agent in a newer survey. After a clear it has new sessions, in the same place."""
     same = (at for at, each in enumerate(agents) if not set(each.sessions).isdisjoint(agent.sessions))
     heirs = (at for at, each in enumerate(agents) if (each.client, each.directory) == (agent.client, agent.directory))
     return next(same, next(heirs, None))

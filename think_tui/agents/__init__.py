@@ -1,0 +1,1 @@
+"""Which sessions are one agent, and its one status. Every screen and command takes state and wording from here."""

@@ -1,0 +1,44 @@
+"""Why a note would not reach an agent's model, or would not reach it whole."""
+
+import time
+
+from think_tui.agents.activity import from_hooks
+from think_tui.agents.status import AgentMonitor
+from think_tui.clients.registry import client_logged_as
+from think_tui.session.projection import Session
+from think_tui.store import conversation_links
+from think_tui.store.database import Database
+
+
+def why_unreachable(db: Database, monitor: AgentMonitor, session: Session) -> str | None:
+    """Why neither a hook nor a reply would carry a note to the session's agent. None if one would."""
+    listing = monitor.listings.get(session.id)
+    report = monitor.index.latest_report(listing) if listing else None
+    if report and listing and from_hooks(report, listing.updated, time.time()):
+        if report.state != "ended":
+            return None
+        if session.conversation:
+            return "not reachable: it has ended"
+    if not session.conversation:
+        return None if listing and listing.process in monitor.processes else "its agent has gone"
+    if report is None and conversation_links.hook_marker(db.home, session.client).exists():
+        return None
+    links = conversation_links.of_conversation(db, session.conversation)
+    linked = (monitor.listings.get(link.session) for link in links)
+    if any(each and each.process in monitor.processes for each in linked):
+        return None
+    client = client_logged_as(session.client)
+    if client and client.hooks:
+        return f"not reachable: run think-tui setup {client.name} --hooks"
+    return f"not reachable: {client.title if client else 'it'} hears you only when it calls a think tool"
+
+
+def why_cut_short(monitor: AgentMonitor, session: Session, text: str) -> str | None:
+    """Why the client would show the model only the start of that text from a hook. None if it would show it all."""
+    listing = monitor.listings.get(session.id)
+    report = monitor.index.report_on(monitor.index.conversation_of(listing)) if listing else None
+    hooked = monitor.listings.get(report.session) if report else listing
+    client = client_logged_as(hooked.client) if hooked and hooked.conversation else None
+    if client and client.hooks and len(text.encode(errors="replace")) > client.hooks.most_told:
+        return f"too long: {client.title} shows the model only {client.hooks.most_told:,} bytes from a hook"
+    return None
