@@ -29,7 +29,7 @@ PARTS = {
         start_to_tools,
         waking.waking,
         search,
-        exports.export,
+        *(exports.export, exports.resource_parts),
         growth,
         imports.folder,
         *(faults.transcript, faults.kills),

@@ -45,8 +45,12 @@ class Terminal:
 
     @property
     def cpu_seconds(self):
-        threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
-        return sum(int(each.read_text().split()[0]) for each in threads) / 1e9
+        return cpu_seconds(self.process)
+
+
+def cpu_seconds(process):
+    threads = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
+    return sum(int(each.read_text().split()[0]) for each in threads) / 1e9
 
 
 @contextmanager

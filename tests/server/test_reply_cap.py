@@ -5,13 +5,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from mcp import Client
 
-from tests.support.clients import call, in_memory
-from think_tui.export.parts import part_of
+from tests.support.clients import call, in_memory, served
+from think_tui.config.settings import Settings
+from think_tui.errors import ThinkError
+from think_tui.export import formats
+from think_tui.export.choices import Choices
+from think_tui.export.parts import PartCache, SplitDocument
 from think_tui.text.fitting import fitted, size_of
-from think_tui.text.limits import REPLY_BYTES
+from think_tui.text.limits import CAPPED, REPLY_BYTES
 
 pytestmark = pytest.mark.anyio
+TOKEN = "ghp_" + "aB3dE6gH9jK2" * 3
 CODE = "```python\n" + 'print("語")\n' * 9000 + "```"
 
 
@@ -51,10 +57,71 @@ async def test_a_long_export_comes_in_well_formed_parts(home, agents):
         assert len(pages) == len(parts) and all(map(str.startswith, pages, parts))
 
 
+@pytest.fixture
+def long_session(agents):
+    """The author of a session of several parts, with a secret in each."""
+    agent = agents(directory=str(Path.cwd()))
+    agent.chain(*(f"Thought {at} uses {TOKEN}. " + "word " * 200 for at in range(150)))
+    return agent
+
+
+@pytest.fixture
+def renders(monkeypatch):
+    """The id of each session that is rendered."""
+    rendered, render = [], formats.render
+    monkeypatch.setattr(formats, "render", lambda *given: rendered.append(given[1].id) or render(*given))
+    return rendered
+
+
+async def page(client, session, number):
+    return (await client.read_resource(f"think://sessions/{session}?part={number}")).contents[0].text
+
+
+@pytest.mark.parametrize("transport", ["memory", "http"])
+async def test_the_parts_join_to_one_masked_rendering_while_the_session_grows(
+    home, long_session, renders, era, transport
+):
+    whole = formats.render(long_session.dispatcher.repository, long_session.session, Choices()).text
+    renders.clear()
+    with served(home, Settings(isolate_projects=False)) as url:
+        async with in_memory(home, era) if transport == "memory" else Client(url, mode=era) as client:
+            pages = [await page(client, long_session.id, 1)]
+            while "The next is" in pages[-1]:
+                long_session.think(f"Written during part {len(pages)}.")
+                pages.append(await page(client, long_session.id, len(pages) + 1))
+            assert len(pages) > 2 and renders == [long_session.id]
+            assert "".join(each.rpartition(f"\n_{CAPPED}")[0] for each in pages) == whole
+            assert TOKEN not in whole and "[secret]" in pages[1]
+
+
+async def test_going_back_renders_again_only_if_the_session_has_changed(home, long_session, renders):
+    async with in_memory(home) as client:
+        first = await page(client, long_session.id, 1)
+        await page(client, long_session.id, 2)
+        assert await page(client, long_session.id, 1) == first and len(renders) == 1
+        long_session.dispatcher.repository.rename(long_session.id, "Renamed")
+        assert (await page(client, long_session.id, 1)).startswith("# Renamed")
+
+
+def test_a_masked_read_gets_no_part_of_an_unmasked_one(long_session):
+    cache, repository = PartCache(), long_session.dispatcher.repository
+    assert TOKEN in cache.part(repository, "one", long_session.id, Choices(redact=False), 1).text
+    assert TOKEN not in cache.part(repository, "one", long_session.id, Choices(), 2).text
+
+
+def test_no_part_is_served_after_the_session_is_deleted(long_session):
+    cache, repository = PartCache(), long_session.dispatcher.repository
+    cache.part(repository, "one", long_session.id, Choices(), 1)
+    repository.delete(long_session.id)
+    with pytest.raises(ThinkError, match="does not exist"):
+        cache.part(repository, "one", long_session.id, Choices(), 2)
+
+
 def test_a_fold_that_is_cut_is_closed_and_opened_again():
     text = f"<details>\n<summary>Diff</summary>\n\n{CODE}\n\n</details>\n\nAfter\n"
-    for number in range(1, part_of(text, "markdown", 1).total + 1):
-        part = part_of(text, "markdown", number).text
+    document = SplitDocument(text, "markdown")
+    for number in range(1, document.part(1).total + 1):
+        part = document.part(number).text
         assert part.count("<details>") == part.count("</details>") == 1 and part.count("```") == 2
 
 

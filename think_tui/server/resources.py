@@ -2,7 +2,6 @@
 
 import re
 import time
-from functools import partial
 
 import mcp_types as types
 from mcp import MCPError
@@ -12,12 +11,11 @@ from think_tui.calls.callers import Caller
 from think_tui.config.catalogs import CATALOGS, catalog
 from think_tui.errors import ThinkError
 from think_tui.export.choices import Choices
-from think_tui.export.parts import part_of
+from think_tui.export.parts import DocumentPart, SplitDocument
 from think_tui.server.icons import icon_for
 from think_tui.server.identity import Callers, Context
 from think_tui.server.long_reads import LongReads
 from think_tui.store import session_list
-from think_tui.store.repository import SessionRepository
 from think_tui.text.display import counted
 from think_tui.text.json import to_json
 from think_tui.text.limits import CAPPED
@@ -45,6 +43,7 @@ class Resources:
         self._long_reads = long_reads
         self._repository = services.repository
         self._router = services.router
+        self._parts = services.parts
         self._callers = callers
 
     async def list_resources(
@@ -91,7 +90,7 @@ class Resources:
                 text = await self._session(ctx, entry, number)
             else:
                 text = self._text(self._callers.of(ctx), collection, entry) if uri.startswith(SCHEME) else None
-                text = text and _part(text, whole, number)
+                text = text and _text_of(SplitDocument(text, "markdown").part(number), whole, number)
         except ThinkError as error:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from error
         if text is None:
@@ -134,7 +133,10 @@ class Resources:
         if not (session_list.find(self._repository.db, session_id) and self._router.may_reach(caller, session_id)):
             return None
         choices = Choices(redact=not caller.is_author_of(session_id))
-        return await self._long_reads.run(ctx, partial(_session_part, session_id, choices, number))
+        part = await self._long_reads.run(
+            ctx, lambda repository: self._parts.part(repository, caller.key, session_id, choices, number)
+        )
+        return _text_of(part, f"{SESSIONS}/{session_id}", number)
 
     def _sessions(self, caller: Caller) -> str:
         now, lines = time.time(), []
@@ -144,19 +146,11 @@ class Resources:
         return "# Sessions\n\n" + ("\n".join(lines) or "There are none yet.") + "\n"
 
 
-def _session_part(session_id: str, choices: Choices, number: int, repository: SessionRepository) -> str | None:
-    # Imported late, as in `export_session`.
-    from think_tui.export import formats
-
-    text = formats.render(repository, repository.require(session_id), choices).text
-    return _part(text, f"{SESSIONS}/{session_id}", number)
-
-
-def _part(text: str, uri: str, number: int) -> str | None:
-    part = part_of(text, "markdown", number)
+def _text_of(part: DocumentPart, uri: str, number: int) -> str | None:
+    """The part with a line that says where the next is. None if it is not the one that was asked for."""
     if part.number != number:
         return None
     if part.is_whole:
-        return text
+        return part.text
     onward = f" The next is {uri}?part={part.number + 1}" if part.number < part.total else ""
     return f"{part.text}\n_{CAPPED}, so this is part {part.number} of {part.total}._{onward}\n"

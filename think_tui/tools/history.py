@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from think_tui.arguments.lenient import Arguments, read_integer, within
 from think_tui.export.choices import Choices
-from think_tui.export.parts import part_of
+from think_tui.export.parts import split_export
 from think_tui.export.screening import screened
 from think_tui.session.events import StateSet
 from think_tui.session.summary import summarise
@@ -20,16 +20,16 @@ class ExportArguments(Arguments):
 
 
 def _export(call: Call, args: ExportArguments) -> Json:
-    # Imported here, as a server that is never asked for a document is 3 MB lighter without its writers.
-    from think_tui.export import formats
-
     redact = not call.is_in_own_session
     choices = Choices(form=args.format, with_graph=args.include_mermaid, redact=redact, redact_json=redact)
-    document = formats.render(call.repository, call.session, choices)
-    part = part_of(document.text, args.format, args.part)
+    if call.session.seq:
+        part = call.services.parts.part(call.repository, call.caller.key, call.session.id, choices, args.part)
+    else:
+        # The caller has written nothing yet, so its session is not in the store.
+        part = split_export(call.repository, call.session, choices).part(args.part)
     if part.number != args.part:
         call.warnings.append(f"There is no part {args.part}, so this is the last.")
-    reply: Json = {"content": part.text} | ({"masked": document.masked} if redact and document.masked else {})
+    reply: Json = {"content": part.text} | ({"masked": part.masked} if redact and part.masked else {})
     if not part.is_whole:
         onward = f" For the next, call again with part {part.number + 1}." if part.number < part.total else ""
         call.warnings.append(f"{CAPPED}, so this is part {part.number} of {part.total}.{onward}")

@@ -12,6 +12,7 @@ from think_tui.coach.dead_end_matcher import DeadEndMatcher
 from think_tui.coach.review import Advice, Occasion, Review
 from think_tui.coach.rules import advise
 from think_tui.config.settings import Settings
+from think_tui.export.parts import PartCache
 from think_tui.session.events import Repeated
 from think_tui.session.projection import Session
 from think_tui.session.records import Thought
@@ -32,6 +33,7 @@ class Services:
     recall: Recall
     settings: Settings
     matcher: DeadEndMatcher = field(default_factory=DeadEndMatcher)
+    parts: PartCache = field(default_factory=PartCache)
 
 
 @dataclass
