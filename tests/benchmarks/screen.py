@@ -91,7 +91,7 @@ def idle(stores):
     with open_ui(stores.copy(900, 100, 10_000)) as terminal:
         before = terminal.cpu_seconds
         terminal.drain(20)
-        yield Figure("Idle UI", (terminal.cpu_seconds - before) / 20 * 100, "% of a core", 1, "over 20 s")
+        yield Figure("Idle UI", (terminal.cpu_seconds - before) / 20 * 100, "% of a core", 0.5, "over 20 s")
 
 
 def list_of_sessions(stores):

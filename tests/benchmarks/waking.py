@@ -57,7 +57,7 @@ def at_rest(terminal, measure):
     terminal.drain(3)
     before = terminal.cpu_seconds
     terminal.drain(20)
-    return Figure(measure, (terminal.cpu_seconds - before) / 20 * 100, "% of a core", 1, "over 20 s")
+    return Figure(measure, (terminal.cpu_seconds - before) / 20 * 100, "% of a core", 0.5, "over 20 s")
 
 
 def waking(stores):

@@ -9,7 +9,8 @@ from watchdog.observers.api import BaseObserver
 
 from tests.support.agent import Agent
 from tests.support.processes import PATIENCE
-from tests.support.screen import watching
+from tests.support.screen import WIDE, watching
+from think_tui.agents import status
 from think_tui.ui import pace, watcher
 
 pytestmark = pytest.mark.anyio
@@ -70,6 +71,34 @@ async def test_with_no_watch_left_a_commit_still_shows(home, soon_asleep, monkey
             await asleep(screen)
             agent.think("Unannounced")
             await until(lambda: "Unannounced" in screen.text)
+
+
+async def test_a_resting_ui_draws_nothing_until_it_has_something_to_say(home, agent, monkeypatch):
+    monkeypatch.setattr(watcher, "_CLOCK_SECONDS", 0.01)
+    monkeypatch.setattr(watcher, "_RESTING_REDRAW_SECONDS", 3600)
+    agent.think("One.")
+    async with watching(home) as screen:
+        ui, drawn, looks = screen.app.ui, [], []
+        monkeypatch.setattr(watcher, "_LIVELY_SECONDS", -1)
+        ui.watcher.subscribe(screen.app.main, drawn.append)
+        poll = ui.overview.poll
+        ui.overview.poll = lambda: looks.append(None) or poll()
+        await until(lambda: len(looks) > 10)
+        assert drawn == []
+        monkeypatch.setattr(watcher, "_LIVELY_SECONDS", 0.2)
+        ui.flash("Copied.")
+        await until(lambda: watcher.Changed.CLOCK in drawn)
+
+
+async def test_the_list_and_the_status_line_fall_idle_together_with_no_write(home, agent, monkeypatch):
+    monkeypatch.setattr(watcher, "_CLOCK_SECONDS", 0.05)
+    monkeypatch.setattr(watcher, "_RESTING_REDRAW_SECONDS", 0.1)
+    monkeypatch.setattr(status, "_KEPT_SECONDS", 0)
+    agent.think("One.")
+    async with watching(home, WIDE) as screen:
+        assert screen.text.count("working") == 2
+        monkeypatch.setattr(status, "SILENT_SECONDS", 0)
+        await until(lambda: screen.text.count("idle") == 2)
 
 
 async def test_a_home_that_is_made_anew_is_watched_anew(tmp_path, monkeypatch):

@@ -17,9 +17,12 @@ from think_tui.server.app import ThinkServer
 from think_tui.server.guard import Guard
 from think_tui.tools.dispatcher import Dispatcher
 
+# How old the `Date` header of a reply may be.
+_DATE_SECONDS = 10
+
 
 class _RestingServer(uvicorn.Server):
-    """uvicorn wakes ten times a second to see whether it should end. This one is told, and wakes only for the date."""
+    """uvicorn wakes ten times a second to see whether it should end. This one is woken."""
 
     _wake: Callable[[], object] | None = None
 
@@ -28,7 +31,7 @@ class _RestingServer(uvicorn.Server):
         self._wake = partial(asyncio.get_running_loop().call_soon_threadsafe, woken.set)
         while not await self.on_tick(0):
             with suppress(TimeoutError):
-                await asyncio.wait_for(woken.wait(), 1)
+                await asyncio.wait_for(woken.wait(), _DATE_SECONDS)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         super().handle_exit(sig, frame)

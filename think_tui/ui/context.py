@@ -187,6 +187,7 @@ class Context:
     def flash(self, message: str) -> None:
         """Say in the footer, for a moment, what was just done."""
         self._flash = (one_line(message), time.monotonic() + _FLASH_SECONDS)
+        self.watcher.keep_lively()
 
     def clear_flash(self) -> None:
         self._flash = ("", 0.0)

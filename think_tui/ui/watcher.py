@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Callable
 from enum import Enum, auto
-from itertools import cycle
 
 from textual.app import App
 from textual.screen import Screen
@@ -17,7 +16,13 @@ from think_tui.ui.pace import Pace
 from think_tui.ui.state.navigation import Navigation
 from think_tui.ui.state.overview import StoreChange, StoreOverview
 
-_CLOCK_SECONDS = 0.5
+# How often the store is looked at with no word of a write: for a process that died, or a file system with no events.
+_CLOCK_SECONDS = 1.0
+# A held call is timed to the second, which needs a finer clock.
+_HELD_CLOCK_SECONDS = 0.5
+# Drawing is most of what a resting UI costs. So once nothing has happened for a while, ages are redrawn seldom.
+_LIVELY_SECONDS = 5
+_RESTING_REDRAW_SECONDS = 10
 _ROWS_TO_SPARE = 2000
 _LOADING_FRAME_SECONDS = 0.3
 _BETWEEN_SLICES_SECONDS = 0.001
@@ -41,6 +46,7 @@ class Watcher:
         self._subscribers: dict[Screen[None], Callable[[Changed], None]] = {}
         self._fault: str | None = None
         self._rows_spared = 0
+        self._last_change = self._last_redraw = 0.0
         self.is_watching = False
 
     def subscribe(self, screen: Screen[None], changed: Callable[[Changed], None]) -> None:
@@ -48,10 +54,17 @@ class Watcher:
         self._subscribers[screen] = changed
 
     def publish(self, what: Changed) -> None:
+        self._last_redraw = time.monotonic()
+        if what is not Changed.CLOCK:
+            self.keep_lively()
         stack = self._app.screen_stack
         self._subscribers = {screen: each for screen, each in self._subscribers.items() if screen in stack}
         for changed in list(self._subscribers.values()):
             changed(what)
+
+    def keep_lively(self) -> None:
+        """Redraw at every tick of the clock for the next few seconds."""
+        self._last_change = time.monotonic()
 
     def take(self, change: StoreChange) -> None:
         """The view never moves to another session under a dialog."""
@@ -60,19 +73,23 @@ class Watcher:
     async def run(self, tick: Callable[[], None]) -> None:
         self.publish(Changed.STORE)
         self.is_watching = True
-        next_tick, is_whole_second = 0.0, cycle((True, False))
+        next_tick = 0.0
         while True:
             await self._load_unseen()
             started = time.monotonic()
             self.catch_up()
             if started >= next_tick:
-                next_tick = started + _CLOCK_SECONDS
+                next_tick = started + (_HELD_CLOCK_SECONDS if self._overview.waits else _CLOCK_SECONDS)
                 tick()
-                # Drawing is most of what a resting UI costs, and only a held call is timed closely.
-                if next(is_whole_second) or self._overview.waits:
+                if self._is_redraw_due(started):
                     self.publish(Changed.CLOCK)
             if not self._navigation.is_loading:
                 await self._pace.rest(time.monotonic() - started, next_tick)
+
+    def _is_redraw_due(self, now: float) -> bool:
+        if self._overview.waits or now - self._last_change < _LIVELY_SECONDS + _CLOCK_SECONDS:
+            return True
+        return now - self._last_redraw >= _RESTING_REDRAW_SECONDS
 
     async def _load_unseen(self) -> None:
         """Read on in a long session until a frame is due, since drawing a slice costs more than reading it."""

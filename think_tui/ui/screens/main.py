@@ -120,6 +120,9 @@ class MainScreen(KeyedScreen):
             self.update(sessions_too=what is Changed.STORE)
         elif self.is_current:
             self.update_bars()
+            if self.has_class("-wide") and not self.has_class("-empty"):
+                # An agent falls idle with no event to say so.
+                self.sessions.repaint_changed_lines()
             if self._held:
                 self.thoughts.repaint_changed_lines()
 

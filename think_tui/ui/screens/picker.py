@@ -10,6 +10,7 @@ from textual.widgets import Input
 from think_tui.errors import ThinkError
 from think_tui.ui.render.lines import Line
 from think_tui.ui.screens.dialog import Dialog, Key
+from think_tui.ui.watcher import Changed
 from think_tui.ui.widgets.choices import Choices
 
 T = TypeVar("T")
@@ -64,6 +65,12 @@ class Picker(Dialog, Generic[T]):
     def on_mount(self) -> None:
         self.set_focus(self._field)
         self._filter()
+
+    def changed(self, what: Changed) -> None:
+        super().changed(what)
+        if self.is_active:
+            # An entry may show an agent's state.
+            self.choices.repaint_changed_lines()
 
     def on_input_changed(self) -> None:
         self._filter()
