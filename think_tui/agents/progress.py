@@ -1,4 +1,4 @@
-"""How an agent's work is going, from the end of its session, so that a long one costs no more than a short one."""
+"""An agent's checks and changed files, read from the end of its session, so that a long one costs little."""
 
 from functools import partial
 
@@ -12,7 +12,7 @@ from think_tui.store.session_list import Listing
 
 
 class Progress:
-    """A projection of the `last` events, and of those that follow. It `is_whole` if there were none before."""
+    """A projection of a session's `last` events and all that follow. It `is_whole` if it left none out."""
 
     def __init__(self, db: Database, listing: Listing, last: int) -> None:
         self._db = db
@@ -39,6 +39,6 @@ class Progress:
 
     @property
     def struggle(self) -> Struggle | None:
-        """What it has tried to fix in this turn, if its last check says that it has not."""
+        """The failure that the agent has tried to fix in this turn, if its last check still fails."""
         last = next((turn.last_check for turn in self.session.story.turns[-1:]), None)
         return last.struggle if last and last.struggle and last.struggle.tries and last.check == "failed" else None

@@ -11,7 +11,7 @@ from think_tui.text.display import clean, shorten
 
 
 def resume_line(db: Database, session: str) -> str:
-    """For a conversation, or a thinking session that one wrote to."""
+    """The shell line that resumes the session's conversation. Raises if there is none, or it is unsafe to paste."""
     own = (session_list.find(db, each) for each in (session, *sorted(conversation_links.of_one_agent(db, session))))
     listing = next((each for each in own if each and each.conversation), None)
     if listing is None or listing.conversation is None:

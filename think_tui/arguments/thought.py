@@ -76,7 +76,7 @@ _SNAKE_CASE = {field.alias: name for name, field in ThoughtArguments.model_field
 
 
 class StagedThought(ThoughtArguments):
-    """`process_thought` publishes its names in snake case, as the server that it stands in for does."""
+    """The arguments of `process_thought`, published in snake case like those of the server that it stands in for."""
 
     model_config = ConfigDict(alias_generator=lambda name: name)
 

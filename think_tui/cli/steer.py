@@ -35,7 +35,7 @@ class _Target:
         return f"{self.id} (in {shorten(directory or '', 200)})" if is_away else self.id
 
     def with_thoughts(self) -> "_Target":
-        """A bare conversation's thoughts are in its thinking session."""
+        """The target that holds the thoughts: this one, or a bare conversation's thinking session."""
         if not ((listing := session_list.find(self.repository.db, self.id)) and listing.is_bare):
             return self
         return _Target(self.repository, session_list.last_written_of_agent(self.repository.db, self.id))
@@ -121,7 +121,7 @@ def deny(args: Namespace) -> None:
 
 
 def _held_here(repository: SessionRepository) -> str:
-    """The session of the nearest call that has waited longest."""
+    """The session of the held call nearest to this worktree. Raises if that is not clearly the person's."""
     db, here = repository.db, Here(repository.db)
     held = filter(None, (session_list.find(db, each.session) for each in held_calls.undecided(db)))
     if (nearest := min(held, key=lambda each: here.distance(each.directory), default=None)) is None:

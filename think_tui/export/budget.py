@@ -19,7 +19,10 @@ _WIDTHS = (1200, 400, 200, 120)
 
 
 class Piece(NamedTuple):
-    """`write` keeps within the bytes that it is given. `weight` is its claim when there are too few for all."""
+    """A block that can be shortened.
+
+    `write` keeps within the bytes given, and `weight` sets its share of scarce room.
+    """
 
     write: Callable[[int], str]
     weight: int
@@ -59,12 +62,12 @@ def _clip(line: str, room: int, write: Callable[[str], str]) -> str:
 
 
 def phrase(text: str, room: int) -> str:
-    """Prose for the middle of a line."""
+    """The text as inline Markdown on one line, within `room` bytes."""
     return _clip(one_line(text), room, inline)
 
 
 def counted_phrase(text: str, room: int) -> str:
-    """For the person's own words, where it matters how much is missing."""
+    """Like `phrase`, but it says how many characters were cut. It is for the person's own words."""
     line = one_line(text)
     if len(line) <= room and size(whole := inline(line)) <= room:
         return whole
@@ -86,7 +89,7 @@ def literal(text: str, room: int) -> str:
 
 
 def path_literal(path: str, room: int) -> str:
-    """The end of a path tells most, so it is cut from the left."""
+    """A path as code, cut from the left, since its end tells most."""
     return _clip(one_line(path)[::-1], room, lambda backwards: _span(backwards[::-1]))
 
 
@@ -130,7 +133,7 @@ def listing(
 
 
 def quotation(text: str, room: int, below: int) -> str:
-    """Its Markdown is kept. It is cut between blocks, unless that would leave next to nothing."""
+    """The text as a quotation that keeps its Markdown. It is cut between blocks, unless that leaves next to nothing."""
     text = clean(text).strip("\n").rstrip()
 
     def write(end: int) -> str:

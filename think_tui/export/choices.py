@@ -8,7 +8,7 @@ Scope = Literal["session", "turn", "branch"]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Choices:
-    """A turn or a branch is the one that holds the thought whose id is `at`."""
+    """An export's format, scope and masking. A turn or branch scope is the one that holds the thought with id `at`."""
 
     form: str = "markdown"
     winning: bool = False
@@ -21,5 +21,5 @@ class Choices:
 
     @property
     def is_masked(self) -> bool:
-        """JSON is for importing again, so it stays exact unless it goes to another session's model."""
+        """Whether secrets are masked. JSON is for importing again, so it is masked only for another session's model."""
         return self.redact_json if self.form == "json" else self.redact

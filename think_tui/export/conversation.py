@@ -39,7 +39,7 @@ def document(material: Material) -> str:
 
 
 def _in_lists(parts: Iterable[str]) -> list[str]:
-    """List items that follow one another become one list."""
+    """The blocks, with list items that follow one another joined into one list."""
     runs = groupby(parts, lambda part: part.startswith(steps.BULLET))
     return [part for is_item, run in runs for part in (["\n".join(run)] if is_item else run)]
 
@@ -142,7 +142,7 @@ class _Writer:
                 label, *rest = markdown.note(owner, remark, self._session)
                 yield quoted([f"✎ {label}{marked}", *rest])
         elif stop := owner.story.stops.get(remark.id):
-            # A thinking session's stop is the end of a call that the conversation has.
+            # A refusal in a thinking session is left out, as the conversation's own call tells of it.
             if owner is self._session and remark.id not in self._told_by_calls:
                 yield steps.stop_line(owner, stop, tags=tags)
         elif isinstance(remark, Notice):
@@ -167,5 +167,5 @@ class _Writer:
 
 
 def _is_told_already(remark: Remark) -> bool:
-    """A dead end may only repeat a veto, a call or a notice."""
+    """Whether the remark is a dead end that only repeats a veto, a call or a notice."""
     return isinstance(remark, DeadEnd) and (remark.note is not None or remark.evidence is not None)

@@ -12,6 +12,8 @@ from think_tui.session.records import Thought
 
 
 class Deck:
+    """The cards of one document. Each appears once, as it ended, in the place of its last version there."""
+
     def __init__(self, session: Session, thoughts: Iterable[Thought]) -> None:
         self._session = session
         self._present = {each for each in thoughts if each.kind == "card"}
@@ -28,11 +30,11 @@ class Deck:
         return self._place_of.get(thought, thought) is not thought
 
     def absent_versions(self, card: Thought) -> list[Thought]:
-        """Those that this one stands for, as they have no place of their own in the document."""
+        """The card's versions that lie outside the document, whose remarks are shown with this one."""
         return [each for each in self._versions.get(card, ()) if each not in self._present]
 
     def body(self, card: Thought) -> list[str]:
-        """A card that is not of the deck, or that today's arguments refuse, shows as the screen has it."""
+        """A card's Markdown blocks. One that is not among these cards, or no longer validates, shows as on screen."""
         from think_tui.methods import card_of
 
         if self.is_earlier(card):
@@ -68,19 +70,19 @@ class Deck:
 
 
 def _was_given_up(session: Session, version: Thought) -> bool:
-    """A refutation is a dead end too, but it is how its card ended."""
+    """Whether the version is a dead end. A refuted hypothesis does not count, as that is how its card ended."""
     return version.id in session.dead and session.dead[version.id].source != "hypothesis"
 
 
 def _leads(versions: Sequence[Thought]) -> Block | None:
-    """A decision's title ends with the option that led at the time."""
+    """The list of the options that led a decision in turn, read from the ends of its versions' titles."""
     leads = [(each.number, each.text.rpartition(" → ")[2]) for each in versions if " → " in each.text]
     turns = [new for old, new in pairwise(leads) if old[1] != new[1]]
     return items("In the lead", [f"From card {number}: {lead}" for number, lead in [*leads[:1], *turns] if turns])
 
 
 def _in_full(shape: Block) -> Iterator[Block]:
-    """After a graph comes, in words, what it has no room for."""
+    """The block and, after a graph, a list of the text that the graph has no room for."""
     yield shape
     if isinstance(shape, Graph):
         part, names = drawable(shape), shape.nodes

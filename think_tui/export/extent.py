@@ -29,7 +29,10 @@ class Source(NamedTuple):
 
 
 class Extent:
-    """`turns` has those that stand, by number and cut down to the scope. If all were rewound, it has those."""
+    """The turns, steps and thoughts that a summary covers.
+
+    `turns` has those that were not rewound, by number and cut down to the scope. If all were rewound, it has them all.
+    """
 
     def __init__(self, material: Material) -> None:
         self.session = session = material.session
@@ -45,7 +48,7 @@ class Extent:
             for each in turn.thoughts
             if each.id in ids
         }
-        # What came before the first thought hangs on none.
+        # Rows from before the first thought are anchored to 0.
         if material.choices.scope == "session" or next(iter(session.thoughts), None) in ids:
             places[0] = Place(1, 0)
         self.places = places
@@ -77,9 +80,12 @@ class Extent:
         return phrase(relative_text(text, self.session.directory), room)
 
     def opening(self, text: str, room: int) -> str:
-        """In quotation marks, and without Markdown's. A first sentence alone is often only “Good point.”"""
+        """The start of a text, in quotation marks.
+
+        It goes past the first sentence, which is often only “Good point.”
+        """
         return f"“{self.phrase(' '.join(lead_and_rest(text)), room)}”"
 
     def at(self, turn: int) -> str:
-        """Nothing where there is only one turn to mean."""
+        """The words that name a turn, or nothing if the summary has only that one."""
         return f" (turn {turn})" if self.turns.keys() - {turn} else ""

@@ -21,7 +21,7 @@ _STYLES = {
 
 
 def flowchart(graph: Graph, direction: str = "TD") -> str:
-    """One that is too large keeps its first nodes, and says how much it leaves out."""
+    """The graph's Mermaid source. A graph that is too large keeps its first nodes, and says how much is left out."""
     return _source(drawable(graph), direction)
 
 
@@ -59,7 +59,7 @@ def _quoted(*lines: str) -> str:
 
 
 def _source(graph: Graph, direction: str = "TD") -> str:
-    """Ids are our own and labels are escaped, so no text can become syntax."""
+    """The Mermaid source of a graph that fits. Ids are our own and labels are escaped, so no text can become syntax."""
     ids = {key: f"n{at}" for at, key in enumerate(graph.nodes, 1)}
     details = {key: [shorten(line, _DETAIL_CHARS) for line in lines] for key, lines in graph.details.items()}
     loose = {key: f"{ids[key]}[{_quoted(label_of(text), *details.get(key, ()))}]" for key, text in graph.nodes.items()}

@@ -20,12 +20,12 @@ from think_tui.text.secrets import mask
 
 SUFFIXES = {"markdown": ".md", "json": ".json", "mermaid": ".mmd", "atif": ".atif.json"}
 _CLOSING_LINES = {"markdown": "\n_{}. Secrets of other kinds may remain._\n", "mermaid": "%% {}\n"}
-# As text or in a Mermaid label. A private key has one for each of its lines, and counts once.
+# What stands for a masked secret, in text or in a Mermaid label. A private key's many lines count as one.
 _STAND_IN = re.compile(r"(?<=KEY-----)(?:(?:\\[nr]|[^A-Za-z\[]){0,40}\[secret\])+|\[secret\]|#91;secret#93;")
 
 
 class Document(NamedTuple):
-    """`masked` counts the places where a secret was masked, for this export or before it was stored."""
+    """An export's text. `masked` counts the places where a secret was masked, for this export or when it was stored."""
 
     text: str
     masked: int = 0
@@ -76,7 +76,7 @@ def _text(material: Material) -> str:
 
 
 def form_of(path: Path) -> str:
-    """By the longest suffix that fits, as `.atif.json` ends like `.json`."""
+    """The format that a file's name stands for. The longest suffix wins, as `.atif.json` ends like `.json`."""
     fitting = (form for form, suffix in SUFFIXES.items() if path.name.lower().endswith(suffix))
     return max(fitting, key=lambda form: len(SUFFIXES[form]), default="markdown")
 

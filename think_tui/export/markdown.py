@@ -49,7 +49,7 @@ def document(material: Material) -> str:
 
 
 def winning_document(material: Material) -> str:
-    """Just the path and its conclusion, to paste into a pull request. So it never has a private note."""
+    """The winning path and its conclusion, to paste into a pull request. It never has a private note."""
     session, scope = material.session, set(material.thoughts)
     whole_path = winning_path(session)
     path = [each for each in whole_path if each in scope]
@@ -93,7 +93,7 @@ def graph(material: Material) -> list[str]:
 
 
 def passages(session: Session, thoughts: Iterable[Thought], deck: Deck | None = None) -> list[str]:
-    """`deck` is that of the whole document, if these thoughts are only a part of it."""
+    """Each thought's heading, text and remarks. `deck` has the whole document's cards, if these are only a part."""
     parts, thoughts = [], list(thoughts)
     deck = deck or Deck(session, thoughts)
     for thought in thoughts:
@@ -107,7 +107,7 @@ def passage(session: Session, thought: Thought, deck: Deck) -> list[str]:
     """What a thought says and declares, without its caption or the remarks on it."""
     known = dict(facts(session, thought))
     if (dead_end := session.dead.get(thought.id)) and dead_end.thoughts[0] != thought.id and dead_end.reason:
-        # One reason may cover a thousand thoughts.
+        # The reason is shortened here, as one dead end may cover a thousand thoughts.
         known["Dead end"] = shorten(dead_end.reason, 200)
     parts = [" · ".join(f"{name}: {_line(session, value)}" for name, value in known.items())] if known else []
     parts += _body(session, thought, deck)
@@ -117,14 +117,14 @@ def passage(session: Session, thought: Thought, deck: Deck) -> list[str]:
 
 
 def described(session: Session, remark: Remark) -> list[str]:
-    """Its label comes first."""
+    """A remark's Markdown blocks, its label first."""
     told = describe(remark)
     findings = _lines(f"- {item(cards.text_of(each))}" for each in told.findings)
     return [f"**{inline(told.label)}**", _text(session, told.text), *findings]
 
 
 def note(session: Session, written: Note, host: Session | None = None) -> list[str]:
-    """Its label comes first. `host` is the conversation that has a thinking session's calls."""
+    """A note's Markdown blocks, its label first. `host` is the conversation that has a thinking session's calls."""
     where = f" on {session.thoughts[written.on].number}" if written.on else ""
     stopped, ran = effect_of(session, written, host)
     calls = [("Stopped", each.subject or each.tool) for each in stopped]

@@ -16,7 +16,7 @@ from think_tui.text.paths import home_pattern
 
 @dataclass(frozen=True, slots=True)
 class Material:
-    """`linked` holds, by id, the thinking sessions that a conversation's calls wrote to."""
+    """The session and the choices for one export. `linked` has the thinking sessions that its calls wrote to, by id."""
 
     session: Session
     choices: Choices
@@ -25,7 +25,7 @@ class Material:
 
     @property
     def thoughts(self) -> Sequence[Thought]:
-        """Those in scope. A thinking session is all one turn."""
+        """The thoughts in scope. A thinking session counts as one turn."""
         session, at = self.session, self.choices.at
         if self.choices.scope == "turn" and session.conversation:
             return session.story.turn_of(at).thoughts
@@ -35,7 +35,7 @@ class Material:
 
     @property
     def turns(self) -> Sequence[Turn]:
-        """Those that hold a thought in scope. A thinking session has none."""
+        """The turns that hold a thought in scope. A thinking session has none."""
         story = self.session.story
         if self.choices.scope == "session" or not story.turns:
             return story.turns
@@ -43,7 +43,10 @@ class Material:
 
 
 def gather(repository: SessionRepository, session: Session, choices: Choices, now: float) -> Material:
-    """Every session in it is screened as the choices ask, so a writer cannot give away what they leave out."""
+    """The material for an export, with each session masked and stripped as the choices ask.
+
+    Writers get nothing else, so none can give away what the choices leave out.
+    """
     home = None if choices.form == "json" else home_pattern(os.path.expanduser("~"), session.directory)
     screen = partial(screened, repository.db, redact=choices.is_masked, with_private=choices.with_private, home=home)
     linked = {each.id: screen(each) for each in linked_sessions(repository, session)}

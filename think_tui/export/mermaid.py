@@ -24,7 +24,10 @@ _PLURALS = {"branch": "branches"}
 
 @dataclass(slots=True, kw_only=True)
 class _Node:
-    """Where not all can be drawn, those of the highest `weight` stay. The trunk's `line` has no name."""
+    """A node of the graph.
+
+    If not all can be drawn, those of the highest `weight` stay. The trunk's `line` has no name.
+    """
 
     key: str
     noun: str
@@ -79,7 +82,10 @@ def _graph(nodes: Sequence[_Node], kept: set[str]) -> Graph:
 
 
 def _thoughts(material: Material) -> list[_Node]:
-    """The tree, or the winning path as a line. Its ends weigh most, then the audited path, then the newest branches."""
+    """The nodes of a thinking session's tree, or of its winning path.
+
+    The ends weigh most, then the audited path, then the newest branches.
+    """
     session, thoughts, winning = material.session, material.thoughts, material.choices.winning
     if winning:
         in_scope = set(thoughts)
@@ -113,7 +119,7 @@ def _thoughts(material: Material) -> list[_Node]:
 
 
 def _turns(material: Material) -> list[_Node]:
-    """The live turns are the trunk. Off each hangs a column for each kind of branch, in the order of events."""
+    """The nodes of a conversation: its live turns as the trunk, and off each a column for each kind of branch."""
     story, winning = material.session.story, material.choices.winning
     numbers = {turn: number for number, turn in enumerate(story.turns, 1)}
     turns = [each for each in material.turns if not (winning and each.is_rewound)]
@@ -175,7 +181,7 @@ def _aside(noun: str, label: str, detail: str, tone: Tone = "plain") -> _Node:
 
 
 def _asides(material: Material, turns: Sequence[Turn]) -> Iterator[tuple[int, _Node]]:
-    """Each with the id of the thought that it hangs on."""
+    """The nodes that branch off those turns, each with the id of the thought that it hangs on."""
     session, winning = material.session, material.choices.winning
     for each in (struggle for turn in turns for struggle in turn.struggles):
         tone: Tone = "good" if each.is_fixed else "doubt" if each.is_outdated else "bad"
@@ -194,7 +200,10 @@ def _asides(material: Material, turns: Sequence[Turn]) -> Iterator[tuple[int, _N
 
 
 def _lines(session: Session, winning: bool) -> Iterator[tuple[int, _Node]]:
-    """Its subagents, branches and dead ends. Rewound turns are drawn as turns, and a dead branch as its dead end."""
+    """The nodes of a session's subagents, branches and dead ends, each with the id of the thought that it hangs on.
+
+    Rewound turns are drawn as turns, and a dead branch as its dead end.
+    """
     for line in session.branches.values():
         if line.name and line.thoughts and standing(session, line) != "dead end":
             yield line.thoughts[0], _line(session, line)

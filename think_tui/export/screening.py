@@ -17,7 +17,7 @@ _PAGE = 2000
 
 
 class _Screen:
-    """Each event is searched once. There is a second projection only when some event had to change."""
+    """A session's screened copy, kept current. Each event is searched once, and no copy is made until one changes."""
 
     def __init__(self, db: Database, redact: bool, with_private: bool, home: re.Pattern[str] | None) -> None:
         self._db, self._redact, self._with_private, self._home = db, redact, with_private, home
@@ -61,7 +61,7 @@ _SCREENS: WeakKeyDictionary[Session, dict[tuple[object, ...], _Screen]] = WeakKe
 def screened(
     db: Database, session: Session, redact: bool, with_private: bool, home: re.Pattern[str] | None = None
 ) -> Session:
-    """`home` matches what is to be written as `~`."""
+    """The session without secrets or private notes, as asked. `home` matches what is to be written as `~`."""
     if with_private and not (redact or home):
         return session
     screens = _SCREENS.setdefault(session, {})

@@ -33,7 +33,7 @@ def document(material: Material) -> str:
 
 
 def sections(material: Material, level: str = "##") -> list[str]:
-    """Markdown blocks, to be joined by blank lines."""
+    """The summary's Markdown blocks, to be joined by blank lines."""
     return fit(_parts(Extent(material), level), MOST_BYTES - _FOR_A_CLOSING_LINE)
 
 

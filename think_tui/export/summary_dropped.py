@@ -20,7 +20,7 @@ _RANKS = {"Vetoed": 0, "Refused": 1, "Failed try": 3}
 
 
 class Dropped(NamedTuple):
-    """`idea` is the model's or the person's text, and `detail` ours."""
+    """Something that was tried and given up. `idea` is the model's or the person's text, and `detail` is ours."""
 
     label: str
     place: Place
@@ -74,7 +74,7 @@ def _idea(session: Session, thought_id: int | None) -> str:
 
 
 def _vetoes(extent: Extent, source: Source) -> Iterator[Dropped]:
-    """From the notes, as the veto of a prompt leaves no dead end."""
+    """What the person vetoed, read from the notes, as the veto of a prompt may have no dead end."""
     session = source.session
     for veto in session.all(Note):
         if veto.kind == "veto" and (place := source.places.get(veto.anchor)):
@@ -114,7 +114,7 @@ def _rewind(session: Session, end: DeadEnd, place: Place) -> Dropped:
 
 
 def _refusals(extent: Extent) -> Iterator[Dropped]:
-    """Edits, and commands that were refused for a reason. A veto has its own line, and a timeout judges nothing."""
+    """The refused edits, and the commands refused with a reason. Vetoes are listed apart, and timeouts not at all."""
     session = extent.session
     stops, lifted = stopped_calls(session), lifted_evidence(session)
     for step in extent.steps:

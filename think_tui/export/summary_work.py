@@ -37,7 +37,7 @@ def _is_outside(extent: Extent, path: str) -> bool:
 
 
 def shown_path(extent: Extent, path: str) -> str:
-    """The folders of a file outside the project tell of the machine, and nothing to a reviewer."""
+    """A file's path for a reviewer. One outside the project loses its folders, which tell only of the machine."""
     return "…/" + PurePosixPath(path.replace("\\", "/")).name if _is_outside(extent, path) else path
 
 

@@ -44,7 +44,7 @@ def earlier_calls(session: Session, tool: str, card_id: str | None) -> list[Thou
 
 
 def arguments_of(thoughts: Iterable[Thought]) -> list[Method]:
-    """The calls behind those cards, less any that today's arguments no longer admit."""
+    """The arguments of the calls behind those cards, less any that no longer validate."""
     found = []
     for thought in thoughts:
         with suppress(KeyError, ValidationError):
@@ -53,7 +53,7 @@ def arguments_of(thoughts: Iterable[Thought]) -> list[Method]:
 
 
 def card_of(session: Session, thought: Thought) -> Card:
-    """A stored card. One that spans the session shows how things stand now; a version shows how they stood."""
+    """The card of a stored call. One that spans the session shows the present state, and a version the state then."""
     for call in arguments_of([thought]):
         history = earlier_calls(session, thought.tool or "", thought.card_id) or [thought]
         return call.work_out(arguments_of(each for each in history if call.spans_session or each.id <= thought.id))

@@ -12,7 +12,7 @@ from think_tui.text.limits import LARGEST_NUMBER
 
 Iteration = Annotated[int | None, within(read_integer, 0, LARGEST_NUMBER, "a whole number from 0")]
 Texts = Annotated[list[str], Field(default_factory=list)]
-# What a later call replaces whole: a field, or one entry of a list that adds up, as its noun and then its names.
+# The name of what a later call replaces whole: a field, or one entry of a list as its noun and then its ids.
 Slot = tuple[str, ...]
 
 
@@ -23,7 +23,7 @@ class Method(Arguments):
 
     @property
     def card_id(self) -> str | None:
-        """Calls with one id are versions of one card."""
+        """The id that makes calls versions of one card, if this call has one."""
         return None
 
     def identified(self, history: Sequence[Any]) -> Self:
@@ -31,23 +31,26 @@ class Method(Arguments):
         return self
 
     def work_out(self, history: Sequence[Any]) -> Card:
-        """`history` holds the calls that this one builds on, oldest first, and this one among them."""
+        """The card for this call. `history` holds the calls that it builds on, oldest first, and itself among them."""
         raise NotImplementedError
 
     def outcome(self, history: Sequence[Any]) -> Card:
-        """The card as far as storing and answering need it, which is all but its blocks."""
+        """The card without its blocks, which is all that storing the call and replying need."""
         return self.work_out(history)
 
     @classmethod
     def endings(cls, cards: Sequence[Sequence[Any]], history: Sequence[Any]) -> list[Card]:
-        """How each card ended, given its versions, for a document that has them all in this order.
+        """The final state of each card, given its versions, for a document that has the cards in this order.
 
         `history` is all of this tool's calls. What a method shows of all its cards goes on the last one alone.
         """
         return [versions[-1].work_out(versions) for versions in cards]
 
     def updates(self, state: Mapping[Slot, Any]) -> Iterator[tuple[Slot, Any]]:
-        """What this call sets, one by one. The caller keeps `state` up to date meanwhile. None removes."""
+        """Each slot that this call sets, with its value, or None to remove it.
+
+        The caller keeps `state` current meanwhile.
+        """
         return self._fields_but()
 
     def _fields_but(self, *others: str) -> Iterator[tuple[Slot, Any]]:

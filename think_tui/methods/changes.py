@@ -20,7 +20,7 @@ _SHORT = 24
 
 
 class _Change(NamedTuple):
-    """Of `what`, such as a field. An addition has nothing `told`, and may have a `name`."""
+    """One change to `what`, such as a field. `told` words it, and is empty for an addition, which may have a `name`."""
 
     what: str
     told: str = ""
@@ -29,7 +29,10 @@ class _Change(NamedTuple):
 
 
 def history_of(versions: Sequence[tuple[int, Method]], shown: str) -> list[Block | None]:
-    """What to put under a card whose text is `shown`, given its calls with their numbers, so that no word is lost."""
+    """The blocks that tell how a card changed, given its calls with their numbers.
+
+    They quote whatever an earlier version said that the card's final text, `shown`, does not.
+    """
     state: dict[Slot, Any] = {}
     given_in: dict[Slot, int] = {}
     lines: list[str] = []
@@ -117,7 +120,7 @@ def _name(entry: Any) -> str:
 
 
 def _keyed(entries: Iterable[Any]) -> dict[tuple[str, int], Any]:
-    """By what tells an entry from its neighbours, and by how many of the same came before it."""
+    """A list's entries by their name or subject, and by a count that tells those of one name apart."""
     keyed, seen = {}, dict[str, int]()
     for entry in entries:
         subjects = filter(None, (getattr(entry, name, None) for name in _SUBJECTS))

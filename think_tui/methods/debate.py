@@ -17,7 +17,10 @@ _TONES: dict[Standing, Tone] = {"accepted": "good", "defeated": "bad", "undecide
 
 
 def grounded(arguments: Collection[str], attacks: Iterable[tuple[str, str]]) -> dict[str, Standing]:
-    """An argument is accepted once all its attackers are defeated, and defeated once one of them is accepted."""
+    """The status of each argument.
+
+    An argument is accepted once all its attackers are defeated, and defeated once one of them is accepted.
+    """
     attackers: dict[str, set[str]] = {each: set() for each in arguments}
     targets: dict[str, set[str]] = {each: set() for each in arguments}
     for attacker, target in attacks:

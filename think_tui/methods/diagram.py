@@ -73,7 +73,7 @@ class DiagramChange(Method):
             slot = ("observed element" if self.operation == "observe" else "element", each.key)
             yield slot, None if self.operation == "delete" else each.over(state.get(slot))
             if self.operation == "delete":
-                # What it says of the element as it deletes it.
+                # Keep what the call says of the element that it deletes.
                 yield ("deleted element", each.key), each
 
     def work_out(self, history: Sequence[Self]) -> Card:

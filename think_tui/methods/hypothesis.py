@@ -132,7 +132,7 @@ class Inquiry(Method):
 
     @classmethod
     def endings(cls, cards: Sequence[Sequence[Self]], history: Sequence[Self]) -> list[Card]:
-        """An inquiry ends with every hypothesis that it took up, each with the experiments that it ran."""
+        """The final state of each inquiry: every hypothesis that it took up, each with the experiments that it ran."""
         known, experiments = _latest_hypotheses(history), _latest_experiments(history)
         unmatched = _unmatched(experiments.values())
         ended = []
@@ -143,7 +143,7 @@ class Inquiry(Method):
                 tests.setdefault(test.hypothesis_id or "", []).append(test)
             tested: list[Block | None] = []
             for key, own in tests.items():
-                # One that another inquiry put forward is given in full there.
+                # A hypothesis that another inquiry put forward is only named here, as that one gives it in full.
                 named = items("Hypothesis", [_stated(known[key])]) if key in known and key not in stated else None
                 tested += [named, *_tested(known[key] if key in stated else None, own)]
             blocks = versions[-1].merged(versions)._around(tested)

@@ -13,7 +13,10 @@ _IN_ORDER = ("steps", "implementation", "approach")
 
 
 class Worksheet(Method):
-    """The first field of a subclass names its catalog entry, the second its subject, and the rest are its parts."""
+    """A form to fill in.
+
+    A subclass's first field names its catalog entry, the second its subject, the rest its parts.
+    """
 
     catalog: ClassVar[str]
 

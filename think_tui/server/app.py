@@ -24,7 +24,7 @@ INSTRUCTIONS = (
 
 
 async def _accept_log_level(ctx: Context, params: types.SetLevelRequestParams) -> types.EmptyResult:
-    """Older clients may set a level. We send no log messages, so every level is met."""
+    """Accept a client's `logging/setLevel`. We send no log messages, so every level is met."""
     return types.EmptyResult()
 
 
@@ -60,6 +60,6 @@ class ThinkServer:
         self.mcp.middleware.clear()
 
     def hang_up(self, connection: str) -> None:
-        """An HTTP client has ended its MCP session."""
+        """Forget the caller and the subscriptions of an HTTP client that has ended its MCP session."""
         self._callers.forget(connection)
         self._subscriptions.forget(connection)

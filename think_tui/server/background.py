@@ -18,7 +18,7 @@ _LOOK_SECONDS = 0.05
 
 
 class BackgroundServer:
-    """It takes the port at once, so that early calls queue, and imports the SDK only when it is started."""
+    """The UI's HTTP server. It takes the port at once, so that early calls queue, and imports the SDK in `start`."""
 
     def __init__(self, home: Path, settings: Settings, sets: str, port: int) -> None:
         self._home = home
@@ -32,7 +32,7 @@ class BackgroundServer:
         self._listener = self._take_port()
 
     def start(self, is_screen_busy: Callable[[], bool] = lambda: False) -> None:
-        """The imports take a second from the screen, so they wait while it is busy, unless a client connects."""
+        """Start serving. The imports take a second, so they wait while the screen is busy, unless a client connects."""
         self._is_screen_busy = is_screen_busy
         self._thread.start()
 

@@ -27,7 +27,7 @@ from think_tui.tools.tool import description
 # Set in the ASGI scope, as an event, when the HTTP client has gone.
 DISCONNECTED = "think_tui.disconnected"
 _PROGRESS_SECONDS = 1.0
-# Turns of the event loop in which a closed socket comes to be known to its handler.
+# How many turns of the event loop it takes for a handler to learn that its socket has closed.
 _TURNS_TO_HEAR = 8
 
 
@@ -54,7 +54,8 @@ class ToolHandlers:
                 icons=[icon_for(tool.icon)],
                 annotations=types.ToolAnnotations(
                     title=tool.title,
-                    # Towards the user's world, recording a thought changes nothing. Plan mode runs only such tools.
+                    # Recording a thought changes nothing of the user's, and a client's plan mode runs only read-only
+                    # tools.
                     read_only_hint=not tool.ends_session,
                     destructive_hint=False,
                     idempotent_hint=tool.effect == "reads",
@@ -93,7 +94,10 @@ class ToolHandlers:
         return _result(text, is_error=False) | {"structuredContent": reply}
 
     async def _hand_over(self, ctx: Context, exchange: Exchange) -> Json:
-        """The reply. If it carries notes and its client has given up, they go back in their queue."""
+        """Wait for the call's reply and return it.
+
+        If the client has given up, the reply's notes go back in their queue.
+        """
         # Without a connection, no cancellation can name this request.
         key = key_of(connection_of(ctx) or object(), ctx.request_id)
         self._cancellations.begin(key)
@@ -117,7 +121,7 @@ class ToolHandlers:
 
 
 def _capped(reply: Json) -> Json:
-    """The person's own words are never cut, as they are not sent twice."""
+    """The reply, cut to the size limit. The person's own words are never cut, as they are not sent twice."""
     rest = {key: value for key, value in reply.items() if key != "human"}
     if size_of(rest) <= REPLY_BYTES:
         return reply
@@ -131,7 +135,7 @@ def _capped(reply: Json) -> Json:
 
 
 def _result(text: str, is_error: bool) -> Json:
-    """In wire form, as the SDK would only dump a model again before it validates the result."""
+    """A tool result in wire form. The SDK would only dump a model again before it validates the result."""
     return {"content": [{"type": "text", "text": text}], "isError": is_error, "resultType": "complete"}
 
 
@@ -157,7 +161,10 @@ async def _complete(ctx: Context, exchange: Exchange) -> Json:
 
 
 def _check_connected(ctx: Context) -> None:
-    """On the older protocol a dropped connection does not cancel its call, whose reply would take notes with it."""
+    """Raise if the HTTP client has gone.
+
+    On the older protocol a dropped connection does not cancel its call, whose reply would take notes with it.
+    """
     gone = ctx.request.scope.get(DISCONNECTED) if ctx.request else None
     if gone and gone.is_set():
         raise ThinkError("The connection was lost while the reply was held.")

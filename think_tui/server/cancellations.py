@@ -14,9 +14,10 @@ V = TypeVar("V")
 # A connection and a request's id.
 Key = tuple[Hashable, str]
 
-# A cancellation this soon after its reply has crossed it. A later one is about a call that the client has finished.
+# A cancellation this soon after its reply was sent before the reply arrived, so the client will drop the reply. A later
+# one is about a call that the client has finished.
 CROSSING_SECONDS = 2.0
-# So that an unknown client which cancels every call, even those it took, is not told a note for ever.
+# How often a note is sent again. A client that cancels every call, even those it took, would else get it for ever.
 _MOST_CROSSINGS = 2
 _MOST_KEPT = 200
 
@@ -24,7 +25,7 @@ _MOST_KEPT = 200
 @dataclass
 class _Reply:
     exchange: Exchange
-    # None until it is handed over to be written.
+    # Until when a cancellation puts the reply's notes back. None until the reply is about to be written.
     heeded_until: float | None = None
 
 
@@ -40,7 +41,10 @@ def cancelled_in(connection: Hashable, method: object, params: object) -> Key | 
 
 
 class Cancellations:
-    """The SDK acts on a cancellation only while the handler runs, so the transports tell us of each themselves."""
+    """Puts a reply's notes back in their queue if its call turns out to be cancelled.
+
+    The SDK acts on a cancellation only while the handler runs, so the transports report each one here.
+    """
 
     def __init__(self) -> None:
         self._replies: dict[Key, _Reply] = {}
@@ -48,20 +52,20 @@ class Cancellations:
         self._crossings: dict[tuple[str, int], int] = {}
 
     def begin(self, key: Key) -> None:
-        """The newer protocol lets a client use a finished request's id again."""
+        """Begin to track a request. The newer protocol lets a client use a finished request's id again."""
         self._replies.pop(key, None)
 
     def keep(self, key: Key, exchange: Exchange) -> None:
         _remember(self._replies, key, _Reply(exchange))
 
     def confirm(self, key: Key, heeds_late_ones: bool) -> None:
-        """The reply is about to be written. Raises if its call was cancelled."""
+        """Note that the reply is about to be written. Raises if its call was cancelled."""
         if self._early.pop(key, False) or key not in self._replies:
             raise ThinkError("The call was cancelled.")
         self._replies[key].heeded_until = time.monotonic() + (CROSSING_SECONDS if heeds_late_ones else 0)
 
     def cancel(self, key: Key, may_be_early: bool = False) -> None:
-        """The client says so. Over HTTP that may overtake the request."""
+        """Take in a client's cancellation. Over HTTP it may arrive before its request."""
         if (reply := self._replies.get(key)) is None:
             if may_be_early:
                 _remember(self._early, key, True)
@@ -69,7 +73,7 @@ class Cancellations:
             self.lose(key)
 
     def lose(self, key: Key) -> None:
-        """The reply did not reach the client."""
+        """Put back the notes of a reply that did not reach the client."""
         if reply := self._replies.pop(key, None):
             try:
                 reply.exchange.take_back()

@@ -11,17 +11,17 @@ from think_tui.server import framing
 from think_tui.server.opening import Opening
 from think_tui.server.reply_cache import ReplyCache
 
-# What a pipe holds. Beyond it a client that writes before it reads would block us, and we it.
+# The size of a pipe's buffer. Writing more could deadlock with a client that writes before it reads.
 _MOST_BYTES = 1 << 16
 # The imports would otherwise keep the thread waiting 5 ms after each read and write.
 _SWITCH_SECONDS = 0.0002
 
 
 class EarlyReplies:
-    """Ends at the first message that it cannot answer, so a reply of the SDK's never comes between two of its own.
+    """Answers opening requests from the cache, up to the first message that it cannot answer.
 
-    All that it reads goes into `chunks`, where the first `answered` requests have their reply. Last comes whether
-    there is more to read.
+    Stopping there keeps a reply of the SDK's from coming between two cached ones. All that is read goes into `chunks`,
+    in which the first `answered` requests have had their reply. The last item says whether there is more to read.
     """
 
     def __init__(self, cache: ReplyCache, incoming: int, outgoing: int) -> None:
@@ -38,7 +38,7 @@ class EarlyReplies:
         threading.Thread(target=self._read, daemon=True).start()
 
     def stop(self) -> None:
-        """It writes no more, but still hands on the chunk that it is waiting for."""
+        """Stop answering. The chunk that the thread is waiting for is still handed on."""
         with self._answering:
             self._opening.is_over = True
         sys.setswitchinterval(self._usual_switch)
@@ -59,7 +59,7 @@ class EarlyReplies:
             self.chunks.put(not has_ended)
 
     def _answer(self, line: bytes) -> bool:
-        """Returns whether the next line may be answered too."""
+        """Answer one line from the cache, if it can be. Returns whether the next line may be answered too."""
         try:
             request = None if self._opening.is_over else self._opening.follow(framing.parse(line))
         except framing.Rejected:

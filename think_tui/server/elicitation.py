@@ -29,7 +29,10 @@ def is_wanted(ctx: Context, params: types.CallToolRequestParams, exchange: Excha
 async def ask(
     ctx: Context, params: types.CallToolRequestParams, args: Ask, seconds: float
 ) -> str | types.InputRequiredResult | None:
-    """The answer, None if the person gave none, or on the newer protocol the request that the client must fulfil."""
+    """Ask through the client's dialog. Returns the answer, or None if the person gave none.
+
+    On the newer protocol it first returns the request that the client must fulfil.
+    """
     field: Json = {"type": "string", "title": "Your answer"} | ({"enum": args.options} if args.options else {})
     schema: Json = {"type": "object", "properties": {_KEY: field}, "required": [_KEY]}
     result: object = None

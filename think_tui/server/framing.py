@@ -29,7 +29,7 @@ class Rejected(Exception):
 
 
 def too_long(ends: bytes) -> Rejected:
-    """`ends` is the message's start and end, where its id may stand."""
+    """The error for a message over the size limit. `ends` is the message's start and end, where its id may stand."""
     return Rejected(INVALID_REQUEST, f"The message is {MESSAGE_TOO_LONG}.", ends.decode(errors="replace"))
 
 

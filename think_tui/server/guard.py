@@ -22,7 +22,10 @@ from think_tui.text.limits import MESSAGE_BYTES
 
 
 class Guard:
-    """`token` is asked on each request, so a rotated one counts at once. None turns the check off."""
+    """The ASGI middleware that checks each request.
+
+    `token` is called for each, so a rotated token counts at once. None turns that check off.
+    """
 
     def __init__(self, app: ASGIApp, host: str, token: Callable[[], str] | None, server: ThinkServer) -> None:
         self._app = app

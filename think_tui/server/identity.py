@@ -19,7 +19,7 @@ _MOST_CALLERS = 1000
 
 
 def connection_of(ctx: Context) -> str | None:
-    """The stdio process or the HTTP session. The newer protocol has no session over HTTP."""
+    """A name for the stdio process or the HTTP session. None on the newer protocol over HTTP, which has no session."""
     return STDIO if ctx.request is None else ctx.request.headers.get("mcp-session-id")
 
 

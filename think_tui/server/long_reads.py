@@ -11,7 +11,7 @@ from think_tui.store.repository import SessionRepository
 from think_tui.tools.dispatcher import Dispatcher
 
 T = TypeVar("T")
-# Each holds a projection of its own.
+# Each read holds a projection of its own in memory.
 _MOST_AT_ONCE = 4
 
 
@@ -21,7 +21,10 @@ class LongReads:
         self._limiter = anyio.CapacityLimiter(_MOST_AT_ONCE)
 
     async def run(self, ctx: Context, read: Callable[[SessionRepository], T]) -> T:
-        """A stdio server has one client, whose calls are answered in order, and before its input's end is seen."""
+        """Run a read: on another thread for HTTP, and at once for stdio.
+
+        A stdio server has one client, whose calls must be answered in order, and before the end of its input is seen.
+        """
         if ctx.request is None:
             return read(self._dispatcher.repository)
         return await anyio.to_thread.run_sync(self._aside, read, abandon_on_cancel=True, limiter=self._limiter)

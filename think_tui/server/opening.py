@@ -1,4 +1,4 @@
-"""The messages with which a client opens a connection, and a key for all in them that can shape the SDK's reply."""
+"""The messages with which a client opens a connection, and the cache key of each one's reply."""
 
 import json
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ _MOST_MESSAGES = 16
 
 
 class Request(NamedTuple):
-    """`head` is how a reply to it begins. What follows is the same for all requests with this `key`."""
+    """An opening request. Its reply begins with `head`, and the rest is the same for all requests with this `key`."""
 
     method: str
     key: str
@@ -32,7 +32,7 @@ class Opening:
         self._open_ids: list[str] = []
 
     def follow(self, message: Json) -> Request | None:
-        """None for a notification, and once the opening is over."""
+        """Take in the next message, and return its request. None for a notification, and once the opening is over."""
         self._seen += 1
         if self.is_over or self._seen > _MOST_MESSAGES or not self._belongs(message):
             self.is_over = True
@@ -40,7 +40,7 @@ class Opening:
         method, request_id = message["method"], message.get("id")
         shape = message | {"id": None, "params": _without_the_client(message.get("params", {}))}
         key = self._handshake + json.dumps(shape, sort_keys=True)
-        # The first request settles the era, whatever it asks.
+        # The first request fixes the protocol revision, so it is part of every later key.
         if method in _HANDSHAKE or not self._handshake:
             self._handshake = key
         if method == _LISTEN:
@@ -57,7 +57,7 @@ class Opening:
         if not _is_id(request_id) or str(request_id) in self._open_ids:
             return False
         if method == _LISTEN:
-            # A promise to tell of a resource's changes could not be kept during the load.
+            # A subscription to a resource could not be served while the SDK loads, so it is left to the SDK.
             return "resourceSubscriptions" not in json.dumps(message)
         return method in _HANDSHAKE + _QUESTIONS
 
@@ -67,7 +67,7 @@ def _is_id(value: Any) -> bool:
 
 
 def _without_the_client(params: Any) -> Any:
-    """The SDK checks a client's name and capabilities, but answers all alike. So plainly valid ones are hidden."""
+    """The parameters less a valid client name and capabilities, which do not change the SDK's reply."""
     if not isinstance(params, dict):
         return params
     shape = _masked(params, "clientInfo", "capabilities")

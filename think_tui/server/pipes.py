@@ -33,7 +33,7 @@ class Output:
             os.set_blocking(descriptor, False)
 
     async def write(self, line: str) -> bool:
-        """Returns False if the reader has gone."""
+        """Write a whole line. Returns False if the reader has gone."""
         rest = whole = memoryview(line.encode(errors="replace"))
         async with self._one_line_at_a_time:
             while rest:

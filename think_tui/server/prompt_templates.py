@@ -19,7 +19,7 @@ _SLOT = re.compile(r"\{\{\s*([A-Za-z_][\w-]*)(\?|:list)?\s*\}\}")
 
 @dataclass(frozen=True)
 class Prompt:
-    """In `template`, `{{name}}` is an argument, `{{name?}}` an optional one, and `{{name:list}}` a list."""
+    """A prompt. In `template`, `{{name}}` is an argument, `{{name?}}` an optional one, and `{{name:list}}` a list."""
 
     description: str
     template: str
@@ -51,7 +51,10 @@ def available_prompts(home: Path, tools: Collection[str]) -> dict[str, Prompt]:
 
 
 def _built_in(description: str, opening: str, steps: list[dict[str, str]], tools: Collection[str]) -> Prompt:
-    """Each step is worded for several tools. The first that is switched on is used, else the wording under `plain`."""
+    """A built-in prompt, worded for the tools that are on.
+
+    Each step has wordings for several tools. That of the first tool that is on is used, else the one under `plain`.
+    """
     worded = [next((text for tool, text in step.items() if tool in tools), step.get("plain")) for step in steps]
     return Prompt(description, "\n".join([opening.strip(), "", *(f"- {step}" for step in worded if step)]))
 

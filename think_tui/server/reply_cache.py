@@ -19,7 +19,10 @@ _MOST_FILES = 100
 
 
 class ReplyCache:
-    """Make it before the server is imported, so that it notices an edit in between. Raises if the config is broken."""
+    """The cached replies for one version of the code, config and prompts. Raises if the config is broken.
+
+    Make it before the server is imported, so that it notices an edit in between.
+    """
 
     def __init__(self, home: Path, sets: str) -> None:
         self._home = home
@@ -33,12 +36,12 @@ class ReplyCache:
         return rest and request.head.encode() + rest
 
     def keep(self, request: Request, reply: str) -> None:
-        """Errors are not kept."""
+        """Cache the SDK's reply to that request, unless it is an error."""
         if reply.startswith(request.head) and self.reply_to(request) != reply.encode():
             self._save_aside(self._path_of(request), reply.removeprefix(request.head).encode())
 
     def _read_stages(self) -> bytes:
-        """The one setting that a list shows. Parsing is slow, so the outcome for a sound config is cached too."""
+        """The `stages` setting, the only one that a list shows. It is cached too, as parsing the config is slow."""
         if stages := _read(path := self._path("config", self._config)):
             return stages
         from think_tui.config.loading import load_settings
@@ -47,7 +50,7 @@ class ReplyCache:
         return stages
 
     def _save_aside(self, path: Path, content: bytes) -> None:
-        """The client's next request should not wait for a sync."""
+        """Write a cache file on another thread, so that the client's next request does not wait for a sync."""
         threading.Thread(target=self._save, args=(path, content)).start()
 
     def _save(self, path: Path, content: bytes) -> None:
@@ -61,7 +64,7 @@ class ReplyCache:
                 old.unlink()
 
     def _files(self) -> list[Path]:
-        """Ours alone, with any drafts: the home may be a folder that had a `cache` of its own."""
+        """The cache's own files, with any drafts. The home may be a folder that already had a `cache` of its own."""
         return [path for kind in ("reply", "config") for path in self._folder.glob(f"*{kind}-{'[0-9a-f]' * 32}*")]
 
     def _path_of(self, request: Request) -> Path:
@@ -110,7 +113,7 @@ def _stamps(package: str) -> Iterator[object]:
 
 
 def _libraries() -> Iterator[object]:
-    """Where each lies, and its version as its installer's folder names it. `importlib.metadata` is slow to import."""
+    """A stamp of each library's file and version. Folder names give the version, as `importlib.metadata` is slow."""
     for name in _LIBRARIES:
         if (spec := PathFinder.find_spec(name)) and spec.origin:
             installed = os.listdir(os.path.dirname(os.path.dirname(spec.origin)))

@@ -22,10 +22,10 @@ _OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 class _Wire:
-    """Both the read stream and the write stream that the SDK asks for.
+    """The read stream and the write stream that the SDK asks for, in one object.
 
-    The SDK gets every message, also those that were answered early, and so is in the state of having answered them.
-    It gets the opening requests one at a time, so that each reply is known for what it answers, whatever the ids.
+    The SDK gets every message, also those that were answered from the cache, so that its state is right. It gets the
+    opening requests one at a time, so that each reply can be matched to its request, whatever the ids.
     """
 
     def __init__(self, early: EarlyReplies, dispatcher: Dispatcher, cancellations: Cancellations) -> None:
@@ -86,7 +86,7 @@ class _Wire:
         raise anyio.EndOfStream
 
     async def aclose(self) -> None:
-        """The pipes close with the process."""
+        """Do nothing, as the pipes close with the process."""
 
     def __aiter__(self) -> Self:
         return self
@@ -99,7 +99,7 @@ class _Wire:
 
 
 def _typed(parsed: Json, line: bytes) -> types.JSONRPCMessage | None:
-    """None for a malformed message that is not a request, since nobody waits for its reply."""
+    """The message as the SDK's type. None for a malformed one that is not a request, as nobody waits for its reply."""
     is_response = "method" not in parsed and ("result" in parsed or "error" in parsed)
     is_request = "id" in parsed and not is_response and not str(parsed.get("method")).startswith("notifications/")
     try:

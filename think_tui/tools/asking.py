@@ -20,7 +20,7 @@ def _has_answer(call: Call) -> bool:
 
 
 def _ask(call: Call, args: Ask) -> Json:
-    """`call.fetched` is an answer that the person gave in the client's own dialog."""
+    """Store the question. `call.fetched` is an answer that the person gave in the client's own dialog."""
     session, repository = call.session, call.repository
     last = next(reversed(session.all(Question)), None)
     asked_again = last is not None and last.text == args.question and (last.state == "open" or _has_answer(call))
@@ -38,7 +38,7 @@ def _ask(call: Call, args: Ask) -> Json:
 
 
 def _waits(call: Call, args: Ask) -> bool | None:
-    """None leaves it to the usual rule, which waits for a pause to end."""
+    """Whether the reply waits for an answer. None leaves it to the usual rule, which waits for a pause to end."""
     if call.fetched or _has_answer(call):
         return False
     return True if call.session.question and presence.is_watched(call.repository.home) else None

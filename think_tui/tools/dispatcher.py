@@ -125,7 +125,7 @@ class Exchange:
         return self._has_lessons or bool(self.carried)
 
     def take_back(self) -> None:
-        """The client did not take the reply, so its notes and lessons wait for the next."""
+        """Put the reply's notes and lessons back for the next reply, because the client did not take this one."""
         if self._has_lessons:
             self._has_lessons = False
             note_delivery.take_back_lessons(self._db, self._caller)
@@ -155,7 +155,7 @@ class Exchange:
             return self._reply_unless_held()
 
     def prepare_to_read(self) -> Callable[[SessionRepository], None]:
-        """The work of a tool that reads, for a server that would run it elsewhere before `begin`."""
+        """Route a call that only reads, and return its work, which may run on another thread before `begin`."""
         self._db.check_in_place()
         self._db.check_format()
         self._route()
@@ -192,7 +192,10 @@ class Exchange:
         self._result = self.tool.run(call, self.args) if self.tool.run else {}
 
     def _reply_to_read(self) -> Json | None:
-        """It takes the lock only to stop at the gate or to carry news, and news can wait for a later reply."""
+        """The reply to a call that only reads, or None if it is held.
+
+        The lock is taken only to stop at the gate or to carry notes, and notes can wait for a later reply.
+        """
         self._refresh()
         self._meet_breakpoints()
         if self._hit or self._gate.look(self._passage()) != Go():
@@ -223,7 +226,7 @@ class Exchange:
 
     @property
     def _own(self) -> Session:
-        """The session whose notes and pause reach this call. Reading another agent's brings none of its own."""
+        """The session whose notes and pause reach this call: the caller's own, even while it reads another agent's."""
         call = self._call
         return (
             call.services.router.own_session(self._caller, call.session)
@@ -258,7 +261,10 @@ class Exchange:
         return self._reply()
 
     def _object(self, reason: str) -> None:
-        """Our own call has run already, so refusing it is a veto of its thought, or a note if it added none."""
+        """Record the person's refusal of a held reply: as a veto of its thought, or as a note if it added none.
+
+        The call itself has run already, so it cannot be stopped.
+        """
         session, person = self._own, Steering(self._repository, "cli")
         thought = session.latest if self.tool.effect == "adds" else None
         if thought is None:

@@ -10,7 +10,7 @@ from think_tui.store.repository import SessionRepository
 
 
 class Readers:
-    """The last one used is kept, with its projections, since a long export is asked for part by part."""
+    """Lends out connections. The last one used is kept with its projections, as the next read often needs them."""
 
     def __init__(self, home: Path) -> None:
         self._home = home

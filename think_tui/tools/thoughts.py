@@ -38,7 +38,7 @@ def _sequential(call: Call, args: ThoughtArguments) -> Json:
 
 
 def _unnumbered(args: BareThought) -> ThoughtArguments:
-    """A model that knows `sequentialthinking` sends its fields to `think` too, and means them."""
+    """The arguments of `think` as a thought's, with any fields of `sequentialthinking` that the model sent along."""
     return read_arguments(ThoughtArguments, {**args.custom, "thought": args.thought}, [])
 
 

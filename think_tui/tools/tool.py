@@ -63,7 +63,7 @@ class Call:
         return not self.session.seq or self.caller.is_author_of(self.session.id)
 
     def join(self) -> None:
-        """Call before writing to the session."""
+        """Make the session the caller's, storing it if it is new. Call this before writing to it."""
         self.services.router.join(self.caller, self.session)
 
     def join_or_repeat(self, of: Thought | None = None) -> bool:
@@ -86,9 +86,11 @@ class Call:
 
 @dataclass(frozen=True)
 class Tool(Generic[A]):
-    """`run` stores the call before any hold. `conclude` runs after the hold, when the reply's notes are known.
+    """A tool: what is published of it, and the functions that the dispatcher calls.
 
-    `fetch` runs first and outside the store's lock. `waits` replaces the usual rule for holding a reply.
+    `fetch` runs first, outside the store's lock. `run` stores the call before any hold. `waits` replaces the usual rule
+    for holding a reply. `conclude` runs after the hold, when the reply's notes are known.
+
     A tool that reads runs without the lock. If it `reads_whole_session`, it may run on another thread, where it must
     use nothing of the store but `call.repository`.
     """

@@ -70,7 +70,7 @@ class ThinkApp(Host, inherit_bindings=False):
         self._styled_for = self.theme
 
     def refresh_css(self, animate: bool = True) -> None:
-        """Textual would parse every rule a second time before the first paint, for the theme that it has already."""
+        """Restyle only if the theme has changed. Textual would parse every rule twice before the first paint."""
         if self._styled_for != self.theme:
             self._styled_for = self.theme
             super().refresh_css(animate)
@@ -105,7 +105,7 @@ class ThinkApp(Host, inherit_bindings=False):
         self.run_worker(self._watch_store())
 
     def release(self) -> None:
-        """Call once the app has ended. If this UI was the last, open questions end. Pauses stay."""
+        """Close the store, once the app has ended. If this UI was the last, open questions end, but pauses stay."""
         self.ui.set_following_transcripts(False)
         self.view.keep_what_was_seen()
         self._presence.close()

@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     from think_tui.store.search_finder import Finder
 
 _FLASH_SECONDS = 4
-# Those of every screen but the main one. Parsing them at the start would delay the first paint.
+# The style rules of every screen but the main one. Parsing them at the start would delay the first paint.
 _SCREEN_RULES = str(Path(__file__).with_name("screens.tcss").absolute())
 
 
@@ -93,7 +93,7 @@ class Context:
         self.follower: Follower | None = None
         self.finder: Finder | None = None
         self.left_changes_at: tuple[Step, str, int] | None = None
-        # A screen whose keys act on something else than the session sets this, so that help does the same.
+        # The board sets this to aim commands at its selected agent, even those run from help or the palette.
         self.intercept: Callable[[str], bool] = lambda action: False
         self._run = run
         self._is_colourless = is_colourless
@@ -119,7 +119,10 @@ class Context:
 
     @cached_property
     def _output_of(self) -> Callable[[Session, Step, str], str | None]:
-        """The pane is redrawn at every event, and a log is slow to search. The call's state is part of the key."""
+        """A cached lookup of a call's output in its client's log, keyed by the call's state too.
+
+        The detail pane is redrawn at every event, and a log is slow to search.
+        """
         from think_tui.following.output import output_of
 
         return lru_cache(maxsize=64)(lambda session, step, state: output_of(self.repository.db, session, step))
@@ -127,7 +130,7 @@ class Context:
     def details(
         self, session: Session, item: Item, width: int, whole_branch: bool = False, is_whole: bool = False
     ) -> list[Line]:
-        """`is_whole` is for the reader, which may take longer than the pane and stops later."""
+        """The lines that show a row in full. With `is_whole`, for the full-screen reader, less is left out."""
         page = Page(self.styles, width)
         self.draw_details(page, session, item, whole_branch, is_whole)
         return page.lines
@@ -202,6 +205,6 @@ class Context:
 
 
 class Host(App[None], inherit_bindings=False):
-    """All that a screen knows of its app."""
+    """An app that has a `Context`, which is all that a screen knows of its app."""
 
     ui: Context

@@ -26,7 +26,7 @@ class Runnable(Command):
 
 
 def _group(group: str, *entries: tuple[Callable[[Context], None], str, str, str]) -> list[Runnable]:
-    """A function's name is the command's name under `[keys]` in the config, so it must not change."""
+    """The commands of one group. A function's name is its name under `[keys]` in the config, so it must not change."""
     return [
         Runnable(run.__name__, tuple(keys.split()), group, summary, hint, run) for run, keys, summary, hint in entries
     ]

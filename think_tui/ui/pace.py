@@ -15,9 +15,10 @@ _ALERT_SECONDS = 1.0
 
 
 class Pace:
-    """Polling outlasts each write, because a commit shows only after its sync, and no event tells of that.
+    """Times the UI's looks at the store: it polls for a second after each write, and then sleeps on a file watch.
 
-    Nothing is watched meanwhile: a busy store gives thousands of events a second.
+    Polling must outlast a write, because a commit shows only after its sync, which gives no file event. The watch is
+    off meanwhile, as a busy store gives thousands of events a second.
     """
 
     def __init__(self, store: Path) -> None:
@@ -28,7 +29,7 @@ class Pace:
         self._pause = _POLL_SECONDS
 
     def stir(self) -> None:
-        """Something has changed, so more may."""
+        """Poll for the next second, as one change is often followed by more."""
         self._stirred, self._pause = time.monotonic(), _POLL_SECONDS
         self._woken.set()
 
@@ -43,7 +44,7 @@ class Pace:
             return
         self._woken.clear()
         self._watch = self._watch or self._start_watch()
-        # What was written just before a watch began has told no one.
+        # A new watch has missed the writes just before it, so the store is looked at once more.
         if not self._watch.keep_to([self._store.parent]):
             with suppress(TimeoutError):
                 async with asyncio.timeout(until - time.monotonic()):

@@ -50,7 +50,7 @@ class Watcher:
         self.is_watching = False
 
     def subscribe(self, screen: Screen[None], changed: Callable[[Changed], None]) -> None:
-        """`changed` is called at each change for as long as the screen is on the stack, on top or not."""
+        """Call `changed` at each change, for as long as the screen is on the stack, on top or not."""
         self._subscribers[screen] = changed
 
     def publish(self, what: Changed) -> None:
@@ -67,7 +67,7 @@ class Watcher:
         self._last_change = time.monotonic()
 
     def take(self, change: StoreChange) -> None:
-        """The view never moves to another session under a dialog."""
+        """Pass a change on to the view, which may move to another session only while no dialog is open."""
         self._navigation.take(change, may_move=len(self._app.screen_stack) <= 1)
 
     async def run(self, tick: Callable[[], None]) -> None:
@@ -134,7 +134,7 @@ class Watcher:
             self._app._driver.write(f"\x1b]9;think-tui: {message}\x07")
 
     def _spare_the_collector(self) -> None:
-        """A full collection over a long session freezes the screen. Its rows form no cycles, so they need none."""
+        """Exempt a long session's rows from garbage collection, which would freeze the screen. They form no cycles."""
         rows = len(self._navigation.session.arrivals) if self._navigation.session else 0
         self._rows_spared = min(self._rows_spared, rows)
         if rows - self._rows_spared >= _ROWS_TO_SPARE:

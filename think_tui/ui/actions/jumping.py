@@ -50,7 +50,7 @@ def _to_event(ui: Context, direction: int) -> None:
     if view.outline is None or view.row is None:
         return
     outline, here, first_new = view.outline, view.row.key, view.news.first if view.news else None
-    # A conversation opens at its end, so what is new lies above.
+    # A conversation opens at its end, so the first unseen row is above the cursor.
     above = outline.beyond(here, -1) if first_new and direction > 0 else ()
     if (found := next((row for row in above if row.key == first_new), None)) is None:
         rows, marked = outline.beyond(here, direction), MarkedRows(outline).on
@@ -72,7 +72,10 @@ def previous_event(ui: Context) -> None:
 
 
 def what_followed(ui: Context) -> None:
-    """From the note under the cursor, else the last delivered one on this thought, else in the session."""
+    """Go to what the agent did after a delivered note.
+
+    That is the note under the cursor, else the last delivered one on this thought, else the session's last.
+    """
     session, view = ui.owner, ui.navigation
     here = [view.row.item] if view.row and isinstance(view.row.item, Note) else []
     near = [*session.all(Note), *(session.on(view.thought.id, Note) if view.thought else ())]

@@ -1,4 +1,4 @@
-"""Moving, folding and jumping."""
+"""Moving the cursor, folding, and playback."""
 
 from think_tui.session.records import Branch, Thought
 from think_tui.session.turns import Struggle
@@ -102,7 +102,7 @@ def previous_branch(ui: Context) -> None:
 
 
 def revision(ui: Context) -> None:
-    """Back along a chain of revisions, and from the original to the newest."""
+    """Go to the thought that this one revises, or from an original to its newest revision."""
     session, thought = ui.owner, ui.navigation.thought
     target = thought.revises if thought else None
     if isinstance(thought, Thought) and target is None and (target := session.revised_by.get(thought.id)):
@@ -141,7 +141,7 @@ def playback(ui: Context) -> None:
 
 
 def step_back(ui: Context) -> None:
-    """Outside playback, it starts one from the end."""
+    """Go one event back in playback, starting a playback at the end if none is running."""
     if ui.navigation.playback is None:
         ui.navigation.play(FAR)
     if ui.navigation.playback:

@@ -47,7 +47,7 @@ def _text_at_cursor(ui: Context) -> str:
         return _branch_text(ui, row.item)
     if row.item.kind != "card":
         return row.item.text
-    # An empty deck, as this is the version on screen and not the card as it ended.
+    # No cards are given, so a card is copied as the version on screen and not as its last version.
     return "\n\n".join(markdown.passages(ui.owner, [row.item], Deck(ui.owner, ())))
 
 
@@ -60,7 +60,7 @@ def _copy(ui: Context, text: str, what: str) -> None:
 
 
 def copy(ui: Context) -> None:
-    """A row stays exact, as people copy a command to run it. A branch's row stands for all of the branch."""
+    """Copy the row unmasked, as people copy a command to run it. On a branch's row, copy the whole branch."""
     if (row := ui.navigation.row) and isinstance(row.item, Branch):
         copy_branch(ui)
     else:

@@ -1,4 +1,4 @@
-"""A project's breakpoints and lessons, each with an offer made from the row under the cursor."""
+"""Opening a project's breakpoints and lessons, with a new one suggested from the row under the cursor."""
 
 import os
 import re
@@ -17,7 +17,7 @@ from think_tui.ui.context import Context
 from think_tui.ui.state.items import Item, Lookups, dead_end_of
 
 _COMMAND_CHARS = 200
-# Taken as they stand, since a breakpoint looks for them in the raw text.
+# A thought's first words, with their case and spacing, since a breakpoint looks for them in the raw text.
 _FIRST_WORDS = re.compile(r"\w[^\s*]{0,39}(?: [^\s*]{1,40}){0,5}")
 
 
@@ -43,7 +43,10 @@ def lessons(ui: Context) -> None:
 
 
 def remember(ui: Context, session: Session, note_id: int) -> None:
-    """The note is written already, so a failure here must not leave its dialog open to send it again."""
+    """Keep a note as a lesson.
+
+    A failure is only flashed: the note is written already, and a dialog left open would send it again.
+    """
     from think_tui.steering.lessons import remember_note
 
     try:

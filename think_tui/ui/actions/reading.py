@@ -86,7 +86,7 @@ def compare(ui: Context) -> None:
     others.sort(key=lambda each: (each.name is None, each.fork != own.fork))
 
     def side(branch: Branch, other: Branch) -> tuple[str, Callable[[int], list[Line]]]:
-        """From where the two part, or from the fork itself if nothing follows it."""
+        """The title and drawing of one side of a comparison, from where the two branches part."""
         if other.fork in branch.thoughts:
             at = branch.thoughts.index(other.fork)
             branch = replace(branch, thoughts=branch.thoughts[at + 1 :] or branch.thoughts[at:])

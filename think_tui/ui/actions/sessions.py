@@ -16,7 +16,10 @@ _STRICT = 0.2
 
 
 def matching_sessions(ui: Context, query: str, in_thoughts: bool = True) -> Sequence[Listing]:
-    """`project:` and `client:` narrow the list. Other words may stand in the title, or in any thought."""
+    """The sessions that fit a filter.
+
+    `project:` and `client:` narrow the list. Other words may stand in the title, or in any thought.
+    """
     listings, words = ui.overview.ordered, []
     for word in fold(query).split():
         field, _, value = word.partition(":")

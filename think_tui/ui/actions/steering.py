@@ -125,7 +125,7 @@ def refuse(ui: Context, call: HeldCall) -> None:
 
 
 def _about_call(subject: str, text: str) -> str:
-    """A blank text stays blank, so that it is refused."""
+    """A note's text with the call that it is about in front. A blank text stays blank, so that it is refused."""
     return f"About `{subject}`: {text}" if subject and text.strip() else text
 
 

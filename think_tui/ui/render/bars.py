@@ -44,7 +44,7 @@ def bar(pieces: Sequence[Piece], width: int, between: Segment) -> Line:
 
 
 def footer(hints: Sequence[tuple[int, str, str | None]], keymap: Bindings, styles: Styles, width: int) -> Line:
-    """Each hint is a rank, an action, and a word for it if not the usual one."""
+    """The line of key hints. Each hint is a rank, an action, and a word for the action if not its usual one."""
     pieces = []
     for rank, action, word in hints:
         keys = "/".join(filter(None, (keymap.label(each) for each in (action, _PAIRED.get(action)) if each)))

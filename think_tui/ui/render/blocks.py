@@ -1,4 +1,4 @@
-"""The shapes of a card, drawn."""
+"""Drawing the blocks that a card is made of."""
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -59,7 +59,7 @@ def _cell(page: Page, value: Cell, bar_cells: int) -> Text:
 
 
 def _start_of_row(page: Page, row: Sequence[Cell]) -> Sequence[Cell]:
-    """A row takes the room of its longest cell."""
+    """A table row with its cells cut to the room that is left on the page."""
     longest = max((each if isinstance(each, str) else each.text for each in row), key=len, default="")
     most = len(page.start_of(longest))
     return [each[:most] if isinstance(each, str) else each._replace(text=each.text[:most]) for each in row]

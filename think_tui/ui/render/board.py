@@ -30,7 +30,7 @@ _GAP = Segment("  ")
 
 
 class Entry(NamedTuple):
-    """`progress` is None while it is being read."""
+    """What the board shows of one agent. `progress` is None while it is being read."""
 
     agent: AgentStatus
     progress: Progress | None = None
@@ -39,7 +39,7 @@ class Entry(NamedTuple):
 
 
 class BoardRenderer:
-    """Its columns fit all those agents. One that `is_stacked` gives the task a line of its own."""
+    """Draws the board's entries, in columns that fit all of `agents`. If `is_stacked`, the task has its own line."""
 
     def __init__(self, agents: Sequence[AgentStatus], styles: Styles, is_stacked: bool) -> None:
         self._styles = styles
@@ -105,7 +105,10 @@ def totals(agents: Sequence[AgentStatus], styles: Styles, room: int) -> Line:
 
 
 def page(entry: Entry, keymap: Bindings, is_ours: bool, styles: Styles, width: int, height: int) -> list[Line]:
-    """Where it works, its last rows, and what it waits for. A question that `is_ours` can be answered here."""
+    """The page on an agent: where it works, its last rows, and what it waits for.
+
+    `is_ours` says that its question came through `ask_human`, and so can be answered here.
+    """
     agent, progress = entry.agent, entry.progress
     branch = f" @{shorten(agent.git_branch, 30)}" if agent.git_branch else ""
     home, folder = os.path.expanduser("~"), agent.directory or "It did not say where it works."
@@ -146,7 +149,7 @@ def no_agents(all_projects: bool, reads_logs: bool, keymap: Bindings, styles: St
 def _latest_rows(
     progress: Progress, agent: AgentStatus, styles: Styles, room: int
 ) -> Iterator[tuple[Line, Line, Thought | ToolCall | Note]]:
-    """Newest first, each with its tag."""
+    """The session's rows, newest first, each as its line, its tag and the item that it shows."""
     session = progress.session
     waiting = "running" if agent.state == "working" else "waits" if agent.needs_person else "no result"
     for item in reversed(session.arrivals):

@@ -58,7 +58,7 @@ def piece_lines(session: Session, piece: Piece, styles: Styles, width: int, is_f
         lines = [[Segment("╌" * width, styles.faint)]]
     code = hunk_lines(piece.path, piece.hunk, styles, width, piece.digits)
     if fate_of(piece.step, piece.path) != "made":
-        # What is not in the file is set without the colours of what is.
+        # An edit that was refused or undone is drawn muted, since it is not in the file.
         code = [[Segment(segment.text, styles.muted) for segment in line] for line in code]
     return [*lines, *(code or [[Segment(parts.NO_DIFF, styles.muted)]])]
 

@@ -31,7 +31,7 @@ _UNDER = Segment("  ")
 
 @lru_cache(maxsize=128)
 def _headline(output: str) -> str:
-    # Its rules are read from a file, which the first paint of most screens can do without.
+    # Imported late: the checks' rules are read from a file, which the first paint seldom needs.
     from think_tui.checks.verdicts import headline
 
     return one_line(headline(output))
@@ -42,7 +42,7 @@ def _still_fails(struggle: Struggle) -> bool:
 
 
 class ConversationRenderer(RowRenderer):
-    """`waiting` is what to say of the calls of the newest turn that have no result yet."""
+    """Draws a conversation's rows. `waiting` is the tag for the newest turn's calls that have no result yet."""
 
     def __init__(
         self,
@@ -73,7 +73,7 @@ class ConversationRenderer(RowRenderer):
         return [shaded(line, self._styles.cursor) for line in lines] if is_cursor else lines
 
     def gap(self, hidden: int) -> Line:
-        """What parts the rows that are pinned at the top from those below."""
+        """The dashed line between the rows pinned at the top and those below, with how many rows it hides."""
         label = Segment(f" {counted(hidden, 'more row')} ", self._styles.muted)
         rule = Segment("┄" * self._width, self._styles.faint)
         line = [Segment(" " * (self._digits + 4)), Segment("┄┄", self._styles.faint), label]
@@ -106,7 +106,7 @@ class ConversationRenderer(RowRenderer):
             style = self._styles.muted if kind == "compaction" else self._styles.human
             return RowContent([_UNDER, Segment(_MARKERS[kind], style)], shorten(item.text, 200), style)
         if isinstance(item, Branch) and content.tag.startswith("open, "):
-            # Nothing in a log says that a subagent has ended.
+            # A log never says that a subagent has ended, so its branch is not called open.
             return content._replace(tag=content.tag.removeprefix("open, "))
         if not isinstance(item, Thought):
             return content

@@ -86,7 +86,7 @@ class Details:
             self._remark(item)
 
     def draw_line(self, branch: Branch) -> None:
-        """A whole branch, to be read beside another."""
+        """Draw a whole branch, to be read beside another."""
         for thought in map(self._session.thoughts.__getitem__, branch.thoughts[:_MOST_LISTED]):
             self._page.heading(
                 title_of(self._session, thought), self._styles.bad if thought.id in self._session.dead else None

@@ -25,7 +25,7 @@ _Token = tuple[tuple[str, ...], str]
 
 
 class DiffRow(NamedTuple):
-    """`sign` is `+`, `-` or a space, or else empty for a remark. A removed line has its old number."""
+    """One line of a diff. `sign` is `+`, `-`, a space, or empty for a remark. A removed line has its old number."""
 
     sign: str
     number: int | None
@@ -103,7 +103,7 @@ def _row_lines(row: DiffRow, code: Line, styles: Styles, width: int, digits: int
 
 
 def _wrapped(text: str, first_width: int, width: int) -> list[str]:
-    """Code has few spaces, so a line may also end after a bracket, a dot or a comma."""
+    """A line of code in pieces that fit. Code has few spaces, so a piece may also end at a bracket, dot or comma."""
     pieces: list[str] = []
     while cell_len(text) > (room := max(2, width if pieces else first_width)):
         if len(pieces) == _MOST_WRAPS:

@@ -30,7 +30,7 @@ def note_state(note: Note, obstacle: str | None, styles: Styles, effect: VetoEff
 
 
 def called(subject: str, directory: str | None) -> str:
-    """What the hook said of a call, in one line, with its paths as the tree gives them."""
+    """A call's subject from its hook, in one line, with paths relative to the project."""
     return shorten(subject.replace(f"{directory}/", "") if directory and directory != "/" else subject, 400)
 
 

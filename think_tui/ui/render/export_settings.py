@@ -21,7 +21,7 @@ def label(name: str, is_current: bool, styles: Styles) -> Line:
 
 
 def setting_line(setting: Setting, is_current: bool, styles: Styles, width: int) -> tuple[Line, dict[str, range]]:
-    """The row, and the columns of each option. One that does not apply has no button."""
+    """A setting's row, and the columns of each option. An option that does not apply has no button."""
     line, columns = label(setting.name, is_current, styles), {}
     for option, name in setting.options.items():
         if option in setting.barred:

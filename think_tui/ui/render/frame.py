@@ -17,7 +17,7 @@ _FEWEST_CHECKS, _MOST_CHECKS = 6, 24
 
 
 def whereabouts(session: Session, room: int) -> str:
-    """Such as `CLIENT · shop@fix-cart`, or as much of it as fits."""
+    """The client and the place of a session, such as `CLIENT · shop@fix-cart`, or as much of that as fits."""
     client = client_logged_as(session.client)
     name, project = client.name if client else session.client, os.path.basename(session.directory or "")
     place = f"{project}@{branch}" if (branch := session.story.git_branch) else project
@@ -26,6 +26,7 @@ def whereabouts(session: Session, room: int) -> str:
 
 
 def course(outline: ConversationOutline, styles: Styles, room: int) -> Line:
+    """A conversation's steps, last checks, plan and tokens, as far as they fit."""
     session, story = outline.session, outline.session.story
     most = max(_FEWEST_CHECKS, min(_MOST_CHECKS, room // 6))
     marks = [check_mark(each, styles) for each in outline.totals.last_checks[-most:]]

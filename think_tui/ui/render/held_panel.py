@@ -75,7 +75,7 @@ class HeldPanel:
         return bool(self._call.because.strip()) and self._call.kind != "turn_end"
 
     def _because(self, width: int) -> tuple[str, ...]:
-        """Of a long thought it is the end, which is nearest to the call."""
+        """The lines that quote what led to the call. A long thought keeps its end, which is nearest to the call."""
         text = one_line(self._call.because)
         words = text[-_BECAUSE_LINES * width :].split(" ")
         for start in range(len(words)):

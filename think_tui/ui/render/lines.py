@@ -23,7 +23,7 @@ def cut(text: str, width: int) -> str:
 
 
 def cut_left(text: str, width: int) -> str:
-    """A path keeps its end, and whole folders where it can."""
+    """The end of a path in that many cells, starting at a whole folder where it can."""
     if cell_len(text) <= width:
         return text
     kept = set_cell_size(text[::-1], max(0, width - 1)).rstrip()[::-1]
@@ -31,7 +31,7 @@ def cut_left(text: str, width: int) -> str:
 
 
 def fitted(parts: Sequence[tuple[int, Line]], width: int, between: Segment) -> Line:
-    """Parts in their order, each with a rank. Room goes to the highest ranks first."""
+    """The parts that fit in that width, joined in their order. Room goes to the highest ranks first."""
     kept, room = set(), width + between.cell_length
     for at, (_, line) in sorted(enumerate(parts), key=lambda each: -each[1][0]):
         if line and (needed := width_of(line) + between.cell_length) <= room:
@@ -51,7 +51,7 @@ def cut_line(line: Sequence[Segment], width: int) -> Line:
 
 
 def spread(left: Sequence[Segment], right: Sequence[Segment], width: int) -> Line:
-    """`left` and `right` at the two ends of a line. The left gives way."""
+    """A line with `left` and `right` at its two ends. If they do not fit, `left` is cut."""
     room = width - width_of(right)
     start = cut_line(left, max(0, room - bool(right)))
     return [*start, Segment(" " * max(0, room - width_of(start))), *right]
@@ -63,7 +63,7 @@ def shaded(line: Line, style: Style) -> Line:
 
 @lru_cache(maxsize=1024)
 def wrap(text: str, first_width: int, width: int, most: int) -> tuple[str, ...]:
-    """At most that many lines. Each keeps its closing space, so their lengths add up to places in `text`."""
+    """The text in at most `most` lines. Each keeps its closing space, so their lengths add up to places in `text`."""
     lines: list[str] = []
     while text and len(lines) < most:
         room = max(2, width if lines else first_width)
@@ -77,7 +77,7 @@ def wrap(text: str, first_width: int, width: int, most: int) -> tuple[str, ...]:
 
 
 def sparkline(values: Sequence[int], width: int) -> str:
-    """Confidences from 1 to 10. A long course is thinned evenly, and keeps its last value."""
+    """Confidences from 1 to 10 as a row of bars. Too many are thinned evenly, and the last is kept."""
     count = min(width, len(values))
     picked = (values[(at + 1) * len(values) // count - 1] for at in range(count))
     return "".join(_SPARKS[round((value - 1) / 9 * 7)] for value in picked)

@@ -18,14 +18,14 @@ def mark_glyph(kind: MarkKind, styles: Styles) -> Segment:
 
 
 def hidden_marks(kinds: Sequence[MarkKind], styles: Styles) -> Line:
-    """What a folded row hides: a glyph for each kind, and their number if that is more."""
+    """The tag for the marks inside a folded row: a glyph for each kind, and their number if there are more."""
     glyphs = [mark_glyph(each, styles) for each in MARK_KINDS if each in kinds]
     count = f" {len(kinds):,}" if len(kinds) > len(glyphs) else ""
     return [Segment("[", styles.muted), *glyphs, Segment(f"{count}]", styles.muted)]
 
 
 def annotation_entry(annotation: Annotation, where: str, styles: Styles, now: float, width: int) -> list[Line]:
-    """`where` is the session's title, in a list of more than one."""
+    """The lines of a note or a mark in their list. `where` is its session's title, if the list has several."""
     what, label = annotation.what, annotation.label
     if isinstance(what, Mark):
         glyph, text, about = mark_glyph(what.kind, styles), annotation.excerpt, [what.kind, label]

@@ -35,7 +35,11 @@ class _Part(NamedTuple):
 
 
 class Page:
-    """With `most_lines` it stops at about that many, and `is_cut`. It takes over the parts of `before` that stay."""
+    """Styled lines of one width, which are drawn in order.
+
+    With `most_lines`, drawing stops at about that many and sets `is_cut`. Parts that are unchanged since the page
+    `before` are reused.
+    """
 
     def __init__(self, styles: Styles, width: int, most_lines: int | None = None, before: "Page | None" = None) -> None:
         self.styles = styles
@@ -84,7 +88,7 @@ class Page:
         return takewhile(lambda _: not self.is_cut, entries)
 
     def part(self, key: Hashable, draw: Callable[[], None]) -> None:
-        """Draw something costly. `key` holds all that it depends on."""
+        """Draw something costly, or reuse it from the page before. `key` holds all that it depends on."""
         key, start = (key, self._room, self._needs_gap), len(self.lines)
         if known := self._earlier_parts.get(key):
             self._room, self.is_cut = known.room, known.is_cut
@@ -133,7 +137,7 @@ class Page:
         self.lines.append([title, Segment("─" * max(0, self.width - title.cell_length), self.styles.faint)])
 
     def pairs(self, rows: Iterable[Sequence[Text]]) -> None:
-        """A mark or a name on the left, and text that wraps on the right."""
+        """Draw rows that each have a mark or a name on the left, and text that wraps on the right."""
         grid = Table.grid(padding=(0, 1))
         grid.add_column(no_wrap=True)
         grid.add_column(overflow="fold")

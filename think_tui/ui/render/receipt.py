@@ -13,7 +13,10 @@ _MOST_LISTED = 6
 def draw_receipt(
     page: Page, session: Session, note: Note, key: str, is_brief: bool = False, host: Session | None = None
 ) -> None:
-    """With `host`, only the part of it that is in that conversation. `key` goes to what followed."""
+    """Draw what a note stopped and what followed it. `key` is the key that goes to what followed.
+
+    With `host`, it draws only what happened in that conversation.
+    """
     styles, source, effect = page.styles, host or session, effect_of(session, note, host)
     if is_brief:
         page.lines += effect_lines(effect, source.directory, styles, page.width)

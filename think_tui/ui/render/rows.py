@@ -30,7 +30,10 @@ _preview = lru_cache(maxsize=512)(lead_and_rest)
 
 
 class RowContent(NamedTuple):
-    """`lead` is set in `style`, and `rest` follows it muted. `end` is a tag of several styles."""
+    """What a row says, before it is fitted.
+
+    `lead` is set in `style`, `rest` follows muted, and `end` is a styled tag.
+    """
 
     glyph: Line
     lead: str
@@ -62,7 +65,7 @@ def mood_style(mood: Mood, styles: Styles) -> Style:
 
 
 class RowRenderer:
-    """`host` is the conversation in which the agent's calls are, if there is one."""
+    """Draws a thinking session's rows. `host` is the conversation that has its agent's calls, if there is one."""
 
     def __init__(
         self,
@@ -119,7 +122,7 @@ class RowRenderer:
         return [shaded(line, styles.cursor) for line in lines] if is_cursor else lines
 
     def held_row(self, held: Held, is_cursor: bool) -> Line:
-        """For a held call that has no row on screen."""
+        """The line for a held call that has no row on screen."""
         styles, call = self._styles, held.call
         cursor = Segment(("❯" if is_cursor else "").ljust(self._digits + 6), styles.accent)
         subject = called(call.subject or call.tool, self._session.directory)

@@ -147,7 +147,7 @@ def footer_hints(
         (25, "open", None),
         (90, "note", None),
         (88, "veto", None),
-        # A mark is for a row that the person went to.
+        # Marking is hinted at mainly once the person has moved to a row.
         (21 if view.is_following else 73 if session.conversation else 54, "mark", None),
         (89 if is_paused else 71, "pause", "resume" if is_paused else None),
         *([(87, "step", None)] if is_paused else []),

@@ -22,7 +22,7 @@ from think_tui.ui.render.lines import clock, cut_left, spread, wrap
 from think_tui.ui.render.page import Page
 from think_tui.ui.state.items import dead_end_of
 
-# The pane is drawn as the cursor moves, so it stops early. The reader goes on.
+# The detail pane is drawn at each move of the cursor, so its limits are lower than the full-screen reader's.
 _PANE_ROWS = 80
 _READER_ROWS = 5000
 _MOST_WRAPS = 40
@@ -57,7 +57,11 @@ def _names(failing: Sequence[str]) -> str:
 
 
 class StepDetails:
-    """`output_of` gives a call's output from the client's log. `is_whole` is for the reader."""
+    """Draws a conversation's rows in full.
+
+    `output_of` gives a call's output from the client's log. With `is_whole`, for the full-screen reader, less is left
+    out.
+    """
 
     def __init__(
         self, page: Page, session: Session, keymap: Bindings, output_of: Callable[[Step], str | None], is_whole: bool
@@ -130,7 +134,7 @@ class StepDetails:
             self._output(failed)
 
     def prompt(self, prompt: Thought, turn: Turn) -> None:
-        """A long prompt gives way in the pane, so that how its turn ended shows."""
+        """Draw a prompt and its turn. In the detail pane a long prompt is cut, so that the turn's end shows."""
         page, most = self._page, self._most_listed
         if self._is_whole or len(prompt.text) + prompt.text.count("\n") * page.width <= _PROMPT_LINES * page.width:
             page.prose(prompt.text)
@@ -195,7 +199,7 @@ class StepDetails:
         self._cut_short(hidden)
 
     def _diff(self, change: FileChange, diff: str) -> int:
-        """Returns how many rows there was no room for."""
+        """Draw one file's diff. Returns how many of its rows there was no room for."""
         page, hunks, hidden = self._page, parse_hunks(diff), 0
         digits = digits_of(hunks)
         for at, hunk in enumerate(hunks):

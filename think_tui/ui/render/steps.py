@@ -46,7 +46,7 @@ def files_changed(files: Sequence[FileChange], styles: Styles) -> Line:
 
 
 def look_of(step: Step, waiting: str, styles: Styles) -> StepLook:
-    """`waiting` is the word for a call that has no result."""
+    """The glyph, style and tag of a call's row. `waiting` is the tag for a call that has no result."""
     state, glyph = step.call.state, _GLYPHS[step.kind]
     if state == "running":
         style = styles.muted if waiting == "no result" else styles.doubt

@@ -119,7 +119,7 @@ def draw_files(page: Page, files: Sequence[FileChange], most: int, key: str) -> 
 
 
 def draw_checks(page: Page, checks: Sequence[LastRun], most: int) -> None:
-    """The newest, then those that failed, so that a cap hides only passes."""
+    """Draw at most that many checks: the newest, then those that failed, so that passes are left out first."""
     styles = page.styles
     if checks:
         page.heading("Checks, as last run")

@@ -20,7 +20,10 @@ _MOST_REMARKS = 30
 
 
 def draw_story_summary(page: Page, session: Session, keymap: Bindings, linked: Sequence[Session] = ()) -> None:
-    """`linked` are the thinking sessions that the conversation shows."""
+    """Draw a conversation's summary, beginning with what was asked and how that stands.
+
+    `linked` are the thinking sessions that the conversation shows.
+    """
     outcome, styles = outcome_of(session), page.styles
     prompts, words = outcome.prompts, outcome.last_words
     ends = [*prompts[:1], *prompts[1:][-1:], *([words] if words else [])]

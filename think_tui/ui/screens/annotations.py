@@ -107,7 +107,7 @@ class Annotations(Dialog):
         return overview.listings.get(overview.listed_as(session)) or overview.listings[session]
 
     def _reload(self) -> None:
-        """The cursor stays on its entry."""
+        """Read on and list the entries again, keeping the cursor on its entry."""
         try:
             sessions = self._sessions()
             unread = self._list.read(sessions, self.ui.navigation.shown_sessions)
@@ -132,7 +132,7 @@ class Annotations(Dialog):
         self._reload()
 
     def _order(self, entry: Entry) -> tuple[float, float]:
-        """The newest agent first, and each one's rows from the top."""
+        """An entry's sort key: the newest agent first, and each agent's rows from the top."""
         found = entry.annotation
         return -self._host(entry.session).created if self._is_wide else 0, (found.row or found.what).at
 

@@ -20,7 +20,7 @@ class KeyedScreen(Screen[None], inherit_bindings=False):
         self.ui.watcher.subscribe(self, self.changed)
 
     def changed(self, what: Changed) -> None:
-        """Called while the screen is on the stack. A live screen overrides it to draw what is new."""
+        """Redraw the bars after a change. A live screen overrides this to draw what is new."""
         if self.is_active:
             for bar in self.query(Bar):
                 bar.update()

@@ -48,7 +48,7 @@ class _Agents(Choices[AgentStatus]):
 
     @property
     def page(self) -> int:
-        """The last entry needs no blank line under it."""
+        """How many entries fit. The last needs no blank line under it."""
         return max(1, (self.size.height + 1) // self._entry_lines)
 
     @property
@@ -57,7 +57,7 @@ class _Agents(Choices[AgentStatus]):
 
 
 class Board(KeyedScreen):
-    """`actions` are what a command does to the selected agent, in place of the session on screen."""
+    """The list of agents. `actions` are what commands do to the selected agent, in place of the session on screen."""
 
     def __init__(self, actions: Mapping[str, AgentAction], all_projects: bool) -> None:
         super().__init__()
@@ -110,7 +110,10 @@ class Board(KeyedScreen):
         return True
 
     def _perform(self, action: str) -> bool:
-        """False leaves it to the usual command. One that is about the main screen closes the board first."""
+        """Run a command on the board. Returns False if the command's usual function should run.
+
+        A command that is about the main screen closes the board first.
+        """
         if action in self._actions:
             if (agent := self.agents.current) is None:
                 raise ThinkError("There is no agent here.")
@@ -174,7 +177,7 @@ class Board(KeyedScreen):
         self.agents.styles.height = "1fr" if is_wide or height < _SHORT else min(most, len(agents)) * lines + 1
 
     def _read(self) -> None:
-        """Only the agents in sight are read, in slices, so that keys stay alive."""
+        """Read a slice of the progress of the agents in sight, and set a timer for the next slice."""
         wanted = self.agents.in_sight
         if (agent := self.agents.current) and agent not in wanted:
             wanted.append(agent)

@@ -17,7 +17,7 @@ from think_tui.ui.render.lines import Line, cut_line, spread
 from think_tui.ui.screens.dialog import Dialog, Key
 from think_tui.ui.screens.project_list import ProjectList
 
-# A breakpoint and its hits. The offer has no id yet.
+# A breakpoint and how often it was hit. The suggested one has no id yet.
 Entry = tuple[Breakpoint, int]
 
 _HELP = {

@@ -27,7 +27,11 @@ _HUNK_MOVES = {"down": 1, "up": -1, "page_down": _HUNKS_IN_A_PAGE, "page_up": -_
 
 
 class Changes(KeyedScreen):
-    """It opens at the first of the edits that are `near` the cursor, or at the very hunk that led to them."""
+    """The screen of changed files and their hunks.
+
+    It opens at the first of the edits that are `near` the tree's cursor, or at the hunk that the person left to go
+    there.
+    """
 
     def __init__(self, session: Session, near: Sequence[Step]) -> None:
         super().__init__()
@@ -87,7 +91,7 @@ class Changes(KeyedScreen):
         return True
 
     def _jump(self, is_forward: bool) -> None:
-        """To the start of the next edit, or of the one before."""
+        """Move to the start of the next edit, or of the one before."""
         here, starts = self.hunks.index, [at for at, each in enumerate(self._pieces) if each.opens_edit]
         if beyond := [at for at in starts if (at > here if is_forward else at < here)]:
             self.hunks.select(beyond[0 if is_forward else -1])

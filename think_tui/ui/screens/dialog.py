@@ -20,7 +20,10 @@ from think_tui.ui.widgets.painted import Bar
 
 
 class Key(NamedTuple):
-    """`keys` are parted by spaces. With a `hint` it is shown, under `label` or else the first of its keys."""
+    """A dialog's key and what it does.
+
+    `keys` are parted by spaces. With a `hint` it is shown, under `label` or else the first of its keys.
+    """
 
     keys: str
     act: Callable[[], object] | None
@@ -69,7 +72,7 @@ class Dialog(KeyedScreen):
             self.clicked_outside()
 
     def clicked_outside(self) -> None:
-        """A stray click must not throw away what was typed, so by default it does nothing."""
+        """Handle a click outside the dialog. By default it does nothing, so a stray click loses no typed text."""
 
     def retitle(self, title: str) -> None:
         self._box.border_title = Content(one_line(title))
@@ -79,7 +82,7 @@ class Dialog(KeyedScreen):
         self._say(self._error, message)
 
     def attempt(self, act: Callable[[], object]) -> None:
-        """Close if `act` succeeds. If not, say why and keep what was typed."""
+        """Run `act` and close. If it fails, say why and keep what was typed."""
         try:
             act()
         except ThinkError as error:
@@ -112,6 +115,6 @@ class Confirm(Dialog):
         return [Key("y Y", lambda: self.attempt(self._act), self._verb), Key("escape n N q", self.close, "keep it")]
 
     def take_key(self, key: str) -> bool:
-        """There is no field to leave a key to."""
+        """Take every key, as this dialog has no field to type in."""
         super().take_key(key)
         return True

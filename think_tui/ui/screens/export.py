@@ -35,7 +35,7 @@ _REFRESH_SECONDS = 0.5
 
 
 class _Name(Input):
-    """It keeps the keyboard on every row, so that a name can be typed at any time."""
+    """The field for the file's name. It keeps the keyboard on every row, so that a name can be typed at any time."""
 
     def __init__(self, name: str, is_taken: Callable[[str], bool]) -> None:
         super().__init__(name, compact=True)
@@ -62,7 +62,7 @@ class _Rows(Painted):
 
 
 class ExportDialog(Dialog):
-    """A file that exists is replaced only by a second enter."""
+    """The export's choices with a preview. A file that exists is replaced only by a second enter."""
 
     def __init__(self, form: ExportForm, home: Path) -> None:
         super().__init__("Export")
@@ -121,7 +121,7 @@ class ExportDialog(Dialog):
     def on_mount(self) -> None:
         self.set_focus(self._field)
         self._wake.set()
-        # The thread would compete with the first paint.
+        # The preview is made after the dialog's first paint, which its thread would slow.
         self.call_after_refresh(self.run_worker, self._keep_up)
 
     def on_unmount(self) -> None:
@@ -146,7 +146,7 @@ class ExportDialog(Dialog):
             self._wake.set()
 
     def _typed(self, key: str) -> bool:
-        """Whether a printable key is no part of the name."""
+        """Handle a printable key. Returns True if it was used here, and so is not part of the name."""
         if self._finishing:
             return True
         if key == "space" and self._row is not None:
@@ -215,7 +215,7 @@ class ExportDialog(Dialog):
         return lines
 
     def _show(self) -> None:
-        """The pane never holds a document that other choices made."""
+        """Show the preview, but only if it was made from the present choices."""
         draft = self._draft
         self._preview.show(draft.text if draft else self._fault)
 
@@ -232,7 +232,10 @@ class ExportDialog(Dialog):
         )
 
     async def _keep_up(self) -> None:
-        """One draft is made at a time. A busy agent's session rests between them for as long as the last one took."""
+        """Keep the preview current, one draft at a time.
+
+        While the agent keeps writing, it pauses between drafts for as long as the last one took.
+        """
         rested = 0.0
         while True:
             with suppress(TimeoutError):
@@ -280,7 +283,7 @@ class ExportDialog(Dialog):
         self.ui.flash(f"Copied {what} ({draft.receipt}).")
 
     def _finish(self, deliver: Callable[[Draft], None]) -> None:
-        """With the store as it stands now, which may be a moment ahead of the preview."""
+        """Make the document afresh, as the store may be ahead of the preview, and hand it to `deliver`."""
         coming = self._drafter.draft(self._form.order)
 
         def deliver_it() -> None:

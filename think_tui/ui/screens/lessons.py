@@ -15,9 +15,9 @@ from think_tui.ui.screens.dialog import Key
 from think_tui.ui.screens.project_list import ProjectList
 from think_tui.ui.screens.writing import TextDialog
 
-# A lesson and whether it fits. The offer has no id yet.
+# A lesson, and whether it fits in what agents are told. The suggested one has no id yet.
 Entry = tuple[Lesson, bool]
-# What an entry has room for in a narrow pane. The offer has half of it.
+# The characters that an entry shows in a narrow pane. The suggested one has room for half as many.
 _SHOWN_WHOLE = 84
 
 

@@ -70,7 +70,7 @@ class MainScreen(KeyedScreen):
         self._detail_timer: Timer | None = None
         self._held: list[Held] = []
         self.thoughts.preface = self._preface
-        # Now, as a class that is set after mounting restyles the screen.
+        # Set before mounting, because a class that is set afterwards restyles the whole screen.
         self.update_classes(_classes_for(*self.app.size), update=False)
         self.active.add_class("-active", update=False)
 
@@ -204,7 +204,7 @@ class MainScreen(KeyedScreen):
             self._size_panel()
 
     def _size_panel(self) -> None:
-        """Under the tree, it is as tall as the call needs, and leaves the tree a few rows."""
+        """Size the held call's panel under the tree: as tall as the call needs, leaving the tree a few rows."""
         width, height = self.size
         if self.has_class("-wide") or not self.has_class("-held"):
             self.detail.styles.height = None

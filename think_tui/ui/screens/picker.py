@@ -1,4 +1,4 @@
-"""Type to filter, enter to choose. Help, the palette and sessions are this, and search builds on it."""
+"""The dialog that filters a list as one types. Help, the palette, the session list and search use it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
@@ -17,7 +17,10 @@ T = TypeVar("T")
 
 
 class Picker(Dialog, Generic[T]):
-    """`more` maps further keys to a word for the hint, and what each does with the entry under the cursor."""
+    """A list with a filter field.
+
+    `more` maps further keys to a word for the hint, and to what each does with the entry under the cursor.
+    """
 
     def __init__(
         self,

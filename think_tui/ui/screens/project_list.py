@@ -1,4 +1,4 @@
-"""A list of what a project keeps, with an offer from the selected row above it."""
+"""The dialog that lists a project's breakpoints or lessons, with a suggested new one at the top."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -42,7 +42,7 @@ class ProjectList(Dialog, Generic[T]):
         raise NotImplementedError
 
     def remark_on(self, entry: T) -> str:
-        """What the entry's two lines have no room for."""
+        """The text under the list for that entry: whatever its two lines have no room for."""
         raise NotImplementedError
 
     def body(self) -> Iterable[Widget]:
@@ -55,7 +55,7 @@ class ProjectList(Dialog, Generic[T]):
         ]
 
     def take_key(self, key: str) -> bool:
-        """There is no field to leave a key to, so those that move in the tree move here."""
+        """Take every key. With no field to type in, the keys that move in the tree move in this list."""
         try:
             if not super().take_key(key) and (by := distance(self.ui.keymap.action(key), 2 * self.choices.page)):
                 self.choices.move(by)
@@ -78,7 +78,7 @@ class ProjectList(Dialog, Generic[T]):
         self.close()
 
     def reload(self, to: Callable[[T], bool] | None = None) -> None:
-        """`to` picks the entry to put the cursor on."""
+        """List the entries again. `to` picks the entry to put the cursor on."""
         entries = self.entries()
         room = max(1, (self.app.size.height - _OTHER_LINES) // _ENTRY_LINES)
         self.choices.styles.height = min(len(entries), room) * _ENTRY_LINES

@@ -16,9 +16,10 @@ from think_tui.ui.widgets.choices import Choices
 
 
 class TextDialog(Dialog):
-    """`submit` gets the text and whether it is private. `private` and `remember` are None where they are no choice.
+    """A dialog for a text of several lines. `submit` gets the text and whether it is private.
 
-    `submit` may read `remember`: whether to keep the text as a lesson too. It is never true of a private note.
+    `private` and `remember` are None where the person has no such choice. `submit` may read `remember`, which says
+    whether to keep the text as a lesson too, and is never true of a private note.
     """
 
     def __init__(

@@ -17,7 +17,7 @@ class Entry(NamedTuple):
 
     @property
     def target(self) -> Target:
-        """A note has a row of its own."""
+        """The row to go to: the marked row, or a note's own."""
         what = self.annotation.what
         return what.target if isinstance(what, Mark) else Target("remark", what.id)
 
@@ -27,7 +27,10 @@ class Entry(NamedTuple):
 
 
 class AnnotationList:
-    """It reads through a repository of its own, so that it never pushes the session on screen out of memory."""
+    """The notes and marks of many sessions.
+
+    It reads through a repository of its own, so that it never pushes the session on screen out of memory.
+    """
 
     def __init__(self, shared: SessionRepository) -> None:
         self._shared = shared

@@ -40,7 +40,8 @@ class AutoSwitch:
         if nearer := self._nearer(own, {overview.listed_as(each) for each in change.sessions}, now):
             return nearer.id
         if now - current.updated < _QUIET_SECONDS and any(map(may_call_us, current.last(ToolCall, 8))):
-            # The session that it writes to will show here, once the call has named it.
+            # The agent is calling our tools, and the thinking session will show in this conversation once the call
+            # ends.
             return None
 
         touched = {overview.listed_as(each) for each in self.written_meanwhile | set(change.sessions)} - {host}

@@ -24,7 +24,7 @@ class Totals(NamedTuple):
 
 
 class TurnFacts:
-    """What a turn's row says of it, worked out when first drawn."""
+    """The figures on a turn's row, worked out when it is first drawn."""
 
     def __init__(self, turn: Turn) -> None:
         self.steps = len(turn.thoughts) - (turn.prompt is not None)
@@ -33,7 +33,10 @@ class TurnFacts:
 
 @dataclass(eq=False)
 class _Block:
-    """A turn's rows. `shown` are places in `rows`, and `start` is where the first stands in the outline."""
+    """A turn's rows.
+
+    `shown` are the indexes of those not folded away, and `start` is the first's index in the outline.
+    """
 
     turn: Turn
     index: int = 0
@@ -74,7 +77,7 @@ class ConversationOutline:
         turns = set(story.changed[self._turns_changed :])
         self._arrived, self._changed = len(session.arrivals), len(session.changed)
         self._turns_changed = len(story.changed)
-        # A stop's notice gives way to its call, which may be in another turn.
+        # A refused call's own row replaces the notice of its refusal, and the two may be in different turns.
         merged = stops_told_by_calls(session)
         touched += [session.remarks[each] for each in merged ^ self._merged]
         self._merged = merged
@@ -96,7 +99,10 @@ class ConversationOutline:
 
     @property
     def totals(self) -> Totals:
-        """Of the whole conversation, less its rewound turns. Most events cost only their own turn."""
+        """The files and checks of the whole conversation, less its rewound turns.
+
+        Most events cost only their own turn.
+        """
         if self._earlier is None:
             self._earlier = self._with(Totals([], []), self._blocks[:-1])
         if self._totals is None:
@@ -115,7 +121,7 @@ class ConversationOutline:
         return block.facts
 
     def index_of(self, key: Key) -> int:
-        """The row with that key or, if it is hidden, the visible row before it."""
+        """The index of the row with that key or, if it is hidden, of the visible row before it."""
         if key not in self._places:
             return 0
         block, place = self._places[key]
@@ -148,7 +154,7 @@ class ConversationOutline:
             yield from self._blocks[index].rows[::direction]
 
     def landmarks_above(self, index: int, most: int) -> list[Row]:
-        """What tells the story above a row: its turn's prompt, then that turn's struggles, then earlier prompts."""
+        """The rows to pin above that one: its turn's prompt, then that turn's struggles, then earlier prompts."""
         block = self._places[self.rows[index].key][0]
         above = block.visible[: max(0, index - block.start)]
         head = above[:1] if block.turn.prompt else []
@@ -169,7 +175,7 @@ class ConversationOutline:
         return [*([row.item] if self.can_fold(row.item) else []), *reversed(row.within)]
 
     def is_folded(self, item: Item) -> bool:
-        """Reads start folded, and so does a message under the reasoning that it repeats."""
+        """Whether the item is folded. Reads start folded, and so does a message under the reasoning that it repeats."""
         starts_folded = isinstance(item, Lookups) or (isinstance(item, Thought) and item.kind != "prompt")
         return self._folds.get(_handle(item), starts_folded)
 
@@ -252,7 +258,7 @@ class ConversationOutline:
 
 
 def _handle(item: Item) -> Item:
-    """A struggle may be worked out anew, and its first check stays."""
+    """The item that a fold is remembered by. A struggle may be worked out anew, so it goes by its first check."""
     return item.checks[0].call if isinstance(item, Struggle) else item
 
 

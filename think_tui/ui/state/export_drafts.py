@@ -1,4 +1,4 @@
-"""Exports with what there is to say about them, made away from the UI's thread."""
+"""Making the export dialog's previews, away from the UI's thread."""
 
 import time
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ from think_tui.ui.state.export_form import Order
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """`private` names what the text would lose if private notes and marks were left out."""
+    """An export's text. `private` names what it would lose if private notes and marks were left out."""
 
     choices: Choices
     text: str
@@ -46,7 +46,7 @@ def draft_of(repository: SessionRepository, session: Session, choices: Choices) 
     now = time.time()
     text, masked = formats.document_of(gather(repository, session, choices, now))
     private = _private_kinds([session, *linked_sessions(repository, session)]) if choices.with_private else ""
-    # Whether they are in it depends on the format and the scope, so the document itself is asked.
+    # Whether private notes and marks are in the text depends on the format and the scope, so the texts are compared.
     if private:
         without = formats.document_of(gather(repository, session, replace(choices, with_private=False), now))
         private = private if without.text != text else ""
@@ -59,7 +59,7 @@ def _private_kinds(sessions: Sequence[Session]) -> str:
 
 
 class Drafter:
-    """One thread with its own connection. It makes a draft again only if the order or the sessions have changed."""
+    """Makes drafts on one thread with its own connection, and again only if the request or the sessions changed."""
 
     def __init__(self, home: Path) -> None:
         self._home = home

@@ -55,7 +55,7 @@ class Setting:
 
 
 def branch_at_cursor(view: Navigation) -> Part | None:
-    """It may be of a thinking session that the conversation on screen is linked to."""
+    """The branch under the cursor, which may be in a thinking session that the conversation on screen shows."""
     name = view.thought.branch if view.thought else None
     if view.owner is None or not (thoughts := view.owner.branches[name].thoughts):
         return None
@@ -73,7 +73,7 @@ def turn_at_cursor(view: Navigation) -> Part | None:
 
 
 class ExportForm:
-    """What was wanted is kept while it does not apply, and comes back when it does."""
+    """The export dialog's choices. A choice that does not apply is remembered, and comes back when it does."""
 
     def __init__(self, session: Session, view: Navigation) -> None:
         self._stem = formats.suggested_name(session)
@@ -95,7 +95,7 @@ class ExportForm:
 
     @property
     def form(self) -> str:
-        """The suffix decides. A name without one that we know takes the format that was last chosen."""
+        """The format that the name's suffix stands for, or else the one that was last chosen."""
         form = formats.form_of(Path(self.name.strip()))
         return form if self._has_suffix(form) else self._wanted["Format"]
 

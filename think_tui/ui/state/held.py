@@ -13,19 +13,19 @@ from think_tui.ui.state.overview import StoreOverview
 
 
 class Held(NamedTuple):
-    """`logged` is the same call in the conversation's log, once that shows it."""
+    """A held call. `logged` is the same call in the conversation's log, once that shows it."""
 
     call: HeldCall
     logged: ToolCall | None = None
 
     @property
     def can_be_refused(self) -> bool:
-        """A reply's thought is recorded already, and a turn's end does nothing."""
+        """Whether there is a call to stop. A held reply's thought is stored already, and a turn's end runs nothing."""
         return self.call.kind not in ("reply", "turn_end")
 
 
 def held_on_screen(view: Navigation, overview: StoreOverview, steering: Steering) -> list[Held]:
-    """Oldest first."""
+    """The held calls of the agent on screen, oldest first."""
     if view.session is None or view.playback or not overview.waits:
         return []
     return with_logged(view.session, steering.held(view.session.id))
@@ -45,12 +45,12 @@ def with_logged(session: Session, calls: list[HeldCall]) -> list[Held]:
 
 
 def with_rows(held: Sequence[Held]) -> list[Held]:
-    """A paused reply needs no row or panel: its thought is on screen."""
+    """The held calls that get a row and a panel. A paused reply needs neither, as its thought is on screen."""
     return [each for each in held if (each.call.kind, each.call.cause) != ("reply", "pause")]
 
 
 def in_focus(view: Navigation, held: Sequence[Held]) -> Held | None:
-    """The oldest while the view is live, else the one under the cursor."""
+    """The held call that keys act on: the oldest while the view is live, else the one under the cursor."""
     if view.is_following or view.row is None:
         return next(iter(held), None)
     return next((each for each in held if each.logged is view.row.item), None)

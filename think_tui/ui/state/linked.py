@@ -24,11 +24,11 @@ class LinkedThoughts:
 
     @property
     def found(self) -> list[Session]:
-        """Those that are in the store."""
+        """The linked sessions that are in the store and have rows here."""
         return [each.session for link, each in self._outlines.items() if self._rows.get(link)]
 
     def take(self, call: ToolCall) -> None:
-        """Hear of a call that has begun or ended."""
+        """Take in a call that has begun or ended."""
         if may_call_us(call):
             self._running[call] = None
         else:
@@ -37,7 +37,7 @@ class LinkedThoughts:
             self._calls[call.link] = self._calls.pop(call.link, {}) | {call: None}
 
     def catch_up(self) -> list[ToolCall]:
-        """The calls whose rows have changed."""
+        """Take in what the linked sessions have gained, and return the calls whose rows have changed."""
         changed: list[ToolCall] = []
         for link, ended in self._calls.items():
             running = list(self._running) if link == next(reversed(self._calls)) else []

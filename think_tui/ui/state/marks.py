@@ -1,4 +1,4 @@
-"""Between the rows of the tree and the targets that marks are stored under."""
+"""Mapping the tree's rows to the targets that marks are stored under, and back."""
 
 from collections import defaultdict
 
@@ -15,7 +15,10 @@ from think_tui.ui.state.outline import Row
 
 
 def targets_of(session: Session, item: Item) -> list[Target]:
-    """A new mark takes the first. The others are what the row may have been when it was marked, since rows merge."""
+    """The targets under which a mark of that row may be stored.
+
+    A new mark takes the first. The others are what the row may have been when it was marked, since rows merge.
+    """
     if isinstance(item, Thought):
         return [Target("thought", item.id)]
     if isinstance(item, Branch):
@@ -54,7 +57,7 @@ def row_at(outline: AnyOutline, session_id: str, target: Target) -> Row | None:
 
 
 class MarkedRows:
-    """The marks of an outline as it stands, at the cost of their number. `inside` is by what can fold over them."""
+    """An outline's marks: `on` has them by row, and `inside` by each item that can be folded over them."""
 
     def __init__(self, outline: AnyOutline) -> None:
         self.on: dict[Item, tuple[Session, Mark]] = {}

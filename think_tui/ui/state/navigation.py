@@ -95,7 +95,10 @@ class Navigation:
                 self.news.keep()
 
     def open(self, session_id: str | None, thought_id: int | None = None, follow: bool = False) -> None:
-        """The person's choice. A running agent is shown live from then on, unless they had a place in its session."""
+        """Show the session that the person chose.
+
+        A running agent is shown live, unless they had left the cursor in it.
+        """
         if not (self.playback and self.session and self.session.id == session_id):
             self._switch.is_pinned = session_id is not None
             follow = follow or (thought_id is None and self._is_live(session_id))
@@ -177,7 +180,7 @@ class Navigation:
             self.move_to(self.outline.index_of(row.key))
 
     def follow(self) -> None:
-        """Go live. Done again, it lets go of a chosen agent."""
+        """Go live. If the view is live already, stop keeping to the agent that the person chose."""
         self._switch.is_pinned &= not self.is_following
         self.is_following, self._unseen = True, 0
         if self.news and self.session:
@@ -207,7 +210,7 @@ class Navigation:
                 self.go_to(holder if isinstance(holder, Lookups) else row.item if row else arrivals[-1])
 
     def _lend_marks(self) -> None:
-        """A playback shows the marks of today."""
+        """Give the sessions in a playback their present marks."""
         for played in sessions_in(self.outline) if self.playback and self.outline else ():
             if present := self._repository.get(played.id):
                 played.marks = present.marks

@@ -13,7 +13,10 @@ from think_tui.ui.state.outline import Key, Row
 
 
 class News:
-    """`first` is the first new row, until the cursor has been there. At a first look, nothing is new."""
+    """The keys of a conversation's unseen rows. `first` is the first of them, until the cursor has been there.
+
+    In a conversation that was never opened before, nothing counts as unseen.
+    """
 
     def __init__(self, db: Database, outline: ConversationOutline) -> None:
         self._db = db

@@ -21,7 +21,7 @@ _key = attrgetter("key")
 
 @dataclass(slots=True, eq=False)
 class Row:
-    """`within` are the rows that hide this one when folded, from the outside in.
+    """A row of the tree. `within` are the items that hide it when folded, from the outside in.
 
     A row that a conversation shows from a linked session has that `session`, and the `call` that wrote it.
     """
@@ -38,7 +38,7 @@ class Row:
 
 
 class Outline:
-    """Keys sort rows into reading order, so a new row finds its place by bisection."""
+    """A thinking session's rows. Their keys sort into reading order, so a new row finds its place by bisection."""
 
     def __init__(self, session: Session) -> None:
         self.session = session
@@ -71,7 +71,7 @@ class Outline:
         return fresh
 
     def index_of(self, key: Key) -> int:
-        """The row with that key or, if it is hidden, the visible row before it."""
+        """The index of the row with that key or, if it is hidden, of the visible row before it."""
         index = bisect_left(self.rows, key, key=_key)
         return index if index < len(self.rows) and self.rows[index].key == key else max(0, index - 1)
 

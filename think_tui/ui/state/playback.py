@@ -14,7 +14,7 @@ _UNSEEN = (Opened, HoldChanged, Revealed, Renamed, StateSet, type(None))
 
 
 class Playback:
-    """Marks are no part of what happened, so it plays none."""
+    """Replays a session step by step. Marks are left out, as they are not part of what the agent did."""
 
     def __init__(self, db: Database, session_id: str) -> None:
         self._db = db
@@ -24,7 +24,7 @@ class Playback:
         self._stops: list[int] = []
         for at, each in enumerate(self._events, 1):
             if isinstance(each.event, Fact):
-                # A fact completes the step before it.
+                # An event that only adds details to a row belongs to the step before it.
                 self._stops[-1:] = [at] if self._stops else []
             elif not isinstance(each.event, _UNSEEN):
                 self._stops.append(at)
@@ -35,7 +35,7 @@ class Playback:
         self.seek(1)
 
     def seek(self, position: int) -> None:
-        """Going back makes a new `session`; going on adds to the present one."""
+        """Move to that step. Going back makes a new `session`, and going on adds to the present one."""
         self.position = max(min(1, self.length), min(position, self.length))
         end = self._stops[self.position - 1] if self.position else len(self._events)
         if end < self._applied:

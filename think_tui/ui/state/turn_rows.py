@@ -17,13 +17,16 @@ _MOST_NESTED_STRUGGLES = 2
 _SHORT_MESSAGE = 400
 _LONGEST_ECHO = 1000
 _SHARED_BY_AN_ECHO = 0.7
-# A row and the rows that it holds, which no struggle may part.
+# A row and the rows nested under it. A struggle takes all of a group or none of it.
 _Group = list[Row]
 
 
 @lru_cache(maxsize=4096)
 def _is_echo(reasoning: str, message: str) -> bool:
-    """A long message must also say most of what the reasoning does, or it is an answer in its own right."""
+    """Whether a message only repeats the reasoning before it.
+
+    A long message must also say most of what the reasoning does, or it is an answer in its own right.
+    """
     from think_tui.text.words import terms
 
     said, thought = terms(message), terms(reasoning[-2 * _LONGEST_ECHO :])
@@ -38,7 +41,7 @@ def _inside(holder: Item, rows: list[Row]) -> list[Row]:
 
 
 class TurnRows:
-    """`lookups` keeps each group of reads the same object from one build to the next."""
+    """Builds one turn's rows. `lookups` keeps each group of reads the same object from one build to the next."""
 
     def __init__(self, session: Session, turn: Turn, linked: LinkedThoughts, lookups: dict[ToolCall, Lookups]) -> None:
         self._session = session
@@ -138,7 +141,10 @@ class TurnRows:
             groups.append([row])
 
     def _with_struggles(self, groups: list[_Group]) -> list[Row]:
-        """A struggle that lies within another nests. One that outlasts another has its branch from where that ends."""
+        """The groups' rows, with a branch for each struggle.
+
+        A struggle that lies within another nests. One that outlasts another has its branch from where that ends.
+        """
         spans = self._spans(groups)
         rows: list[Row] = []
         stack: list[tuple[Struggle, int]] = []
@@ -158,7 +164,10 @@ class TurnRows:
         return rows
 
     def _spans(self, groups: list[_Group]) -> dict[int, list[tuple[Struggle, int]]]:
-        """By the group at which each starts, the struggles and where they end. One check alone needs no branch."""
+        """Each struggle with the index of its last group, by the index of its first.
+
+        One check alone needs no branch.
+        """
         places: dict[Struggle, list[int]] = defaultdict(list)
         for at, (row, *_) in enumerate(groups):
             step: Step | None = self._story.steps[row.item.id] if isinstance(row.item, ToolCall) else None

@@ -11,7 +11,7 @@ from think_tui.ui.widgets.painted import Painted
 
 
 class Hunks(Painted):
-    """`draw` takes a hunk's index, the width, and whether it is the first that shows."""
+    """The pane of one file's hunks. `draw` takes a hunk's index, the width, and whether it is the first that shows."""
 
     def __init__(
         self, styles: Callable[[], Styles], draw: Callable[[int, int, bool], Sequence[Line]], moved: Callable[[], None]
@@ -29,7 +29,7 @@ class Hunks(Painted):
         self.select(index)
 
     def grow(self, count: int) -> None:
-        """New edits come last, so the cursor stays where it is."""
+        """Set the number of hunks. New edits come last, so the cursor stays where it is."""
         self.count = count
         if self.index >= count:
             self.select(count - 1)
@@ -37,7 +37,7 @@ class Hunks(Painted):
         self.repaint()
 
     def move(self, by: int) -> bool:
-        """By that many hunks, or first through the rest of one that is taller than the pane. False at either end."""
+        """Move by that many hunks, scrolling first through one that is taller than the pane. False at either end."""
         half = max(1, self.size.height // 2)
         unseen = self._height(self.index, True) - self.size.height - self._skipped if self.count else 0
         if by > 0 and unseen > 0:

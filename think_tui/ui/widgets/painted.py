@@ -32,7 +32,7 @@ class Painted(Widget):
         self.refresh()
 
     def repaint_changed_lines(self) -> None:
-        """Paints now, where `repaint` waits for the next frame, but spares Textual the lines that stay."""
+        """Paint at once, and have Textual redraw only the lines that differ. `repaint` waits for the next frame."""
         if self._painted is None or self.size != self._room:
             self.repaint()
             return
@@ -42,7 +42,7 @@ class Painted(Widget):
                 self.refresh(Region(0, y, self._room.width, 1))
 
     def set_titles(self, title: str | Content, subtitle: str | Content = "") -> None:
-        """As `Content`, because Textual would read a plain string as markup."""
+        """Set the border's titles, as `Content`, because Textual would read a plain string as markup."""
         titles = Content(one_line(title)) if isinstance(title, str) else title, Content.assemble(subtitle)
         if (state := tuple((each.plain, each.spans) for each in titles)) != self._titles:
             self._titles = state

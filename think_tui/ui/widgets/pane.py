@@ -40,7 +40,10 @@ class Pane(Painted):
         foot: Callable[[int], list[Line]] | None = None,
         hint: str = "",
     ) -> None:
-        """`foot` stays in sight while the rest scrolls. `hint` says how to see the rest."""
+        """Show the lines that `draw` gives.
+
+        `foot` stays in sight while the rest scrolls, and `hint` says how to scroll.
+        """
         self._foot, self._own_hint = foot, hint and f" · {hint}"
         self._title, self._draw, self._page = title, draw, None
         if not keep_place:
@@ -48,7 +51,7 @@ class Pane(Painted):
         self._settle(keep_place)
 
     def show_page(self, title: str, styles: Styles, draw: Callable[[Page], None], keep_place: bool) -> None:
-        """For what may be long: it is drawn only as far as it is scrolled, and again only where it has changed."""
+        """Show a page that may be long. It is drawn only as far as it is scrolled, and again only where it changed."""
 
         def lines(width: int) -> list[Line]:
             self._drawn = Page(styles, width, self._most_lines, self._drawn)

@@ -23,7 +23,7 @@ _FENCE = re.compile(r"^(`{3,})(\w*)$", re.MULTILINE)
 
 
 class Source(Painted):
-    """The place is where a piece starts in the text, and a row of that piece."""
+    """A pane that scrolls over raw text. Its position is the offset of a piece of a line, and a row of that piece."""
 
     def __init__(self, id: str, styles: Callable[[], Styles], moved: Callable[[], None]) -> None:
         super().__init__(id)
@@ -83,7 +83,7 @@ class Source(Painted):
         return styles.accent + Style(bold=True) if _HEADING.match(text, start) else styles.text
 
     def _language_at(self, start: int) -> str | None:
-        """That of the named fence which is open here, if one is."""
+        """The language of the code fence that is open at that offset, if one is."""
         at = self._text.rfind("\n```", max(0, start - _LOOK_BACK), start)
         fence = _FENCE.match(self._text, at + 1) if at >= 0 else None
         return fence[2] or None if fence else None
@@ -93,7 +93,7 @@ class Source(Painted):
         return at - (at - line) % _PIECE
 
     def _piece(self, start: int) -> tuple[tuple[str, ...], int]:
-        """Its rows, and where the next one starts."""
+        """The rows of the piece that starts at that offset, and the offset of the next piece."""
         piece, newline, _ = self._text[start : start + _PIECE].partition("\n")
         shown, width = clean(piece).expandtabs(4).replace("\n", " "), max(2, self.size.width)
         return wrap(shown, width, width, len(shown) + 2), start + len(piece) + len(newline)

@@ -48,7 +48,7 @@ class ThoughtTree(Painted):
         self.preface: Callable[[int], list[Line]] = lambda width: []
 
     def paint(self, width: int, height: int) -> list[Line]:
-        """A held call that has no row in sight gets one at the foot."""
+        """The visible rows' lines. A held call that has no row in sight gets one at the foot."""
         outline, self.shown = self._view.outline, []
         if outline is None:
             return []
@@ -110,7 +110,7 @@ class ThoughtTree(Painted):
         return lines
 
     def _pin(self, outline: ConversationOutline, painter: ConversationRenderer, lines: list[Line], height: int) -> None:
-        """Cover the top line with its turn's prompt or, at the end of the tree, the top lines with the story so far."""
+        """Cover the top line with its turn's prompt or, at the tree's end, the top lines with earlier landmarks."""
         cursor = outline.rows[self._view.index]
         above_cursor = self.shown.index(cursor) if cursor in self.shown else 0
         covered = min(above_cursor, height * 2 // 5 if cursor is outline.rows[-1] else 1)
@@ -154,7 +154,7 @@ class ThoughtTree(Painted):
 
 
 def _lines_per_row(painter: RowRenderer, rows: list[Row], height: int) -> int:
-    """As many as let the whole session show. When it cannot, two on a tall screen and one on a short."""
+    """The most lines for each row that let the whole session show. Else two on a tall screen, and one on a short."""
     for lines in range(_MOST_LINES, 0, -1) if len(rows) <= height else ():
         if sum(len(painter.paint(row, lines)) for row in rows) <= height:
             return lines
