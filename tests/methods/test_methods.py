@@ -6,8 +6,8 @@ from pytest import approx
 
 from think_tui.methods import arguments_of
 from think_tui.methods.debate import grounded
+from think_tui.methods.decide import rank, tipping_point
 from think_tui.methods.diagram import cycles
-from think_tui.methods.scoring import rank, tipping_point
 from think_tui.tools import cards
 
 DECISION = {

@@ -16,9 +16,8 @@ from think_tui.ui.render.frame import course, whereabouts
 from think_tui.ui.render.page import Page
 from think_tui.ui.render.rows import RowRenderer
 from think_tui.ui.render.step_details import StepDetails
-from think_tui.ui.render.story_summary import draw_story_summary
 from think_tui.ui.render.styles import Styles
-from think_tui.ui.render.summary import draw_summary
+from think_tui.ui.render.summary import draw_story_summary, draw_summary
 from think_tui.ui.state.conversation_outline import ConversationOutline
 from think_tui.ui.state.outline import Outline
 from think_tui.ui.themes import THEMES

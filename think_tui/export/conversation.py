@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from think_tui.export import markdown, steps, summary
-from think_tui.export.deck import Deck
+from think_tui.export.cards import Deck
 from think_tui.export.material import Material
 from think_tui.session.activity import Notice, ToolCall
 from think_tui.session.captions import caption

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
 from think_tui.export import cards
-from think_tui.export.deck import Deck
+from think_tui.export.cards import Deck
 from think_tui.export.material import Material
 from think_tui.export.mermaid import session_chart
 from think_tui.session.activity import ToolCall

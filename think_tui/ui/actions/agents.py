@@ -53,9 +53,9 @@ def _show_board(ui: Context, all_projects: bool) -> None:
 
 def _copy_resume(ui: Context, session: str) -> None:
     from think_tui.agents.resuming import resume_line
-    from think_tui.ui import clipboard
+    from think_tui.ui import external
 
-    clipboard.copy(ui.app, line := resume_line(ui.repository.db, session))
+    external.copy(ui.app, line := resume_line(ui.repository.db, session))
     ui.flash(f"Copied: {line}")
 
 

@@ -32,7 +32,7 @@ def _branch_text(ui: Context, branch: Branch) -> str:
 
 def _text_at_cursor(ui: Context) -> str:
     from think_tui.export import markdown
-    from think_tui.export.deck import Deck
+    from think_tui.export.cards import Deck
 
     if (row := ui.navigation.row) is None:
         raise ThinkError("There is no thought here.")
@@ -52,10 +52,10 @@ def _text_at_cursor(ui: Context) -> str:
 
 
 def _copy(ui: Context, text: str, what: str) -> None:
-    from think_tui.ui import clipboard
+    from think_tui.ui import external
 
     ui.app.workers.cancel_group(ui.app, _COPYING)
-    clipboard.copy(ui.app, text)
+    external.copy(ui.app, text)
     ui.flash(f"Copied {what} ({len(text):,} characters).")
 
 
@@ -68,12 +68,12 @@ def copy(ui: Context) -> None:
 
 
 def _copy_document(ui: Context, session_id: str, choices: Choices, what: str) -> None:
-    from think_tui.ui import clipboard
+    from think_tui.ui import external
     from think_tui.ui.state.export_drafts import Draft, Drafter, draft_of
     from think_tui.ui.state.export_form import Order
 
     def deliver(draft: Draft) -> None:
-        clipboard.copy(ui.app, draft.text)
+        external.copy(ui.app, draft.text)
         ui.flash(f"Copied {what} ({draft.receipt}).")
 
     async def deliver_later() -> None:
@@ -111,6 +111,6 @@ def copy_address(ui: Context) -> None:
 
 
 def editor(ui: Context) -> None:
-    from think_tui.ui import editor as external
+    from think_tui.ui import external
 
     external.edit(ui.app, _text_at_cursor(ui))

@@ -42,8 +42,7 @@ def open(ui: Context) -> None:
 
 
 def summary(ui: Context) -> None:
-    from think_tui.ui.render.story_summary import draw_story_summary
-    from think_tui.ui.render.summary import draw_summary
+    from think_tui.ui.render.summary import draw_story_summary, draw_summary
     from think_tui.ui.screens.full_text import FullText
 
     session = ui.session

@@ -11,7 +11,7 @@ from think_tui.store.held_calls import HeldCall
 from think_tui.text.display import counted, first_sentence, shorten
 from think_tui.ui.actions.project import remember
 from think_tui.ui.context import Context
-from think_tui.ui.render.effects import already_ran
+from think_tui.ui.render.steering import already_ran
 from think_tui.ui.state.held import Held, held_on_screen, in_focus, with_logged
 from think_tui.ui.state.items import dead_end_of
 

@@ -15,9 +15,9 @@ from think_tui.session.records import Branch, DeadEnd, Note, Remark, Thought
 from think_tui.session.turns import Step, Struggle, Turn
 from think_tui.text.display import counted, one_line, shorten
 from think_tui.ui.render import steps
-from think_tui.ui.render.held import held_glyph, held_tag
 from think_tui.ui.render.lines import Line, cut, cut_line, fitted, rough_duration, shaded, spread, width_of
 from think_tui.ui.render.rows import RowContent, RowRenderer
+from think_tui.ui.render.steering import held_glyph, held_tag
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.state.conversation_outline import ConversationOutline
 from think_tui.ui.state.held import Held

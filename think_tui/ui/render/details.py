@@ -18,11 +18,11 @@ from think_tui.session.winning_path import standing
 from think_tui.text.display import clean, counted, first_sentence, one_line
 from think_tui.ui.bindings import Bindings
 from think_tui.ui.render.blocks import draw_blocks
-from think_tui.ui.render.effects import note_state
 from think_tui.ui.render.lines import clock
 from think_tui.ui.render.page import Page
 from think_tui.ui.render.receipt import draw_receipt
 from think_tui.ui.render.rows import mood_style
+from think_tui.ui.render.steering import note_state
 from think_tui.ui.render.step_details import StepDetails, step_title
 from think_tui.ui.state.items import Item, Lookups
 from think_tui.ui.state.marks import mark_on

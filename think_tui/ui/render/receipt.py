@@ -4,8 +4,8 @@ from think_tui.session.projection import Session
 from think_tui.session.receipts import effect_of, stopped_calls, what_followed
 from think_tui.session.records import Note, Thought
 from think_tui.ui.render import story_parts as parts
-from think_tui.ui.render.effects import effect_lines, stopped_subject
 from think_tui.ui.render.page import Page
+from think_tui.ui.render.steering import effect_lines, stopped_subject
 
 _MOST_LISTED = 6
 

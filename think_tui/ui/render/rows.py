@@ -14,10 +14,9 @@ from think_tui.session.receipts import VetoEffect, effect_of
 from think_tui.session.records import Branch, Note, Remark, Thought
 from think_tui.session.winning_path import standing
 from think_tui.text.display import counted, lead_and_rest, one_line, shorten
-from think_tui.ui.render.effects import called, effect_lines, note_state, stopped_subject
-from think_tui.ui.render.held import held_glyph, held_tag
 from think_tui.ui.render.lines import Line, cut, shaded, spread, width_of, wrap
 from think_tui.ui.render.marks import hidden_marks, mark_glyph
+from think_tui.ui.render.steering import called, effect_lines, held_glyph, held_tag, note_state, stopped_subject
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.state.conversation_outline import AnyOutline
 from think_tui.ui.state.held import Held

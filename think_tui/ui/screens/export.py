@@ -18,7 +18,7 @@ from textual.widgets import Input
 
 from think_tui.errors import ThinkError
 from think_tui.export import formats
-from think_tui.ui import clipboard
+from think_tui.ui import external
 from think_tui.ui.render import export_settings
 from think_tui.ui.render.lines import Line, cut_left, shaded
 from think_tui.ui.screens.base import FAR
@@ -278,7 +278,7 @@ class ExportDialog(Dialog):
         self.ui.flash(f"Wrote {path} ({draft.receipt}).")
 
     def _copy(self, draft: Draft) -> None:
-        clipboard.copy(self.app, draft.text)
+        external.copy(self.app, draft.text)
         what = ("the winning path of " if draft.choices.winning else "") + self._form.part.told
         self.ui.flash(f"Copied {what} ({draft.receipt}).")
 

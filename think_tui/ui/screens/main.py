@@ -22,7 +22,7 @@ from think_tui.store.session_list import Listing
 from think_tui.text.display import counted, one_line
 from think_tui.ui.render import bars, frame
 from think_tui.ui.render.conversation_rows import ConversationRenderer
-from think_tui.ui.render.held import bare_conversation
+from think_tui.ui.render.empty import bare_conversation, draw_welcome
 from think_tui.ui.render.lines import Line, cut, sparkline
 from think_tui.ui.render.page import Page
 from think_tui.ui.render.rows import RowRenderer
@@ -298,8 +298,6 @@ class MainScreen(KeyedScreen):
         self.update()
 
     def _welcome(self, width: int) -> list[Line]:
-        from think_tui.ui.render.welcome import draw_welcome
-
         ui, page = self.ui, Page(self.ui.styles, min(width, 76))
         serving = ui.serving()
         address = serving.fault or f"For HTTP, {ui.keymap.label('copy_address')} copies the address." if serving else ""

@@ -9,7 +9,7 @@ from textual.widgets import Input, TextArea
 
 from think_tui.errors import ThinkError
 from think_tui.text.display import clean, one_line
-from think_tui.ui import editor
+from think_tui.ui import external
 from think_tui.ui.render.lines import Line
 from think_tui.ui.screens.dialog import Dialog, Key
 from think_tui.ui.widgets.choices import Choices
@@ -100,7 +100,7 @@ class TextDialog(Dialog):
 
     def _open_editor(self) -> None:
         try:
-            self._field.load_text(clean(editor.edit(self.app, self._field.text)).rstrip())
+            self._field.load_text(clean(external.edit(self.app, self._field.text)).rstrip())
             self._field.move_cursor(self._field.document.end)
         except ThinkError as error:
             self.warn(str(error))

@@ -1,10 +1,15 @@
-"""The empty screen."""
+"""What shows in place of a tree: the welcome, and the words for a conversation that has no rows."""
 
+from rich.segment import Segment
 from rich.text import Text
 
 from think_tui.clients.registry import followed_titles, known_clients
+from think_tui.session.projection import Session
+from think_tui.text.display import shorten
 from think_tui.ui.bindings import Bindings
+from think_tui.ui.render.lines import Line, wrap
 from think_tui.ui.render.page import Page
+from think_tui.ui.render.styles import Styles
 
 
 def draw_welcome(page: Page, keymap: Bindings, command: str, address: str, is_following: bool) -> None:
@@ -31,3 +36,10 @@ def draw_welcome(page: Page, keymap: Bindings, command: str, address: str, is_fo
     run("demo")
     page.gap()
     page.text(f"Any other MCP client can start `{command} serve` (stdio). {address}", styles.muted)
+
+
+def bare_conversation(session: Session, reads_logs: bool, keymap: Bindings, styles: Styles, width: int) -> list[Line]:
+    known = f"This {shorten(session.client, 30)} conversation is known by its hook, so you can steer it."
+    how = f"Its log is not being read: {keymap.label('follow_transcripts')} follows it."
+    text = f"{known} {'Nothing has been read from its log yet.' if reads_logs else how}"
+    return [*([Segment(f" {piece}", styles.muted)] for piece in wrap(text, width - 2, width - 2, 6)), []]

@@ -1,5 +1,6 @@
-"""The words for what steering did: a note's state, a stopped call, and the calls that a veto came too late for."""
+"""The words for what steering did: a held call, a note's state, and the calls that a veto stopped or missed."""
 
+import time
 from collections.abc import Sequence
 
 from rich.segment import Segment
@@ -9,10 +10,21 @@ from think_tui.session.facts import CallStopped
 from think_tui.session.receipts import VetoEffect
 from think_tui.session.records import Note
 from think_tui.session.turns import Step
+from think_tui.store.held_calls import HeldCall, HoldCause
 from think_tui.text.display import counted, shorten
-from think_tui.ui.render.lines import Line, cut
+from think_tui.ui.render.lines import Line, cut, duration
 from think_tui.ui.render.steps import subject_of
 from think_tui.ui.render.styles import Styles
+
+_CAUSES: dict[HoldCause, str] = {"pause": "paused", "breakpoint": "breakpoint", "review": "review", "behind": "in line"}
+
+
+def held_glyph(styles: Styles) -> Segment:
+    return Segment("‖", styles.doubt)
+
+
+def held_tag(call: HeldCall, styles: Styles) -> Segment:
+    return Segment(f"held {duration(time.time() - call.since)}, {_CAUSES[call.cause]}", styles.doubt)
 
 
 def note_state(note: Note, obstacle: str | None, styles: Styles, effect: VetoEffect) -> tuple[str, Style]:
