@@ -90,8 +90,8 @@ async def shoot_board(user: Path, server: BackgroundServer) -> None:
     home = user / ".think-tui"
     environment = {"HOME": str(user), "PATH": os.environ["PATH"]}
     with patch.dict(os.environ, environment, clear=True), closing(SessionRepository(home)) as repository:
-        crew = import_module("tests.support.crew").Crew(repository).work()
-        with chdir(crew.shop), crew.hooked.holding("rm -r migrations"):
+        four = import_module("tests.support.four_agents").FourAgents(repository).work()
+        with chdir(four.shop), four.hooked.holding("rm -r migrations"):
             await shoot(home, server, "board", (100, 24), ["A", "j", "j"], wait=3)
 
 

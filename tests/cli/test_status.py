@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.support.crew import Crew
+from tests.support.four_agents import FourAgents
 from tests.support.hooked import Hooked, git
 from think_tui.cli import main
 
@@ -21,15 +21,15 @@ def status(capsys):
 
 
 @pytest.fixture
-def crew(repository, monkeypatch):
-    made = Crew(repository)
+def four(repository, monkeypatch):
+    made = FourAgents(repository)
     monkeypatch.chdir(made.shop)
     return made
 
 
-def test_it_gives_the_task_the_checks_and_who_needs_the_person(crew, status):
+def test_it_gives_the_task_the_checks_and_who_needs_the_person(four, status):
     assert status("--line") == "\n"
-    crew.work()
+    four.work()
     first, *others = json.loads(status("--json"))
     assert (first["title"], first["doing"]) == (
         "Move invoices to the new queue",
@@ -40,16 +40,16 @@ def test_it_gives_the_task_the_checks_and_who_needs_the_person(crew, status):
     assert not any(each["needsYou"] for each in others)
     assert status().startswith("waiting for an answer? 4m, needs you  Move invoices to the new queue  ✓✓  ")
     assert status("--line") == "1 of 4 agents needs you: billing waiting for an answer? 4m\n"
-    Hooked(crew.repository, crew.trees["billing"], "billing", state="ended")
+    Hooked(four.repository, four.trees["billing"], "billing", state="ended")
     assert status("--line") == "3 working\n"
 
 
-def test_only_an_open_dialog_is_a_question(crew, status):
+def test_only_an_open_dialog_is_a_question(four, status):
     def awaited():
-        crew.read("auth")
+        four.read("auth")
         return json.loads(status("--json"))[0]["waitsFor"]
 
-    (log := crew.log("auth")).prompt("Add passkeys.")
+    (log := four.log("auth")).prompt("Add passkeys.")
     log.begin_call("TodoWrite", {"todos": []})
     assert awaited() is None
     answer = log.begin_call("AskUserQuestion", {"questions": [{"question": "Which library?"}]})
@@ -66,9 +66,9 @@ def test_only_an_open_dialog_is_a_question(crew, status):
 
 
 @pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
-def test_tmux_finds_no_format_in_the_line(crew, status, tmp_path):
-    git(crew.shop, "worktree", "add", "-b", "odd", folder := tmp_path / "#{pid}#[bold]##H#")
-    Hooked(crew.repository, folder, state="permission")
+def test_tmux_finds_no_format_in_the_line(four, status, tmp_path):
+    git(four.shop, "worktree", "add", "-b", "odd", folder := tmp_path / "#{pid}#[bold]##H#")
+    Hooked(four.repository, folder, state="permission")
     line = status("--line").strip()
     tmux = ["tmux", "-S", "socket", "-f", "/dev/null", "start-server", ";", "display-message", "-p", line]
     assert "pid" in line and "#[" not in line

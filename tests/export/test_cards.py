@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.exports import render
 from tests.support.growing import grow
-from think_tui.arguments.lenient import Part
+from think_tui.arguments.lenient import ArgumentObject
 from think_tui.methods import METHODS
 
 BOTH = pytest.mark.parametrize("winning", [False, True])
@@ -126,7 +126,7 @@ def draw_value(chance, name, annotation, words):
         return {"note": next(words)}
     if options:
         return draw_value(chance, name, options[0], words)
-    if issubclass(annotation, Part):
+    if issubclass(annotation, ArgumentObject):
         return {
             field.alias: draw_value(chance, key, field.annotation, words)
             for key, field in annotation.model_fields.items()

@@ -20,7 +20,7 @@ from tests.support.processes import PATIENCE, environment, wired
 from think_tui.config.settings import Settings
 from think_tui.server import reply_cache
 from think_tui.server.calls import ToolHandlers
-from think_tui.server.opening import Opening
+from think_tui.server.opening import OpeningExchange
 from think_tui.tools.dispatcher import Dispatcher
 
 # The import of the SDK waits until the file that is named first is gone. After 30 s it gives up.
@@ -87,7 +87,7 @@ def exchange(process, messages):
 
 
 def key(*messages):
-    followed = Opening()
+    followed = OpeningExchange()
     return [followed.follow(each) for each in messages][-1]
 
 

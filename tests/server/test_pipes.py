@@ -4,7 +4,7 @@ import sys
 import anyio
 import pytest
 
-from think_tui.server.pipes import Output
+from think_tui.server.pipes import PipeWriter
 
 
 @pytest.mark.anyio
@@ -15,7 +15,7 @@ async def test_a_cancelled_write_never_leaves_half_a_line():
 
     async def write_until_cancelled():
         with anyio.move_on_after(0):
-            await Output(writing).write(line)
+            await PipeWriter(writing).write(line)
         os.close(writing)
 
     async with anyio.create_task_group() as tasks:

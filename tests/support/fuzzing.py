@@ -12,8 +12,8 @@ from think_tui.export.formats import SUFFIXES, render
 from think_tui.ui.keys import Keymap
 from think_tui.ui.render.conversation_rows import ConversationRenderer
 from think_tui.ui.render.details import Details, title_of
-from think_tui.ui.render.frame import course, whereabouts
-from think_tui.ui.render.page import Page
+from think_tui.ui.render.frame import client_and_place, progress_line
+from think_tui.ui.render.page import TextPage
 from think_tui.ui.render.rows import RowRenderer
 from think_tui.ui.render.step_details import StepDetails
 from think_tui.ui.render.styles import Styles
@@ -123,14 +123,14 @@ def export_every_way(repository, session):
 
 def draw_everything(session, width=70):
     styles, keys = Styles(THEMES["dark"]), Keymap({})
-    page = Page(styles, width)
+    page = TextPage(styles, width)
     if session.conversation:
         outline = ConversationOutline(session)
         outline.catch_up()
         painter = ConversationRenderer(outline, styles, width, lambda *_: None, (), "running")
         draw_story_summary(page, session, keys)
-        page.lines.append(course(outline, styles, width))
-        page.text(whereabouts(session, width))
+        page.lines.append(progress_line(outline, styles, width))
+        page.text(client_and_place(session, width))
     else:
         outline = Outline(session)
         outline.catch_up()

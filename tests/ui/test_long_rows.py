@@ -5,7 +5,7 @@ import pytest
 from tests.support.files import bring_in
 from tests.support.screen import WIDE, watching
 from tests.support.work import Work
-from think_tui.ui.render.page import Page
+from think_tui.ui.render.page import TextPage
 
 pytestmark = pytest.mark.anyio
 
@@ -59,8 +59,8 @@ async def test_a_new_row_lays_out_nothing_again_but_what_it_changed(home, agent,
     agent.think(" ".join(POINTS))
     async with watching(home, WIDE) as screen:
         await screen.press("g", "tab", "G")
-        added, add = [], Page.add
-        monkeypatch.setattr(Page, "add", lambda page, part: (added.append(part), add(page, part)))
+        added, add = [], TextPage.add
+        monkeypatch.setattr(TextPage, "add", lambda page, part: (added.append(part), add(page, part)))
         agent.think("Another.")
         await screen.settle()
         assert "Another." in screen.text and not added

@@ -11,7 +11,7 @@ from think_tui.store.database import Database
 from think_tui.store.session_list import Listing
 
 
-class Progress:
+class WorkProgress:
     """A projection of a session's `last` events and all that follow. It `is_whole` if it left none out."""
 
     def __init__(self, db: Database, listing: Listing, last: int) -> None:

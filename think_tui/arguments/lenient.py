@@ -21,7 +21,7 @@ _QUOTED = re.compile(r"""^(['"])(.*)\1$""")
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
-class Part(BaseModel):
+class ArgumentObject(BaseModel):
     """An object in a tool's arguments. Unknown keys are kept."""
 
     model_config = ConfigDict(alias_generator=to_camel, extra="allow", defer_build=True)
@@ -48,7 +48,7 @@ def _read_session(value: Any) -> str | None:
     return None if (name := read_text(value)).strip().lower() in ("null", "none", "undefined") else name
 
 
-class Arguments(Part):
+class Arguments(ArgumentObject):
     """The arguments of one tool. A strict tool refuses a bad optional value; the others set it aside."""
 
     strict: ClassVar[bool] = False
@@ -56,11 +56,11 @@ class Arguments(Part):
 
 
 @dataclass(frozen=True)
-class _Slot:
+class _FieldReader:
     name: str
     required: bool
     reader: Coercion
-    part: type[Part] | None
+    part: type[ArgumentObject] | None
 
 
 A = TypeVar("A", bound=Arguments)
@@ -167,7 +167,7 @@ _PLAIN_READERS: dict[Any, Coercion] = {
 Fraction = Annotated[float | None, within(read_number, 0, 1, "a number from 0 to 1"), Field(description="0 to 1")]
 
 
-def _reader_for(annotation: Any) -> tuple[Coercion, type[Part] | None]:
+def _reader_for(annotation: Any) -> tuple[Coercion, type[ArgumentObject] | None]:
     origin, parameters = get_origin(annotation), get_args(annotation)
     if origin in (Union, UnionType):
         return _reader_for(next(each for each in parameters if each is not NoneType))
@@ -182,18 +182,18 @@ def _reader_for(annotation: Any) -> tuple[Coercion, type[Part] | None]:
 
 
 @cache
-def _slots(model: type[Part]) -> dict[str, _Slot]:
+def _slots(model: type[ArgumentObject]) -> dict[str, _FieldReader]:
     slots = {}
     for name, field in model.model_fields.items():
         reader, part = _reader_for(field.annotation)
         reader = next((each for each in field.metadata if isinstance(each, Coercion)), reader)
         published = field.alias or name
-        slots[squeeze(published)] = slots[published] = _Slot(published, field.is_required(), reader, part)
+        slots[squeeze(published)] = slots[published] = _FieldReader(published, field.is_required(), reader, part)
     return slots | {squeeze(other): slots[squeeze(name)] for other, name in model.other_names.items()}
 
 
 @cache
-def _required(model: type[Part]) -> list[tuple[str, _Slot]]:
+def _required(model: type[ArgumentObject]) -> list[tuple[str, _FieldReader]]:
     return [(name, slot) for name, slot in _slots(model).items() if slot.required and name == slot.name]
 
 
@@ -201,7 +201,9 @@ def _is_absent(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def _normalise(model: type[Part], raw: Json, path: str, faults: list[str], set_aside: list[str] | None) -> Json:
+def _normalise(
+    model: type[ArgumentObject], raw: Json, path: str, faults: list[str], set_aside: list[str] | None
+) -> Json:
     slots = _slots(model)
     given: Json = {}
     values: Json = {}
@@ -237,7 +239,7 @@ def _normalise(model: type[Part], raw: Json, path: str, faults: list[str], set_a
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _descend(slot: _Slot, value: Any, path: str, faults: list[str], set_aside: list[str] | None) -> Any:
+def _descend(slot: _FieldReader, value: Any, path: str, faults: list[str], set_aside: list[str] | None) -> Any:
     if slot.part is None:
         return value
     if isinstance(value, list):

@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from think_tui.agents import status
-from think_tui.agents.progress import Progress
+from think_tui.agents.progress import WorkProgress
 from think_tui.agents.status import AgentStatus
 from think_tui.agents.wording import count_by_state, how_many_need, shows_pause, words_for
 from think_tui.session.turns import CHECK_GLYPHS, Verdict
@@ -49,7 +49,7 @@ def _checks(db: Database, agent: AgentStatus) -> list[Verdict]:
     listing = session_list.find(db, agent.session)
     if listing is None or not listing.conversation:
         return []
-    progress = Progress(db, listing, _LAST_EVENTS)
+    progress = WorkProgress(db, listing, _LAST_EVENTS)
     while not progress.read(_LAST_EVENTS):
         pass
     return [each.check or "unknown" for each in progress.checks[-_MOST_CHECKS:]]

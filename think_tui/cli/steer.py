@@ -19,7 +19,7 @@ from think_tui.store.repository import SessionRepository
 from think_tui.text.display import counted, shorten
 
 
-class _Target:
+class _SteeredSession:
     """The session that a command acts on."""
 
     def __init__(self, repository: SessionRepository, session_id: str) -> None:
@@ -34,11 +34,11 @@ class _Target:
         is_away = directory and Here(self.repository.db).distance(directory) != Distance.WORKTREE
         return f"{self.id} (in {shorten(directory or '', 200)})" if is_away else self.id
 
-    def with_thoughts(self) -> "_Target":
+    def with_thoughts(self) -> "_SteeredSession":
         """The target that holds the thoughts: this one, or a bare conversation's thinking session."""
         if not ((listing := session_list.find(self.repository.db, self.id)) and listing.is_bare):
             return self
-        return _Target(self.repository, session_list.last_written_of_agent(self.repository.db, self.id))
+        return _SteeredSession(self.repository, session_list.last_written_of_agent(self.repository.db, self.id))
 
     def paused_session(self) -> str | None:
         return hold.session if (hold := self.steering.pause_of(self.id)) else None
@@ -63,10 +63,10 @@ def _warn(text: str) -> None:
     print(f"think-tui: {text}", file=sys.stderr)
 
 
-def _command(act: Callable[[_Target, Namespace], str]) -> Callable[[Namespace], None]:
+def _command(act: Callable[[_SteeredSession, Namespace], str]) -> Callable[[Namespace], None]:
     def run(args: Namespace) -> None:
         with closing(SessionRepository(args.home)) as repository:
-            print(act(_Target(repository, repository.resolve(args.session)), args))
+            print(act(_SteeredSession(repository, repository.resolve(args.session)), args))
 
     return run
 
@@ -78,7 +78,7 @@ def _subject(call: HeldCall) -> str:
 
 
 @_command
-def note(target: _Target, args: Namespace) -> str:
+def note(target: _SteeredSession, args: Namespace) -> str:
     if args.private and args.remember:
         raise ThinkError("A lesson is told to every new agent, so --remember cannot go with --private.")
     target = target.with_thoughts()
@@ -93,7 +93,7 @@ def note(target: _Target, args: Namespace) -> str:
 
 
 @_command
-def veto(target: _Target, args: Namespace) -> str:
+def veto(target: _SteeredSession, args: Namespace) -> str:
     target = target.with_thoughts()
     dead_end = target.steering.veto(target.id, thought_numbered(target.session, args.number).id, args.reason)
     kept = target.remember(dead_end.note) if args.remember and dead_end.note else ""
@@ -105,7 +105,7 @@ def veto(target: _Target, args: Namespace) -> str:
 
 
 @_command
-def answer(target: _Target, args: Namespace) -> str:
+def answer(target: _SteeredSession, args: Namespace) -> str:
     target = target.with_thoughts()
     target.warn(target.steering.answer(target.id, args.text))
     return f"Queued the answer in {target.name}."
@@ -114,7 +114,7 @@ def answer(target: _Target, args: Namespace) -> str:
 def deny(args: Namespace) -> None:
     with closing(SessionRepository(args.home)) as repository:
         session = _held_here(repository) if args.session is None else repository.resolve(args.session)
-        target = _Target(repository, session)
+        target = _SteeredSession(repository, session)
         call = target.steering.deny(target.id, args.reason)
         paused = " It stays paused until `think-tui resume`." if target.paused_session() else ""
         print(f"Refused {_subject(call)} in {target.with_thoughts().name}.{paused}")
@@ -132,19 +132,19 @@ def _held_here(repository: SessionRepository) -> str:
     has_own = any(each.state != "ended" for each in status.of_agents(db, time.time(), here, Distance.WORKTREE))
     if distance == Distance.PROJECT and not has_own:
         return nearest.id
-    other = _Target(repository, nearest.id).with_thoughts()
+    other = _SteeredSession(repository, nearest.id).with_thoughts()
     raise ThinkError(f"No call is held here. To refuse that of {other.name}, pass --session {other.id}.")
 
 
 @_command
-def pause(target: _Target, args: Namespace) -> str:
+def pause(target: _SteeredSession, args: Namespace) -> str:
     target.steering.pause(target.id)
     target.warn()
     return f"Paused {target.name} until `think-tui resume`."
 
 
 @_command
-def step(target: _Target, args: Namespace) -> str:
+def step(target: _SteeredSession, args: Namespace) -> str:
     with target.repository.writing():
         held, paused = target.steering.held(target.id), target.paused_session()
         target.steering.step(target.id)
@@ -157,7 +157,7 @@ def step(target: _Target, args: Namespace) -> str:
 
 
 @_command
-def resume(target: _Target, args: Namespace) -> str:
+def resume(target: _SteeredSession, args: Namespace) -> str:
     with target.repository.writing():
         held, paused = target.steering.held(target.id), target.paused_session()
         target.steering.resume(target.id)
@@ -169,14 +169,14 @@ def resume(target: _Target, args: Namespace) -> str:
 
 
 @_command
-def review(target: _Target, args: Namespace) -> str:
+def review(target: _SteeredSession, args: Namespace) -> str:
     db = target.repository.db
     if args.session is None:
         for each in conversation_links.of_one_agent(db, target.id):
             if args.off and holds.of(db, each).review_by:
                 target.steering.review(each, False)
             if (hooked := agents.of_session(db, each)) and not hooked.has_ended:
-                target = _Target(target.repository, each)
+                target = _SteeredSession(target.repository, each)
     target.steering.review(target.id, not args.off)
     if not target.session.conversation:
         return f"{target.name} will {'not ' if args.off else ''}be held at its final thought."

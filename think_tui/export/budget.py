@@ -18,7 +18,7 @@ GAP = "\n\n"
 _WIDTHS = (1200, 400, 200, 120)
 
 
-class Piece(NamedTuple):
+class FlexibleBlock(NamedTuple):
     """A block that can be shortened.
 
     `write` keeps within the bytes given, and `weight` sets its share of scarce room.
@@ -33,10 +33,10 @@ def size(text: str) -> int:
     return len(text.encode())
 
 
-def fit(parts: Sequence[str | Piece], room: int) -> list[str]:
+def fit(parts: Sequence[str | FlexibleBlock], room: int) -> list[str]:
     """Blocks that keep within `room` when joined. What one piece does not need goes to the others."""
     written = {at: each for at, each in enumerate(parts) if isinstance(each, str)}
-    pieces = {at: each for at, each in enumerate(parts) if isinstance(each, Piece)}
+    pieces = {at: each for at, each in enumerate(parts) if isinstance(each, FlexibleBlock)}
     room -= sum(map(size, written.values())) + len(GAP) * len(parts)
     wanted = {at: each.write(min(each.most, room)) for at, each in pieces.items()}
     weights = sum(each.weight for each in pieces.values())

@@ -40,7 +40,7 @@ def drawn(shape: Block, directory: str | None = None) -> Iterator[str]:
         yield "\n".join([header, "|" + " --- |" * len(shape.header), *rows])
 
 
-class Deck:
+class DocumentCards:
     """The cards of one document. Each appears once, as it ended, in the place of its last version there."""
 
     def __init__(self, session: Session, thoughts: Iterable[Thought]) -> None:

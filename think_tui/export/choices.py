@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Scope = Literal["session", "turn", "branch"]
+ExportScope = Literal["session", "turn", "branch"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -12,7 +12,7 @@ class Choices:
 
     form: str = "markdown"
     winning: bool = False
-    scope: Scope = "session"
+    scope: ExportScope = "session"
     at: int = 0
     with_graph: bool = True
     with_private: bool = False

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from think_tui.export import markdown, steps, summary
-from think_tui.export.cards import Deck
+from think_tui.export.cards import DocumentCards
 from think_tui.export.material import Material
 from think_tui.session.activity import Notice, ToolCall
 from think_tui.session.captions import caption
@@ -32,7 +32,7 @@ def document(material: Material) -> str:
     if material.choices.scope == "turn":
         size = f"turn {numbers[story.turn_of(material.choices.at)]} of {len(numbers)}"
     parts = [*markdown.opening(material, size), *summary.sections(material)]
-    writer = _Writer(material)
+    writer = _TurnWriter(material)
     for turn in material.turns:
         parts += writer.turn(turn, numbers[turn])
     return "\n\n".join(parts + markdown.graph(material)) + "\n"
@@ -44,7 +44,7 @@ def _in_lists(parts: Iterable[str]) -> list[str]:
     return [part for is_item, run in runs for part in (["\n".join(run)] if is_item else run)]
 
 
-class _Writer:
+class _TurnWriter:
     def __init__(self, material: Material) -> None:
         self._material = material
         self._session = session = material.session
@@ -56,7 +56,7 @@ class _Writer:
         for call, thoughts in self._written.items():
             if not call.anchor or session.thoughts.get(call.anchor) in self._in_scope:
                 told_in[material.linked[call.link or ""]] += thoughts
-        self._decks = {owner: Deck(owner, told_in[owner]) for owner in (session, *material.linked.values())}
+        self._cards_of = {owner: DocumentCards(owner, told_in[owner]) for owner in (session, *material.linked.values())}
         self._marks: dict[tuple[str, bool, int], list[str]] = defaultdict(list)
         for owner in (session, *material.linked.values()) if material.choices.with_private else ():
             for (row, key), kind, _ in owner.marks.values():
@@ -116,8 +116,8 @@ class _Writer:
         tags = [f"branch {inline(thought.branch)}"] if thought.branch and not thought.agent else []
         tags += self._marks_on(owner, thought)
         label = f"**{inline(caption(thought))}**" + (f" ({', '.join(tags)})" if tags else "")
-        yield quoted([label, *markdown.passage(owner, thought, self._decks[owner])])
-        for each in (*self._decks[owner].absent_versions(thought), thought):
+        yield quoted([label, *markdown.thought_body(owner, thought, self._cards_of[owner])])
+        for each in (*self._cards_of[owner].absent_versions(thought), thought):
             yield from self._remarks(owner, each.id)
 
     def _remarks(self, owner: Session, thought_id: int) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
 from think_tui.export import cards
-from think_tui.export.cards import Deck
+from think_tui.export.cards import DocumentCards
 from think_tui.export.material import Material
 from think_tui.export.mermaid import session_chart
 from think_tui.session.activity import ToolCall
@@ -23,7 +23,7 @@ from think_tui.text.paths import relative_command, relative_text
 
 def document(material: Material) -> str:
     session, choices = material.session, material.choices
-    deck, scope = Deck(session, material.thoughts), {each.id for each in material.thoughts}
+    all_cards, scope = DocumentCards(session, material.thoughts), {each.id for each in material.thoughts}
     is_whole = len(scope) == len(session.thoughts)
     size = counted(session.steps, "thought")
     parts = opening(material, size if is_whole else f"{len(scope):,} of {size}")
@@ -39,10 +39,10 @@ def document(material: Material) -> str:
             start = f"from {session.thoughts[branch.fork].number}, " if branch.fork else ""
             heading = f"Branch: {inline(name)} ({start}{standing(session, branch)})"
         thoughts = (session.thoughts[each] for each in branch.thoughts if each in scope)
-        parts += _section(heading, passages(session, thoughts, deck))
+        parts += _section(heading, thought_sections(session, thoughts, all_cards))
     dead_ends = (each for each in session.all(DeadEnd) if is_whole or not scope.isdisjoint(each.thoughts))
     parts += _section("Dead ends", _lines(_dead_end(session, each) for each in dead_ends))
-    scope |= {version.id for each in material.thoughts for version in deck.absent_versions(each)}
+    scope |= {version.id for each in material.thoughts for version in all_cards.absent_versions(each)}
     found = annotations(session, choices.with_private)
     parts += _annotations(session, [each for each in found if is_whole or (each.thought and each.thought.id in scope)])
     return "\n\n".join(parts + graph(material)) + "\n"
@@ -60,13 +60,13 @@ def winning_document(material: Material) -> str:
         parts.append(f"_{why}. This is the line that leads to the latest thought._")
     if len(path) < len(whole_path):
         parts.append(f"_This branch has {len(path):,} of the path's {counted(len(whole_path), 'thought')}._")
-    deck = Deck(session, path)
+    all_cards = DocumentCards(session, path)
     for thought in path if session.verdict or not outcome else path[:-1]:
-        if not deck.is_earlier(thought):
-            parts += [f"**{inline(caption(thought))}**", *_body(session, thought, deck)]
+        if not all_cards.is_earlier(thought):
+            parts += [f"**{inline(caption(thought))}**", *_body(session, thought, all_cards)]
     if outcome:
         parts += ["### Conclusion", _text(session, outcome)]
-    on_path = {*path, *(version for each in path for version in deck.absent_versions(each))}
+    on_path = {*path, *(version for each in path for version in all_cards.absent_versions(each))}
     shown = (
         each
         for each in annotations(session, material.choices.with_private)
@@ -92,25 +92,27 @@ def graph(material: Material) -> list[str]:
     return ["## Graph", fenced(session_chart(material), "mermaid")] if is_wanted else []
 
 
-def passages(session: Session, thoughts: Iterable[Thought], deck: Deck | None = None) -> list[str]:
-    """Each thought's heading, text and remarks. `deck` has the whole document's cards, if these are only a part."""
+def thought_sections(
+    session: Session, thoughts: Iterable[Thought], all_cards: DocumentCards | None = None
+) -> list[str]:
+    """Each thought's heading, text and remarks. `all_cards` has the document's cards, if these are only a part."""
     parts, thoughts = [], list(thoughts)
-    deck = deck or Deck(session, thoughts)
+    all_cards = all_cards or DocumentCards(session, thoughts)
     for thought in thoughts:
-        parts += [f"### {inline(caption(thought))}", *passage(session, thought, deck)]
-        for each in (*deck.absent_versions(thought), thought):
+        parts += [f"### {inline(caption(thought))}", *thought_body(session, thought, all_cards)]
+        for each in (*all_cards.absent_versions(thought), thought):
             parts += _remarks(session, session.remarks_on(each.id))
     return parts
 
 
-def passage(session: Session, thought: Thought, deck: Deck) -> list[str]:
+def thought_body(session: Session, thought: Thought, all_cards: DocumentCards) -> list[str]:
     """What a thought says and declares, without its caption or the remarks on it."""
     known = dict(facts(session, thought))
     if (dead_end := session.dead.get(thought.id)) and dead_end.thoughts[0] != thought.id and dead_end.reason:
         # The reason is shortened here, as one dead end may cover a thousand thoughts.
         known["Dead end"] = shorten(dead_end.reason, 200)
     parts = [" · ".join(f"{name}: {_line(session, value)}" for name, value in known.items())] if known else []
-    parts += _body(session, thought, deck)
+    parts += _body(session, thought, all_cards)
     for label, entries in side_lists(thought):
         parts += cards.drawn(Items(label, entries), session.directory)
     return parts
@@ -167,8 +169,8 @@ def _mention(session: Session, thought: Thought) -> str:
     return f"- **{thought.number}** {inline(first_sentence(relative_text(thought.text, session.directory), 200))}"
 
 
-def _body(session: Session, thought: Thought, deck: Deck) -> list[str]:
-    return deck.body(thought) if thought.kind == "card" else [_text(session, thought.text)]
+def _body(session: Session, thought: Thought, all_cards: DocumentCards) -> list[str]:
+    return all_cards.body(thought) if thought.kind == "card" else [_text(session, thought.text)]
 
 
 def _ending(session: Session, call: ToolCall) -> str:

@@ -56,7 +56,7 @@ class SplitDocument:
         return DocumentPart(self._parts[number - 1], number, len(self._parts), self.is_whole, self._masked)
 
 
-class _Reading(NamedTuple):
+class _KeptExport(NamedTuple):
     """A document that a caller is part of the way through, and what it was made from.
 
     `last_events` holds the newest event of its session, and of each session that it quotes.
@@ -78,7 +78,7 @@ class PartCache:
 
     def __init__(self) -> None:
         self._lock = Lock()
-        self._readings: dict[tuple[str, str, Choices], _Reading] = {}
+        self._readings: dict[tuple[str, str, Choices], _KeptExport] = {}
 
     def part(
         self, repository: SessionRepository, caller: str, session_id: str, choices: Choices, number: int
@@ -93,13 +93,13 @@ class PartCache:
             self._keep(key, reading._replace(last_part=part.number, used=time.monotonic()))
         return part
 
-    def _take(self, key: tuple[str, str, Choices]) -> _Reading | None:
+    def _take(self, key: tuple[str, str, Choices]) -> _KeptExport | None:
         oldest = time.monotonic() - _KEPT_SECONDS
         with self._lock:
             self._readings = {name: each for name, each in self._readings.items() if each.used > oldest}
             return self._readings.pop(key, None)
 
-    def _keep(self, key: tuple[str, str, Choices], reading: _Reading) -> None:
+    def _keep(self, key: tuple[str, str, Choices], reading: _KeptExport) -> None:
         with self._lock:
             self._readings[key] = reading
             if len(self._readings) > _MOST_READINGS:
@@ -114,14 +114,14 @@ def split_export(repository: SessionRepository, session: Session, choices: Choic
     return SplitDocument(text, choices.form, masked)
 
 
-def _begin_reading(repository: SessionRepository, session_id: str, choices: Choices) -> _Reading:
+def _begin_reading(repository: SessionRepository, session_id: str, choices: Choices) -> _KeptExport:
     session = repository.require(session_id)
     last_events = {each.id: each.seq for each in (session, *linked_sessions(repository, session))}
     status = session.status(time.time())
-    return _Reading(split_export(repository, session, choices), last_events, status)
+    return _KeptExport(split_export(repository, session, choices), last_events, status)
 
 
-def _may_serve(reading: _Reading, db: Database, session_id: str, number: int) -> bool:
+def _may_serve(reading: _KeptExport, db: Database, session_id: str, number: int) -> bool:
     """Whether the kept document is the one to take that part from. Never once a session in it has been deleted."""
     listings = {each: session_list.find(db, each) for each in reading.last_events}
     listing = listings[session_id]

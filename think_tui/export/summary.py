@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from think_tui.export import summary_dropped, summary_notes, summary_work
-from think_tui.export.budget import GAP, Piece, fit, listing, phrase, quotation, size
-from think_tui.export.extent import Extent
+from think_tui.export.budget import GAP, FlexibleBlock, fit, listing, phrase, quotation, size
+from think_tui.export.coverage import Coverage
 from think_tui.export.material import Material
 from think_tui.session.endings import Ending, ending_of, says_little
 from think_tui.session.outcome import kept_changes
@@ -19,63 +19,63 @@ _SHORT_ANSWER = 200
 # An earlier turn tells little if the last one changed this many times its lines.
 _DWARFED = 8
 
-Part = str | Piece
+SummaryPart = str | FlexibleBlock
 
 
 def document(material: Material) -> str:
-    extent = Extent(material)
+    coverage = Coverage(material)
     head = [
         f"## {phrase(relative_text(material.session.title, material.session.directory), 200)}",
-        _about(material, extent),
+        _about(material, coverage),
     ]
-    parts = [*head, *_parts(extent, "###")]
+    parts = [*head, *_parts(coverage, "###")]
     return GAP.join(fit(parts, MOST_BYTES - _FOR_A_CLOSING_LINE)) + "\n"
 
 
 def sections(material: Material, level: str = "##") -> list[str]:
     """The summary's Markdown blocks, to be joined by blank lines."""
-    return fit(_parts(Extent(material), level), MOST_BYTES - _FOR_A_CLOSING_LINE)
+    return fit(_parts(Coverage(material), level), MOST_BYTES - _FOR_A_CLOSING_LINE)
 
 
-def _parts(extent: Extent, level: str) -> list[Part]:
-    endings = {number: ending_of(extent.session, turn, extent.agent) for number, turn in extent.turns.items()}
-    found: dict[str, Sequence[Part]] = {
-        "Asked": list(_asked(extent, len(level))),
-        "Outcome": list(_outcome(extent, endings, len(level))),
-        "Files changed": summary_work.files(extent),
-        "Checks, as last run": summary_work.checks(extent),
-        "Tried and dropped": summary_dropped.parts(extent),
-        "Notes and marks": summary_notes.parts(extent),
+def _parts(coverage: Coverage, level: str) -> list[SummaryPart]:
+    endings = {number: ending_of(coverage.session, turn, coverage.agent) for number, turn in coverage.turns.items()}
+    found: dict[str, Sequence[SummaryPart]] = {
+        "Asked": list(_asked(coverage, len(level))),
+        "Outcome": list(_outcome(coverage, endings, len(level))),
+        "Files changed": summary_work.files(coverage),
+        "Checks, as last run": summary_work.checks(coverage),
+        "Tried and dropped": summary_dropped.parts(coverage),
+        "Notes and marks": summary_notes.parts(coverage),
     }
-    standing = [*summary_work.verdict(extent), *_warnings(extent, endings)]
-    parts: list[Part] = ["\n".join(f"- {each}" for each in standing)] if standing else []
-    if not (extent.turns or extent.session.thoughts):
+    standing = [*summary_work.verdict(coverage), *_warnings(coverage, endings)]
+    parts: list[SummaryPart] = ["\n".join(f"- {each}" for each in standing)] if standing else []
+    if not (coverage.turns or coverage.session.thoughts):
         parts.append("_No prompt, message or call of this conversation has been read from its log._")
     for heading, body in found.items():
         parts += [f"{level} {heading}", *body] if body else []
     return parts
 
 
-def _about(material: Material, extent: Extent) -> str:
+def _about(material: Material, coverage: Coverage) -> str:
     session, scope = material.session, material.choices.scope
-    turns = counted(len(extent.turns), "turn") if extent.turns else ""
-    rewound = sum(turn.is_rewound for number, turn in enumerate(session.story.turns, 1) if number not in extent.turns)
+    turns = counted(len(coverage.turns), "turn") if coverage.turns else ""
+    rewound = sum(turn.is_rewound for number, turn in enumerate(session.story.turns, 1) if number not in coverage.turns)
     if scope == "session" and rewound:
         turns += f", and {rewound:,} rewound"
-    elif scope == "turn" and extent.turns:
-        turns = f"turn {min(extent.turns)} of {len(session.story.turns):,}"
+    elif scope == "turn" and coverage.turns:
+        turns = f"turn {min(coverage.turns)} of {len(session.story.turns):,}"
     elif scope == "branch":
         name = session.thoughts[material.choices.at].branch
         turns = f"only the branch “{phrase(name, 80)}”" if name else f"only the main line, {turns}"
-    calls = counted(len(extent.steps), "call") if extent.steps else ""
+    calls = counted(len(coverage.steps), "call") if coverage.steps else ""
     return " · ".join(filter(None, [f"Session {phrase(session.id, 40)}", phrase(session.client, 40), turns, calls]))
 
 
-def _warnings(extent: Extent, endings: dict[int, Ending]) -> Iterator[str]:
+def _warnings(coverage: Coverage, endings: dict[int, Ending]) -> Iterator[str]:
     if not endings:
         return
     last = max(endings)
-    if extent.turns[last].is_rewound:
+    if coverage.turns[last].is_rewound:
         yield "⚠ **All of this was rewound.** The conversation went on without it."
     if endings[last].was_interrupted:
         yield "⚠ **The last turn was interrupted.**"
@@ -83,58 +83,58 @@ def _warnings(extent: Extent, endings: dict[int, Ending]) -> Iterator[str]:
         yield "⚠ **The last turn has no closing message.** It was cut short, or is still running."
 
 
-def _quote(extent: Extent, thought: Thought, below: int, weight: int, most: int) -> Piece:
-    text = relative_text(thought.text, extent.session.directory)
-    return Piece(partial(quotation, text, below=below), weight, most)
+def _quote(coverage: Coverage, thought: Thought, below: int, weight: int, most: int) -> FlexibleBlock:
+    text = relative_text(thought.text, coverage.session.directory)
+    return FlexibleBlock(partial(quotation, text, below=below), weight, most)
 
 
-def _asked(extent: Extent, below: int) -> Iterator[Part]:
-    prompts = {number: turn.prompt for number, turn in extent.turns.items() if turn.prompt}
+def _asked(coverage: Coverage, below: int) -> Iterator[SummaryPart]:
+    prompts = {number: turn.prompt for number, turn in coverage.turns.items() if turn.prompt}
     if not prompts:
         return
     first, *later = [number for number, each in prompts.items() if not says_little(each.text)] or [min(prompts)]
-    yield _quote(extent, prompts[first], below, 2, 1500)
+    yield _quote(coverage, prompts[first], below, 2, 1500)
 
     def line(number: int, width: int) -> str:
-        return f"Turn {number}: {extent.phrase(prompts[number].text, min(width, 200))}"
+        return f"Turn {number}: {coverage.phrase(prompts[number].text, min(width, 200))}"
 
     def rank(number: int) -> tuple[float, ...]:
-        return not any(each.is_applied_edit for each in extent.turns[number].steps), -number
+        return not any(each.is_applied_edit for each in coverage.turns[number].steps), -number
 
     if between := later[:-1]:
-        yield Piece(
+        yield FlexibleBlock(
             lambda room: listing(between, line, lambda rest: counted(len(rest), "more prompt"), room, rank), 1, 1000
         )
     if later:
         yield f"The latest request, in turn {later[-1]}:"
-        yield _quote(extent, prompts[later[-1]], below, 2, 1200)
+        yield _quote(coverage, prompts[later[-1]], below, 2, 1200)
     if (silent := len(prompts) - 1 - len(later)) > 0:
         yield f"_Not shown: {counted(silent, 'prompt')} that only agreed, or said to go on or commit._"
 
 
-def _outcome(extent: Extent, endings: dict[int, Ending], below: int) -> Iterator[Part]:
+def _outcome(coverage: Coverage, endings: dict[int, Ending], below: int) -> Iterator[SummaryPart]:
     spoken = {number: each.words for number, each in endings.items() if each.words}
     if not spoken:
         yield from ["_The model wrote no message._"] if endings else []
         return
     last = max(spoken)
-    earlier = _telling_turns(extent, endings, spoken)
+    earlier = _turns_worth_quoting(coverage, endings, spoken)
     for number, why in sorted(earlier.items()):
         yield f"At the end of turn {number}{why}:"
-        yield _quote(extent, spoken[number], below, 2, 2000)
+        yield _quote(coverage, spoken[number], below, 2, 2000)
     ending = endings[last]
     lead = "The model's last words" + (f", in turn {last}" if earlier or last != max(endings) else "")
     if ending.calls_after:
         lead += f", before {counted(ending.calls_after, 'more call')}"
     yield f"{lead}:"
-    yield _quote(extent, spoken[last], below, 4, 5000)
+    yield _quote(coverage, spoken[last], below, 4, 5000)
 
 
-def _telling_turns(extent: Extent, endings: dict[int, Ending], spoken: dict[int, Thought]) -> dict[int, str]:
+def _turns_worth_quoting(coverage: Coverage, endings: dict[int, Ending], spoken: dict[int, Thought]) -> dict[int, str]:
     """Earlier turns whose closing words tell of the work, as the last words may be only “Committed.”"""
     last = max(spoken)
     closed = [number for number in spoken if endings[number].is_closed and number != last]
-    changes = {number: kept_changes(extent.session, extent.turns[number].steps) for number in [*closed, last]}
+    changes = {number: kept_changes(coverage.session, coverage.turns[number].steps) for number in [*closed, last]}
     lines = {number: sum(each.added + each.removed for each in files) for number, files in changes.items()}
     if edited := [number for number in closed if changes[number] and lines[number] * _DWARFED >= lines[last]]:
         largest = max(edited, key=lines.__getitem__)

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from think_tui.export.budget import Piece, listing, literal, path_literal, several
-from think_tui.export.extent import Extent, Place, Source
+from think_tui.export.budget import FlexibleBlock, listing, literal, path_literal, several
+from think_tui.export.coverage import Coverage, CoveredSession, TurnPosition
 from think_tui.export.summary_work import shown_path
 from think_tui.session.captions import describe
 from think_tui.session.outcome import lifted_evidence
@@ -19,11 +19,11 @@ from think_tui.text.paths import relative_command
 _RANKS = {"Vetoed": 0, "Refused": 1, "Failed try": 3}
 
 
-class Dropped(NamedTuple):
+class DroppedIdea(NamedTuple):
     """Something that was tried and given up. `idea` is the model's or the person's text, and `detail` is ours."""
 
     label: str
-    place: Place
+    place: TurnPosition
     idea: str = ""
     reason: str = ""
     paths: Sequence[str] = ()
@@ -32,38 +32,38 @@ class Dropped(NamedTuple):
     detail: str = ""
 
 
-def parts(extent: Extent) -> list[str | Piece]:
-    found = [*_refusals(extent), *_failed_tries(extent)]
-    for source in extent.sources:
-        found += [*_vetoes(extent, source), *_dead_ends(extent, source)]
+def parts(coverage: Coverage) -> list[str | FlexibleBlock]:
+    found = [*_refusals(coverage), *_failed_tries(coverage)]
+    for source in coverage.sources:
+        found += [*_vetoes(coverage, source), *_dead_ends(coverage, source)]
     found.sort(key=lambda each: each.place)
 
-    def rank(entry: Dropped) -> tuple[float, ...]:
+    def rank(entry: DroppedIdea) -> tuple[float, ...]:
         return _RANKS.get(entry.label, 2), -entry.place.turn, -entry.place.thought
 
     def write(room: int) -> str:
-        return listing(found, lambda each, width: _line(extent, each, width), _more, room, rank)
+        return listing(found, lambda each, width: _line(coverage, each, width), _more, room, rank)
 
-    return [Piece(write, 4)] if found else []
+    return [FlexibleBlock(write, 4)] if found else []
 
 
-def _more(rest: Sequence[Dropped]) -> str:
+def _more(rest: Sequence[DroppedIdea]) -> str:
     kinds = Counter(each.label.lower() for each in rest)
     return f"{len(rest):,} more ({', '.join(f'{label}: {count:,}' for label, count in kinds.most_common())})"
 
 
-def _line(extent: Extent, entry: Dropped, width: int) -> str:
+def _line(coverage: Coverage, entry: DroppedIdea, width: int) -> str:
     short = min(width * 2 // 3, 200)
-    paths = [shown_path(extent, each) for each in dict.fromkeys(entry.paths)]
+    paths = [shown_path(coverage, each) for each in dict.fromkeys(entry.paths)]
     told = [
-        f"**{entry.label}**{extent.at(entry.place.turn)}:",
-        entry.idea and extent.opening(entry.idea, short),
+        f"**{entry.label}**{coverage.at(entry.place.turn)}:",
+        entry.idea and coverage.opening(entry.idea, short),
         paths and f"Edit of {several(paths, short, path_literal)}.",
-        entry.command and f"{literal(relative_command(entry.command, extent.session.directory), short)}.",
+        entry.command and f"{literal(relative_command(entry.command, coverage.session.directory), short)}.",
         entry.still_failed
-        and f"{literal(relative_command(entry.still_failed, extent.session.directory), short)} failed as before.",
+        and f"{literal(relative_command(entry.still_failed, coverage.session.directory), short)} failed as before.",
         entry.detail,
-        entry.reason and f"Why: {extent.phrase(entry.reason, width)}",
+        entry.reason and f"Why: {coverage.phrase(entry.reason, width)}",
     ]
     return " ".join(each for each in told if each)
 
@@ -73,19 +73,19 @@ def _idea(session: Session, thought_id: int | None) -> str:
     return thought.text if thought and thought.kind != "prompt" else ""
 
 
-def _vetoes(extent: Extent, source: Source) -> Iterator[Dropped]:
+def _vetoes(coverage: Coverage, source: CoveredSession) -> Iterator[DroppedIdea]:
     """What the person vetoed, read from the notes, as the veto of a prompt may have no dead end."""
     session = source.session
     for veto in session.all(Note):
         if veto.kind == "veto" and (place := source.places.get(veto.anchor)):
-            ran = effect_of(session, veto, extent.session).ran
+            ran = effect_of(session, veto, coverage.session).ran
             edits = [path for each in ran if each.is_applied_edit and not each.undone_by for path in each.paths]
             detail = "The veto has not been delivered." if veto.state == "queued" else ""
             detail = f"That edit had already been made. {detail}".strip() if edits else detail
-            yield Dropped("Vetoed", place, _idea(session, veto.anchor), veto.text, edits, detail=detail)
+            yield DroppedIdea("Vetoed", place, _idea(session, veto.anchor), veto.text, edits, detail=detail)
 
 
-def _dead_ends(extent: Extent, source: Source) -> Iterator[Dropped]:
+def _dead_ends(coverage: Coverage, source: CoveredSession) -> Iterator[DroppedIdea]:
     session = source.session
     for end in session.all(DeadEnd):
         step = session.story.steps.get(end.evidence or 0)
@@ -97,38 +97,38 @@ def _dead_ends(extent: Extent, source: Source) -> Iterator[Dropped]:
         if step and step.undoes:
             paths = [each for each in step.undoes.paths if each in step.paths]
             later = _idea(session, step.call.anchor) if step.call.anchor != step.undoes.call.anchor else ""
-            why = later and f"On taking it out: {extent.opening(later, 160)}"
-            yield Dropped(label, place, _idea(session, start) if end.thoughts else "", paths=paths, detail=why)
+            why = later and f"On taking it out: {coverage.opening(later, 160)}"
+            yield DroppedIdea(label, place, _idea(session, start) if end.thoughts else "", paths=paths, detail=why)
         elif end.source == "rewind" and end.thoughts:
             yield _rewind(session, end, place)
         else:
             idea = end.ideas[0] if end.source == "hypothesis" and end.ideas else _idea(session, start)
-            yield Dropped(label, place, idea, end.reason)
+            yield DroppedIdea(label, place, idea, end.reason)
 
 
-def _rewind(session: Session, end: DeadEnd, place: Place) -> Dropped:
+def _rewind(session: Session, end: DeadEnd, place: TurnPosition) -> DroppedIdea:
     turns = dict.fromkeys(map(session.story.turn_of, end.thoughts))
     paths = [change.path for turn in turns if turn.is_rewound for change in turn.files]
     detail = "The log does not say whether the files were put back." if paths else ""
-    return Dropped("Rewound", place, session.thoughts[end.thoughts[0]].text, paths=paths, detail=detail)
+    return DroppedIdea("Rewound", place, session.thoughts[end.thoughts[0]].text, paths=paths, detail=detail)
 
 
-def _refusals(extent: Extent) -> Iterator[Dropped]:
+def _refusals(coverage: Coverage) -> Iterator[DroppedIdea]:
     """The refused edits, and the commands refused with a reason. Vetoes are listed apart, and timeouts not at all."""
-    session = extent.session
+    session = coverage.session
     stops, lifted = stopped_calls(session), lifted_evidence(session)
-    for step in extent.steps:
+    for step in coverage.steps:
         stop = stops.get(step.call.id)
         if step.call.state != "refused" or step.call.id in lifted or (stop and stop.cause in ("veto", "timeout")):
             continue
-        reason, place = stop.reason if stop else step.refusal or "", extent.places[step.call.anchor]
+        reason, place = stop.reason if stop else step.refusal or "", coverage.places[step.call.anchor]
         if step.kind == "edit":
             detail = "" if reason else "No reason was given."
-            yield Dropped("Refused", place, _idea(session, step.call.anchor), reason, step.paths, detail=detail)
+            yield DroppedIdea("Refused", place, _idea(session, step.call.anchor), reason, step.paths, detail=detail)
         elif stop or (reason and step.kind == "command"):
-            yield Dropped("Refused", place, reason=reason, command=step.subject or step.call.tool)
+            yield DroppedIdea("Refused", place, reason=reason, command=step.subject or step.call.tool)
     logged = stops_told_by_calls(session)
-    for source in extent.sources:
+    for source in coverage.sources:
         for stop in source.session.story.stops.values():
             notice = source.session.remarks.get(stop.id)
             spot = notice and source.places.get(notice.anchor)
@@ -137,11 +137,11 @@ def _refusals(extent: Extent) -> Iterator[Dropped]:
                 and stop.cause in ("person", "breakpoint")
                 and not (source.session is session and stop.id in logged)
             ):
-                yield Dropped("Refused", spot, reason=stop.reason, command=stop.subject or stop.tool)
+                yield DroppedIdea("Refused", spot, reason=stop.reason, command=stop.subject or stop.tool)
 
 
-def _failed_tries(extent: Extent) -> Iterator[Dropped]:
-    for turn in extent.turns.values():
+def _failed_tries(coverage: Coverage) -> Iterator[DroppedIdea]:
+    for turn in coverage.turns.values():
         edits: list[Step] = []
         edits_before: dict[str, int] = {}
         for step in turn.steps:
@@ -150,15 +150,15 @@ def _failed_tries(extent: Extent) -> Iterator[Dropped]:
             elif step.check in ("passed", "failed"):
                 start, edits_before[step.check_key] = edits_before.get(step.check_key, 0), len(edits)
                 if step.try_outcome == "failed" and (tried := edits[start:]):
-                    yield _failed_try(extent, step, tried)
+                    yield _failed_try(coverage, step, tried)
 
 
-def _failed_try(extent: Extent, check: Step, edits: Sequence[Step]) -> Dropped:
+def _failed_try(coverage: Coverage, check: Step, edits: Sequence[Step]) -> DroppedIdea:
     struggle = check.struggle
-    return Dropped(
+    return DroppedIdea(
         "Failed try",
-        extent.places[check.call.anchor],
-        _idea(extent.session, edits[0].call.anchor),
+        coverage.places[check.call.anchor],
+        _idea(coverage.session, edits[0].call.anchor),
         paths=[path for each in edits for path in each.paths],
         still_failed=check.failing[0] if len(check.failing) == 1 else check.check_key,
         detail=f"It passed on try {struggle.tries}." if struggle and struggle.is_fixed else "",

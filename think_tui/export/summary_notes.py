@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from think_tui.export.budget import Piece, counted_phrase, listing, phrase
-from think_tui.export.extent import Extent, Place
+from think_tui.export.budget import FlexibleBlock, counted_phrase, listing, phrase
+from think_tui.export.coverage import Coverage, TurnPosition
 from think_tui.session.annotations import Annotation, annotations
 from think_tui.session.marks import MARK_GLYPHS, Mark
 from think_tui.session.projection import Session
@@ -14,49 +14,51 @@ from think_tui.text.display import counted
 _NOTE_LABELS = {"private": "Private {}", "queued": "Undelivered {}"}
 
 
-class _Entry(NamedTuple):
-    place: Place
+class _NoteLine(NamedTuple):
+    place: TurnPosition
     annotation: Annotation
     session: Session
 
 
-def parts(extent: Extent) -> list[str | Piece]:
+def parts(coverage: Coverage) -> list[str | FlexibleBlock]:
     found = [
-        _Entry(place, each, session)
-        for session, places in extent.sources
-        for each in annotations(session, extent.with_private)
+        _NoteLine(place, each, session)
+        for session, places in coverage.sources
+        for each in annotations(session, coverage.with_private)
         if (place := places.get(each.thought.id if each.thought else 0)) and each.what.kind != "veto"
     ]
     found.sort(key=lambda each: each.place)
 
-    def rank(entry: _Entry) -> tuple[float, ...]:
+    def rank(entry: _NoteLine) -> tuple[float, ...]:
         what = entry.annotation.what
         return isinstance(what, Mark), what.kind != "bad", -what.at
 
     def write(room: int) -> str:
-        return listing(found, lambda each, width: _line(extent, each, width), _more, room, rank)
+        return listing(found, lambda each, width: _line(coverage, each, width), _more, room, rank)
 
     notes = sum(isinstance(each.annotation.what, Note) for each in found)
-    return [Piece(write, 3 + min(notes, 8), 8000)] if found else []
+    return [FlexibleBlock(write, 3 + min(notes, 8), 8000)] if found else []
 
 
-def _more(rest: Sequence[_Entry]) -> str:
+def _more(rest: Sequence[_NoteLine]) -> str:
     marks = sum(isinstance(each.annotation.what, Mark) for each in rest)
     counts = {"more note": len(rest) - marks, "more mark": marks}
     return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
 
 
-def _line(extent: Extent, entry: _Entry, width: int) -> str:
-    (what, row, _, label, excerpt), where = entry.annotation, extent.at(entry.place.turn)
+def _line(coverage: Coverage, entry: _NoteLine, width: int) -> str:
+    (what, row, _, label, excerpt), where = entry.annotation, coverage.at(entry.place.turn)
     excerpt = row.text if isinstance(row, Thought) else excerpt
     if isinstance(what, Mark):
         # A thought's number means nothing to someone who has only the summary.
         name = "" if isinstance(row, Thought) and what.target.row == "thought" else label.partition(" under ")[0]
-        on = " ".join(filter(None, [phrase(name, 60), excerpt and extent.opening(excerpt, min(width, 160))]))
+        on = " ".join(filter(None, [phrase(name, 60), excerpt and coverage.opening(excerpt, min(width, 160))]))
         return f"{MARK_GLYPHS[what.kind]} **Private mark, {what.kind}**{where}: {on}"
     subject = _subject(entry.session, what, excerpt)
     on = (
-        f" {'to' if what.kind == 'answer' else 'on'} {extent.opening(subject, min(width // 2, 100))}" if subject else ""
+        f" {'to' if what.kind == 'answer' else 'on'} {coverage.opening(subject, min(width // 2, 100))}"
+        if subject
+        else ""
     )
     name = _NOTE_LABELS.get(what.state, "{}").format(what.kind).capitalize()
     return f"**{name}**{where}{on}: {counted_phrase(what.text, width * 3 // 2)}"

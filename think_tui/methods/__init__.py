@@ -8,11 +8,11 @@ from pydantic import ValidationError
 from think_tui.methods.base import Method
 from think_tui.methods.council import Council
 from think_tui.methods.debate import Argument
-from think_tui.methods.decide import Decision
+from think_tui.methods.decide import DecisionAnalysis
 from think_tui.methods.diagram import DiagramChange
 from think_tui.methods.hypothesis import Inquiry
 from think_tui.methods.reflect import Reflection
-from think_tui.methods.research import Evidence, Plan
+from think_tui.methods.research import WebSearch, WrittenPlan
 from think_tui.methods.worksheets import Debugging, DesignPattern, MentalModel, Paradigm
 from think_tui.session.blocks import Card, prose
 from think_tui.session.projection import Session
@@ -25,13 +25,13 @@ METHODS: dict[str, type[Method]] = {
     "paradigm": Paradigm,
     "debug": Debugging,
     "council": Council,
-    "decide": Decision,
+    "decide": DecisionAnalysis,
     "reflect": Reflection,
     "hypothesis": Inquiry,
     "debate": Argument,
     "map": DiagramChange,
-    "plan": Plan,
-    "search": Evidence,
+    "plan": WrittenPlan,
+    "search": WebSearch,
 }
 
 

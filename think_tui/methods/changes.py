@@ -6,7 +6,7 @@ The card as it ended has what stands. So a change only names what it added, and 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from think_tui.arguments.lenient import Part
+from think_tui.arguments.lenient import ArgumentObject
 from think_tui.methods.base import Method, Slot
 from think_tui.session.blocks import Block, Prose, items, joined
 from think_tui.text.display import listed, shorten
@@ -19,7 +19,7 @@ _REFERENCES = ("id", "source", "target", "contains")
 _SHORT = 24
 
 
-class _Change(NamedTuple):
+class _CardChange(NamedTuple):
     """One change to `what`, such as a field. `told` words it, and is empty for an addition, which may have a `name`."""
 
     what: str
@@ -38,7 +38,7 @@ def history_of(versions: Sequence[tuple[int, Method]], shown: str) -> list[Block
     lines: list[str] = []
     passages = []
     for at, (number, call) in enumerate(versions):
-        changes: list[_Change] = []
+        changes: list[_CardChange] = []
         for slot, new in call.updates(state):
             if slot[0].startswith(_TURN_TAKING) or new == (old := state.get(slot)):
                 continue
@@ -58,7 +58,7 @@ def history_of(versions: Sequence[tuple[int, Method]], shown: str) -> list[Block
     return [items("Also said", unseen), items(f"Changes since card {versions[0][0]}", lines), *passages]
 
 
-def _lines(changes: Sequence[_Change]) -> list[str]:
+def _lines(changes: Sequence[_CardChange]) -> list[str]:
     added: dict[str, dict[str, None]] = {}
     for each in (each for each in changes if not each.told):
         added.setdefault(each.what, {})[each.name] = None
@@ -67,27 +67,27 @@ def _lines(changes: Sequence[_Change]) -> list[str]:
     return lines + [f"{each.what} {each.told}" for each in changes if each.told]
 
 
-def _compare(noun: str, name: str, old: Any, new: Any) -> Iterator[_Change]:
+def _compare(noun: str, name: str, old: Any, new: Any) -> Iterator[_CardChange]:
     what = joined(noun, _brief(name), by=" ")
     if old == new or (_is_empty(old) and _is_empty(new)):
         return
     if _is_empty(old):
         names = [name] if name or not isinstance(new, list) else map(_name, new)
-        yield from (_Change(noun, name=each) for each in names)
+        yield from (_CardChange(noun, name=each) for each in names)
     elif isinstance(old, list) and isinstance(new, list):
         before, after = _keyed(old), _keyed(new)
         for key in before | after:
             entry = before.get(key, after.get(key))
             label = _name(entry) or (key[0] if key in before and key in after else "")
             yield from _compare(what, label, before.get(key), after.get(key))
-    elif isinstance(old, Part | dict) and isinstance(new, Part | dict):
+    elif isinstance(old, ArgumentObject | dict) and isinstance(new, ArgumentObject | dict):
         were, are = _fields(old), _fields(new)
         for field in were | are:
             yield from _compare(f"{what}, {_words(field)}", "", were.get(field), are.get(field))
     elif isinstance(old, str) and "\n" in old.strip() and not str(new).startswith(old):
-        yield _Change(what, "dropped" if _is_empty(new) else "rewritten", quoted=old)
+        yield _CardChange(what, "dropped" if _is_empty(new) else "rewritten", quoted=old)
     else:
-        yield _Change(what, _told(old, new))
+        yield _CardChange(what, _told(old, new))
 
 
 def _told(old: Any, new: Any) -> str:
@@ -110,7 +110,7 @@ def _brief(name: str) -> str:
     return shorten(name, 40)
 
 
-def _fields(value: Part | dict[str, Any]) -> dict[str, Any]:
+def _fields(value: ArgumentObject | dict[str, Any]) -> dict[str, Any]:
     found = dict(value)
     return {name: each for name, each in found.items() if not _is_empty(each) and name != "iteration"}
 
@@ -131,7 +131,7 @@ def _keyed(entries: Iterable[Any]) -> dict[tuple[str, int], Any]:
 
 
 def _spelled(value: Any) -> str:
-    if isinstance(value, Part | dict):
+    if isinstance(value, ArgumentObject | dict):
         fields = _fields(value).items()
         return "; ".join(
             _spelled(each) if name in _SAYS_IT else f"{_words(name)}: {_spelled(each)}" for name, each in fields
@@ -143,14 +143,16 @@ def _spelled(value: Any) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 
-def _texts(what: str, value: Any, owner: type[Part] | None, field: str) -> Iterator[tuple[str, str]]:
+def _texts(what: str, value: Any, owner: type[ArgumentObject] | None, field: str) -> Iterator[tuple[str, str]]:
     """The free text in a value: not its numbers, its ids or its choices from a fixed list."""
     if isinstance(value, list):
         for each in value:
             yield from _texts(joined(what, _brief(_name(each)), by=" "), each, owner, field)
-    elif isinstance(value, Part | dict):
+    elif isinstance(value, ArgumentObject | dict):
         for name, each in _fields(value).items():
-            yield from _texts(f"{what}, {_words(name)}", each, type(value) if isinstance(value, Part) else None, name)
+            yield from _texts(
+                f"{what}, {_words(name)}", each, type(value) if isinstance(value, ArgumentObject) else None, name
+            )
     elif isinstance(value, str) and field not in _REFERENCES and not field.endswith(("_id", "_ids")):
         declared = owner.model_fields.get(field) if owner else None
         if declared is None or declared.annotation in (str, str | None, list[str]):

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
-from think_tui.arguments.lenient import Fraction, Part
+from think_tui.arguments.lenient import ArgumentObject, Fraction
 from think_tui.methods.base import Iteration, Method, Slot, Texts
 from think_tui.session.blocks import Card, Tone, Toned, items, joined, prose
 from think_tui.text.display import counted, first_sentence, listed
@@ -14,12 +14,12 @@ ContributionType = Literal["observation", "question", "insight", "concern", "sug
 _TONES: dict[str | None, Tone] = {"concern": "doubt", "challenge": "doubt", "synthesis": "good"}
 
 
-class Communication(Part):
+class Communication(ArgumentObject):
     style: str | None = None
     tone: str | None = None
 
 
-class Persona(Part):
+class Persona(ArgumentObject):
     id: str | None = None
     name: str | None = None
     expertise: Texts
@@ -29,7 +29,7 @@ class Persona(Part):
     communication: Communication | None = None
 
 
-class Contribution(Part):
+class Contribution(ArgumentObject):
     persona_id: str = ""
     content: str = ""
     type: ContributionType | None = None
@@ -37,13 +37,13 @@ class Contribution(Part):
     reference_ids: Texts
 
 
-class Stance(Part):
+class Stance(ArgumentObject):
     persona_id: str = ""
     position: str | None = None
     arguments: Texts
 
 
-class Disagreement(Part):
+class Disagreement(ArgumentObject):
     topic: str = ""
     positions: list[Stance] = Field(default_factory=list)
 

@@ -12,11 +12,11 @@ from think_tui.session.blocks import Block, Card, Tone, Toned, items, joined, pr
 from think_tui.text.display import first_sentence, listed
 
 ArgumentType = Literal["thesis", "antithesis", "synthesis", "objection", "rebuttal"]
-Standing = Literal["accepted", "defeated", "undecided"]
-_TONES: dict[Standing, Tone] = {"accepted": "good", "defeated": "bad", "undecided": "doubt"}
+ArgumentStatus = Literal["accepted", "defeated", "undecided"]
+_TONES: dict[ArgumentStatus, Tone] = {"accepted": "good", "defeated": "bad", "undecided": "doubt"}
 
 
-def grounded(arguments: Collection[str], attacks: Iterable[tuple[str, str]]) -> dict[str, Standing]:
+def grounded(arguments: Collection[str], attacks: Iterable[tuple[str, str]]) -> dict[str, ArgumentStatus]:
     """The status of each argument.
 
     An argument is accepted once all its attackers are defeated, and defeated once one of them is accepted.
@@ -27,7 +27,7 @@ def grounded(arguments: Collection[str], attacks: Iterable[tuple[str, str]]) -> 
         if attacker in attackers and target in attackers:
             attackers[target].add(attacker)
             targets[attacker].add(target)
-    standing: dict[str, Standing] = dict.fromkeys(arguments, "undecided")
+    standing: dict[str, ArgumentStatus] = dict.fromkeys(arguments, "undecided")
     unopposed = [each for each in arguments if not attackers[each]]
     while unopposed:
         winner = unopposed.pop()
@@ -93,7 +93,7 @@ class Argument(Method):
             ended[-1].blocks = [*ended[-1].blocks, items("The debate as it stands", _claims(debate, standing))]
         return ended
 
-    def _place(self, standing: Standing) -> str:
+    def _place(self, standing: ArgumentStatus) -> str:
         return joined(
             f"{self.card_id}: {self.argument_type}",
             (self.attacked and f"attacks {listed(self.attacked)}") or None,
@@ -101,7 +101,7 @@ class Argument(Method):
             standing,
         )
 
-    def _card(self, opening: Block | None, standing: dict[str, Standing]) -> Card:
+    def _card(self, opening: Block | None, standing: dict[str, ArgumentStatus]) -> Card:
         unknown = [
             each for each in (self.responds_to, *self.supports, *self.contradicts) if each and each not in standing
         ]
@@ -121,14 +121,14 @@ class Argument(Method):
         )
 
 
-def _judge(history: Sequence[Argument]) -> tuple[dict[str, Argument], dict[str, Standing]]:
+def _judge(history: Sequence[Argument]) -> tuple[dict[str, Argument], dict[str, ArgumentStatus]]:
     debate: dict[str, Argument] = {}
     for each in history:
         debate[each.card_id] = each.merged([debate[each.card_id], each]) if each.card_id in debate else each
     return debate, grounded(debate, ((key, target) for key, each in debate.items() for target in each.attacked))
 
 
-def _claims(debate: dict[str, Argument], standing: dict[str, Standing]) -> list[Toned]:
+def _claims(debate: dict[str, Argument], standing: dict[str, ArgumentStatus]) -> list[Toned]:
     return [
         Toned(f"{first_sentence(each.claim, 200)} ({each._place(standing[key])})", _TONES[standing[key]])
         for key, each in debate.items()

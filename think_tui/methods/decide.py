@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field
 
-from think_tui.arguments.lenient import Fraction, Part
+from think_tui.arguments.lenient import ArgumentObject, Fraction
 from think_tui.methods.base import Iteration, Method, Slot, Texts
 from think_tui.session.blocks import Block, Card, Cell, Meter, Toned, items, joined, prose, table
 from think_tui.text.display import first_sentence, listed
@@ -51,7 +51,7 @@ def tipping_point(weights: Weights, scores: Scores) -> TippingPoint | None:
     return min(found)[2] if found else None
 
 
-class Option(Part):
+class Option(ArgumentObject):
     id: str | None = None
     name: str | None = None
     description: str | None = None
@@ -61,13 +61,13 @@ class Criterion(Option):
     weight: Fraction = None
 
 
-class Score(Part):
+class Score(ArgumentObject):
     option_id: str = ""
     criterion_id: str = ""
     score: float | None = None
 
 
-class Outcome(Part):
+class OptionOutcome(ArgumentObject):
     id: str | None = None
     option_id: str = ""
     description: str | None = None
@@ -76,14 +76,14 @@ class Outcome(Part):
     confidence_in_estimate: Fraction = None
 
 
-class Decision(Method):
+class DecisionAnalysis(Method):
     echoed: ClassVar[tuple[str, ...]] = ("decision_id", "stage", "analysis_type", "iteration", "next_stage_needed")
 
     decision_statement: str
     options: list[Option]
     criteria: list[Criterion] = Field(default_factory=list)
     scores: list[Score] = Field(default_factory=list, description="Any one scale; higher is better")
-    possible_outcomes: list[Outcome] = Field(default_factory=list)
+    possible_outcomes: list[OptionOutcome] = Field(default_factory=list)
     analysis_type: (
         Literal["pros-cons", "weighted-criteria", "decision-tree", "expected-value", "scenario-analysis"] | None
     ) = None
@@ -116,7 +116,7 @@ class Decision(Method):
         yield from self._fields_but("scores", "possible_outcomes")
         scores = (each for each in self.scores if each.score is not None)
         yield from ((("score", f"{each.option_id}/{each.criterion_id}"), each.score) for each in scores)
-        outcomes: dict[Slot, list[Outcome]] = {}
+        outcomes: dict[Slot, list[OptionOutcome]] = {}
         for each in self.possible_outcomes:
             outcomes.setdefault(("outcome", each.option_id), []).append(each)
         yield from outcomes.items()
@@ -195,7 +195,7 @@ class _Names:
 
 
 def _weigh(
-    history: Sequence[Decision], now: Decision, options: _Names, criteria: _Names, card: Card
+    history: Sequence[DecisionAnalysis], now: DecisionAnalysis, options: _Names, criteria: _Names, card: Card
 ) -> list[Block | None]:
     scores: dict[str, dict[str, float]] = {option: {} for option in options.all}
     for each in (score for version in history for score in version.scores):
@@ -249,10 +249,10 @@ def _weigh(
     ]
 
 
-def _expect(history: Sequence[Decision], options: _Names, card: Card) -> list[Block | None]:
-    outcomes: dict[str, list[Outcome]] = {}
+def _expect(history: Sequence[DecisionAnalysis], options: _Names, card: Card) -> list[Block | None]:
+    outcomes: dict[str, list[OptionOutcome]] = {}
     for version in history:
-        fresh: dict[str, list[Outcome]] = {}
+        fresh: dict[str, list[OptionOutcome]] = {}
         for outcome in version.possible_outcomes:
             if option := options.key(outcome.option_id):
                 fresh.setdefault(option, []).append(outcome)

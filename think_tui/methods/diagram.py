@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
-from think_tui.arguments.lenient import Part
+from think_tui.arguments.lenient import ArgumentObject
 from think_tui.methods.base import Iteration, Method, Slot, Texts
 from think_tui.session.blocks import Card, Edge, Graph, items, prose
 from think_tui.text.display import counted, listed, shorten
@@ -15,7 +15,7 @@ from think_tui.text.display import counted, listed, shorten
 _MOST_CYCLES = 10
 
 
-class Element(Part):
+class Element(ArgumentObject):
     id: str | None = None
     type: Literal["node", "edge", "container", "annotation"] | None = None
     label: str | None = None

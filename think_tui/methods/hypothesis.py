@@ -5,23 +5,23 @@ from typing import Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import Field
 
-from think_tui.arguments.lenient import Fraction, Part
+from think_tui.arguments.lenient import ArgumentObject, Fraction
 from think_tui.methods.base import Iteration, Method, Slot, Texts
 from think_tui.session.blocks import Block, Card, Tone, Toned, items, joined, prose
 from think_tui.text.display import first_sentence, listed
 
-P = TypeVar("P", bound=Part)
+P = TypeVar("P", bound=ArgumentObject)
 
 _TONES: dict[str, Tone] = {"supported": "good", "refuted": "bad", "testing": "doubt"}
 
 
-class Variable(Part):
+class Variable(ArgumentObject):
     name: str | None = None
     type: Literal["independent", "dependent", "controlled", "confounding"] | None = None
     operationalization: str | None = None
 
 
-class Hypothesis(Part):
+class Hypothesis(ArgumentObject):
     hypothesis_id: str | None = None
     statement: str | None = None
     variables: list[Variable] = Field(default_factory=list)
@@ -34,13 +34,13 @@ class Hypothesis(Part):
     status: Literal["proposed", "testing", "supported", "refuted", "refined"] = "proposed"
 
 
-class Prediction(Part):
+class Prediction(ArgumentObject):
     if_: str | None = Field(None, alias="if")
     then: str | None = None
     else_: str | None = Field(None, alias="else")
 
 
-class Experiment(Part):
+class Experiment(ArgumentObject):
     experiment_id: str | None = None
     hypothesis_id: str | None = None
     design: str | None = None

@@ -5,7 +5,7 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field
 
-from think_tui.arguments.lenient import Fraction, Part
+from think_tui.arguments.lenient import ArgumentObject, Fraction
 from think_tui.methods.base import Iteration, Method, Texts
 from think_tui.session.blocks import Card, items, joined, prose, share, table
 from think_tui.text.display import first_sentence, listed, shorten
@@ -13,7 +13,7 @@ from think_tui.text.display import first_sentence, listed, shorten
 HIGH_CONFIDENCE = 0.7
 
 
-class Knowledge(Part):
+class Knowledge(ArgumentObject):
     domain: str | None = None
     knowledge_level: Literal["expert", "proficient", "familiar", "basic", "minimal", "none"] | None = None
     confidence_score: Fraction = None
@@ -22,7 +22,7 @@ class Knowledge(Part):
     relevant_training_cutoff: str | None = None
 
 
-class Claim(Part):
+class Claim(ArgumentObject):
     claim: str = ""
     status: Literal["fact", "inference", "speculation", "uncertain"] | None = None
     confidence_score: Fraction = None
@@ -31,7 +31,7 @@ class Claim(Part):
     alternative_interpretations: Texts
 
 
-class Step(Part):
+class ReasoningStep(ArgumentObject):
     step: str = ""
     potential_biases: Texts
     assumptions: Texts
@@ -54,7 +54,7 @@ class Reflection(Method):
     )
     knowledge_assessment: Knowledge | None = None
     claims: list[Claim] = Field(default_factory=list)
-    reasoning_steps: list[Step] = Field(default_factory=list)
+    reasoning_steps: list[ReasoningStep] = Field(default_factory=list)
     overall_confidence: Fraction = None
     uncertainty_areas: Texts
     recommended_approach: str | None = None

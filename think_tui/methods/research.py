@@ -5,13 +5,13 @@ from typing import ClassVar, Self
 
 from pydantic import Field
 
-from think_tui.arguments.lenient import Part
+from think_tui.arguments.lenient import ArgumentObject
 from think_tui.methods.base import Method
 from think_tui.session.blocks import Card, Prose, joined, prose
 from think_tui.text.display import counted, first_sentence
 
 
-class Plan(Method):
+class WrittenPlan(Method):
     strict: ClassVar[bool] = False
     plan: str
 
@@ -19,15 +19,15 @@ class Plan(Method):
         return Card(first_sentence(self.plan), [Prose("Plan", self.plan)])
 
 
-class Source(Part):
+class WebResult(ArgumentObject):
     title: str = ""
     url: str = ""
     content: str = ""
 
 
-class Evidence(Method):
+class WebSearch(Method):
     query: str
-    results: list[Source] = Field(default_factory=list)
+    results: list[WebResult] = Field(default_factory=list)
 
     def work_out(self, history: Sequence[Self]) -> Card:
         sources = [prose(each.title or "Result", joined(each.url, each.content, by="\n\n")) for each in self.results]

@@ -7,7 +7,7 @@ from mcp.server import Server
 
 from think_tui.server.calls import ToolHandlers
 from think_tui.server.cancellations import Cancellations
-from think_tui.server.identity import Callers, Context
+from think_tui.server.identity import Callers, RequestContext
 from think_tui.server.long_reads import LongReads
 from think_tui.server.prompts import Prompts
 from think_tui.server.resources import Resources
@@ -23,7 +23,7 @@ INSTRUCTIONS = (
 )
 
 
-async def _accept_log_level(ctx: Context, params: types.SetLevelRequestParams) -> types.EmptyResult:
+async def _accept_log_level(ctx: RequestContext, params: types.SetLevelRequestParams) -> types.EmptyResult:
     """Accept a client's `logging/setLevel`. We send no log messages, so every level is met."""
     return types.EmptyResult()
 

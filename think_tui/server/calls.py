@@ -13,7 +13,7 @@ from think_tui.errors import ThinkError, UnknownTool
 from think_tui.server import elicitation
 from think_tui.server.cancellations import Cancellations, key_of
 from think_tui.server.icons import icon_for
-from think_tui.server.identity import Callers, Context, connection_of
+from think_tui.server.identity import Callers, RequestContext, connection_of
 from think_tui.server.long_reads import LongReads
 from think_tui.server.resources import SESSIONS
 from think_tui.steering.gate import POLL_SECONDS
@@ -66,10 +66,14 @@ class ToolHandlers:
             for tool in self._dispatcher.tools.values()
         ]
 
-    async def list_tools(self, ctx: Context, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+    async def list_tools(
+        self, ctx: RequestContext, params: types.PaginatedRequestParams | None
+    ) -> types.ListToolsResult:
         return types.ListToolsResult(tools=self._published)
 
-    async def call_tool(self, ctx: Context, params: types.CallToolRequestParams) -> Json | types.InputRequiredResult:
+    async def call_tool(
+        self, ctx: RequestContext, params: types.CallToolRequestParams
+    ) -> Json | types.InputRequiredResult:
         try:
             exchange = self._dispatcher.accept(params.name, params.arguments or {}, self._callers.of(ctx))
             if exchange.tool.fetch:
@@ -93,7 +97,7 @@ class ToolHandlers:
             text = to_json(reply := _capped(reply))
         return _result(text, is_error=False) | {"structuredContent": reply}
 
-    async def _hand_over(self, ctx: Context, exchange: Exchange) -> Json:
+    async def _hand_over(self, ctx: RequestContext, exchange: Exchange) -> Json:
         """Wait for the call's reply and return it.
 
         If the client has given up, the reply's notes go back in their queue.
@@ -139,7 +143,7 @@ def _result(text: str, is_error: bool) -> Json:
     return {"content": [{"type": "text", "text": text}], "isError": is_error, "resultType": "complete"}
 
 
-async def _complete(ctx: Context, exchange: Exchange) -> Json:
+async def _complete(ctx: RequestContext, exchange: Exchange) -> Json:
     try:
         if exchange.fetched is not None:
             _check_connected(ctx)
@@ -160,7 +164,7 @@ async def _complete(ctx: Context, exchange: Exchange) -> Json:
         exchange.end()
 
 
-def _check_connected(ctx: Context) -> None:
+def _check_connected(ctx: RequestContext) -> None:
     """Raise if the HTTP client has gone.
 
     On the older protocol a dropped connection does not cancel its call, whose reply would take notes with it.

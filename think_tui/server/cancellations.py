@@ -12,7 +12,7 @@ from think_tui.tools.dispatcher import Exchange
 K = TypeVar("K")
 V = TypeVar("V")
 # A connection and a request's id.
-Key = tuple[Hashable, str]
+RequestKey = tuple[Hashable, str]
 
 # A cancellation this soon after its reply was sent before the reply arrived, so the client will drop the reply. A later
 # one is about a call that the client has finished.
@@ -29,11 +29,11 @@ class _Reply:
     heeded_until: float | None = None
 
 
-def key_of(connection: Hashable, request_id: object) -> Key:
+def key_of(connection: Hashable, request_id: object) -> RequestKey:
     return connection, str(request_id)
 
 
-def cancelled_in(connection: Hashable, method: object, params: object) -> Key | None:
+def cancelled_in(connection: Hashable, method: object, params: object) -> RequestKey | None:
     """The request that a message cancels, if it does."""
     if method == "notifications/cancelled" and isinstance(params, Mapping):
         return key_of(connection, params.get("requestId"))
@@ -47,24 +47,24 @@ class Cancellations:
     """
 
     def __init__(self) -> None:
-        self._replies: dict[Key, _Reply] = {}
-        self._early: dict[Key, bool] = {}
+        self._replies: dict[RequestKey, _Reply] = {}
+        self._early: dict[RequestKey, bool] = {}
         self._crossings: dict[tuple[str, int], int] = {}
 
-    def begin(self, key: Key) -> None:
+    def begin(self, key: RequestKey) -> None:
         """Begin to track a request. The newer protocol lets a client use a finished request's id again."""
         self._replies.pop(key, None)
 
-    def keep(self, key: Key, exchange: Exchange) -> None:
+    def keep(self, key: RequestKey, exchange: Exchange) -> None:
         _remember(self._replies, key, _Reply(exchange))
 
-    def confirm(self, key: Key, heeds_late_ones: bool) -> None:
+    def confirm(self, key: RequestKey, heeds_late_ones: bool) -> None:
         """Note that the reply is about to be written. Raises if its call was cancelled."""
         if self._early.pop(key, False) or key not in self._replies:
             raise ThinkError("The call was cancelled.")
         self._replies[key].heeded_until = time.monotonic() + (CROSSING_SECONDS if heeds_late_ones else 0)
 
-    def cancel(self, key: Key, may_be_early: bool = False) -> None:
+    def cancel(self, key: RequestKey, may_be_early: bool = False) -> None:
         """Take in a client's cancellation. Over HTTP it may arrive before its request."""
         if (reply := self._replies.get(key)) is None:
             if may_be_early:
@@ -72,7 +72,7 @@ class Cancellations:
         elif reply.heeded_until is None or (time.monotonic() < reply.heeded_until and self._may_cross(reply)):
             self.lose(key)
 
-    def lose(self, key: Key) -> None:
+    def lose(self, key: RequestKey) -> None:
         """Put back the notes of a reply that did not reach the client."""
         if reply := self._replies.pop(key, None):
             try:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 
 from think_tui.server import framing
-from think_tui.server.opening import Opening
+from think_tui.server.opening import OpeningExchange
 from think_tui.server.reply_cache import ReplyCache
 
 # The size of a pipe's buffer. Writing more could deadlock with a client that writes before it reads.
@@ -28,7 +28,7 @@ class EarlyReplies:
         self.cache, self.incoming, self.outgoing = cache, incoming, outgoing
         self.chunks: SimpleQueue[bytes | bool] = SimpleQueue()
         self.answered = 0
-        self._opening = Opening()
+        self._opening = OpeningExchange()
         self._written = 0
         self._answering = threading.Lock()
         self._usual_switch = sys.getswitchinterval()

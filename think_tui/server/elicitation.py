@@ -7,7 +7,7 @@ import mcp_types as types
 from mcp import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from think_tui.server.identity import Context
+from think_tui.server.identity import RequestContext
 from think_tui.store import presence
 from think_tui.text.json import Json
 from think_tui.text.limits import check_text
@@ -18,7 +18,7 @@ _KEY = "answer"
 _CAN_ELICIT = types.ClientCapabilities(elicitation=types.ElicitationCapability(form=types.FormElicitationCapability()))
 
 
-def is_wanted(ctx: Context, params: types.CallToolRequestParams, exchange: Exchange, home: Path) -> bool:
+def is_wanted(ctx: RequestContext, params: types.CallToolRequestParams, exchange: Exchange, home: Path) -> bool:
     if not (isinstance(exchange.args, Ask) and exchange.args.question):
         return False
     return bool(params.input_responses) or (
@@ -27,7 +27,7 @@ def is_wanted(ctx: Context, params: types.CallToolRequestParams, exchange: Excha
 
 
 async def ask(
-    ctx: Context, params: types.CallToolRequestParams, args: Ask, seconds: float
+    ctx: RequestContext, params: types.CallToolRequestParams, args: Ask, seconds: float
 ) -> str | types.InputRequiredResult | None:
     """Ask through the client's dialog. Returns the answer, or None if the person gave none.
 

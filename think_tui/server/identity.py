@@ -13,12 +13,12 @@ from think_tui.errors import StoreError
 from think_tui.text.display import shorten
 from think_tui.tools.dispatcher import Dispatcher
 
-Context = ServerRequestContext[Any, Any]
+RequestContext = ServerRequestContext[Any, Any]
 STDIO = "stdio"
 _MOST_CALLERS = 1000
 
 
-def connection_of(ctx: Context) -> str | None:
+def connection_of(ctx: RequestContext) -> str | None:
     """A name for the stdio process or the HTTP session. None on the newer protocol over HTTP, which has no session."""
     return STDIO if ctx.request is None else ctx.request.headers.get("mcp-session-id")
 
@@ -29,7 +29,7 @@ class Callers:
         self._clients = list(known_clients().values())
         self._known: dict[tuple[str | None, ...], Caller] = {}
 
-    def of(self, ctx: Context) -> Caller:
+    def of(self, ctx: RequestContext) -> Caller:
         params = ctx.session.client_params
         client = (shorten(params.client_info.name, 60) if params else "") or "unknown"
         thread = self._thread_in(dict(ctx.meta)) if ctx.meta else None

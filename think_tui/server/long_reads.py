@@ -6,7 +6,7 @@ from typing import TypeVar
 import anyio
 import anyio.to_thread
 
-from think_tui.server.identity import Context
+from think_tui.server.identity import RequestContext
 from think_tui.store.repository import SessionRepository
 from think_tui.tools.dispatcher import Dispatcher
 
@@ -20,7 +20,7 @@ class LongReads:
         self._dispatcher = dispatcher
         self._limiter = anyio.CapacityLimiter(_MOST_AT_ONCE)
 
-    async def run(self, ctx: Context, read: Callable[[SessionRepository], T]) -> T:
+    async def run(self, ctx: RequestContext, read: Callable[[SessionRepository], T]) -> T:
         """Run a read: on another thread for HTTP, and at once for stdio.
 
         A stdio server has one client, whose calls must be answered in order, and before the end of its input is seen.

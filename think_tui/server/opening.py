@@ -14,7 +14,7 @@ _NAMING = {"name", "version", "title", "description", "websiteUrl"}
 _MOST_MESSAGES = 16
 
 
-class Request(NamedTuple):
+class OpeningRequest(NamedTuple):
     """An opening request. Its reply begins with `head`, and the rest is the same for all requests with this `key`."""
 
     method: str
@@ -22,7 +22,7 @@ class Request(NamedTuple):
     head: str
 
 
-class Opening:
+class OpeningExchange:
     """Follows a connection's messages while they only shake hands, ask for lists or listen for their changes."""
 
     def __init__(self) -> None:
@@ -31,7 +31,7 @@ class Opening:
         self._handshake = ""
         self._open_ids: list[str] = []
 
-    def follow(self, message: Json) -> Request | None:
+    def follow(self, message: Json) -> OpeningRequest | None:
         """Take in the next message, and return its request. None for a notification, and once the opening is over."""
         self._seen += 1
         if self.is_over or self._seen > _MOST_MESSAGES or not self._belongs(message):
@@ -45,10 +45,10 @@ class Opening:
             self._handshake = key
         if method == _LISTEN:
             self._open_ids.append(str(request_id))
-            return Request(method, key + json.dumps(request_id), _ACKNOWLEDGED)
+            return OpeningRequest(method, key + json.dumps(request_id), _ACKNOWLEDGED)
         if request_id is None:
             return None
-        return Request(method, key, f'{{"jsonrpc":"2.0","id":{compact_json(request_id)},"result":')
+        return OpeningRequest(method, key, f'{{"jsonrpc":"2.0","id":{compact_json(request_id)},"result":')
 
     def _belongs(self, message: Json) -> bool:
         method, request_id = message.get("method"), message.get("id")

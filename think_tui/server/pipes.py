@@ -24,7 +24,7 @@ def _can_poll(descriptor: int) -> bool:
     return sys.platform != "win32" and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode))
 
 
-class Output:
+class PipeWriter:
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
         self._one_line_at_a_time = asyncio.Lock()

@@ -14,7 +14,7 @@ from mcp import MCPError
 from think_tui.arguments.lenient import read_text
 from think_tui.errors import Refusal, ThinkError
 from think_tui.server.icons import icon_for
-from think_tui.server.identity import Context
+from think_tui.server.identity import RequestContext
 from think_tui.text.display import first_sentence, mend
 from think_tui.text.files import decode
 from think_tui.text.limits import TEXT_BYTES, parse_json
@@ -91,7 +91,9 @@ class Prompts:
     def _available(self) -> dict[str, Prompt]:
         return available_prompts(self._dispatcher.repository.home, self._dispatcher.tools)
 
-    async def list_prompts(self, ctx: Context, params: types.PaginatedRequestParams | None) -> types.ListPromptsResult:
+    async def list_prompts(
+        self, ctx: RequestContext, params: types.PaginatedRequestParams | None
+    ) -> types.ListPromptsResult:
         return types.ListPromptsResult(
             prompts=[
                 types.Prompt(
@@ -106,7 +108,7 @@ class Prompts:
             ]
         )
 
-    async def get(self, ctx: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+    async def get(self, ctx: RequestContext, params: types.GetPromptRequestParams) -> types.GetPromptResult:
         prompts = self._available()
         if (prompt := prompts.get(params.name)) is None:
             raise MCPError(types.INVALID_PARAMS, f"Unknown prompt. The prompts are {', '.join(prompts)}.")

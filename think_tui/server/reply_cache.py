@@ -11,7 +11,7 @@ from pathlib import Path
 
 from think_tui.config.home import make_folder, write_atomically
 from think_tui.errors import StoreError
-from think_tui.server.opening import Request
+from think_tui.server.opening import OpeningRequest
 
 _OUR_CODE = os.path.dirname(os.path.dirname(__file__))
 _LIBRARIES = ("mcp", "mcp_types", "pydantic", "pydantic_core")
@@ -31,11 +31,11 @@ class ReplyCache:
         self._stamps = self._code, self._config, self._prompts = self._stamp_all()
         self._stages = self._read_stages()
 
-    def reply_to(self, request: Request) -> bytes | None:
+    def reply_to(self, request: OpeningRequest) -> bytes | None:
         rest = _read(self._path_of(request))
         return rest and request.head.encode() + rest
 
-    def keep(self, request: Request, reply: str) -> None:
+    def keep(self, request: OpeningRequest, reply: str) -> None:
         """Cache the SDK's reply to that request, unless it is an error."""
         if reply.startswith(request.head) and self.reply_to(request) != reply.encode():
             self._save_aside(self._path_of(request), reply.removeprefix(request.head).encode())
@@ -67,7 +67,7 @@ class ReplyCache:
         """The cache's own files, with any drafts. The home may be a folder that already had a `cache` of its own."""
         return [path for kind in ("reply", "config") for path in self._folder.glob(f"*{kind}-{'[0-9a-f]' * 32}*")]
 
-    def _path_of(self, request: Request) -> Path:
+    def _path_of(self, request: OpeningRequest) -> Path:
         prompts = self._prompts if request.method == "prompts/list" else None
         return self._path("reply", self._sets, self._stages, prompts, request.key)
 

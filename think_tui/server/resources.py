@@ -13,7 +13,7 @@ from think_tui.errors import ThinkError
 from think_tui.export.choices import Choices
 from think_tui.export.parts import DocumentPart, SplitDocument
 from think_tui.server.icons import icon_for
-from think_tui.server.identity import Callers, Context
+from think_tui.server.identity import Callers, RequestContext
 from think_tui.server.long_reads import LongReads
 from think_tui.store import session_list
 from think_tui.text.display import counted
@@ -47,7 +47,7 @@ class Resources:
         self._callers = callers
 
     async def list_resources(
-        self, ctx: Context, params: types.PaginatedRequestParams | None
+        self, ctx: RequestContext, params: types.PaginatedRequestParams | None
     ) -> types.ListResourcesResult:
         return types.ListResourcesResult(
             resources=[
@@ -65,7 +65,7 @@ class Resources:
         )
 
     async def list_templates(
-        self, ctx: Context, params: types.PaginatedRequestParams | None
+        self, ctx: RequestContext, params: types.PaginatedRequestParams | None
     ) -> types.ListResourceTemplatesResult:
         return types.ListResourceTemplatesResult(
             resource_templates=[
@@ -80,7 +80,7 @@ class Resources:
             ]
         )
 
-    async def read(self, ctx: Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+    async def read(self, ctx: RequestContext, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
         uri = str(params.uri)
         later = re.fullmatch(r"(.*)\?part=([0-9]{1,9})", uri)
         whole, number = (later[1], int(later[2])) if later else (uri, 1)
@@ -99,7 +99,7 @@ class Resources:
         mime_type = _JSON if collection in CATALOGS else _MARKDOWN
         return types.ReadResourceResult(contents=[types.TextResourceContents(uri=uri, mime_type=mime_type, text=text)])
 
-    async def complete(self, ctx: Context, params: types.CompleteRequestParams) -> types.CompleteResult:
+    async def complete(self, ctx: RequestContext, params: types.CompleteRequestParams) -> types.CompleteResult:
         collection = getattr(params.ref, "uri", "").removeprefix(SCHEME).partition("/")[0]
         typed, values = params.argument.value.lower(), []
         if collection in CATALOGS:
@@ -128,7 +128,7 @@ class Resources:
             return to_json(found, indent=2) if found else None
         return self._sessions(caller) if collection == "sessions" else None
 
-    async def _session(self, ctx: Context, session_id: str, number: int) -> str | None:
+    async def _session(self, ctx: RequestContext, session_id: str, number: int) -> str | None:
         caller = self._callers.of(ctx)
         if not (session_list.find(self._repository.db, session_id) and self._router.may_reach(caller, session_id)):
             return None

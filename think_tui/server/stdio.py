@@ -14,14 +14,14 @@ from think_tui.server.app import ThinkServer
 from think_tui.server.cancellations import Cancellations, cancelled_in, key_of
 from think_tui.server.early import EarlyReplies
 from think_tui.server.identity import STDIO
-from think_tui.server.opening import Opening, Request
+from think_tui.server.opening import OpeningExchange, OpeningRequest
 from think_tui.text.json import Json
 from think_tui.tools.dispatcher import Dispatcher
 
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
-class _Wire:
+class _PipeStreams:
     """The read stream and the write stream that the SDK asks for, in one object.
 
     The SDK gets every message, also those that were answered from the cache, so that its state is right. It gets the
@@ -31,12 +31,12 @@ class _Wire:
     def __init__(self, early: EarlyReplies, dispatcher: Dispatcher, cancellations: Cancellations) -> None:
         self._cancellations = cancellations
         self._lines = pipes.lines(early.incoming, early.chunks)
-        self._output = pipes.Output(early.outgoing)
+        self._output = pipes.PipeWriter(early.outgoing)
         self._dispatcher = dispatcher
         self._early = early
-        self._opening = Opening()
+        self._opening = OpeningExchange()
         self._opening_requests = 0
-        self._awaited: Request | None = None
+        self._awaited: OpeningRequest | None = None
         self._replied = asyncio.Event()
 
     async def send(self, item: SessionMessage, /) -> None:
@@ -115,7 +115,7 @@ def _typed(parsed: Json, line: bytes) -> types.JSONRPCMessage | None:
 async def _serve(dispatcher: Dispatcher, early: EarlyReplies) -> None:
     server = ThinkServer(dispatcher)
     early.stop()
-    wire = _Wire(early, dispatcher, server.cancellations)
+    wire = _PipeStreams(early, dispatcher, server.cancellations)
     await server.mcp.run(wire, wire, server.mcp.create_initialization_options())
 
 

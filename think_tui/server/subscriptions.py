@@ -9,7 +9,7 @@ from mcp.server.session import ServerSession
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ResourceUpdated
 
 from think_tui.errors import StoreError
-from think_tui.server.identity import Context, connection_of
+from think_tui.server.identity import RequestContext, connection_of
 from think_tui.server.resources import SESSIONS
 from think_tui.store import events
 from think_tui.store.database import Database
@@ -24,7 +24,7 @@ class Subscriptions:
         self._older: dict[str | None, tuple[set[str], asyncio.Task[None]]] = {}
 
     async def listen(
-        self, ctx: Context, params: types.SubscriptionsListenRequestParams
+        self, ctx: RequestContext, params: types.SubscriptionsListenRequestParams
     ) -> types.SubscriptionsListenResult:
         bus = InMemorySubscriptionBus()
         wanted = params.notifications.resource_subscriptions
@@ -35,7 +35,7 @@ class Subscriptions:
             if watcher:
                 watcher.cancel()
 
-    async def subscribe(self, ctx: Context, params: types.SubscribeRequestParams) -> types.EmptyResult:
+    async def subscribe(self, ctx: RequestContext, params: types.SubscribeRequestParams) -> types.EmptyResult:
         connection = connection_of(ctx)
         if connection not in self._older:
             if len(self._older) >= _MOST_CONNECTIONS:
@@ -45,7 +45,7 @@ class Subscriptions:
         self._older[connection][0].add(str(params.uri))
         return types.EmptyResult()
 
-    async def unsubscribe(self, ctx: Context, params: types.UnsubscribeRequestParams) -> types.EmptyResult:
+    async def unsubscribe(self, ctx: RequestContext, params: types.UnsubscribeRequestParams) -> types.EmptyResult:
         if subscribed := self._older.get(connection := connection_of(ctx)):
             subscribed[0].discard(str(params.uri))
             if not subscribed[0]:

@@ -7,7 +7,7 @@ from think_tui.session.events import QuestionClosed
 from think_tui.session.records import Note, Question
 from think_tui.store import note_queue, presence
 from think_tui.text.json import Json
-from think_tui.tools.tool import Call, Tool
+from think_tui.tools.tool import Invocation, Tool
 
 
 class Ask(Arguments):
@@ -15,11 +15,11 @@ class Ask(Arguments):
     options: list[str] = Field(default_factory=list)
 
 
-def _has_answer(call: Call) -> bool:
+def _has_answer(call: Invocation) -> bool:
     return any(each.message["kind"] == "answer" for each in note_queue.waiting_in(call.repository.db, call.session.id))
 
 
-def _ask(call: Call, args: Ask) -> Json:
+def _ask(call: Invocation, args: Ask) -> Json:
     """Store the question. `call.fetched` is an answer that the person gave in the client's own dialog."""
     session, repository = call.session, call.repository
     last = next(reversed(session.all(Question)), None)
@@ -37,14 +37,14 @@ def _ask(call: Call, args: Ask) -> Json:
     return {}
 
 
-def _waits(call: Call, args: Ask) -> bool | None:
+def _waits(call: Invocation, args: Ask) -> bool | None:
     """Whether the reply waits for an answer. None leaves it to the usual rule, which waits for a pause to end."""
     if call.fetched or _has_answer(call):
         return False
     return True if call.session.question and presence.is_watched(call.repository.home) else None
 
 
-def _conclude(call: Call, args: Ask) -> Json:
+def _conclude(call: Invocation, args: Ask) -> Json:
     if call.fetched:
         return {"status": "answered", "answer": call.fetched}
     if _has_answer(call) or any(queued.message["kind"] == "answer" for queued in call.queued_notes):

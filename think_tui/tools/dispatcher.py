@@ -28,9 +28,9 @@ from think_tui.store.search import Recall
 from think_tui.text.display import mend, shorten
 from think_tui.text.json import Json, to_json
 from think_tui.text.secrets import masked
-from think_tui.tools.readers import Readers
+from think_tui.tools.readers import ReaderPool
 from think_tui.tools.registry import load_tools
-from think_tui.tools.tool import Call, Services, Tool
+from think_tui.tools.tool import Invocation, Services, Tool
 from think_tui.version import __version__
 
 # How long the reply to a read waits for the lock, to take notes out of their queue.
@@ -41,7 +41,7 @@ class Dispatcher:
     def __init__(self, home: Path, settings: Settings, sets: str) -> None:
         self.tools = load_tools(sets)
         self.repository = SessionRepository(home)
-        self.readers = Readers(home)
+        self.readers = ReaderPool(home)
         self.process = Presence(home, "server")
         self.is_closing = False
         router = Router(self.repository, self.process, settings.isolate_projects)
@@ -105,7 +105,7 @@ class Exchange:
         self._is_held = self._has_lessons = False
         self._hit: Breakpoint | None = None
         self._thought: str = ""
-        self._call: Call
+        self._call: Invocation
 
     @property
     def seconds(self) -> float:
@@ -183,7 +183,7 @@ class Exchange:
         if tool.refers_to and not args.session:
             services.router.pick_up_for_reference(self._caller, tool.refers_to(args))
         session = services.router.route(self._caller, args.session, thought, fingerprint, tool.effect, self._warnings)
-        self._call = Call(services, self._caller, tool.name, session, fingerprint, self._warnings, self.fetched)
+        self._call = Invocation(services, self._caller, tool.name, session, fingerprint, self._warnings, self.fetched)
 
     def _read(self, repository: SessionRepository) -> None:
         call = replace(self._call, services=replace(self._call.services, repository=repository))
@@ -257,10 +257,10 @@ class Exchange:
         refusal = decision if isinstance(decision, Refuse) else None
         self._call.paused = refusal is not None and refusal.cause == "timeout"
         if refusal and not self._call.paused:
-            self._object(refusal.reason)
+            self._record_refusal(refusal.reason)
         return self._reply()
 
-    def _object(self, reason: str) -> None:
+    def _record_refusal(self, reason: str) -> None:
         """Record the person's refusal of a held reply: as a veto of its thought, or as a note if it added none.
 
         The call itself has run already, so it cannot be stopped.

@@ -10,7 +10,7 @@ from think_tui.session.events import StateSet
 from think_tui.session.summary import summarise
 from think_tui.text.json import Json
 from think_tui.text.limits import CAPPED, LARGEST_NUMBER
-from think_tui.tools.tool import Call, Tool
+from think_tui.tools.tool import Invocation, Tool
 
 
 class ExportArguments(Arguments):
@@ -19,7 +19,7 @@ class ExportArguments(Arguments):
     part: Annotated[int, within(read_integer, 1, LARGEST_NUMBER, "a whole number from 1")] = 1
 
 
-def _export(call: Call, args: ExportArguments) -> Json:
+def _export(call: Invocation, args: ExportArguments) -> Json:
     redact = not call.is_in_own_session
     choices = Choices(form=args.format, with_graph=args.include_mermaid, redact=redact, redact_json=redact)
     if call.session.seq:
@@ -37,12 +37,12 @@ def _export(call: Call, args: ExportArguments) -> Json:
     return reply
 
 
-def _summarise(call: Call, args: Arguments) -> Json:
+def _summarise(call: Invocation, args: Arguments) -> Json:
     session = screened(call.repository.db, call.session, redact=not call.is_in_own_session, with_private=True)
     return {"summary": summarise(session, call.services.settings.stages)}
 
 
-def _close(call: Call, args: Arguments) -> Json:
+def _close(call: Invocation, args: Arguments) -> Json:
     if call.session.seq and call.session.state != "closed":
         call.join()
         call.repository.record(call.session, StateSet("closed"), call=call.fingerprint)

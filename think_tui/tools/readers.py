@@ -9,7 +9,7 @@ from think_tui.errors import StoreError
 from think_tui.store.repository import SessionRepository
 
 
-class Readers:
+class ReaderPool:
     """Lends out connections. The last one used is kept with its projections, as the next read often needs them."""
 
     def __init__(self, home: Path) -> None:

@@ -8,7 +8,7 @@ from think_tui.arguments.lenient import Arguments, read_integer, read_number, wi
 from think_tui.store.search import DEFAULT_THRESHOLD
 from think_tui.text.json import Json
 from think_tui.text.limits import LARGEST_NUMBER
-from think_tui.tools.tool import Call, Tool
+from think_tui.tools.tool import Invocation, Tool
 
 _MOST_MATCHES = 50
 
@@ -23,7 +23,7 @@ class RecallArguments(Arguments):
     )
 
 
-def _recall(call: Call, args: RecallArguments) -> Json:
+def _recall(call: Invocation, args: RecallArguments) -> Json:
     session = None if args.scope == "all" else call.session.id
     directory = (call.caller.directory or call.session.directory) if args.scope == "project" else None
     recall, limit = call.services.recall, min(args.limit, _MOST_MATCHES)

@@ -8,7 +8,7 @@ from think_tui.session.audit import audit, failed_steps
 from think_tui.session.placement import find
 from think_tui.session.records import Audit, Extension
 from think_tui.text.json import Json
-from think_tui.tools.tool import Call, Tool
+from think_tui.tools.tool import Invocation, Tool
 
 
 class ExtensionArguments(Arguments):
@@ -39,7 +39,7 @@ class AuditArguments(Arguments):
     potential_flaws: str | None = None
 
 
-def _attach(call: Call, on: int | None, extension_type: str, text: str, impact: str | None = None) -> Json:
+def _attach(call: Invocation, on: int | None, extension_type: str, text: str, impact: str | None = None) -> Json:
     number = call.session.thoughts[on].number if on else None
     if not call.join_or_repeat():
         extension = Extension(on=on, target=number, type=extension_type, text=text, impact=impact)
@@ -47,18 +47,18 @@ def _attach(call: Call, on: int | None, extension_type: str, text: str, impact: 
     return {"targetThoughtNumber": number, "extensionType": extension_type}
 
 
-def _extend(call: Call, args: ExtensionArguments) -> Json:
+def _extend(call: Invocation, args: ExtensionArguments) -> Json:
     on = find(call.session, args.target_thought_number, call.session.last_id, "targetThoughtNumber", call.warnings)
     return _attach(call, on, args.extension_type, args.content, args.impact_on_final_result)
 
 
-def _criticize(call: Call, args: Criticism) -> Json:
+def _criticize(call: Invocation, args: Criticism) -> Json:
     if not call.session.last_id:
         call.warnings.append("There are no thoughts yet; stored without a link to one.")
     return _attach(call, call.session.last_id or None, "critique", args.criticism)
 
 
-def _consolidate(call: Call, args: AuditArguments) -> Json:
+def _consolidate(call: Invocation, args: AuditArguments) -> Json:
     session, repository = call.session, call.repository
     found = audit(session, args.winning_path)
     if any(queued.message["kind"] != "answer" for queued in call.queued_notes):

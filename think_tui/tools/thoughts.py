@@ -6,7 +6,7 @@ from think_tui.calls.record_thought import record_thought
 from think_tui.session.records import Thought
 from think_tui.text.display import listed, shorten
 from think_tui.text.json import Json
-from think_tui.tools.tool import Call, Tool
+from think_tui.tools.tool import Invocation, Tool
 
 HUMAN = "`human` in a reply holds the user's own notes: follow them."
 _LISTED_BRANCHES = 20
@@ -16,7 +16,7 @@ class BareThought(Arguments):
     thought: str
 
 
-def _store(call: Call, args: ThoughtArguments) -> Thought:
+def _store(call: Invocation, args: ThoughtArguments) -> Thought:
     last = call.session.last_spoken
     if call.join_or_repeat(last) and last:
         call.consult_coach(last, "repeat")
@@ -26,7 +26,7 @@ def _store(call: Call, args: ThoughtArguments) -> Thought:
     return thought
 
 
-def _sequential(call: Call, args: ThoughtArguments) -> Json:
+def _sequential(call: Invocation, args: ThoughtArguments) -> Json:
     thought = _store(call, args)
     return {
         "thoughtNumber": thought.number,
@@ -42,15 +42,15 @@ def _unnumbered(args: BareThought) -> ThoughtArguments:
     return read_arguments(ThoughtArguments, {**args.custom, "thought": args.thought}, [])
 
 
-def _think(call: Call, args: BareThought) -> Json:
+def _think(call: Invocation, args: BareThought) -> Json:
     return {"thoughtNumber": _store(call, _unnumbered(args)).number}
 
 
-def _trace(call: Call, args: ThoughtArguments) -> Json:
+def _trace(call: Invocation, args: ThoughtArguments) -> Json:
     return _sequential(call, args) | {"status": "in_progress" if args.next_thought_needed else "complete"}
 
 
-def _process(call: Call, args: StagedThought) -> Json:
+def _process(call: Invocation, args: StagedThought) -> Json:
     if args.stage:
         stages = call.services.settings.stages
         known = next((stage for stage in stages if squeeze(stage) == squeeze(args.stage)), None)

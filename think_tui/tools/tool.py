@@ -37,7 +37,7 @@ class Services:
 
 
 @dataclass
-class Call:
+class Invocation:
     """One call in its session. A tool adds to `warnings`; the wrapper builds the reply around what it returns."""
 
     services: Services
@@ -102,10 +102,10 @@ class Tool(Generic[A]):
     example: Json
     sets: tuple[ToolSet, ...]
     icon: Icon = "page"
-    run: Callable[[Call, A], Json] | None = None
-    conclude: Callable[[Call, A], Json] | None = None
+    run: Callable[[Invocation, A], Json] | None = None
+    conclude: Callable[[Invocation, A], Json] | None = None
     fetch: Callable[[A], Awaitable[Any]] | None = None
-    waits: Callable[[Call, A], bool | None] | None = None
+    waits: Callable[[Invocation, A], bool | None] | None = None
     as_thought: Callable[[A], Any] | None = None
     refers_to: Callable[[A], int | None] | None = None
     is_final: Callable[[A], bool] | None = None

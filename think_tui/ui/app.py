@@ -22,7 +22,7 @@ from think_tui.store import presence
 from think_tui.store.repository import SessionRepository
 from think_tui.ui import keyboard
 from think_tui.ui.bindings import ALWAYS_QUITS
-from think_tui.ui.context import Context, Host
+from think_tui.ui.context import Context, ContextApp
 from think_tui.ui.keys import COMMANDS, Keymap
 from think_tui.ui.screens.base import KeyedScreen
 from think_tui.ui.screens.main import MainScreen
@@ -33,7 +33,7 @@ _SECONDS_TO_END = 4
 _KEEPING_SECONDS = 30
 
 
-class ThinkApp(Host, inherit_bindings=False):
+class ThinkApp(ContextApp, inherit_bindings=False):
     CSS_PATH = "app.tcss"
     TITLE = "think-tui"
     ENABLE_COMMAND_PALETTE = False
@@ -130,7 +130,7 @@ class ThinkApp(Host, inherit_bindings=False):
 
     async def _watch_store(self) -> None:
         self.ui.attempt(self.overview.reload)
-        with closing(self.ui.pace):
+        with closing(self.ui.poll_timer):
             await self.ui.watcher.run(self._tick)
 
     def _tick(self) -> None:

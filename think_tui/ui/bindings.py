@@ -20,7 +20,7 @@ _SAME_KEY = {
 
 
 @dataclass(frozen=True)
-class Command:
+class KeyCommand:
     id: str
     keys: tuple[str, ...]
     group: str
@@ -34,7 +34,7 @@ class Bindings:
     Textual's own keymap would let mistakes in the config pass in silence.
     """
 
-    def __init__(self, commands: Mapping[str, Command], rebound: Mapping[str, Sequence[str]]) -> None:
+    def __init__(self, commands: Mapping[str, KeyCommand], rebound: Mapping[str, Sequence[str]]) -> None:
         if unknown := [name for name in rebound if name not in commands]:
             raise ThinkError(f"config.toml: unknown action keys.{unknown[0]}; the actions are {', '.join(commands)}")
         self.commands = commands

@@ -22,9 +22,9 @@ from think_tui.store.repository import SessionRepository
 from think_tui.store.session_list import Listing
 from think_tui.text.display import one_line
 from think_tui.ui.bindings import Bindings
-from think_tui.ui.pace import Pace
-from think_tui.ui.render.lines import Line, spread, wrap
-from think_tui.ui.render.page import Page
+from think_tui.ui.poll_timer import PollTimer
+from think_tui.ui.render.lines import StyledLine, spread, wrap
+from think_tui.ui.render.page import TextPage
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.state.board import ProgressCache
 from think_tui.ui.state.items import Item
@@ -32,7 +32,7 @@ from think_tui.ui.state.navigation import Navigation
 from think_tui.ui.state.overview import StoreOverview
 from think_tui.ui.themes import THEMES, WITHOUT_COLOUR
 from think_tui.ui.watcher import Changed, Watcher
-from think_tui.ui.widgets.choices import Choices
+from think_tui.ui.widgets.choices import ChoiceList
 from think_tui.ui.widgets.painted import Painted
 from think_tui.ui.widgets.pane import Pane
 from think_tui.ui.widgets.tree import ThoughtTree
@@ -53,7 +53,7 @@ class Panes(Protocol):
     thoughts: ThoughtTree
     detail: Pane
     welcome: Pane
-    sessions: Choices[Listing]
+    sessions: ChoiceList[Listing]
     active: Painted
 
     @property
@@ -88,8 +88,8 @@ class Context:
         self.overview = StoreOverview(repository, settings.all_projects)
         self.progress = ProgressCache(repository.db, self.overview)
         self.navigation = Navigation(repository, self.overview)
-        self.pace = Pace(repository.db.path)
-        self.watcher = Watcher(app, settings, self.overview, self.navigation, self.pace)
+        self.poll_timer = PollTimer(repository.db.path)
+        self.watcher = Watcher(app, settings, self.overview, self.navigation, self.poll_timer)
         self.follower: Follower | None = None
         self.finder: Finder | None = None
         self.left_changes_at: tuple[Step, str, int] | None = None
@@ -129,14 +129,14 @@ class Context:
 
     def details(
         self, session: Session, item: Item, width: int, whole_branch: bool = False, is_whole: bool = False
-    ) -> list[Line]:
+    ) -> list[StyledLine]:
         """The lines that show a row in full. With `is_whole`, for the full-screen reader, less is left out."""
-        page = Page(self.styles, width)
+        page = TextPage(self.styles, width)
         self.draw_details(page, session, item, whole_branch, is_whole)
         return page.lines
 
     def draw_details(
-        self, page: Page, session: Session, item: Item, whole_branch: bool = False, is_whole: bool = False
+        self, page: TextPage, session: Session, item: Item, whole_branch: bool = False, is_whole: bool = False
     ) -> None:
         from think_tui.ui.render.details import Details
         from think_tui.ui.render.step_details import StepDetails
@@ -195,16 +195,16 @@ class Context:
     def clear_flash(self) -> None:
         self._flash = ("", 0.0)
 
-    def flashed(self, width: int) -> Line:
+    def flashed(self, width: int) -> StyledLine:
         return next(iter(self.flashed_lines(width, 1)), [])
 
-    def flashed_lines(self, width: int, most: int) -> list[Line]:
+    def flashed_lines(self, width: int, most: int) -> list[StyledLine]:
         message, until = self._flash
         pieces = wrap(message, width - 2, width - 2, most) if time.monotonic() < until else ()
         return [spread([Segment(f" {piece}", self.styles.strong)], [], width) for piece in pieces]
 
 
-class Host(App[None], inherit_bindings=False):
+class ContextApp(App[None], inherit_bindings=False):
     """An app that has a `Context`, which is all that a screen knows of its app."""
 
     ui: Context

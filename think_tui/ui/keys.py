@@ -16,12 +16,12 @@ from think_tui.ui.actions import (
     sessions,
     steering,
 )
-from think_tui.ui.bindings import Bindings, Command
+from think_tui.ui.bindings import Bindings, KeyCommand
 from think_tui.ui.context import Context
 
 
 @dataclass(frozen=True)
-class Runnable(Command):
+class Runnable(KeyCommand):
     run: Callable[[Context], None]
 
 

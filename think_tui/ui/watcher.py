@@ -12,7 +12,7 @@ from think_tui import collector
 from think_tui.config.settings import Settings
 from think_tui.errors import StoreError
 from think_tui.text.display import clean, shorten
-from think_tui.ui.pace import Pace
+from think_tui.ui.poll_timer import PollTimer
 from think_tui.ui.state.navigation import Navigation
 from think_tui.ui.state.overview import StoreChange, StoreOverview
 
@@ -36,10 +36,10 @@ class Changed(Enum):
 
 class Watcher:
     def __init__(
-        self, app: App[None], settings: Settings, overview: StoreOverview, navigation: Navigation, pace: Pace
+        self, app: App[None], settings: Settings, overview: StoreOverview, navigation: Navigation, poll_timer: PollTimer
     ) -> None:
         self._app = app
-        self._pace = pace
+        self._poll_timer = poll_timer
         self._settings = settings
         self._overview = overview
         self._navigation = navigation
@@ -84,7 +84,7 @@ class Watcher:
                 if self._is_redraw_due(started):
                     self.publish(Changed.CLOCK)
             if not self._navigation.is_loading:
-                await self._pace.rest(time.monotonic() - started, next_tick)
+                await self._poll_timer.wait(time.monotonic() - started, next_tick)
 
     def _is_redraw_due(self, now: float) -> bool:
         if self._overview.waits or now - self._last_change < _LIVELY_SECONDS + _CLOCK_SECONDS:
@@ -101,7 +101,7 @@ class Watcher:
             except StoreError as error:
                 self.report(str(error))
                 await asyncio.sleep(_LOADING_FRAME_SECONDS)
-            self._spare_the_collector()
+            self._exempt_rows_from_gc()
             if not self._navigation.is_loading:
                 self.publish(Changed.STORE)
 
@@ -118,8 +118,8 @@ class Watcher:
         for listing, what in change.alerts if change else ():
             self._alert(f"{shorten(listing.title, 60)} {what}")
         self.publish(Changed.STORE)
-        self._spare_the_collector()
-        self._pace.stir()
+        self._exempt_rows_from_gc()
+        self._poll_timer.note_change()
         return True
 
     def report(self, fault: str) -> None:
@@ -133,7 +133,7 @@ class Watcher:
         if self._settings.ui.alerts == "notify" and self._app._driver and not self._app.is_headless:
             self._app._driver.write(f"\x1b]9;think-tui: {message}\x07")
 
-    def _spare_the_collector(self) -> None:
+    def _exempt_rows_from_gc(self) -> None:
         """Exempt a long session's rows from garbage collection, which would freeze the screen. They form no cycles."""
         rows = len(self._navigation.session.arrivals) if self._navigation.session else 0
         self._rows_spared = min(self._rows_spared, rows)

@@ -7,7 +7,7 @@ from think_tui.errors import ThinkError
 from think_tui.text.display import shorten
 from think_tui.ui.actions import steering
 from think_tui.ui.context import Context
-from think_tui.ui.state.held import Held
+from think_tui.ui.state.held import ShownHeldCall
 
 
 def attention(ui: Context) -> None:
@@ -73,7 +73,7 @@ def _refuse(ui: Context, agent: AgentStatus) -> None:
         if agent.condition == "permission":
             raise ThinkError("Its client is asking, so refuse it in that window.")
         raise ThinkError(f"No call is held. {key('pause')} holds the next one.")
-    if not Held(held[0]).can_be_refused:
+    if not ShownHeldCall(held[0]).can_be_refused:
         raise ThinkError(f"There is no call to refuse. {key('note')} writes a note.")
     steering.refuse(ui, held[0])
 

@@ -9,10 +9,10 @@ from rich.segment import Segment
 from think_tui.session.marks import MARK_GLYPHS
 from think_tui.store.session_list import Listing
 from think_tui.ui.actions.sessions import matching_sessions
-from think_tui.ui.bindings import Command
+from think_tui.ui.bindings import KeyCommand
 from think_tui.ui.context import Context
 from think_tui.ui.render import bars
-from think_tui.ui.render.lines import Line, spread
+from think_tui.ui.render.lines import StyledLine, spread
 
 _GLYPHS = (
     ("∙ ↻ ◉", "A thought, a revision, a final thought"),
@@ -28,18 +28,18 @@ _GLYPHS = (
     (" ".join(MARK_GLYPHS.values()), f"Your marks: {', '.join(MARK_GLYPHS)}"),
     ("▸ ▾ ▎", "Folded; open; new since you last looked"),
 )
-_LEGEND = [Command("", (glyphs,), "Legend", meaning, "") for glyphs, meaning in _GLYPHS]
+_LEGEND = [KeyCommand("", (glyphs,), "Legend", meaning, "") for glyphs, meaning in _GLYPHS]
 _CLOSE_ENOUGH = 82
 
 
-def _keys(ui: Context, action: Command) -> tuple[str, ...]:
+def _keys(ui: Context, action: KeyCommand) -> tuple[str, ...]:
     return ui.keymap.keys.get(action.id, action.keys)
 
 
-def _matching(ui: Context, actions: Sequence[Command], query: str) -> list[Command]:
+def _matching(ui: Context, actions: Sequence[KeyCommand], query: str) -> list[KeyCommand]:
     from rapidfuzz import fuzz
 
-    def label(action: Command) -> str:
+    def label(action: KeyCommand) -> str:
         return f"{action.summary} {action.group} {action.id.replace('_', ' ')}".lower()
 
     wanted = query.lower()
@@ -54,7 +54,7 @@ def _matching(ui: Context, actions: Sequence[Command], query: str) -> list[Comma
     )
 
 
-def _draw(ui: Context, entry: Command | Listing, width: int) -> list[Line]:
+def _draw(ui: Context, entry: KeyCommand | Listing, width: int) -> list[StyledLine]:
     styles = ui.styles
     if isinstance(entry, Listing):
         title = bars.session_entry(entry, ui.overview, styles, time.time(), width - 26)[0]
@@ -63,7 +63,7 @@ def _draw(ui: Context, entry: Command | Listing, width: int) -> list[Line]:
     return [spread([keys, Segment(entry.summary, styles.text)], [Segment(f"{entry.group} ", styles.muted)], width)]
 
 
-def _run(ui: Context, entry: Command | Listing) -> None:
+def _run(ui: Context, entry: KeyCommand | Listing) -> None:
     if isinstance(entry, Listing):
         # This closes the board, as the list of sessions would.
         ui.intercept("sessions")
@@ -73,7 +73,7 @@ def _run(ui: Context, entry: Command | Listing) -> None:
 
 
 def _pick(
-    ui: Context, title: str, placeholder: str, verb: str, find: Callable[[str], Sequence[Command | Listing]]
+    ui: Context, title: str, placeholder: str, verb: str, find: Callable[[str], Sequence[KeyCommand | Listing]]
 ) -> None:
     from think_tui.ui.screens.picker import Picker
 
@@ -87,7 +87,7 @@ def help(ui: Context) -> None:
 
 
 def palette(ui: Context) -> None:
-    def find(query: str) -> list[Command | Listing]:
+    def find(query: str) -> list[KeyCommand | Listing]:
         return [
             *_matching(ui, list(ui.keymap.commands.values()), query),
             *matching_sessions(ui, query, in_thoughts=False),

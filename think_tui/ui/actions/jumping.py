@@ -49,7 +49,7 @@ def _to_event(ui: Context, direction: int) -> None:
     view, session = ui.navigation, ui.session
     if view.outline is None or view.row is None:
         return
-    outline, here, first_new = view.outline, view.row.key, view.news.first if view.news else None
+    outline, here, first_new = view.outline, view.row.key, view.unseen_rows.first if view.unseen_rows else None
     # A conversation opens at its end, so the first unseen row is above the cursor.
     above = outline.beyond(here, -1) if first_new and direction > 0 else ()
     if (found := next((row for row in above if row.key == first_new), None)) is None:

@@ -27,12 +27,12 @@ def export(ui: Context) -> None:
 def _branch_text(ui: Context, branch: Branch) -> str:
     from think_tui.export import markdown
 
-    return "\n\n".join(markdown.passages(ui.owner, map(ui.owner.thoughts.__getitem__, branch.thoughts)))
+    return "\n\n".join(markdown.thought_sections(ui.owner, map(ui.owner.thoughts.__getitem__, branch.thoughts)))
 
 
 def _text_at_cursor(ui: Context) -> str:
     from think_tui.export import markdown
-    from think_tui.export.cards import Deck
+    from think_tui.export.cards import DocumentCards
 
     if (row := ui.navigation.row) is None:
         raise ThinkError("There is no thought here.")
@@ -48,7 +48,7 @@ def _text_at_cursor(ui: Context) -> str:
     if row.item.kind != "card":
         return row.item.text
     # No cards are given, so a card is copied as the version on screen and not as its last version.
-    return "\n\n".join(markdown.passages(ui.owner, [row.item], Deck(ui.owner, ())))
+    return "\n\n".join(markdown.thought_sections(ui.owner, [row.item], DocumentCards(ui.owner, ())))
 
 
 def _copy(ui: Context, text: str, what: str) -> None:
@@ -70,7 +70,7 @@ def copy(ui: Context) -> None:
 def _copy_document(ui: Context, session_id: str, choices: Choices, what: str) -> None:
     from think_tui.ui import external
     from think_tui.ui.state.export_drafts import Draft, Drafter, draft_of
-    from think_tui.ui.state.export_form import Order
+    from think_tui.ui.state.export_form import ExportRequest
 
     def deliver(draft: Draft) -> None:
         external.copy(ui.app, draft.text)
@@ -78,7 +78,7 @@ def _copy_document(ui: Context, session_id: str, choices: Choices, what: str) ->
 
     async def deliver_later() -> None:
         with closing(Drafter(ui.repository.home)) as drafter:
-            coming = drafter.draft(Order(session_id, choices))
+            coming = drafter.draft(ExportRequest(session_id, choices))
             with suppress(ThinkError):
                 await asyncio.wrap_future(coming)
         ui.attempt(lambda: deliver(coming.result()))

@@ -30,15 +30,17 @@ def breakpoints(ui: Context) -> None:
 
 def lessons(ui: Context) -> None:
     from think_tui.steering.lessons import remember_dead_end, remember_note, wording_of
-    from think_tui.ui.screens.lessons import LessonList, Offer
+    from think_tui.ui.screens.lessons import LessonList, SuggestedLesson
 
     row, offer = ui.navigation.row, None
     if row and isinstance(note := row.item, Note) and note.kind == "note":
         if note.state != "private":
-            offer = Offer("note", note.text, partial(remember_note, ui.repository, ui.owner.id, note.id))
+            offer = SuggestedLesson("note", note.text, partial(remember_note, ui.repository, ui.owner.id, note.id))
     elif row and (dead_end := _dead_end_at(ui.owner, row.item)):
         keep = partial(remember_dead_end, ui.repository, ui.owner.id, dead_end.id)
-        offer = Offer("veto" if dead_end.source == "veto" else "dead end", wording_of(ui.owner, dead_end), keep)
+        offer = SuggestedLesson(
+            "veto" if dead_end.source == "veto" else "dead end", wording_of(ui.owner, dead_end), keep
+        )
     ui.show(LessonList(_place(ui).project, offer))
 
 

@@ -10,8 +10,8 @@ from think_tui.session.activity import ToolCall
 from think_tui.session.records import Branch
 from think_tui.text.display import counted, one_line
 from think_tui.ui.context import Context
-from think_tui.ui.render.lines import Line, spread
-from think_tui.ui.render.page import Page
+from think_tui.ui.render.lines import StyledLine, spread
+from think_tui.ui.render.page import TextPage
 from think_tui.ui.state.marks import sessions_in
 
 _WIDEST_TEXT = 110
@@ -48,8 +48,8 @@ def summary(ui: Context) -> None:
     session = ui.session
     linked = sessions_in(ui.navigation.outline)[1:] if ui.navigation.outline else []
 
-    def draw(width: int) -> list[Line]:
-        page = Page(ui.styles, min(width, _WIDEST_TEXT))
+    def draw(width: int) -> list[StyledLine]:
+        page = TextPage(ui.styles, min(width, _WIDEST_TEXT))
         if session.conversation:
             draw_story_summary(page, session, ui.keymap, linked)
         else:
@@ -84,7 +84,7 @@ def compare(ui: Context) -> None:
     others = [each for each in session.branches.values() if each is not own and each.thoughts]
     others.sort(key=lambda each: (each.name is None, each.fork != own.fork))
 
-    def side(branch: Branch, other: Branch) -> tuple[str, Callable[[int], list[Line]]]:
+    def side(branch: Branch, other: Branch) -> tuple[str, Callable[[int], list[StyledLine]]]:
         """The title and drawing of one side of a comparison, from where the two branches part."""
         if other.fork in branch.thoughts:
             at = branch.thoughts.index(other.fork)
@@ -97,7 +97,7 @@ def compare(ui: Context) -> None:
     def find(query: str) -> list[Branch]:
         return [each for each in others if query.casefold() in title_of(session, each).casefold()]
 
-    def draw(branch: Branch, width: int) -> list[Line]:
+    def draw(branch: Branch, width: int) -> list[StyledLine]:
         steps = Segment(counted(len(branch.thoughts), "step") + " ", ui.styles.muted)
         return [spread([Segment(one_line(title_of(session, branch)), ui.styles.text)], [steps], width)]
 

@@ -9,7 +9,7 @@ from think_tui.text.words import fold
 from think_tui.ui.actions.moving import step_through_sessions
 from think_tui.ui.context import Context
 from think_tui.ui.render import bars
-from think_tui.ui.render.lines import Line
+from think_tui.ui.render.lines import StyledLine
 
 _MOST_TEXT_MATCHES = 200
 _STRICT = 0.2
@@ -41,7 +41,7 @@ def matching_sessions(ui: Context, query: str, in_thoughts: bool = True) -> Sequ
 def sessions(ui: Context) -> None:
     from think_tui.ui.screens.picker import Picker
 
-    def draw(listing: Listing, width: int) -> list[Line]:
+    def draw(listing: Listing, width: int) -> list[StyledLine]:
         return bars.session_entry(listing, ui.overview, ui.styles, time.time(), width)
 
     ui.show(

@@ -12,7 +12,7 @@ from think_tui.text.display import counted, first_sentence, shorten
 from think_tui.ui.actions.project import remember
 from think_tui.ui.context import Context
 from think_tui.ui.render.steering import already_ran
-from think_tui.ui.state.held import Held, held_on_screen, in_focus, with_logged
+from think_tui.ui.state.held import ShownHeldCall, held_on_screen, in_focus, with_logged
 from think_tui.ui.state.items import dead_end_of
 
 THINK_ALOUD = (
@@ -94,7 +94,7 @@ def withdraw(ui: Context) -> None:
     ui.flash(f"Withdrew the {target.kind}: {first_sentence(target.text)}")
 
 
-def _held(ui: Context) -> list[Held]:
+def _held(ui: Context) -> list[ShownHeldCall]:
     return held_on_screen(ui.navigation, ui.overview, ui.steering)
 
 

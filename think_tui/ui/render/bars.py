@@ -12,7 +12,7 @@ from think_tui.agents.wording import chain_end, shows_pause, words_for
 from think_tui.store.session_list import Listing
 from think_tui.text.display import counted, one_line
 from think_tui.ui.bindings import Bindings
-from think_tui.ui.render.lines import Line, cut, day_or_time, fitted, spread, width_of
+from think_tui.ui.render.lines import StyledLine, cut, day_or_time, fitted, spread, width_of
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.state.overview import StoreOverview
 
@@ -21,15 +21,15 @@ _NARROW_LIST_CELLS = 40
 _PAIRED = {"down": "up", "fold": "unfold", "next_event": "previous_event", "next_turn": "previous_turn"}
 
 
-class Piece(NamedTuple):
+class BarPiece(NamedTuple):
     """A part of a bar. Where there is no room for all, those of the lowest `rank` go first."""
 
     rank: int
-    line: Line
+    line: StyledLine
     is_right: bool = False
 
 
-def bar(pieces: Sequence[Piece], width: int, between: Segment) -> Line:
+def bar(pieces: Sequence[BarPiece], width: int, between: Segment) -> StyledLine:
     kept, margins = list(pieces), 2 if any(each.is_right for each in pieces) else 3
     while (
         len(kept) > 1
@@ -37,20 +37,20 @@ def bar(pieces: Sequence[Piece], width: int, between: Segment) -> Line:
     ):
         kept.remove(min(kept, key=lambda each: each.rank))
 
-    def side(is_right: bool) -> Line:
+    def side(is_right: bool) -> StyledLine:
         return [part for each in kept if each.is_right == is_right for part in (between, *each.line)][1:]
 
     return spread([Segment(" "), *side(False)], [*side(True), Segment(" ")], width)
 
 
-def footer(hints: Sequence[tuple[int, str, str | None]], keymap: Bindings, styles: Styles, width: int) -> Line:
+def footer(hints: Sequence[tuple[int, str, str | None]], keymap: Bindings, styles: Styles, width: int) -> StyledLine:
     """The line of key hints. Each hint is a rank, an action, and a word for the action if not its usual one."""
     pieces = []
     for rank, action, word in hints:
         keys = "/".join(filter(None, (keymap.label(each) for each in (action, _PAIRED.get(action)) if each)))
         if keys:
             pieces.append(
-                Piece(
+                BarPiece(
                     rank,
                     [Segment(keys, styles.accent), Segment(f" {word or keymap.commands[action].hint}", styles.muted)],
                 )
@@ -81,7 +81,9 @@ def project_of(listing: Listing) -> str:
     return one_line(os.path.basename(listing.directory or ""))
 
 
-def session_entry(listing: Listing, overview: StoreOverview, styles: Styles, now: float, width: int) -> list[Line]:
+def session_entry(
+    listing: Listing, overview: StoreOverview, styles: Styles, now: float, width: int
+) -> list[StyledLine]:
     """A session's two lines in a list: its title, then its state and whatever else fits."""
     activity = overview.agents.activity_of(listing, now)
     state, end = words_for(activity), chain_end(listing, activity)
@@ -106,7 +108,7 @@ def session_entry(listing: Listing, overview: StoreOverview, styles: Styles, now
 
 def tabs(
     overview: StoreOverview, at: int | None, keymap: Bindings, styles: Styles, now: float, width: int
-) -> tuple[Line, list[tuple[int, str]]]:
+) -> tuple[StyledLine, list[tuple[int, str]]]:
     """The strip of sessions around the current one, and the column at which each tab ends."""
     listings = overview.ordered
     if at is None:
@@ -119,7 +121,7 @@ def tabs(
     room = width - width_of(end) - 1
     count = max(1, min(len(listings), room // 17))
     first = max(0, min(at - count // 2, len(listings) - count))
-    line: Line = []
+    line: StyledLine = []
     ends = []
     for place, listing in enumerate(listings[first : first + count], first):
         glyph = badge(listing, overview, styles, now)

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from think_tui.session.blocks import Block, Cell, Graph, Items, Meter, Prose, Table, Toned
 from think_tui.text.display import clean, one_line
-from think_tui.ui.render.page import Page
+from think_tui.ui.render.page import TextPage
 from think_tui.ui.render.styles import TONE_GLYPHS
 
 _LONGEST_UNBROKEN = 16
@@ -19,7 +19,7 @@ _MOST_DRAWN_EDGES = 36
 _LAYOUTS = (("LR", 24), ("TD", 24), ("TD", 12))
 
 
-def draw_blocks(page: Page, blocks: Iterable[Block]) -> None:
+def draw_blocks(page: TextPage, blocks: Iterable[Block]) -> None:
     for block in blocks:
         page.heading(block.label)
         if isinstance(block, Prose):
@@ -32,7 +32,7 @@ def draw_blocks(page: Page, blocks: Iterable[Block]) -> None:
             _graph(page, block)
 
 
-def _items(page: Page, block: Items) -> None:
+def _items(page: TextPage, block: Items) -> None:
     rows, widest = [], len(f"{len(block.items)}.")
     for at, entry in enumerate(page.until_cut(block.items), 1):
         text, tone = entry if isinstance(entry, Toned) else Toned(entry, "plain")
@@ -46,7 +46,7 @@ def _items(page: Page, block: Items) -> None:
     page.pairs(rows)
 
 
-def _cell(page: Page, value: Cell, bar_cells: int) -> Text:
+def _cell(page: TextPage, value: Cell, bar_cells: int) -> Text:
     styles = page.styles
     if isinstance(value, Meter):
         filled = round(value.share * bar_cells)
@@ -58,14 +58,14 @@ def _cell(page: Page, value: Cell, bar_cells: int) -> Text:
     return Text(one_line(value.text if isinstance(value, Toned) else value))
 
 
-def _start_of_row(page: Page, row: Sequence[Cell]) -> Sequence[Cell]:
+def _start_of_row(page: TextPage, row: Sequence[Cell]) -> Sequence[Cell]:
     """A table row with its cells cut to the room that is left on the page."""
     longest = max((each if isinstance(each, str) else each.text for each in row), key=len, default="")
     most = len(page.start_of(longest))
     return [each[:most] if isinstance(each, str) else each._replace(text=each.text[:most]) for each in row]
 
 
-def _table(page: Page, block: Table) -> None:
+def _table(page: TextPage, block: Table) -> None:
     block = block._replace(rows=[_start_of_row(page, row) for row in page.until_cut(block.rows)])
     has_bars = [isinstance(value, Meter) for value in block.rows[0]]
     columns = zip(block.header, *block.rows, strict=True)
@@ -94,7 +94,7 @@ def _table(page: Page, block: Table) -> None:
     page.add(grid)
 
 
-def _graph(page: Page, graph: Graph) -> None:
+def _graph(page: TextPage, graph: Graph) -> None:
     from think_tui.export.flowchart import flowchart
 
     is_small = len(graph.nodes) <= _MOST_DRAWN_NODES and len(graph.edges) <= _MOST_DRAWN_EDGES

@@ -10,7 +10,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from think_tui.agents.activity import Condition, State
-from think_tui.agents.progress import Progress
+from think_tui.agents.progress import WorkProgress
 from think_tui.agents.status import AgentStatus
 from think_tui.agents.wording import count_by_state, shows_pause, words_for
 from think_tui.clients.registry import client_logged_as
@@ -19,7 +19,7 @@ from think_tui.session.records import Note, Thought
 from think_tui.text.display import counted, first_sentence, one_line, relative, shorten
 from think_tui.ui.bindings import Bindings
 from think_tui.ui.render.bars import tone_of
-from think_tui.ui.render.lines import Line, cut, cut_left, fitted, rough_duration, spread, width_of, wrap
+from think_tui.ui.render.lines import StyledLine, cut, cut_left, fitted, rough_duration, spread, width_of, wrap
 from think_tui.ui.render.steps import check_mark, lines_changed, look_of, subject_of
 from think_tui.ui.render.styles import Styles
 
@@ -29,11 +29,11 @@ _MOST_CHECKS = 8
 _GAP = Segment("  ")
 
 
-class Entry(NamedTuple):
+class BoardEntry(NamedTuple):
     """What the board shows of one agent. `progress` is None while it is being read."""
 
     agent: AgentStatus
-    progress: Progress | None = None
+    progress: WorkProgress | None = None
     new: int = 0
     queued: int = 0
 
@@ -47,7 +47,7 @@ class BoardRenderer:
         self._place_cells = min(20, max((cell_len(_place(each)) for each in agents), default=0))
         self._client_cells = min(12, max((cell_len(_client(each)) for each in agents), default=0))
 
-    def entry(self, entry: Entry, now: float, width: int) -> list[Line]:
+    def entry(self, entry: BoardEntry, now: float, width: int) -> list[StyledLine]:
         agent, styles = entry.agent, self._styles
         is_over = not agent.is_running
         glyph, _, word = words_for(agent)
@@ -69,7 +69,7 @@ class BoardRenderer:
             return [spread(head, [*paused, state], width), spread([_GAP, task], [], width - 1), doing]
         return [spread([*head, task], [*paused, state], width), doing]
 
-    def _doing(self, entry: Entry, room: int) -> Line:
+    def _doing(self, entry: BoardEntry, room: int) -> StyledLine:
         agent, styles = entry.agent, self._styles
         if agent.needs_person and agent.condition != "loop":
             doing = _doing_text(agent) or "its reply waits"
@@ -78,7 +78,7 @@ class BoardRenderer:
         last = next((line for line, _, item in rows if not isinstance(item, Note)), None)
         return last or [Segment(_doing_text(agent), styles.muted)]
 
-    def _figures(self, entry: Entry, room: int) -> Line:
+    def _figures(self, entry: BoardEntry, room: int) -> StyledLine:
         styles, progress = self._styles, entry.progress
         checks, files = (progress.checks, progress.files) if progress else ([], [])
         marks = [check_mark(each, styles) for each in checks[-_MOST_CHECKS:]]
@@ -86,7 +86,7 @@ class BoardRenderer:
         changed = f"{len(files):,}+ files" if more else counted(len(files), "file")
         struggle = progress.struggle if progress and entry.agent.state != "ended" else None
         stuck = struggle and f"! {counted(struggle.tries, 'failed try', 'failed tries')}"
-        parts: list[tuple[int, Line]] = [
+        parts: list[tuple[int, StyledLine]] = [
             (4, [Segment(f"{entry.new:,} new", styles.accent)] * bool(entry.new)),
             (5, [Segment(f"✎ {entry.queued} queued", styles.human)] * bool(entry.queued)),
             (2, [Segment(stuck, styles.bad)] if stuck else []),
@@ -97,14 +97,16 @@ class BoardRenderer:
         return fitted(parts, room, _GAP)
 
 
-def totals(agents: Sequence[AgentStatus], styles: Styles, room: int) -> Line:
+def totals(agents: Sequence[AgentStatus], styles: Styles, room: int) -> StyledLine:
     tones: dict[State, Style] = {"held": styles.doubt, "waiting": styles.doubt, "working": styles.good}
     counts = enumerate(count_by_state(agents).items())
     parts = [(-at, [Segment(f"{count} {state}", tones.get(state, styles.muted))]) for at, (state, count) in counts]
     return fitted(parts, room, Segment(" · ", styles.muted))
 
 
-def page(entry: Entry, keymap: Bindings, is_ours: bool, styles: Styles, width: int, height: int) -> list[Line]:
+def page(
+    entry: BoardEntry, keymap: Bindings, is_ours: bool, styles: Styles, width: int, height: int
+) -> list[StyledLine]:
     """The page on an agent: where it works, its last rows, and what it waits for.
 
     `is_ours` says that its question came through `ask_human`, and so can be answered here.
@@ -118,28 +120,28 @@ def page(entry: Entry, keymap: Bindings, is_ours: bool, styles: Styles, width: i
     if active := next((each for each in plan if each.state == "active"), None):
         done = f"≡ {sum(each.state == 'done' for each in plan)} of {len(plan)} done, now: "
         top.append(spread([Segment(done, styles.muted), Segment(shorten(active.text, 200), styles.text)], [], width))
-    foot: list[Line] = []
+    foot: list[StyledLine] = []
     if agent.condition in _LEADS:
         asked = f"It {_LEADS[agent.condition]}{_doing_text(agent)}"
         how = f"{keymap.label('answer')} answers it." if is_ours else f"Answer it in {_client(agent)}'s own window."
         how = f"Its log ends in this question. {how}" if agent.is_inferred else how
         foot += [[Segment(each, styles.doubt)] for each in wrap(asked, width, width, 4)]
         foot += [[Segment(each, styles.muted)] for each in wrap(how, width, width, 2)]
-    gap: list[Line] = [[]] if height >= 10 else []
+    gap: list[StyledLine] = [[]] if height >= 10 else []
     foot = [*gap, *foot] if foot else []
     room = max(0, height - len(top) - len(gap) - len(foot))
     rows = islice(_latest_rows(progress, agent, styles, width * 3 // 4), room) if progress else ()
     return [*top, *gap, *reversed([spread(line, tag, width) for line, tag, _ in rows]), *foot]
 
 
-def no_agents(all_projects: bool, reads_logs: bool, keymap: Bindings, styles: Styles, width: int) -> list[Line]:
+def no_agents(all_projects: bool, reads_logs: bool, keymap: Bindings, styles: Styles, width: int) -> list[StyledLine]:
     said = f"No agent{'' if all_projects else ' of this project'} was active in the last day."
     hints = [
         *([] if reads_logs else [("follow_transcripts", "follows the clients' own logs")]),
         *([] if all_projects else [("all_projects", "shows every project")]),
         ("back", "goes back"),
     ]
-    lines: list[Line] = [[], *([Segment(each, styles.text)] for each in wrap(said, width, width, 3)), []]
+    lines: list[StyledLine] = [[], *([Segment(each, styles.text)] for each in wrap(said, width, width, 3)), []]
     for action, hint in hints:
         if key := keymap.label(action):
             lines.append([Segment(f"{key:<4} ", styles.accent), Segment(hint, styles.muted)])
@@ -147,8 +149,8 @@ def no_agents(all_projects: bool, reads_logs: bool, keymap: Bindings, styles: St
 
 
 def _latest_rows(
-    progress: Progress, agent: AgentStatus, styles: Styles, room: int
-) -> Iterator[tuple[Line, Line, Thought | ToolCall | Note]]:
+    progress: WorkProgress, agent: AgentStatus, styles: Styles, room: int
+) -> Iterator[tuple[StyledLine, StyledLine, Thought | ToolCall | Note]]:
     """The session's rows, newest first, each as its line, its tag and the item that it shows."""
     session = progress.session
     waiting = "running" if agent.state == "working" else "waits" if agent.needs_person else "no result"

@@ -12,13 +12,13 @@ from think_tui.session.turns import Step
 from think_tui.text.display import counted, shorten
 from think_tui.ui.render import story_parts as parts
 from think_tui.ui.render.diff import Hunk, digits_of, hunk_lines, parse_hunks
-from think_tui.ui.render.lines import Line, spread, width_of, wrap
+from think_tui.ui.render.lines import StyledLine, spread, width_of, wrap
 from think_tui.ui.render.styles import Styles
 
 _ROOM_FOR_COUNTS = 56
 
 
-class Piece(NamedTuple):
+class EditHunk(NamedTuple):
     """A hunk of an edit. An edit with no stored diff has one empty hunk."""
 
     step: Step
@@ -28,17 +28,17 @@ class Piece(NamedTuple):
     opens_edit: bool
 
 
-def pieces_of(session: Session, history: FileHistory) -> list[Piece]:
+def pieces_of(session: Session, history: FileHistory) -> list[EditHunk]:
     path, pieces = history.change.path, []
     for step in history.edits:
         hunks = [hunk for name, diff in session.evidence(step).diffs if name == path for hunk in parse_hunks(diff)]
         digits = digits_of(hunks)
         for at, hunk in enumerate(hunks or [()]):
-            pieces.append(Piece(step, path, hunk, digits, not at))
+            pieces.append(EditHunk(step, path, hunk, digits, not at))
     return pieces
 
 
-def file_entry(history: FileHistory, styles: Styles, width: int) -> list[Line]:
+def file_entry(history: FileHistory, styles: Styles, width: int) -> list[StyledLine]:
     fates = Counter(fate_of(step, history.change.path) for step in history.edits)
     dropped = ", ".join(f"{count} {fate}" for fate, count in fates.items() if fate != "made")
     if not any(step.is_applied_edit for step in history.edits):
@@ -51,7 +51,7 @@ def file_entry(history: FileHistory, styles: Styles, width: int) -> list[Line]:
     return [parts.file_line(history.change, styles, width - 1, end)]
 
 
-def piece_lines(session: Session, piece: Piece, styles: Styles, width: int, is_first: bool) -> list[Line]:
+def piece_lines(session: Session, piece: EditHunk, styles: Styles, width: int, is_first: bool) -> list[StyledLine]:
     if piece.opens_edit or is_first:
         lines = [*([] if is_first else [[]]), *_heading(session, piece, styles, width)]
     else:
@@ -63,7 +63,7 @@ def piece_lines(session: Session, piece: Piece, styles: Styles, width: int, is_f
     return [*lines, *(code or [[Segment(parts.NO_DIFF, styles.muted)]])]
 
 
-def _heading(session: Session, piece: Piece, styles: Styles, width: int) -> list[Line]:
+def _heading(session: Session, piece: EditHunk, styles: Styles, width: int) -> list[StyledLine]:
     step, fate = piece.step, fate_of(piece.step, piece.path)
     thought = session.thoughts.get(step.call.anchor)
     end = parts.plus_minus([each for each in step.files if each.path == piece.path], styles)

@@ -15,14 +15,14 @@ from think_tui.session.records import Branch, DeadEnd, Note, Remark, Thought
 from think_tui.session.turns import Step, Struggle, Turn
 from think_tui.text.display import counted, one_line, shorten
 from think_tui.ui.render import steps
-from think_tui.ui.render.lines import Line, cut, cut_line, fitted, rough_duration, shaded, spread, width_of
+from think_tui.ui.render.lines import StyledLine, cut, cut_line, fitted, rough_duration, shaded, spread, width_of
 from think_tui.ui.render.rows import RowContent, RowRenderer
 from think_tui.ui.render.steering import held_glyph, held_tag
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.state.conversation_outline import ConversationOutline
-from think_tui.ui.state.held import Held
+from think_tui.ui.state.held import ShownHeldCall
 from think_tui.ui.state.items import Lookups
-from think_tui.ui.state.outline import Key, Row
+from think_tui.ui.state.outline import Row, RowKey
 
 _MARKERS = {"interruption": "■", "compaction": "┄", "rewind": "↶"}
 _ROOM_FOR_TRIES = 76
@@ -50,9 +50,9 @@ class ConversationRenderer(RowRenderer):
         styles: Styles,
         width: int,
         obstacle: Callable[[Session, Note], str | None],
-        news: Collection[Key],
+        news: Collection[RowKey],
         waiting: str,
-        held: Sequence[Held] = (),
+        held: Sequence[ShownHeldCall] = (),
     ) -> None:
         super().__init__(outline, styles, width, obstacle, held, outline.session)
         self._conversation = outline
@@ -60,7 +60,7 @@ class ConversationRenderer(RowRenderer):
         self._news = news
         self._waiting = waiting
 
-    def paint(self, row: Row, most_lines: int, is_cursor: bool = False) -> list[Line]:
+    def paint(self, row: Row, most_lines: int, is_cursor: bool = False) -> list[StyledLine]:
         item = row.item
         if isinstance(item, ToolCall):
             lines = self._step(row, self._story.steps[item.id], most_lines, is_cursor)
@@ -72,7 +72,7 @@ class ConversationRenderer(RowRenderer):
             return super().paint(row, max(1, most_lines - is_brief), is_cursor)
         return [shaded(line, self._styles.cursor) for line in lines] if is_cursor else lines
 
-    def gap(self, hidden: int) -> Line:
+    def gap(self, hidden: int) -> StyledLine:
         """The dashed line between the rows pinned at the top and those below, with how many rows it hides."""
         label = Segment(f" {counted(hidden, 'more row')} ", self._styles.muted)
         rule = Segment("┄" * self._width, self._styles.faint)
@@ -118,7 +118,7 @@ class ConversationRenderer(RowRenderer):
             content = content._replace(tag="▸")
         return content
 
-    def _head(self, turn: Turn, prompt: Thought, content: RowContent, hidden: Line) -> RowContent:
+    def _head(self, turn: Turn, prompt: Thought, content: RowContent, hidden: StyledLine) -> RowContent:
         styles, facts = self._styles, self._conversation.facts(turn)
         is_folded = self._outline.is_folded(prompt)
         rows = self._conversation.rows_of(turn) if self._news and is_folded else ()
@@ -129,7 +129,7 @@ class ConversationRenderer(RowRenderer):
         files = steps.files_changed(facts.files, styles)
         if files and width_of(files) + 2 + 14 * bool(struggles) > room:
             files = [Segment(counted(len(facts.files), "file"), styles.muted)]
-        parts: list[tuple[int, Line]] = [
+        parts: list[tuple[int, StyledLine]] = [
             (9, [Segment("rewound", styles.bad)] * turn.is_rewound),
             (8, [Segment(f"{new:,} new", styles.accent)] * bool(new)),
             (3, [Segment(counted(facts.steps, "step"), styles.muted)] * bool(facts.steps)),
@@ -153,7 +153,7 @@ class ConversationRenderer(RowRenderer):
             tag = f"{mark} still failing after {counted(struggle.tries, 'try', 'tries')}"
         return RowContent(glyph, shorten(struggle.name, 200), name + Style(bold=True), end=[Segment(tag, colour)])
 
-    def _lookups(self, row: Row, lookups: Lookups, is_cursor: bool) -> Line:
+    def _lookups(self, row: Row, lookups: Lookups, is_cursor: bool) -> StyledLine:
         styles = self._styles
         start = [*self._start(row, is_cursor), _UNDER, Segment("┊ ", styles.muted)]
         has_more = len(lookups.steps) > 1 or not self._outline.is_folded(lookups)
@@ -163,7 +163,7 @@ class ConversationRenderer(RowRenderer):
         text = steps.lookups_text(lookups.steps, self._session.directory, room)
         return spread([*start, Segment(text, styles.muted)], end, self._width)
 
-    def _step(self, row: Row, step: Step, most_lines: int, is_cursor: bool) -> list[Line]:
+    def _step(self, row: Row, step: Step, most_lines: int, is_cursor: bool) -> list[StyledLine]:
         styles = self._styles
         look = self._look(step)
         is_listed = bool(row.within) and isinstance(row.within[-1], Lookups)

@@ -19,7 +19,7 @@ from think_tui.text.display import clean, counted, first_sentence, one_line
 from think_tui.ui.bindings import Bindings
 from think_tui.ui.render.blocks import draw_blocks
 from think_tui.ui.render.lines import clock
-from think_tui.ui.render.page import Page
+from think_tui.ui.render.page import TextPage
 from think_tui.ui.render.receipt import draw_receipt
 from think_tui.ui.render.rows import mood_style
 from think_tui.ui.render.steering import note_state
@@ -62,7 +62,12 @@ def _name_of(session: Session, item: Item) -> str:
 
 class Details:
     def __init__(
-        self, page: Page, session: Session, keymap: Bindings, obstacle: Callable[[Note], str | None], steps: StepDetails
+        self,
+        page: TextPage,
+        session: Session,
+        keymap: Bindings,
+        obstacle: Callable[[Note], str | None],
+        steps: StepDetails,
     ) -> None:
         self._steps = steps
         self._page = page

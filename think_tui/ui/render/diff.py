@@ -10,7 +10,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from think_tui.text.display import clean
-from think_tui.ui.render.lines import Line, cut, shaded, spread
+from think_tui.ui.render.lines import StyledLine, cut, shaded, spread
 from think_tui.ui.render.styles import Styles
 
 _HEADER = re.compile(r"@@ -(\d{1,9})(?:,\d+)? \+(\d{1,9})")
@@ -58,7 +58,7 @@ def digits_of(hunks: Iterable[Hunk]) -> int:
 
 
 @lru_cache(maxsize=128)
-def hunk_lines(path: str, hunk: Hunk, styles: Styles, width: int, digits: int) -> Sequence[Line]:
+def hunk_lines(path: str, hunk: Hunk, styles: Styles, width: int, digits: int) -> Sequence[StyledLine]:
     code = [row.text.expandtabs(4 if width >= _ROOM_FOR_WIDE_TABS else 2) for row in hunk]
     # The indent that every line shares would fill a narrow pane.
     indents = (
@@ -66,19 +66,19 @@ def hunk_lines(path: str, hunk: Hunk, styles: Styles, width: int, digits: int) -
     )
     shared = min(indents, default=0)
     code = [text[shared:] if row.sign else text for text, row in zip(code, hunk, strict=True)]
-    coloured: dict[int, Line] = {}
+    coloured: dict[int, StyledLine] = {}
     # Each side is lexed as the text that it was, so that a removed quote does not colour what is added.
     for side in ("-", "+") if any(row.sign == "-" for row in hunk) else ("+",):
         places = [at for at, row in enumerate(hunk) if row.sign in (side, " ")]
         coloured.update(zip(places, _highlighted(path, [code[at] for at in places], styles), strict=False))
-    lines: list[Line] = []
+    lines: list[StyledLine] = []
     for at, row in enumerate(hunk):
         plain = [Segment(code[at], styles.text if row.sign else styles.muted)]
         lines += _row_lines(row, coloured.get(at, plain), styles, width, digits)
     return lines
 
 
-def _row_lines(row: DiffRow, code: Line, styles: Styles, width: int, digits: int) -> list[Line]:
+def _row_lines(row: DiffRow, code: StyledLine, styles: Styles, width: int, digits: int) -> list[StyledLine]:
     colour, ground = {"+": (styles.good, styles.added), "-": (styles.bad, styles.removed)}.get(
         row.sign, (styles.faint, Style())
     )
@@ -115,7 +115,7 @@ def _wrapped(text: str, first_width: int, width: int) -> list[str]:
     return [*pieces, text]
 
 
-def _between(line: Line, start: int, end: int) -> Line:
+def _between(line: StyledLine, start: int, end: int) -> StyledLine:
     kept = []
     for text, style, _ in line:
         if part := text[max(0, start) : max(0, end)]:
@@ -124,7 +124,7 @@ def _between(line: Line, start: int, end: int) -> Line:
     return kept
 
 
-def _highlighted(path: str, code: list[str], styles: Styles) -> list[Line]:
+def _highlighted(path: str, code: list[str], styles: Styles) -> list[StyledLine]:
     if styles.is_ansi or any(cell_len(text) > _LONGEST_HIGHLIGHTED for text in code):
         return []
     if (lex := _lexer(path.rpartition("/")[2].rpartition(".")[2].lower())) is None:
@@ -139,7 +139,7 @@ def _highlighted(path: str, code: list[str], styles: Styles) -> list[Line]:
         ("Name", "Builtin"): styles.card,
         **{("Name", kind): styles.accent for kind in ("Function", "Class", "Decorator", "Tag")},
     }
-    lines: list[Line] = [[]]
+    lines: list[StyledLine] = [[]]
     for token, text in lex("\n".join(code) + "\n"):
         style = by_token.get(token[:2]) or by_token.get(token[:1], styles.text)
         for at, part in enumerate(text.split("\n")):

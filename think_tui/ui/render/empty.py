@@ -7,12 +7,12 @@ from think_tui.clients.registry import followed_titles, known_clients
 from think_tui.session.projection import Session
 from think_tui.text.display import shorten
 from think_tui.ui.bindings import Bindings
-from think_tui.ui.render.lines import Line, wrap
-from think_tui.ui.render.page import Page
+from think_tui.ui.render.lines import StyledLine, wrap
+from think_tui.ui.render.page import TextPage
 from think_tui.ui.render.styles import Styles
 
 
-def draw_welcome(page: Page, keymap: Bindings, command: str, address: str, is_following: bool) -> None:
+def draw_welcome(page: TextPage, keymap: Bindings, command: str, address: str, is_following: bool) -> None:
     styles = page.styles
 
     def run(words: str) -> None:
@@ -38,7 +38,9 @@ def draw_welcome(page: Page, keymap: Bindings, command: str, address: str, is_fo
     page.text(f"Any other MCP client can start `{command} serve` (stdio). {address}", styles.muted)
 
 
-def bare_conversation(session: Session, reads_logs: bool, keymap: Bindings, styles: Styles, width: int) -> list[Line]:
+def bare_conversation(
+    session: Session, reads_logs: bool, keymap: Bindings, styles: Styles, width: int
+) -> list[StyledLine]:
     known = f"This {shorten(session.client, 30)} conversation is known by its hook, so you can steer it."
     how = f"Its log is not being read: {keymap.label('follow_transcripts')} follows it."
     text = f"{known} {'Nothing has been read from its log yet.' if reads_logs else how}"

@@ -4,23 +4,25 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from think_tui.ui.render.lines import Line, cut, fitted, spread, width_of
+from think_tui.ui.render.lines import StyledLine, cut, fitted, spread, width_of
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.state.export_drafts import Draft
-from think_tui.ui.state.export_form import Setting
+from think_tui.ui.state.export_form import ExportSetting
 
 _LABEL_CELLS = 9
 _LONGEST_OPTION = 24
 
 
-def label(name: str, is_current: bool, styles: Styles) -> Line:
+def label(name: str, is_current: bool, styles: Styles) -> StyledLine:
     return [
         Segment("❯ " if is_current else "  ", styles.accent),
         Segment(name.ljust(_LABEL_CELLS), styles.strong if is_current else styles.muted),
     ]
 
 
-def setting_line(setting: Setting, is_current: bool, styles: Styles, width: int) -> tuple[Line, dict[str, range]]:
+def setting_line(
+    setting: ExportSetting, is_current: bool, styles: Styles, width: int
+) -> tuple[StyledLine, dict[str, range]]:
     """A setting's row, and the columns of each option. An option that does not apply has no button."""
     line, columns = label(setting.name, is_current, styles), {}
     for option, name in setting.options.items():
@@ -38,7 +40,7 @@ def setting_line(setting: Setting, is_current: bool, styles: Styles, width: int)
     return spread(line[:-1], [Segment(remark, styles.muted)] if remark and fits else [], width), columns
 
 
-def facts(draft: Draft, styles: Styles, width: int) -> Line:
+def facts(draft: Draft, styles: Styles, width: int) -> StyledLine:
     secrets, private = draft.secrets, f"with {draft.private}" if draft.private else "no private notes or marks"
     if len(f"{draft.size} · {secrets} · {private}") > width:
         secrets = f"{draft.masked:,} masked" if draft.choices.is_masked else secrets

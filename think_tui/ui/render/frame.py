@@ -8,7 +8,7 @@ from rich.segment import Segment
 from think_tui.clients.registry import client_logged_as
 from think_tui.session.projection import Session
 from think_tui.text.display import counted, one_line
-from think_tui.ui.render.lines import Line, fitted
+from think_tui.ui.render.lines import StyledLine, fitted
 from think_tui.ui.render.steps import check_mark
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.state.conversation_outline import ConversationOutline
@@ -16,7 +16,7 @@ from think_tui.ui.state.conversation_outline import ConversationOutline
 _FEWEST_CHECKS, _MOST_CHECKS = 6, 24
 
 
-def whereabouts(session: Session, room: int) -> str:
+def client_and_place(session: Session, room: int) -> str:
     """The client and the place of a session, such as `CLIENT · shop@fix-cart`, or as much of that as fits."""
     client = client_logged_as(session.client)
     name, project = client.name if client else session.client, os.path.basename(session.directory or "")
@@ -25,7 +25,7 @@ def whereabouts(session: Session, room: int) -> str:
     return next((each for each in choices if cell_len(each) <= room), "")
 
 
-def course(outline: ConversationOutline, styles: Styles, room: int) -> Line:
+def progress_line(outline: ConversationOutline, styles: Styles, room: int) -> StyledLine:
     """A conversation's steps, last checks, plan and tokens, as far as they fit."""
     session, story = outline.session, outline.session.story
     most = max(_FEWEST_CHECKS, min(_MOST_CHECKS, room // 6))
@@ -33,7 +33,7 @@ def course(outline: ConversationOutline, styles: Styles, room: int) -> Line:
     checks = [Segment("checks " + "…" * (len(outline.totals.last_checks) > most)), *marks] if marks else []
     plan = f"plan {sum(each.state == 'done' for each in story.plan)} of {len(story.plan)}"
     tokens = story.tokens.input + story.tokens.output if story.tokens else 0
-    parts: list[tuple[int, Line]] = [
+    parts: list[tuple[int, StyledLine]] = [
         (1, [Segment(counted(session.steps, "step"))] * bool(session.steps)),
         (4, checks),
         (3, [Segment(plan)] * bool(story.plan)),

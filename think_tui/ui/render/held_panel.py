@@ -10,10 +10,10 @@ from think_tui.store.held_calls import HeldKind
 from think_tui.text.display import clean, counted, one_line, relative
 from think_tui.ui.bindings import Bindings
 from think_tui.ui.render.diff import digits_of, hunk_lines, parse_hunks
-from think_tui.ui.render.lines import Line, width_of, wrap
-from think_tui.ui.render.page import Page
+from think_tui.ui.render.lines import StyledLine, width_of, wrap
+from think_tui.ui.render.page import TextPage
 from think_tui.ui.render.styles import Styles
-from think_tui.ui.state.held import Held
+from think_tui.ui.state.held import ShownHeldCall
 
 _TITLES: dict[HeldKind, str] = {
     "command": "shell command",
@@ -28,7 +28,9 @@ _MOST_WRAPS = 15
 
 
 class HeldPanel:
-    def __init__(self, held: Held, others: int, directory: str | None, keymap: Bindings, styles: Styles) -> None:
+    def __init__(
+        self, held: ShownHeldCall, others: int, directory: str | None, keymap: Bindings, styles: Styles
+    ) -> None:
         self._held = held
         self._call = held.call
         self._others = others
@@ -40,8 +42,8 @@ class HeldPanel:
     def title(self) -> str:
         return f"Held: {_TITLES.get(self._call.kind, self._call.tool)}"
 
-    def body(self, width: int) -> list[Line]:
-        call, page = self._call, Page(self._styles, width)
+    def body(self, width: int) -> list[StyledLine]:
+        call, page = self._call, TextPage(self._styles, width)
         if call.kind == "turn_end":
             page.prose(call.text or call.because or "The client did not pass on its last message.")
         elif call.kind == "edit" and call.text.startswith("+++ "):
@@ -56,8 +58,8 @@ class HeldPanel:
             page.text(call.because)
         return page.lines
 
-    def foot(self, width: int) -> list[Line]:
-        styles, lines = self._styles, list[Line]()
+    def foot(self, width: int) -> list[StyledLine]:
+        styles, lines = self._styles, list[StyledLine]()
         if self._has_because:
             first, *rest = self._because(width)
             lines.append([Segment(first[:8], styles.muted), Segment(first[8:], styles.text)])
@@ -107,7 +109,7 @@ class HeldPanel:
             keys = [("veto", refuse), ("step", "let this one go"), ("pause", "let all go")]
         return [(self._key(action), hint) for action, hint in keys if self._key(action)]
 
-    def _diffs(self, page: Page) -> None:
+    def _diffs(self, page: TextPage) -> None:
         styles, room = self._styles, _MOST_HIGHLIGHTED
         # An added line that begins with "++ " looks like a header. It then shows as one, with all its text.
         _, *parts = re.split(r"(?m)^\+\+\+ (.*)\n?", self._call.text)

@@ -10,7 +10,7 @@ from rich.style import Style
 
 from think_tui.store.search_hits import Hit
 from think_tui.text.display import one_line, shorten
-from think_tui.ui.render.lines import Line, cut, cut_left, width_of, wrap
+from think_tui.ui.render.lines import StyledLine, cut, cut_left, width_of, wrap
 from think_tui.ui.render.styles import Styles
 
 HIT_LINES = 3
@@ -18,7 +18,7 @@ _BAD_OUTCOMES = ("failed", "refused", "undone", "rewound")
 _LEAD_CHARS = 16
 
 
-def hit_lines(hit: Hit | None, words: Sequence[str], styles: Styles, width: int) -> list[Line]:
+def hit_lines(hit: Hit | None, words: Sequence[str], styles: Styles, width: int) -> list[StyledLine]:
     if hit is None:
         return [[Segment("This row has gone.", styles.muted)]]
     label = _label(hit, styles)
@@ -36,7 +36,7 @@ def hit_lines(hit: Hit | None, words: Sequence[str], styles: Styles, width: int)
     return [line for line in lines if line]
 
 
-def _label(hit: Hit, styles: Styles) -> Line:
+def _label(hit: Hit, styles: Styles) -> StyledLine:
     match = hit.match
     colour = {"note": styles.human, "dead-end": styles.bad, "error": styles.bad}.get(match.kind, styles.accent)
     name = match.kind.replace("-", " ") + (f" {match.number}" if match.thought and match.number else "")
@@ -48,7 +48,7 @@ def _label(hit: Hit, styles: Styles) -> Line:
     return [*label, Segment(" ")]
 
 
-def _origin(hit: Hit, styles: Styles, width: int) -> Line:
+def _origin(hit: Hit, styles: Styles, width: int) -> StyledLine:
     when = time.strftime("%Y-%m-%d %H:%M" if width >= 70 else "%Y-%m-%d", time.localtime(hit.at))
     parts = [when, shorten(hit.project, width // 4), shorten(hit.origin.client, 16), hit.match.session]
     text = " · ".join(filter(None, parts))
@@ -70,6 +70,6 @@ def _from_match(text: str, words: Sequence[str], room: int) -> str:
     return "…" + text[max(0, found.start() - min(_LEAD_CHARS, room // 4)) :].lstrip()
 
 
-def _marked(text: str, words: Sequence[str], style: Style, styles: Styles) -> Line:
+def _marked(text: str, words: Sequence[str], style: Style, styles: Styles) -> StyledLine:
     pieces = enumerate(_pattern(words).split(text))
     return [Segment(piece, styles.doubt + Style(bold=True) if at % 2 else style) for at, piece in pieces if piece]

@@ -8,7 +8,7 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 
-Line = list[Segment]
+StyledLine = list[Segment]
 _SPARKS = "▁▂▃▄▅▆▇█"
 
 
@@ -30,7 +30,7 @@ def cut_left(text: str, width: int) -> str:
     return "…" + kept[max(0, kept.find("/")) :] if width > 0 else ""
 
 
-def fitted(parts: Sequence[tuple[int, Line]], width: int, between: Segment) -> Line:
+def fitted(parts: Sequence[tuple[int, StyledLine]], width: int, between: Segment) -> StyledLine:
     """The parts that fit in that width, joined in their order. Room goes to the highest ranks first."""
     kept, room = set(), width + between.cell_length
     for at, (_, line) in sorted(enumerate(parts), key=lambda each: -each[1][0]):
@@ -40,8 +40,8 @@ def fitted(parts: Sequence[tuple[int, Line]], width: int, between: Segment) -> L
     return [segment for at in sorted(kept) for segment in (between, *parts[at][1])][1:]
 
 
-def cut_line(line: Sequence[Segment], width: int) -> Line:
-    kept: Line = []
+def cut_line(line: Sequence[Segment], width: int) -> StyledLine:
+    kept: StyledLine = []
     for text, style, _ in line:
         if cell_len(text) > width:
             return [*kept, Segment(cut(text, width), style)]
@@ -50,14 +50,14 @@ def cut_line(line: Sequence[Segment], width: int) -> Line:
     return kept
 
 
-def spread(left: Sequence[Segment], right: Sequence[Segment], width: int) -> Line:
+def spread(left: Sequence[Segment], right: Sequence[Segment], width: int) -> StyledLine:
     """A line with `left` and `right` at its two ends. If they do not fit, `left` is cut."""
     room = width - width_of(right)
     start = cut_line(left, max(0, room - bool(right)))
     return [*start, Segment(" " * max(0, room - width_of(start))), *right]
 
 
-def shaded(line: Line, style: Style) -> Line:
+def shaded(line: StyledLine, style: Style) -> StyledLine:
     return list(Segment.apply_style(line, style))
 
 

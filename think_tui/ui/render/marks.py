@@ -8,7 +8,7 @@ from rich.style import Style
 from think_tui.session.annotations import Annotation
 from think_tui.session.marks import MARK_GLYPHS, MARK_KINDS, Mark, MarkKind
 from think_tui.text.display import shorten
-from think_tui.ui.render.lines import Line, cut, day_or_time, spread
+from think_tui.ui.render.lines import StyledLine, cut, day_or_time, spread
 from think_tui.ui.render.styles import Styles
 
 
@@ -17,14 +17,14 @@ def mark_glyph(kind: MarkKind, styles: Styles) -> Segment:
     return Segment(MARK_GLYPHS[kind], colour + Style(bold=True))
 
 
-def hidden_marks(kinds: Sequence[MarkKind], styles: Styles) -> Line:
+def hidden_marks(kinds: Sequence[MarkKind], styles: Styles) -> StyledLine:
     """The tag for the marks inside a folded row: a glyph for each kind, and their number if there are more."""
     glyphs = [mark_glyph(each, styles) for each in MARK_KINDS if each in kinds]
     count = f" {len(kinds):,}" if len(kinds) > len(glyphs) else ""
     return [Segment("[", styles.muted), *glyphs, Segment(f"{count}]", styles.muted)]
 
 
-def annotation_entry(annotation: Annotation, where: str, styles: Styles, now: float, width: int) -> list[Line]:
+def annotation_entry(annotation: Annotation, where: str, styles: Styles, now: float, width: int) -> list[StyledLine]:
     """The lines of a note or a mark in their list. `where` is its session's title, if the list has several."""
     what, label = annotation.what, annotation.label
     if isinstance(what, Mark):

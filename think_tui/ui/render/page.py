@@ -16,7 +16,7 @@ from rich.text import Text
 from rich.theme import Theme
 
 from think_tui.text.display import clean, one_line
-from think_tui.ui.render.lines import Line, cut
+from think_tui.ui.render.lines import StyledLine, cut
 from think_tui.ui.render.styles import Styles
 
 _MOST_MARKDOWN_CHARS = 30_000
@@ -28,26 +28,28 @@ class PageFull(Exception):
     """Ends the drawing of a page that has all the lines that were asked for."""
 
 
-class _Part(NamedTuple):
-    lines: list[Line]
+class _DrawnPart(NamedTuple):
+    lines: list[StyledLine]
     room: int | None
     is_cut: bool
 
 
-class Page:
+class TextPage:
     """Styled lines of one width, which are drawn in order.
 
     With `most_lines`, drawing stops at about that many and sets `is_cut`. Parts that are unchanged since the page
     `before` are reused.
     """
 
-    def __init__(self, styles: Styles, width: int, most_lines: int | None = None, before: "Page | None" = None) -> None:
+    def __init__(
+        self, styles: Styles, width: int, most_lines: int | None = None, before: "TextPage | None" = None
+    ) -> None:
         self.styles = styles
         self.width = max(4, width)
-        self.lines: list[Line] = []
+        self.lines: list[StyledLine] = []
         self.is_cut = False
         self._room = most_lines
-        self._parts: dict[Hashable, _Part] = {}
+        self._parts: dict[Hashable, _DrawnPart] = {}
         self._earlier_parts = before._parts if before and (before.styles, before.width) == (styles, self.width) else {}
 
     @cached_property
@@ -96,7 +98,7 @@ class Page:
         else:
             with suppress(PageFull):
                 draw()
-        self._parts[key] = _Part(self.lines[start:], self._room, self.is_cut)
+        self._parts[key] = _DrawnPart(self.lines[start:], self._room, self.is_cut)
         self.end_if_cut()
 
     def end_if_cut(self) -> None:

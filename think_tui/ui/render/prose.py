@@ -25,7 +25,7 @@ class _Heading(Heading):
         yield Text(self.text.plain, "bold")
 
 
-class _Code(CodeBlock):
+class _CodeBlock(CodeBlock):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         ground = console.get_style("code.ground").bgcolor
         code = str(self.text).rstrip()
@@ -39,11 +39,11 @@ class _Code(CodeBlock):
         )
 
 
-class _Prose(Markdown):
+class _LiteralMarkdown(Markdown):
     elements: ClassVar[dict[str, type[MarkdownElement]]] = Markdown.elements | {
         "heading_open": _Heading,
-        "fence": _Code,
-        "code_block": _Code,
+        "fence": _CodeBlock,
+        "code_block": _CodeBlock,
     }
 
 
@@ -59,7 +59,7 @@ def prose(text: str, styles: Styles) -> RenderableType:
                 child.type = "hardbreak"
             elif child.markup == "__":
                 child.type, child.tag, child.nesting, child.content = "text", "", 0, "__"
-    rendered = _Prose(
+    rendered = _LiteralMarkdown(
         "", "ansi_dark" if styles.is_ansi else "github-dark" if styles.is_dark else "default", hyperlinks=False
     )
     rendered.parsed = tokens

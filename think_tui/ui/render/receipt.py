@@ -4,14 +4,14 @@ from think_tui.session.projection import Session
 from think_tui.session.receipts import effect_of, stopped_calls, what_followed
 from think_tui.session.records import Note, Thought
 from think_tui.ui.render import story_parts as parts
-from think_tui.ui.render.page import Page
+from think_tui.ui.render.page import TextPage
 from think_tui.ui.render.steering import effect_lines, stopped_subject
 
 _MOST_LISTED = 6
 
 
 def draw_receipt(
-    page: Page, session: Session, note: Note, key: str, is_brief: bool = False, host: Session | None = None
+    page: TextPage, session: Session, note: Note, key: str, is_brief: bool = False, host: Session | None = None
 ) -> None:
     """Draw what a note stopped and what followed it. `key` is the key that goes to what followed.
 

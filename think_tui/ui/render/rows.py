@@ -14,12 +14,12 @@ from think_tui.session.receipts import VetoEffect, effect_of
 from think_tui.session.records import Branch, Note, Remark, Thought
 from think_tui.session.winning_path import standing
 from think_tui.text.display import counted, lead_and_rest, one_line, shorten
-from think_tui.ui.render.lines import Line, cut, shaded, spread, width_of, wrap
+from think_tui.ui.render.lines import StyledLine, cut, shaded, spread, width_of, wrap
 from think_tui.ui.render.marks import hidden_marks, mark_glyph
-from think_tui.ui.render.steering import called, effect_lines, held_glyph, held_tag, note_state, stopped_subject
+from think_tui.ui.render.steering import effect_lines, held_glyph, held_tag, note_state, stopped_subject, subject_line
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.state.conversation_outline import AnyOutline
-from think_tui.ui.state.held import Held
+from think_tui.ui.state.held import ShownHeldCall
 from think_tui.ui.state.marks import MarkedRows
 from think_tui.ui.state.outline import Outline, Row
 
@@ -34,7 +34,7 @@ class RowContent(NamedTuple):
     `lead` is set in `style`, `rest` follows muted, and `end` is a styled tag.
     """
 
-    glyph: Line
+    glyph: StyledLine
     lead: str
     style: Style
     rest: str = ""
@@ -43,7 +43,7 @@ class RowContent(NamedTuple):
     end: Sequence[Segment] = ()
 
 
-def meter(confidence: int, styles: Styles, with_bar: bool = True) -> Line:
+def meter(confidence: int, styles: Styles, with_bar: bool = True) -> StyledLine:
     filled, style = (confidence + 1) // 2, styles.confidence(confidence)
     bar = [Segment(" " + "▰" * filled, style), Segment("▱" * (5 - filled), styles.faint)]
     return [*(bar if with_bar else ()), Segment(f"{confidence:>3}", style)]
@@ -72,7 +72,7 @@ class RowRenderer:
         styles: Styles,
         width: int,
         obstacle: Callable[[Session, Note], str | None],
-        held: Sequence[Held] = (),
+        held: Sequence[ShownHeldCall] = (),
         host: Session | None = None,
     ) -> None:
         self._held = held
@@ -85,7 +85,7 @@ class RowRenderer:
         self._marks = MarkedRows(outline)
         self._digits = max(2, len(str(self._session.highest_number)))
 
-    def paint(self, row: Row, most_lines: int, is_cursor: bool = False) -> list[Line]:
+    def paint(self, row: Row, most_lines: int, is_cursor: bool = False) -> list[StyledLine]:
         styles, item = self._styles, row.item
         thought = item if isinstance(item, Thought) else None
         content = self._content(row)
@@ -120,11 +120,11 @@ class RowRenderer:
             lines += [spread([*continuation, *each], [], self._width) for each in told]
         return [shaded(line, styles.cursor) for line in lines] if is_cursor else lines
 
-    def held_row(self, held: Held, is_cursor: bool) -> Line:
+    def held_row(self, held: ShownHeldCall, is_cursor: bool) -> StyledLine:
         """The line for a held call that has no row on screen."""
         styles, call = self._styles, held.call
         cursor = Segment(("❯" if is_cursor else "").ljust(self._digits + 6), styles.accent)
-        subject = called(call.subject or call.tool, self._session.directory)
+        subject = subject_line(call.subject or call.tool, self._session.directory)
         text = "about to end its turn" if call.kind == "turn_end" else subject
         start = [cursor, held_glyph(styles), Segment(f" {text}", styles.text)]
         line = spread(start, [held_tag(call, styles), Segment(" ")], self._width)
@@ -134,7 +134,7 @@ class RowRenderer:
         effect, waiting = effect_of(session, note, self._host), {each.logged for each in self._held}
         return effect._replace(ran=[each for each in effect.ran if each.call not in waiting])
 
-    def _start(self, row: Row, is_cursor: bool, with_mark: bool = True) -> Line:
+    def _start(self, row: Row, is_cursor: bool, with_mark: bool = True) -> StyledLine:
         """The cursor, the margin, the mark, the number and the guides."""
         styles, number = self._styles, row.item.number if isinstance(row.item, Thought) else ""
         marked = self._marks.on.get(row.item) if with_mark else None
@@ -147,7 +147,7 @@ class RowRenderer:
             Segment(" " + _GUIDE * self._depth(row), styles.faint),
         ]
 
-    def _hidden_marks(self, row: Row) -> Line:
+    def _hidden_marks(self, row: Row) -> StyledLine:
         kinds = self._marks.inside.get(row.item)
         return hidden_marks(kinds, self._styles) if kinds and self._outline.is_folded(row.item) else []
 

@@ -12,12 +12,12 @@ from think_tui.config.http_address import LOOPBACK, PATH, Serving
 from think_tui.errors import StoreError
 from think_tui.text.display import counted, shorten
 from think_tui.ui.bindings import Bindings
-from think_tui.ui.render.bars import Piece, bar, tone_of
-from think_tui.ui.render.lines import Line, duration, rough_duration
+from think_tui.ui.render.bars import BarPiece, bar, tone_of
+from think_tui.ui.render.lines import StyledLine, duration, rough_duration
 from think_tui.ui.render.steps import files_changed
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.state.conversation_outline import ConversationOutline
-from think_tui.ui.state.held import Held, in_focus, with_rows
+from think_tui.ui.state.held import ShownHeldCall, in_focus, with_rows
 from think_tui.ui.state.navigation import Navigation
 from think_tui.ui.state.overview import StoreOverview
 
@@ -31,12 +31,12 @@ def status_line(
     styles: Styles,
     now: float,
     width: int,
-    held: Sequence[Held],
-) -> Line:
-    pieces: list[Piece] = []
+    held: Sequence[ShownHeldCall],
+) -> StyledLine:
+    pieces: list[BarPiece] = []
 
     def say(rank: int, text: str, style: Style = styles.muted, is_right: bool = False) -> None:
-        pieces.append(Piece(rank, [Segment(text, style)], is_right))
+        pieces.append(BarPiece(rank, [Segment(text, style)], is_right))
 
     session, is_conversation = view.session, isinstance(view.outline, ConversationOutline)
     hold = overview.holds.get(session.id) if session else None
@@ -74,7 +74,7 @@ def status_line(
         if listing and activity and activity.state != "held":
             say(50, f"last wrote {rough_duration(now - listing.updated)} ago")
         if changed := files_changed(outline.totals.files, styles):
-            pieces.append(Piece(60, changed))
+            pieces.append(BarPiece(60, changed))
     if reads_logs:
         say(40, "following logs", styles.card)
     if queued := overview.queued_for(view.shown_sessions, now):
@@ -96,7 +96,7 @@ def _time_held(activity: Activity, overview: StoreOverview, now: float) -> str:
     return f" {duration(now - overview.held_since(activity))}" if activity.state == "held" else ""
 
 
-def _others_needing(overview: StoreOverview, here: set[str], key: str, styles: Styles, now: float) -> list[Piece]:
+def _others_needing(overview: StoreOverview, here: set[str], key: str, styles: Styles, now: float) -> list[BarPiece]:
     """The pieces that say how many agents need the person, and name one. Those not on the board are only named."""
     needing = overview.needing(now)
     if not (others := [(each, activity) for each, activity in needing if each.id not in here]):
@@ -111,15 +111,15 @@ def _others_needing(overview: StoreOverview, here: set[str], key: str, styles: S
             count, running = overview.count_agents(frozenset(each.id for each, _ in needing))
     if not count:
         more = f" +{len(others) - 1}" if len(others) > 1 else ""
-        return [Piece(96, [Segment(f" {key} {who}{more} ", chip)])]
+        return [BarPiece(96, [Segment(f" {key} {who}{more} ", chip)])]
     return [
-        Piece(96, [Segment(f" {key} {how_many_need(count, running)} ", chip)]),
-        Piece(65, [Segment(who, styles.doubt)]),
+        BarPiece(96, [Segment(f" {key} {how_many_need(count, running)} ", chip)]),
+        BarPiece(65, [Segment(who, styles.doubt)]),
     ]
 
 
 def footer_hints(
-    view: Navigation, overview: StoreOverview, held: Sequence[Held] = ()
+    view: Navigation, overview: StoreOverview, held: Sequence[ShownHeldCall] = ()
 ) -> list[tuple[int, str, str | None]]:
     always = [(20, "palette", None), (99, "help", None), (62, "quit", None)]
     if (session := view.session) is None:

@@ -12,7 +12,7 @@ from think_tui.session.records import Note
 from think_tui.session.turns import Step
 from think_tui.store.held_calls import HeldCall, HoldCause
 from think_tui.text.display import counted, shorten
-from think_tui.ui.render.lines import Line, cut, duration
+from think_tui.ui.render.lines import StyledLine, cut, duration
 from think_tui.ui.render.steps import subject_of
 from think_tui.ui.render.styles import Styles
 
@@ -41,7 +41,7 @@ def note_state(note: Note, obstacle: str | None, styles: Styles, effect: VetoEff
     return (delivered, styles.muted) if note.kind == "veto" else (f"✓ {delivered}", styles.good)
 
 
-def called(subject: str, directory: str | None) -> str:
+def subject_line(subject: str, directory: str | None) -> str:
     """A call's subject from its hook, in one line, with paths relative to the project."""
     return shorten(subject.replace(f"{directory}/", "") if directory and directory != "/" else subject, 400)
 
@@ -53,7 +53,7 @@ def already_ran(steps: Sequence[Step], directory: str | None, room: int) -> str:
     return start + subject_of(first, directory, max(8, room - len(start) - len(more))) + more
 
 
-def effect_lines(effect: VetoEffect, directory: str | None, styles: Styles, room: int) -> list[Line]:
+def effect_lines(effect: VetoEffect, directory: str | None, styles: Styles, room: int) -> list[StyledLine]:
     lines = []
     if effect.stopped:
         more = _more(len(effect.stopped))
@@ -65,7 +65,7 @@ def effect_lines(effect: VetoEffect, directory: str | None, styles: Styles, room
 
 
 def stopped_subject(stop: CallStopped, directory: str | None) -> str:
-    return called(stop.subject or stop.tool, directory)
+    return subject_line(stop.subject or stop.tool, directory)
 
 
 def _more(count: int) -> str:

@@ -19,7 +19,7 @@ from think_tui.ui.bindings import Bindings
 from think_tui.ui.render import story_parts as parts
 from think_tui.ui.render.diff import digits_of, hunk_lines, parse_hunks
 from think_tui.ui.render.lines import clock, cut_left, spread, wrap
-from think_tui.ui.render.page import Page
+from think_tui.ui.render.page import TextPage
 from think_tui.ui.state.items import dead_end_of
 
 # The detail pane is drawn at each move of the cursor, so its limits are lower than the full-screen reader's.
@@ -64,7 +64,12 @@ class StepDetails:
     """
 
     def __init__(
-        self, page: Page, session: Session, keymap: Bindings, output_of: Callable[[Step], str | None], is_whole: bool
+        self,
+        page: TextPage,
+        session: Session,
+        keymap: Bindings,
+        output_of: Callable[[Step], str | None],
+        is_whole: bool,
     ) -> None:
         self._page = page
         self._styles = page.styles

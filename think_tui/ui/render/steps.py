@@ -12,7 +12,7 @@ from rich.style import Style
 from think_tui.session.activity import FileChange
 from think_tui.session.turns import CHECK_GLYPHS, Step
 from think_tui.text.display import counted, first_sentence, one_line, shorten
-from think_tui.ui.render.lines import Line, cut, cut_left, rough_duration
+from think_tui.ui.render.lines import StyledLine, cut, cut_left, rough_duration
 from think_tui.ui.render.styles import Styles
 
 _LEADING_CD = re.compile(r"""^cd +("[^"]*"|'[^']*'|\S+) *(?:&&|;) *""")
@@ -24,7 +24,7 @@ _MOST_NAMED = 3
 class StepLook(NamedTuple):
     glyph: Segment
     style: Style
-    tag: Line
+    tag: StyledLine
 
 
 def check_mark(step: Step, styles: Styles) -> Segment:
@@ -32,7 +32,7 @@ def check_mark(step: Step, styles: Styles) -> Segment:
     return Segment(CHECK_GLYPHS[step.check or "unknown"], style)
 
 
-def lines_changed(files: Sequence[FileChange], styles: Styles) -> Line:
+def lines_changed(files: Sequence[FileChange], styles: Styles) -> StyledLine:
     added, removed = sum(each.added for each in files), sum(each.removed for each in files)
     parts = [Segment(f" +{added:,}", styles.good)] * bool(added) + [Segment(f" −{removed:,}", styles.bad)] * bool(
         removed
@@ -40,7 +40,7 @@ def lines_changed(files: Sequence[FileChange], styles: Styles) -> Line:
     return [Segment(parts[0].text[1:], parts[0].style), *parts[1:]] if parts else []
 
 
-def files_changed(files: Sequence[FileChange], styles: Styles) -> Line:
+def files_changed(files: Sequence[FileChange], styles: Styles) -> StyledLine:
     lines = lines_changed(files, styles)
     return [Segment(counted(len(files), "file") + " " * bool(lines), styles.muted), *lines] if files else []
 
@@ -69,7 +69,7 @@ def look_of(step: Step, waiting: str, styles: Styles) -> StepLook:
     return StepLook(Segment(glyph, styles.muted), styles.muted, _time(step, styles))
 
 
-def _time(step: Step, styles: Styles) -> Line:
+def _time(step: Step, styles: Styles) -> StyledLine:
     return (
         [Segment(rough_duration(step.seconds), styles.muted)] if step.seconds and step.seconds >= _SLOW_SECONDS else []
     )

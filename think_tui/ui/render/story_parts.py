@@ -12,8 +12,8 @@ from think_tui.session.outcome import LastRun, fate_of
 from think_tui.session.records import Thought
 from think_tui.session.turns import Step, Struggle
 from think_tui.text.display import counted, lead_and_rest, one_line, shorten
-from think_tui.ui.render.lines import Line, cut, cut_left, duration, spread, width_of, wrap
-from think_tui.ui.render.page import Page
+from think_tui.ui.render.lines import StyledLine, cut, cut_left, duration, spread, width_of, wrap
+from think_tui.ui.render.page import TextPage
 from think_tui.ui.render.styles import TONE_GLYPHS, Styles
 
 NO_DIFF = "No diff of this edit is stored."
@@ -24,7 +24,7 @@ def long_duration(seconds: float) -> str:
     return duration(seconds) if seconds < 3600 else f"{seconds // 3600:.0f}h {seconds % 3600 // 60:02.0f}m"
 
 
-def plus_minus(files: Sequence[FileChange], styles: Styles) -> Line:
+def plus_minus(files: Sequence[FileChange], styles: Styles) -> StyledLine:
     added, removed = sum(each.added for each in files), sum(each.removed for each in files)
     return [
         Segment(f"+{added:,}", styles.good if added else styles.muted),
@@ -32,7 +32,9 @@ def plus_minus(files: Sequence[FileChange], styles: Styles) -> Line:
     ]
 
 
-def file_line(change: FileChange, styles: Styles, width: int, end: Line | None = None, glyph: str = "") -> Line:
+def file_line(
+    change: FileChange, styles: Styles, width: int, end: StyledLine | None = None, glyph: str = ""
+) -> StyledLine:
     end = plus_minus([change], styles) if end is None else end
     folder, slash, name = cut_left(one_line(change.path), width - width_of(end) - len(glyph) - 1).rpartition("/")
     return spread([Segment(glyph + folder + slash, styles.muted), Segment(name, styles.text)], end, width)
@@ -58,7 +60,7 @@ def struggle_mark(struggle: Struggle, styles: Styles) -> tuple[str, Style]:
     )
 
 
-def step_line(step: Step, styles: Styles, width: int) -> list[Line]:
+def step_line(step: Step, styles: Styles, width: int) -> list[StyledLine]:
     """A call in one line, or an edit in one for each file."""
     state = step.call.state
     if step.kind == "edit" and step.files:
@@ -86,12 +88,12 @@ def step_line(step: Step, styles: Styles, width: int) -> list[Line]:
     return [spread([mark, Segment(words, styles.text)], [Segment(tag, styles.muted)] if tag else [], width)]
 
 
-def draw_more(page: Page, hidden: int, hint: str = "") -> None:
+def draw_more(page: TextPage, hidden: int, hint: str = "") -> None:
     if hidden > 0:
         page.text(f"and {hidden:,} more{hint}", page.styles.muted)
 
 
-def draw_said(page: Page, thoughts: Sequence[Thought], most_lines: int) -> None:
+def draw_said(page: TextPage, thoughts: Sequence[Thought], most_lines: int) -> None:
     styles, indent = page.styles, max((len(voice(each)) for each in thoughts), default=0) + 1
     room = page.width - indent
     for thought in thoughts:
@@ -101,7 +103,7 @@ def draw_said(page: Page, thoughts: Sequence[Thought], most_lines: int) -> None:
             page.lines.append([Segment(mark.rjust(indent), styles.muted), Segment(piece, style)])
 
 
-def draw_verdict(page: Page, verdict: Sequence[Toned]) -> None:
+def draw_verdict(page: TextPage, verdict: Sequence[Toned]) -> None:
     tone = page.styles.tone
     page.pairs(
         (Text(TONE_GLYPHS[each.tone], tone(each.tone)), Text(each.text, tone(each.tone) + Style(bold=not at)))
@@ -109,7 +111,7 @@ def draw_verdict(page: Page, verdict: Sequence[Toned]) -> None:
     )
 
 
-def draw_files(page: Page, files: Sequence[FileChange], most: int, key: str) -> None:
+def draw_files(page: TextPage, files: Sequence[FileChange], most: int, key: str) -> None:
     if files:
         total = "".join(segment.text for segment in plus_minus(files, page.styles))
         page.heading(f"{counted(len(files), 'file')} {total}" + (f" ({key} shows the changes)" if key else ""))
@@ -118,7 +120,7 @@ def draw_files(page: Page, files: Sequence[FileChange], most: int, key: str) -> 
         draw_more(page, len(files) - most)
 
 
-def draw_checks(page: Page, checks: Sequence[LastRun], most: int) -> None:
+def draw_checks(page: TextPage, checks: Sequence[LastRun], most: int) -> None:
     """Draw at most that many checks: the newest, then those that failed, so that passes are left out first."""
     styles = page.styles
     if checks:
@@ -132,7 +134,7 @@ def draw_checks(page: Page, checks: Sequence[LastRun], most: int) -> None:
     draw_more(page, len(checks) - most)
 
 
-def draw_struggles(page: Page, struggles: Sequence[Struggle], most: int) -> None:
+def draw_struggles(page: TextPage, struggles: Sequence[Struggle], most: int) -> None:
     styles = page.styles
     if struggles:
         page.heading(counted(len(struggles), "struggle"))
@@ -145,7 +147,7 @@ def draw_struggles(page: Page, struggles: Sequence[Struggle], most: int) -> None
     draw_more(page, len(struggles) - most)
 
 
-def draw_plan(page: Page, plan: Sequence[PlanItem]) -> None:
+def draw_plan(page: TextPage, plan: Sequence[PlanItem]) -> None:
     styles = page.styles
     marks = {"done": Text("✓", styles.good), "active": Text("▸", styles.accent), "pending": Text("○", styles.muted)}
     if plan:

@@ -18,7 +18,7 @@ from think_tui.ui.bindings import Bindings
 from think_tui.ui.render import story_parts as parts
 from think_tui.ui.render.blocks import draw_blocks
 from think_tui.ui.render.lines import duration, sparkline
-from think_tui.ui.render.page import Page
+from think_tui.ui.render.page import TextPage
 
 _MOST_ROWS = 100
 _MOST_LISTED = 8
@@ -26,7 +26,7 @@ _MOST_PROMPTS = 200
 _MOST_REMARKS = 30
 
 
-def draw_summary(page: Page, session: Session, stages: Sequence[str]) -> None:
+def draw_summary(page: TextPage, session: Session, stages: Sequence[str]) -> None:
     summary = summarise(session, stages)
     counts = [
         counted(session.steps, "thought"),
@@ -73,7 +73,7 @@ def _bars(counts: dict[str, int]) -> list[list[Cell]]:
     return [[name, Meter(count / most, str(count))] for name, count in list(counts.items())[:_MOST_ROWS]]
 
 
-def draw_story_summary(page: Page, session: Session, keymap: Bindings, linked: Sequence[Session] = ()) -> None:
+def draw_story_summary(page: TextPage, session: Session, keymap: Bindings, linked: Sequence[Session] = ()) -> None:
     """Draw a conversation's summary, beginning with what was asked and how that stands.
 
     `linked` are the thinking sessions that the conversation shows.
@@ -118,7 +118,7 @@ def _among(
     return list(merge([(session, remark) for remark in own], *lists, key=lambda each: each[1].at))
 
 
-def _remarks(page: Page, noun: str, remarks: Sequence[tuple[Session, Remark]]) -> None:
+def _remarks(page: TextPage, noun: str, remarks: Sequence[tuple[Session, Remark]]) -> None:
     if not remarks:
         return
     page.heading(counted(len(remarks), noun))

@@ -15,12 +15,12 @@ from think_tui.store import conversation_links, marks, places
 from think_tui.store.session_list import Listing
 from think_tui.text.display import counted, one_line
 from think_tui.text.words import fold
-from think_tui.ui.render.lines import Line
+from think_tui.ui.render.lines import StyledLine
 from think_tui.ui.render.marks import annotation_entry
-from think_tui.ui.screens.dialog import Dialog, Key
-from think_tui.ui.state.annotation_list import AnnotationList, Entry
+from think_tui.ui.screens.dialog import Dialog, DialogKey
+from think_tui.ui.state.annotation_list import AnnotationEntry, AnnotationList
 from think_tui.ui.watcher import Changed
-from think_tui.ui.widgets.choices import Choices
+from think_tui.ui.widgets.choices import ChoiceList
 
 _PAUSE_SECONDS = 0.005
 
@@ -39,24 +39,26 @@ class Annotations(Dialog):
         self._said: tuple[str, str] | None = None
         self._field = Input(placeholder="Filter by text, or kind:bad, kind:note …", compact=True)
         self._field.cursor_blink = False
-        self.choices: Choices[Entry] = Choices("choices", lambda: self.ui.styles, self._draw, 2, self._go_to)
+        self.choices: ChoiceList[AnnotationEntry] = ChoiceList(
+            "choices", lambda: self.ui.styles, self._draw, 2, self._go_to
+        )
 
     def body(self) -> Iterable[Widget]:
         return [self._field, self.choices]
 
-    def keys(self) -> Sequence[Key]:
+    def keys(self) -> Sequence[DialogKey]:
         entry, move = self.choices.current, self.choices.move
         is_mark = entry is not None and isinstance(entry.annotation.what, Mark)
         return [
-            Key("enter", partial(self._go_to, entry) if entry else None, "go" if entry else ""),
-            Key("tab", self._switch, "session" if self._is_wide else "project"),
-            Key("ctrl+z", self._undo, "undo" if self._removed else ""),
-            Key("ctrl+d", self._remove, "unmark" if is_mark else ""),
-            Key("escape", self.close, "close"),
-            Key("down ctrl+n", partial(move, 1), "move", "↑↓"),
-            Key("up ctrl+p", partial(move, -1)),
-            Key("pagedown", partial(move, self.choices.page)),
-            Key("pageup", partial(move, -self.choices.page)),
+            DialogKey("enter", partial(self._go_to, entry) if entry else None, "go" if entry else ""),
+            DialogKey("tab", self._switch, "session" if self._is_wide else "project"),
+            DialogKey("ctrl+z", self._undo, "undo" if self._removed else ""),
+            DialogKey("ctrl+d", self._remove, "unmark" if is_mark else ""),
+            DialogKey("escape", self.close, "close"),
+            DialogKey("down ctrl+n", partial(move, 1), "move", "↑↓"),
+            DialogKey("up ctrl+p", partial(move, -1)),
+            DialogKey("pagedown", partial(move, self.choices.page)),
+            DialogKey("pageup", partial(move, -self.choices.page)),
         ]
 
     def take_key(self, key: str) -> bool:
@@ -131,12 +133,12 @@ class Annotations(Dialog):
         self._reading = None
         self._reload()
 
-    def _order(self, entry: Entry) -> tuple[float, float]:
+    def _order(self, entry: AnnotationEntry) -> tuple[float, float]:
         """An entry's sort key: the newest agent first, and each agent's rows from the top."""
         found = entry.annotation
         return -self._host(entry.session).created if self._is_wide else 0, (found.row or found.what).at
 
-    def _matches(self, entry: Entry) -> bool:
+    def _matches(self, entry: AnnotationEntry) -> bool:
         if not self._query:
             return True
         found, what = entry.annotation, entry.annotation.what
@@ -150,7 +152,7 @@ class Annotations(Dialog):
             for word in self._query.split()
         )
 
-    def _heading(self, every: Sequence[Entry], matching: int, unread: int) -> str:
+    def _heading(self, every: Sequence[AnnotationEntry], matching: int, unread: int) -> str:
         marked, key = sum(isinstance(each.annotation.what, Mark) for each in every), self.ui.keymap.label
         counts = f"{counted(len(every) - marked, 'note')} and {counted(marked, 'mark')}"
         counts = f"{matching:,} of {counts}" if self._query else counts
@@ -163,18 +165,18 @@ class Annotations(Dialog):
         ]
         return "None yet." + (f" In the tree, {' and '.join(ways)}." if ways else "")
 
-    def _where(self, entry: Entry) -> str:
+    def _where(self, entry: AnnotationEntry) -> str:
         is_told = self._is_wide and entry.session in self.ui.overview.listings
         return one_line(self._host(entry.session).title) if is_told else ""
 
-    def _draw(self, entry: Entry, width: int) -> list[Line]:
+    def _draw(self, entry: AnnotationEntry, width: int) -> list[StyledLine]:
         return annotation_entry(entry.annotation, self._where(entry), self.ui.styles, time.time(), width)
 
     def _switch(self) -> None:
         self._is_wide = not self._is_wide
         self._reload()
 
-    def _go_to(self, entry: Entry) -> None:
+    def _go_to(self, entry: AnnotationEntry) -> None:
         self.close()
         self.ui.main.activate(self.ui.main.thoughts)
         self.ui.attempt(lambda: self.ui.navigation.open_row(entry.session, entry.target))

@@ -4,7 +4,7 @@ from typing import cast
 
 from textual.screen import Screen
 
-from think_tui.ui.context import Context, Host
+from think_tui.ui.context import Context, ContextApp
 from think_tui.ui.watcher import Changed
 from think_tui.ui.widgets.painted import Bar
 
@@ -14,7 +14,7 @@ FAR = 10**9
 class KeyedScreen(Screen[None], inherit_bindings=False):
     @property
     def ui(self) -> Context:
-        return cast(Host, self.app).ui
+        return cast(ContextApp, self.app).ui
 
     def on_mount(self) -> None:
         self.ui.watcher.subscribe(self, self.changed)

@@ -12,21 +12,21 @@ from textual.content import Content
 from textual.style import Style
 from textual.timer import Timer
 
-from think_tui.agents.progress import Progress
+from think_tui.agents.progress import WorkProgress
 from think_tui.agents.status import AgentStatus
 from think_tui.errors import StoreError, ThinkError
 from think_tui.store.last_seen import Seen
 from think_tui.text.display import one_line
 from think_tui.ui.context import Context
 from think_tui.ui.render import bars, board
-from think_tui.ui.render.board import BoardRenderer, Entry
+from think_tui.ui.render.board import BoardEntry, BoardRenderer
 from think_tui.ui.render.held_panel import HeldPanel
-from think_tui.ui.render.lines import Line, cut, width_of
+from think_tui.ui.render.lines import StyledLine, cut, width_of
 from think_tui.ui.screens.base import KeyedScreen, distance
 from think_tui.ui.state.board import count_new, place_of
-from think_tui.ui.state.held import Held
+from think_tui.ui.state.held import ShownHeldCall
 from think_tui.ui.watcher import Changed
-from think_tui.ui.widgets.choices import Choices
+from think_tui.ui.widgets.choices import ChoiceList
 from think_tui.ui.widgets.painted import Bar
 from think_tui.ui.widgets.pane import Pane
 
@@ -42,7 +42,7 @@ _LEAVING = ("back", "quit", "agents")
 _OF_THE_APP = ("help", "palette", "theme", "follow_transcripts")
 
 
-class _Agents(Choices[AgentStatus]):
+class _Agents(ChoiceList[AgentStatus]):
     def space(self, entry_lines: int) -> None:
         self._entry_lines = entry_lines
 
@@ -63,9 +63,9 @@ class Board(KeyedScreen):
         super().__init__()
         self._actions = actions
         self._all_projects = all_projects
-        self._progress: dict[str, Progress] = {}
+        self._progress: dict[str, WorkProgress] = {}
         self._seen: dict[str, Seen] = {}
-        self._held: list[Held] = []
+        self._held: list[ShownHeldCall] = []
         self._detail_of: tuple[object, ...] = ()
         self._reading: Timer | None = None
         self._rests_until = self._due = 0.0
@@ -154,7 +154,7 @@ class Board(KeyedScreen):
     def _draw(self) -> None:
         agent = self.agents.current
         with suppress(StoreError):
-            self._held = [Held(each) for each in self.ui.steering.held(agent.session)] if agent else []
+            self._held = [ShownHeldCall(each) for each in self.ui.steering.held(agent.session)] if agent else []
             self._lay_out()
             self._read()
         self._set_titles()
@@ -194,14 +194,14 @@ class Board(KeyedScreen):
         self._reading = None
         self._draw()
 
-    def _entry(self, agent: AgentStatus) -> Entry:
+    def _entry(self, agent: AgentStatus) -> BoardEntry:
         progress, view = self._progress.get(agent.session), self.ui.navigation
         queued = sum(self.ui.overview.queued.get(each, 0) for each in agent.sessions)
         if agent.session in view.shown_sessions:
-            return Entry(agent, progress, view.unseen, queued)
-        return Entry(agent, progress, count_new(progress, self._seen[agent.session]) if progress else 0, queued)
+            return BoardEntry(agent, progress, view.unseen, queued)
+        return BoardEntry(agent, progress, count_new(progress, self._seen[agent.session]) if progress else 0, queued)
 
-    def _entry_lines(self, agent: AgentStatus, width: int) -> list[Line]:
+    def _entry_lines(self, agent: AgentStatus, width: int) -> list[StyledLine]:
         return self._renderer.entry(self._entry(agent), time.time(), width)
 
     @property
@@ -248,7 +248,7 @@ class Board(KeyedScreen):
     def _asks_us(self, agent: AgentStatus) -> bool:
         return any((listing := self.ui.overview.listings.get(each)) and listing.asking for each in agent.sessions)
 
-    def _footer(self, width: int) -> Line:
+    def _footer(self, width: int) -> StyledLine:
         ui, agent = self.ui, self.agents.current
         hints: list[tuple[int, str, str | None]] = []
         if agent:

@@ -13,12 +13,12 @@ from think_tui.config.project import Place
 from think_tui.steering import breakpoints
 from think_tui.store.breakpoints import Breakpoint
 from think_tui.text.display import counted, one_line, shorten
-from think_tui.ui.render.lines import Line, cut_line, spread
-from think_tui.ui.screens.dialog import Dialog, Key
+from think_tui.ui.render.lines import StyledLine, cut_line, spread
+from think_tui.ui.screens.dialog import Dialog, DialogKey
 from think_tui.ui.screens.project_list import ProjectList
 
 # A breakpoint and how often it was hit. The suggested one has no id yet.
-Entry = tuple[Breakpoint, int]
+BreakpointEntry = tuple[Breakpoint, int]
 
 _HELP = {
     "command": "A command that is run, with its flags in any order or spelling. * is a wildcard.",
@@ -59,13 +59,13 @@ class BreakpointForm(Dialog):
     def on_input_changed(self) -> None:
         self._hint_bar.repaint()
 
-    def keys(self) -> Sequence[Key]:
+    def keys(self) -> Sequence[DialogKey]:
         effect = "refuse" if self._fields["deny"].value.strip() else "hold"
         return [
-            Key("enter", lambda: self.attempt(self._save), f"{effect} such calls"),
-            Key("escape", self.close, "cancel"),
-            Key("tab down", partial(self._move, 1), "next field"),
-            Key("shift+tab up", partial(self._move, -1)),
+            DialogKey("enter", lambda: self.attempt(self._save), f"{effect} such calls"),
+            DialogKey("escape", self.close, "cancel"),
+            DialogKey("tab down", partial(self._move, 1), "next field"),
+            DialogKey("shift+tab up", partial(self._move, -1)),
         ]
 
     def _move(self, by: int) -> None:
@@ -92,7 +92,7 @@ def _field(name: str, text: str | None) -> Input:
     return field
 
 
-class BreakpointList(ProjectList[Entry]):
+class BreakpointList(ProjectList[BreakpointEntry]):
     noun = "breakpoint"
 
     def __init__(self, place: Place, offer: Breakpoint | None) -> None:
@@ -101,7 +101,7 @@ class BreakpointList(ProjectList[Entry]):
         self._offer = offer
         self._removed: list[Breakpoint] = []
 
-    def entries(self) -> Sequence[Entry]:
+    def entries(self) -> Sequence[BreakpointEntry]:
         offered = [(self._offer, 0)] if self._offer else []
         return [*offered, *breakpoints.with_hits(self.ui.repository.db, self._place.project)]
 
@@ -113,7 +113,7 @@ class BreakpointList(ProjectList[Entry]):
         has_any = any(point.id for point, _ in self.choices.entries)
         return f"{'' if has_any else 'None yet. '}Each stops a call before it runs."
 
-    def draw(self, entry: Entry, width: int) -> list[Line]:
+    def draw(self, entry: BreakpointEntry, width: int) -> list[StyledLine]:
         (point, hits), styles = entry, self.ui.styles
         conditions = breakpoints.conditions_of(point)
         if not point.id:
@@ -125,15 +125,15 @@ class BreakpointList(ProjectList[Entry]):
             cut_line([Segment(f"  {breakpoints.effect_of(point)}", styles.muted)], width),
         ]
 
-    def remark_on(self, entry: Entry) -> str:
+    def remark_on(self, entry: BreakpointEntry) -> str:
         return " ".join(breakpoints.cautions(self.ui.repository.home, self.ui.settings.coach, entry[0]))
 
-    def keys(self) -> Sequence[Key]:
-        keys = [Key("a", partial(self._edit, Breakpoint()), "add")]
+    def keys(self) -> Sequence[DialogKey]:
+        keys = [DialogKey("a", partial(self._edit, Breakpoint()), "add")]
         if entry := self.choices.current:
             point = entry[0]
-            keys.insert(0, Key("enter e", partial(self._edit, point), "edit" if point.id else "edit and add"))
-            keys += [Key("d delete", partial(self._remove, point), "remove")] if point.id else []
+            keys.insert(0, DialogKey("enter e", partial(self._edit, point), "edit" if point.id else "edit and add"))
+            keys += [DialogKey("d delete", partial(self._remove, point), "remove")] if point.id else []
         return [*keys, *super().keys()]
 
     def _edit(self, start: Breakpoint) -> None:

@@ -11,12 +11,12 @@ from think_tui.session.projection import Session
 from think_tui.session.turns import Step
 from think_tui.text.display import counted, one_line
 from think_tui.ui.render import bars
-from think_tui.ui.render.changes import Piece, file_entry, piece_lines, pieces_of
-from think_tui.ui.render.lines import Line, cut_left
+from think_tui.ui.render.changes import EditHunk, file_entry, piece_lines, pieces_of
+from think_tui.ui.render.lines import StyledLine, cut_left
 from think_tui.ui.render.story_parts import plus_minus
 from think_tui.ui.screens.base import FAR, KeyedScreen
 from think_tui.ui.watcher import Changed
-from think_tui.ui.widgets.choices import Choices
+from think_tui.ui.widgets.choices import ChoiceList
 from think_tui.ui.widgets.hunks import Hunks
 from think_tui.ui.widgets.painted import Bar
 
@@ -36,8 +36,8 @@ class Changes(KeyedScreen):
     def __init__(self, session: Session, near: Sequence[Step]) -> None:
         super().__init__()
         self._session, self._seq, self._near = session, session.seq, near
-        self._pieces: list[Piece] = []
-        self.files: Choices[FileHistory] = Choices(
+        self._pieces: list[EditHunk] = []
+        self.files: ChoiceList[FileHistory] = ChoiceList(
             "files",
             lambda: self.ui.styles,
             lambda each, width: file_entry(each, self.ui.styles, width),
@@ -128,7 +128,7 @@ class Changes(KeyedScreen):
         # With no thought behind it, the edit's own row is nearer than the prompt.
         self.ui.attempt(lambda: self.ui.navigation.go_to(thought if thought and thought.kind != "prompt" else call))
 
-    def _piece_lines(self, at: int, width: int, is_first: bool) -> Sequence[Line]:
+    def _piece_lines(self, at: int, width: int, is_first: bool) -> Sequence[StyledLine]:
         return piece_lines(self._session, self._pieces[at], self.ui.styles, max(8, width), is_first)
 
     def _set_titles(self) -> None:
@@ -142,7 +142,7 @@ class Changes(KeyedScreen):
                 cut_left(one_line(history.change.path), room), f"hunk {self.hunks.index + 1} of {self.hunks.count:,}"
             )
 
-    def _footer(self, width: int) -> Line:
+    def _footer(self, width: int) -> StyledLine:
         ui = self.ui
         hints = [
             (8, "down", "hunk"),

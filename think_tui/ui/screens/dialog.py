@@ -13,13 +13,13 @@ from textual.widgets import Static
 
 from think_tui.errors import ThinkError
 from think_tui.text.display import clean, one_line
-from think_tui.ui.render.bars import Piece, bar
-from think_tui.ui.render.lines import Line
+from think_tui.ui.render.bars import BarPiece, bar
+from think_tui.ui.render.lines import StyledLine
 from think_tui.ui.screens.base import KeyedScreen
 from think_tui.ui.widgets.painted import Bar
 
 
-class Key(NamedTuple):
+class DialogKey(NamedTuple):
     """A dialog's key and what it does.
 
     `keys` are parted by spaces. With a `hint` it is shown, under `label` or else the first of its keys.
@@ -49,7 +49,7 @@ class Dialog(KeyedScreen):
     def body(self) -> Iterable[Widget]:
         return ()
 
-    def keys(self) -> Sequence[Key]:
+    def keys(self) -> Sequence[DialogKey]:
         """The one table that gives both the hints and the handling. It is read afresh each time."""
         return ()
 
@@ -96,10 +96,10 @@ class Dialog(KeyedScreen):
         label.update(Content(clean(text)))
         label.display = bool(text)
 
-    def _hint_line(self, width: int) -> Line:
+    def _hint_line(self, width: int) -> StyledLine:
         styles = self.ui.styles
         pieces = [
-            Piece(-at, [Segment(key.shown, styles.accent), Segment(f" {key.hint}", styles.muted)])
+            BarPiece(-at, [Segment(key.shown, styles.accent), Segment(f" {key.hint}", styles.muted)])
             for at, key in enumerate(each for each in self.keys() if each.hint)
         ]
         return bar(pieces, width, Segment("  "))
@@ -111,8 +111,11 @@ class Confirm(Dialog):
         self._verb = verb
         self._act = act
 
-    def keys(self) -> Sequence[Key]:
-        return [Key("y Y", lambda: self.attempt(self._act), self._verb), Key("escape n N q", self.close, "keep it")]
+    def keys(self) -> Sequence[DialogKey]:
+        return [
+            DialogKey("y Y", lambda: self.attempt(self._act), self._verb),
+            DialogKey("escape n N q", self.close, "keep it"),
+        ]
 
     def take_key(self, key: str) -> bool:
         """Take every key, as this dialog has no field to type in."""

@@ -20,14 +20,14 @@ from think_tui.errors import ThinkError
 from think_tui.export import formats
 from think_tui.ui import external
 from think_tui.ui.render import export_settings
-from think_tui.ui.render.lines import Line, cut_left, shaded
+from think_tui.ui.render.lines import StyledLine, cut_left, shaded
 from think_tui.ui.screens.base import FAR
-from think_tui.ui.screens.dialog import Dialog, Key
+from think_tui.ui.screens.dialog import Dialog, DialogKey
 from think_tui.ui.state.export_drafts import Draft, Drafter
-from think_tui.ui.state.export_form import ExportForm, Order
+from think_tui.ui.state.export_form import ExportForm, ExportRequest
 from think_tui.ui.watcher import Changed
 from think_tui.ui.widgets.painted import Bar, Painted
-from think_tui.ui.widgets.source import Source
+from think_tui.ui.widgets.source import SourcePane
 
 # Keys typed after enter are meant for the tree, so they wait this long for the dialog to close.
 _PATIENCE_SECONDS = 0.3
@@ -48,13 +48,13 @@ class _Name(Input):
             event.stop()
 
 
-class _Rows(Painted):
-    def __init__(self, draw: Callable[[int], list[Line]], clicked: Callable[[int, int], None]) -> None:
+class _SettingRows(Painted):
+    def __init__(self, draw: Callable[[int], list[StyledLine]], clicked: Callable[[int, int], None]) -> None:
         super().__init__("settings")
         self._draw = draw
         self._clicked = clicked
 
-    def paint(self, width: int, height: int) -> list[Line]:
+    def paint(self, width: int, height: int) -> list[StyledLine]:
         return self._draw(width)
 
     def on_click(self, event: events.Click) -> None:
@@ -69,17 +69,17 @@ class ExportDialog(Dialog):
         self._form = form
         self._drafter = Drafter(home)
         self._row: int | None = None
-        self._shown: tuple[Order, Draft] | None = None
+        self._shown: tuple[ExportRequest, Draft] | None = None
         self._fault = ""
-        self._asked: Order | None = None
+        self._asked: ExportRequest | None = None
         self._is_stale = False
         self._wake = asyncio.Event()
         self._finishing: Future[Draft] | None = None
         self._warned_about: Path | None = None
         self._field = _Name(form.name, self._typed)
         self._label = Bar("file-label", self._label_line, lambda column: self._go_to(None))
-        self._rows = _Rows(self._setting_lines, self._setting_clicked)
-        self._preview = Source("preview", lambda: self.ui.styles, self._describe)
+        self._rows = _SettingRows(self._setting_lines, self._setting_clicked)
+        self._preview = SourcePane("preview", lambda: self.ui.styles, self._describe)
 
     @property
     def is_busy(self) -> bool:
@@ -92,26 +92,26 @@ class ExportDialog(Dialog):
     def body(self) -> Iterable[Widget]:
         return [Horizontal(self._label, self._field, id="file"), self._rows, self._preview]
 
-    def keys(self) -> Sequence[Key]:
+    def keys(self) -> Sequence[DialogKey]:
         if self._finishing:
-            return [Key("escape", self.close, "cancel")]
+            return [DialogKey("escape", self.close, "cancel")]
         is_naming, page = self._row is None, max(1, self._preview.size.height - 1)
         return [
-            Key("enter", self._write, "write"),
-            Key("escape", self.close, "cancel"),
-            Key("ctrl+y", partial(self._finish, self._copy), "copy"),
-            Key("down", partial(self._move, 1), "choices" if is_naming else "", "↑↓"),
-            Key("right", None if is_naming else partial(self._step, 1), "" if is_naming else "change", "←→"),
-            Key("pagedown", partial(self._preview.move, page), "scroll", "pgdn"),
-            Key("tab", partial(self._step_format, 1), "format"),
-            Key("up", partial(self._move, -1)),
-            Key("left", None if is_naming else partial(self._step, -1)),
-            Key("shift+tab", partial(self._step_format, -1)),
-            Key("pageup", partial(self._preview.move, -page)),
-            Key("shift+down", partial(self._preview.move, 1)),
-            Key("shift+up", partial(self._preview.move, -1)),
-            Key("ctrl+end", partial(self._preview.move, FAR)),
-            Key("ctrl+home", partial(self._preview.move, -FAR)),
+            DialogKey("enter", self._write, "write"),
+            DialogKey("escape", self.close, "cancel"),
+            DialogKey("ctrl+y", partial(self._finish, self._copy), "copy"),
+            DialogKey("down", partial(self._move, 1), "choices" if is_naming else "", "↑↓"),
+            DialogKey("right", None if is_naming else partial(self._step, 1), "" if is_naming else "change", "←→"),
+            DialogKey("pagedown", partial(self._preview.move, page), "scroll", "pgdn"),
+            DialogKey("tab", partial(self._step_format, 1), "format"),
+            DialogKey("up", partial(self._move, -1)),
+            DialogKey("left", None if is_naming else partial(self._step, -1)),
+            DialogKey("shift+tab", partial(self._step_format, -1)),
+            DialogKey("pageup", partial(self._preview.move, -page)),
+            DialogKey("shift+down", partial(self._preview.move, 1)),
+            DialogKey("shift+up", partial(self._preview.move, -1)),
+            DialogKey("ctrl+end", partial(self._preview.move, FAR)),
+            DialogKey("ctrl+home", partial(self._preview.move, -FAR)),
         ]
 
     def take_key(self, key: str) -> bool:
@@ -204,10 +204,10 @@ class ExportDialog(Dialog):
         self._go_to(self._row)
         self._show()
 
-    def _label_line(self, width: int) -> Line:
+    def _label_line(self, width: int) -> StyledLine:
         return export_settings.label("File", self._row is None, self.ui.styles)
 
-    def _setting_lines(self, width: int) -> list[Line]:
+    def _setting_lines(self, width: int) -> list[StyledLine]:
         styles, lines = self.ui.styles, []
         for row, setting in enumerate(self._form.settings):
             line, _ = export_settings.setting_line(setting, row == self._row, styles, width)

@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 
 from think_tui.ui.render import bars
-from think_tui.ui.render.lines import Line
+from think_tui.ui.render.lines import StyledLine
 from think_tui.ui.screens.base import KeyedScreen, distance
 from think_tui.ui.widgets.painted import Bar
 from think_tui.ui.widgets.pane import Pane
@@ -15,7 +15,7 @@ _PASSED_ON = ("note", "veto", "copy", "editor", "export", "help")
 
 
 class FullText(KeyedScreen):
-    def __init__(self, *pages: tuple[str, Callable[[int], list[Line]]]) -> None:
+    def __init__(self, *pages: tuple[str, Callable[[int], list[StyledLine]]]) -> None:
         super().__init__()
         self._panes = [Pane(None, draw, title).add_class("-active") for title, draw in pages]
 

@@ -10,32 +10,32 @@ from rich.segment import Segment
 from think_tui.steering import lessons
 from think_tui.store.lessons import MOST_BYTES, Lesson
 from think_tui.text.display import one_line
-from think_tui.ui.render.lines import Line, spread, width_of, wrap
-from think_tui.ui.screens.dialog import Key
+from think_tui.ui.render.lines import StyledLine, spread, width_of, wrap
+from think_tui.ui.screens.dialog import DialogKey
 from think_tui.ui.screens.project_list import ProjectList
 from think_tui.ui.screens.writing import TextDialog
 
 # A lesson, and whether it fits in what agents are told. The suggested one has no id yet.
-Entry = tuple[Lesson, bool]
+LessonEntry = tuple[Lesson, bool]
 # The characters that an entry shows in a narrow pane. The suggested one has room for half as many.
 _SHOWN_WHOLE = 84
 
 
-class Offer(NamedTuple):
+class SuggestedLesson(NamedTuple):
     noun: str
     text: str
     keep: Callable[[], Lesson]
 
 
-class LessonList(ProjectList[Entry]):
+class LessonList(ProjectList[LessonEntry]):
     noun = "lesson"
 
-    def __init__(self, project: str, offer: Offer | None) -> None:
+    def __init__(self, project: str, offer: SuggestedLesson | None) -> None:
         super().__init__(project)
         self._project = project
         self._offer = offer
 
-    def entries(self) -> Sequence[Entry]:
+    def entries(self) -> Sequence[LessonEntry]:
         kept = lessons.with_fit(self.ui.repository.db, self._project)
         if self._offer and not any(fits and one_line(each.text) == one_line(self._offer.text) for each, fits in kept):
             return [(Lesson(0, self._project, 0, self._offer.text), True), *kept]
@@ -47,7 +47,7 @@ class LessonList(ProjectList[Entry]):
             return f"{'' if kept else 'None yet. '}Every new agent is handed them."
         return f"New agents get the newest {sum(kept)} of {len(kept)}: {MOST_BYTES:,} bytes fit."
 
-    def draw(self, entry: Entry, width: int) -> list[Line]:
+    def draw(self, entry: LessonEntry, width: int) -> list[StyledLine]:
         (lesson, fits), styles = entry, self.ui.styles
         if self._offer and not lesson.id:
             return [
@@ -63,19 +63,22 @@ class LessonList(ProjectList[Entry]):
             *([Segment(f"  {each}", style)] for each in rest),
         ]
 
-    def remark_on(self, entry: Entry) -> str:
+    def remark_on(self, entry: LessonEntry) -> str:
         text = one_line(entry[0].text)
         return text if cell_len(text) > (_SHOWN_WHOLE if entry[0].id else _SHOWN_WHOLE // 2) else ""
 
-    def keys(self) -> Sequence[Key]:
-        keys = [Key("a", partial(self._edit, None), "add")]
+    def keys(self) -> Sequence[DialogKey]:
+        keys = [DialogKey("a", partial(self._edit, None), "add")]
         if entry := self.choices.current:
             lesson = entry[0]
             if lesson.id:
-                keys.insert(0, Key("enter e", partial(self._edit, lesson), "edit"))
-                keys.append(Key("d delete", partial(self._remove, lesson), "remove"))
+                keys.insert(0, DialogKey("enter e", partial(self._edit, lesson), "edit"))
+                keys.append(DialogKey("d delete", partial(self._remove, lesson), "remove"))
             else:
-                keys[:0] = [Key("enter", self._keep, "keep"), Key("e", partial(self._edit, lesson), "reword")]
+                keys[:0] = [
+                    DialogKey("enter", self._keep, "keep"),
+                    DialogKey("e", partial(self._edit, lesson), "reword"),
+                ]
         return [*keys, *super().keys()]
 
     def _keep(self) -> None:

@@ -23,16 +23,16 @@ from think_tui.text.display import counted, one_line
 from think_tui.ui.render import bars, frame
 from think_tui.ui.render.conversation_rows import ConversationRenderer
 from think_tui.ui.render.empty import bare_conversation, draw_welcome
-from think_tui.ui.render.lines import Line, cut, sparkline
-from think_tui.ui.render.page import Page
+from think_tui.ui.render.lines import StyledLine, cut, sparkline
+from think_tui.ui.render.page import TextPage
 from think_tui.ui.render.rows import RowRenderer
 from think_tui.ui.render.status import footer_hints, status_line
 from think_tui.ui.screens.base import KeyedScreen
 from think_tui.ui.state.conversation_outline import AnyOutline, ConversationOutline
-from think_tui.ui.state.held import Held, held_on_screen, in_focus, with_rows
+from think_tui.ui.state.held import ShownHeldCall, held_on_screen, in_focus, with_rows
 from think_tui.ui.state.items import Item, Lookups
 from think_tui.ui.watcher import Changed
-from think_tui.ui.widgets.choices import Choices
+from think_tui.ui.widgets.choices import ChoiceList
 from think_tui.ui.widgets.painted import Bar, Painted
 from think_tui.ui.widgets.pane import Pane
 from think_tui.ui.widgets.tree import ThoughtTree
@@ -56,7 +56,7 @@ class MainScreen(KeyedScreen):
         self.thoughts = ThoughtTree(ui.navigation, self._row_painter)
         self.detail = Pane("detail", opens_with=ui.keymap.label("open"))
         self.welcome = Pane("welcome")
-        self.sessions: Choices[Listing] = Choices(
+        self.sessions: ChoiceList[Listing] = ChoiceList(
             "sessions", lambda: ui.styles, self._session_entry, 3, self._open_listing
         )
         self.active: Painted = self.thoughts
@@ -68,7 +68,7 @@ class MainScreen(KeyedScreen):
         self._tab_ends: list[tuple[int, str]] = []
         self._detail_of: tuple[object, ...] = ()
         self._detail_timer: Timer | None = None
-        self._held: list[Held] = []
+        self._held: list[ShownHeldCall] = []
         self.thoughts.preface = self._preface
         # Set before mounting, because a class that is set afterwards restyles the whole screen.
         self.update_classes(_classes_for(*self.app.size), update=False)
@@ -180,7 +180,7 @@ class MainScreen(KeyedScreen):
             draw = partial(self._details, session, item, host)
             self.detail.show_page(title_of(session, item), ui.styles, draw, keep_place)
 
-    def _details(self, session: Session, item: Item, host: Session | None, page: Page) -> None:
+    def _details(self, session: Session, item: Item, host: Session | None, page: TextPage) -> None:
         from think_tui.ui.render.receipt import draw_receipt
 
         self.ui.draw_details(page, session, item)
@@ -191,7 +191,7 @@ class MainScreen(KeyedScreen):
         host = self.ui.overview.host_of(session.id)
         return self.ui.repository.get(host) if host and not session.conversation else None
 
-    def _show_held(self, held: Held) -> None:
+    def _show_held(self, held: ShownHeldCall) -> None:
         from think_tui.ui.render.held_panel import HeldPanel
 
         ui, key = self.ui, self.ui.keymap.label
@@ -211,7 +211,7 @@ class MainScreen(KeyedScreen):
         else:
             self.detail.styles.height = min(self.detail.height_needed(width - 4) + 2, max(6, (height - 3) * 2 // 3))
 
-    def _preface(self, width: int) -> list[Line]:
+    def _preface(self, width: int) -> list[StyledLine]:
         ui, session = self.ui, self.ui.navigation.session
         if not (session and session.conversation) or session.thoughts or session.story.steps:
             return []
@@ -238,10 +238,10 @@ class MainScreen(KeyedScreen):
 
     def _frame(self, session: Session) -> None:
         if not isinstance(outline := self.ui.navigation.outline, ConversationOutline):
-            self.thoughts.set_titles(session.title, self._course(session))
+            self.thoughts.set_titles(session.title, self._progress_line(session))
             return
         room, styles = self.thoughts.size.width - 4, self.ui.styles
-        where = frame.whereabouts(session, max(room // 2 - 4, room - cell_len(session.title) - 4))
+        where = frame.client_and_place(session, max(room // 2 - 4, room - cell_len(session.title) - 4))
         title = cut(one_line(session.title), room - cell_len(where) - 3)
         rule = "─" * (room - cell_len(title) - cell_len(where) - 2)
         border = Style(foreground=self.thoughts.styles.border_top[1], bold=False)
@@ -249,14 +249,14 @@ class MainScreen(KeyedScreen):
         below = (
             [Segment("» only what stands")]
             if self.ui.navigation.is_winning_only
-            else frame.course(outline, styles, room)
+            else frame.progress_line(outline, styles, room)
         )
         self.thoughts.set_titles(
             Content.assemble(title, " ", (rule, border), " ", (where, aside)) if where else title,
             Content.assemble(*((text, Style.from_rich_style(style)) if style else text for text, style, _ in below)),
         )
 
-    def _course(self, session: Session) -> str | Content:
+    def _progress_line(self, session: Session) -> str | Content:
         if self.ui.navigation.is_winning_only:
             why = "audit overturned" if was_overturned(session) else "not audited"
             return "» winning path only" if session.verdict else f"» path to the latest thought, {why}"
@@ -265,7 +265,7 @@ class MainScreen(KeyedScreen):
         return Content.assemble(" · ".join(filter(None, [*parts, sparks and "confidence "])), (sparks, "$primary"))
 
     def _row_painter(self, outline: AnyOutline, width: int) -> RowRenderer:
-        ui, news = self.ui, self.ui.navigation.news
+        ui, news = self.ui, self.ui.navigation.unseen_rows
         if not isinstance(outline, ConversationOutline):
             has_veto = any(each.kind == "veto" for each in outline.session.all(Note))
             host = self._host_of(outline.session) if has_veto and not ui.navigation.playback else None
@@ -290,21 +290,21 @@ class MainScreen(KeyedScreen):
         # A long build writes nothing, so an agent that seems idle may still be in its call.
         return "running" if listing.status(now) == "open" and activity.state != "ended" else "no result"
 
-    def _session_entry(self, listing: Listing, width: int) -> list[Line]:
+    def _session_entry(self, listing: Listing, width: int) -> list[StyledLine]:
         return bars.session_entry(listing, self.ui.overview, self.ui.styles, time.time(), width)
 
     def _open_listing(self, listing: Listing) -> None:
         self.ui.navigation.open(listing.id)
         self.update()
 
-    def _welcome(self, width: int) -> list[Line]:
-        ui, page = self.ui, Page(self.ui.styles, min(width, 76))
+    def _welcome(self, width: int) -> list[StyledLine]:
+        ui, page = self.ui, TextPage(self.ui.styles, min(width, 76))
         serving = ui.serving()
         address = serving.fault or f"For HTTP, {ui.keymap.label('copy_address')} copies the address." if serving else ""
         draw_welcome(page, ui.keymap, ui.command, address, ui.follower is not None)
         return [[Segment(" " * ((width - page.width) // 2)), *line] for line in page.lines]
 
-    def _tabs(self, width: int) -> Line:
+    def _tabs(self, width: int) -> StyledLine:
         ui = self.ui
         place = ui.overview.place_of(ui.navigation.session.id) if ui.navigation.session else None
         line, self._tab_ends = bars.tabs(ui.overview, place, ui.keymap, ui.styles, time.time(), width)
@@ -317,7 +317,7 @@ class MainScreen(KeyedScreen):
         else:
             self.ui.perform("sessions")
 
-    def _status(self, width: int) -> Line:
+    def _status(self, width: int) -> StyledLine:
         ui = self.ui
         if len(flashed := ui.flashed_lines(width, 2)) > 1:
             return flashed[0]
@@ -333,7 +333,7 @@ class MainScreen(KeyedScreen):
             self._held,
         )
 
-    def _footer(self, width: int) -> Line:
+    def _footer(self, width: int) -> StyledLine:
         ui = self.ui
         if flashed := ui.flashed_lines(width, 2):
             return flashed[-1]

@@ -8,10 +8,10 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from think_tui.errors import ThinkError
-from think_tui.ui.render.lines import Line
-from think_tui.ui.screens.dialog import Dialog, Key
+from think_tui.ui.render.lines import StyledLine
+from think_tui.ui.screens.dialog import Dialog, DialogKey
 from think_tui.ui.watcher import Changed
-from think_tui.ui.widgets.choices import Choices
+from think_tui.ui.widgets.choices import ChoiceList
 
 T = TypeVar("T")
 
@@ -27,7 +27,7 @@ class Picker(Dialog, Generic[T]):
         title: str,
         placeholder: str,
         find: Callable[[str], Sequence[T]],
-        draw: Callable[[T, int], list[Line]],
+        draw: Callable[[T, int], list[StyledLine]],
         choose: Callable[[T], object],
         entry_lines: int = 1,
         verb: str = "open",
@@ -43,23 +43,23 @@ class Picker(Dialog, Generic[T]):
         self._query: str | None = None
         self._field = Input(placeholder=placeholder, compact=True)
         self._field.cursor_blink = False
-        self.choices: Choices[T] = Choices(
+        self.choices: ChoiceList[T] = ChoiceList(
             "choices", lambda: self.ui.styles, draw, entry_lines, lambda entry: self._finish(choose, entry)
         )
 
     def body(self) -> Iterable[Widget]:
         return [self._field, self.choices]
 
-    def keys(self) -> Sequence[Key]:
+    def keys(self) -> Sequence[DialogKey]:
         label, word = self._tally() if self._query else ("↑↓", "move")
         return [
-            Key("enter", partial(self._act_on_current, self._choose), self._verb),
-            Key("escape", self.close, "close"),
-            Key("down ctrl+n tab", lambda: self._move(1), word, label),
-            Key("up ctrl+p shift+tab", lambda: self._move(-1)),
-            Key("pagedown", lambda: self._move(self.choices.page)),
-            Key("pageup", lambda: self._move(-self.choices.page)),
-            *(Key(key, partial(self._act_on_current, act), hint) for key, (hint, act) in self._more.items()),
+            DialogKey("enter", partial(self._act_on_current, self._choose), self._verb),
+            DialogKey("escape", self.close, "close"),
+            DialogKey("down ctrl+n tab", lambda: self._move(1), word, label),
+            DialogKey("up ctrl+p shift+tab", lambda: self._move(-1)),
+            DialogKey("pagedown", lambda: self._move(self.choices.page)),
+            DialogKey("pageup", lambda: self._move(-self.choices.page)),
+            *(DialogKey(key, partial(self._act_on_current, act), hint) for key, (hint, act) in self._more.items()),
         ]
 
     def _tally(self) -> tuple[str, str]:

@@ -9,11 +9,11 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from think_tui.errors import ThinkError
-from think_tui.ui.render.lines import Line
+from think_tui.ui.render.lines import StyledLine
 from think_tui.ui.screens.base import distance
-from think_tui.ui.screens.dialog import Dialog, Key
+from think_tui.ui.screens.dialog import Dialog, DialogKey
 from think_tui.ui.watcher import Changed
-from think_tui.ui.widgets.choices import Choices
+from think_tui.ui.widgets.choices import ChoiceList
 
 T = TypeVar("T")
 _ENTRY_LINES = 2
@@ -25,7 +25,9 @@ class ProjectList(Dialog, Generic[T]):
 
     def __init__(self, project: str) -> None:
         super().__init__(f"{self.noun.capitalize()}s of {os.path.basename(project) or project}")
-        self.choices: Choices[T] = Choices("kept", lambda: self.ui.styles, self.draw, _ENTRY_LINES, self._point_at)
+        self.choices: ChoiceList[T] = ChoiceList(
+            "kept", lambda: self.ui.styles, self.draw, _ENTRY_LINES, self._point_at
+        )
         self.choices.styles.margin = (1, 0)
         self._said = ("", "")
         self._remark = Static()
@@ -35,7 +37,7 @@ class ProjectList(Dialog, Generic[T]):
     def entries(self) -> Sequence[T]:
         raise NotImplementedError
 
-    def draw(self, entry: T, width: int) -> list[Line]:
+    def draw(self, entry: T, width: int) -> list[StyledLine]:
         raise NotImplementedError
 
     def heading(self) -> str:
@@ -48,10 +50,10 @@ class ProjectList(Dialog, Generic[T]):
     def body(self) -> Iterable[Widget]:
         return [self.choices, self._remark]
 
-    def keys(self) -> Sequence[Key]:
+    def keys(self) -> Sequence[DialogKey]:
         return [
-            Key("u", self._undo if self._undoings else None, "undo" if self._undoings else ""),
-            Key("escape q", self.close, "close"),
+            DialogKey("u", self._undo if self._undoings else None, "undo" if self._undoings else ""),
+            DialogKey("escape q", self.close, "close"),
         ]
 
     def take_key(self, key: str) -> bool:

@@ -16,9 +16,9 @@ from think_tui.store.search_hits import Hit, Hits
 from think_tui.store.search_query import read_query
 from think_tui.text.display import counted
 from think_tui.ui.render.hits import HIT_LINES, hit_lines
-from think_tui.ui.render.lines import Line, fitted
+from think_tui.ui.render.lines import StyledLine, fitted
 from think_tui.ui.screens.base import FAR
-from think_tui.ui.screens.dialog import Key
+from think_tui.ui.screens.dialog import DialogKey
 from think_tui.ui.screens.picker import Picker
 from think_tui.ui.widgets.painted import Bar
 
@@ -59,12 +59,12 @@ class Search(Picker[Hit | None]):
     def body(self) -> Iterable[Widget]:
         return [self._field, self._status, self.choices]
 
-    def keys(self) -> Sequence[Key]:
+    def keys(self) -> Sequence[DialogKey]:
         return [
             *super().keys(),
-            Key("pagedown", None, "page", "pgdn"),
-            Key("ctrl+end", lambda: self._move(FAR)),
-            Key("ctrl+home", lambda: self._move(-FAR)),
+            DialogKey("pagedown", None, "page", "pgdn"),
+            DialogKey("ctrl+end", lambda: self._move(FAR)),
+            DialogKey("ctrl+home", lambda: self._move(-FAR)),
         ]
 
     def on_mount(self) -> None:
@@ -91,7 +91,7 @@ class Search(Picker[Hit | None]):
         self.warn("")
         self.choices.show(hits, place)
 
-    def _draw(self, hit: Hit | None, width: int) -> list[Line]:
+    def _draw(self, hit: Hit | None, width: int) -> list[StyledLine]:
         return hit_lines(hit, self._hits.words if self._hits else (), self.ui.styles, width)
 
     def _go(self, hit: Hit | None) -> None:
@@ -112,7 +112,7 @@ class Search(Picker[Hit | None]):
             return "0", f"hits{so_far}"
         return f"{(self.choices.index or 0) + 1:,}", f"of {self._hits.total}{so_far}"
 
-    def _status_line(self, width: int) -> Line:
+    def _status_line(self, width: int) -> StyledLine:
         styles = self.ui.styles
         if self._is_behind:
             return [Segment(f"  Hits may be missing: {self._obstacle}", styles.doubt)]

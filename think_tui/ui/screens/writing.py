@@ -10,9 +10,9 @@ from textual.widgets import Input, TextArea
 from think_tui.errors import ThinkError
 from think_tui.text.display import clean, one_line
 from think_tui.ui import external
-from think_tui.ui.render.lines import Line
-from think_tui.ui.screens.dialog import Dialog, Key
-from think_tui.ui.widgets.choices import Choices
+from think_tui.ui.render.lines import StyledLine
+from think_tui.ui.screens.dialog import Dialog, DialogKey
+from think_tui.ui.widgets.choices import ChoiceList
 
 
 class TextDialog(Dialog):
@@ -39,7 +39,7 @@ class TextDialog(Dialog):
         self._submit = submit
         self._field = TextArea(clean(text), compact=True, highlight_cursor_line=False)
         self._field.cursor_blink = False
-        self._options: Choices[str] = Choices("options", lambda: self.ui.styles, self._option, 1, self._send)
+        self._options: ChoiceList[str] = ChoiceList("options", lambda: self.ui.styles, self._option, 1, self._send)
         # Where an option is itself a number, a typed number means just that.
         has_figures = any(each.strip()[:1].isdigit() for each in options)
         self._numbered = {} if has_figures else {str(at): each for at, each in enumerate(options, 1)}
@@ -53,25 +53,25 @@ class TextDialog(Dialog):
         self.set_focus(self._field)
         self._field.move_cursor(self._field.document.end)
 
-    def keys(self) -> Sequence[Key]:
+    def keys(self) -> Sequence[DialogKey]:
         has_options = bool(self._options.entries)
         is_choosing = has_options and not self._field.text
         other_way = "" if self._private is None else "for the model" if self._private else "private"
         keeping = "" if self.remember is None else "just once" if self.remember else "remember"
         return [
-            Key("enter", self._send_typed, "keep" if self._private else self._verb),
-            Key("escape", self.close, "cancel"),
-            Key(
+            DialogKey("enter", self._send_typed, "keep" if self._private else self._verb),
+            DialogKey("escape", self.close, "cancel"),
+            DialogKey(
                 "up",
                 partial(self._options.move, -1) if is_choosing else None,
                 "choose, or type" if has_options else "",
                 "↑↓",
             ),
-            Key("down", partial(self._options.move, 1) if is_choosing else None),
-            Key("tab", self._switch_privacy, other_way),
-            Key("ctrl+r", self._switch_remembering if self.remember is not None else None, keeping),
-            Key("ctrl+o", self._open_editor, "editor"),
-            Key("ctrl+j shift+enter", lambda: self._field.insert("\n"), "new line"),
+            DialogKey("down", partial(self._options.move, 1) if is_choosing else None),
+            DialogKey("tab", self._switch_privacy, other_way),
+            DialogKey("ctrl+r", self._switch_remembering if self.remember is not None else None, keeping),
+            DialogKey("ctrl+o", self._open_editor, "editor"),
+            DialogKey("ctrl+j shift+enter", lambda: self._field.insert("\n"), "new line"),
         ]
 
     def _send_typed(self) -> None:
@@ -91,7 +91,7 @@ class TextDialog(Dialog):
     def _titled(self) -> str:
         return self._plain_title + (" (private)" if self._private else " (and as a lesson)" if self.remember else "")
 
-    def _option(self, option: str, width: int) -> list[Line]:
+    def _option(self, option: str, width: int) -> list[StyledLine]:
         number = next((f"{at} " for at, each in self._numbered.items() if each == option), "")
         return [[Segment(number, self.ui.styles.accent), Segment(one_line(option), self.ui.styles.text)]]
 
@@ -119,8 +119,8 @@ class LineDialog(Dialog):
     def on_mount(self) -> None:
         self.set_focus(self._field)
 
-    def keys(self) -> Sequence[Key]:
+    def keys(self) -> Sequence[DialogKey]:
         return [
-            Key("enter", lambda: self.attempt(lambda: self._submit(self._field.value.strip())), "save"),
-            Key("escape", self.close, "cancel"),
+            DialogKey("enter", lambda: self.attempt(lambda: self._submit(self._field.value.strip())), "save"),
+            DialogKey("escape", self.close, "cancel"),
         ]

@@ -11,7 +11,7 @@ from think_tui.store.repository import SessionRepository
 _EVENTS_AT_ONCE = 500
 
 
-class Entry(NamedTuple):
+class AnnotationEntry(NamedTuple):
     session: str
     annotation: Annotation
 
@@ -38,7 +38,7 @@ class AnnotationList:
         self._annotated: set[str] = set()
         self._searched = 0
         self._head = events.head(shared.db)
-        self._entries: dict[str, list[Entry]] = {}
+        self._entries: dict[str, list[AnnotationEntry]] = {}
         self._current: set[str] = set()
 
     def close(self) -> None:
@@ -62,9 +62,9 @@ class AnnotationList:
             session, is_whole = (self._shared if each in shown else self._own).get_some(each, _EVENTS_AT_ONCE)
             allowed -= len(session.arrivals) if is_whole else _EVENTS_AT_ONCE
             if is_whole:
-                self._entries[each] = [Entry(each, found) for found in annotations(session)]
+                self._entries[each] = [AnnotationEntry(each, found) for found in annotations(session)]
                 self._current.add(each)
         return len(set(wanted) - self._current)
 
-    def of(self, session: str) -> list[Entry]:
+    def of(self, session: str) -> list[AnnotationEntry]:
         return self._entries.get(session, [])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from think_tui.agents.progress import Progress
+from think_tui.agents.progress import WorkProgress
 from think_tui.agents.status import AgentStatus
 from think_tui.store import last_seen
 from think_tui.store.database import Database
@@ -21,9 +21,9 @@ class ProgressCache:
         self._db = db
         self._overview = overview
         self._generation = db.generation
-        self._progress: dict[str, Progress] = {}
+        self._progress: dict[str, WorkProgress] = {}
 
-    def read(self, agents: Sequence[AgentStatus]) -> tuple[dict[str, Progress], bool]:
+    def read(self, agents: Sequence[AgentStatus]) -> tuple[dict[str, WorkProgress], bool]:
         """Read one more slice. Returns the progress of the agents that are up to date, and whether all are."""
         if self._generation != self._db.generation:
             self._generation, self._progress = self._db.generation, {}
@@ -31,7 +31,7 @@ class ProgressCache:
         for listing in filter(None, (self._overview.listings.get(each.session) for each in agents)):
             progress = self._progress.pop(listing.id, None)
             if progress is None or progress.events_read > 2 * _LAST_EVENTS:
-                progress = Progress(self._db, listing, _LAST_EVENTS)
+                progress = WorkProgress(self._db, listing, _LAST_EVENTS)
             self._progress[listing.id], before = progress, progress.events_read
             if progress.read(room):
                 ready[listing.id] = progress
@@ -42,13 +42,13 @@ class ProgressCache:
             del self._progress[session]
         return ready, is_all
 
-    def last_seen(self, progress: Progress) -> Seen:
+    def last_seen(self, progress: WorkProgress) -> Seen:
         """How far the session had got when the person last looked. If they never did, nothing counts as new."""
         session = progress.session
         return last_seen.find(self._db, session.id) or Seen(session.last_id, session.last_remark)
 
 
-def count_new(progress: Progress, seen: Seen) -> int:
+def count_new(progress: WorkProgress, seen: Seen) -> int:
     """How many thoughts and calls came after `seen`. A run of reads and searches is one, as it is one row."""
     session = progress.session
     count, was_lookup = max(0, session.last_id - seen.thought), False

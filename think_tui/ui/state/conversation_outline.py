@@ -12,7 +12,7 @@ from think_tui.session.records import Branch, Thought
 from think_tui.session.turns import Step, Struggle, Turn, added_up
 from think_tui.ui.state.items import Item, Lookups
 from think_tui.ui.state.linked import LinkedThoughts
-from think_tui.ui.state.outline import Key, Outline, Row
+from think_tui.ui.state.outline import Outline, Row, RowKey
 from think_tui.ui.state.turn_rows import TurnRows
 
 _CHECKS_KEPT = 100
@@ -32,7 +32,7 @@ class TurnFacts:
 
 
 @dataclass(eq=False)
-class _Block:
+class _TurnBlock:
     """A turn's rows.
 
     `shown` are the indexes of those not folded away, and `start` is the first's index in the outline.
@@ -53,10 +53,10 @@ class ConversationOutline:
         self.rows: list[Row] = []
         self.winning_only = False
         self.linked = LinkedThoughts(find)
-        self._blocks: list[_Block] = []
-        self._block_of: dict[Turn, _Block] = {}
+        self._blocks: list[_TurnBlock] = []
+        self._block_of: dict[Turn, _TurnBlock] = {}
         # A key stays here when its row goes, so that a cursor on it stays about where it was.
-        self._places: dict[Key, tuple[_Block, int]] = {}
+        self._places: dict[RowKey, tuple[_TurnBlock, int]] = {}
         self._row_of: dict[Item, Row] = {}
         self._holders: set[Item] = set()
         self._folds: dict[Item, bool] = {}
@@ -109,18 +109,18 @@ class ConversationOutline:
             self._totals = self._with(self._earlier, self._blocks[-1:])
         return self._totals
 
-    def _with(self, before: Totals, blocks: list[_Block]) -> Totals:
+    def _with(self, before: Totals, blocks: list[_TurnBlock]) -> Totals:
         turns = [block.turn for block in blocks if not block.turn.is_rewound]
         files = added_up([*before.files, *(change for turn in turns for change in self.facts(turn).files)])
         checks = [*before.last_checks, *(check for turn in turns for check in turn.checks)]
         return Totals(files, sorted(checks, key=lambda each: each.call.id)[-_CHECKS_KEPT:])
 
     def facts(self, turn: Turn) -> TurnFacts:
-        block = self._block_of.get(turn) or _Block(turn)
+        block = self._block_of.get(turn) or _TurnBlock(turn)
         block.facts = block.facts or TurnFacts(turn)
         return block.facts
 
-    def index_of(self, key: Key) -> int:
+    def index_of(self, key: RowKey) -> int:
         """The index of the row with that key or, if it is hidden, of the visible row before it."""
         if key not in self._places:
             return 0
@@ -144,7 +144,7 @@ class ConversationOutline:
     def newest(self) -> Row | None:
         return self.rows[-1] if self.rows else None
 
-    def beyond(self, key: Key, direction: int) -> Iterator[Row]:
+    def beyond(self, key: RowKey, direction: int) -> Iterator[Row]:
         """The rows after or before that one, hidden ones too."""
         if not self._blocks:
             return
@@ -177,10 +177,10 @@ class ConversationOutline:
     def is_folded(self, item: Item) -> bool:
         """Whether the item is folded. Reads start folded, and so does a message under the reasoning that it repeats."""
         starts_folded = isinstance(item, Lookups) or (isinstance(item, Thought) and item.kind != "prompt")
-        return self._folds.get(_handle(item), starts_folded)
+        return self._folds.get(_fold_key(item), starts_folded)
 
     def fold(self, item: Item, folded: bool) -> None:
-        self._folds[_handle(item)] = folded
+        self._folds[_fold_key(item)] = folded
         row = self._row_of.get(item)
         self._refilter([self._places[row.key][0]] if row and not isinstance(item, Branch) else self._blocks)
 
@@ -188,7 +188,7 @@ class ConversationOutline:
         """Unfold everything or, if nothing is folded, leave one row for each turn."""
         holders = {holder for block in self._blocks for row in block.rows for holder in row.within}
         if any(map(self.is_folded, holders)):
-            self._folds = dict.fromkeys(map(_handle, holders), False)
+            self._folds = dict.fromkeys(map(_fold_key, holders), False)
         else:
             self._folds = {block.turn.prompt: True for block in self._blocks if block.turn.prompt}
         self._refilter(self._blocks)
@@ -201,7 +201,7 @@ class ConversationOutline:
 
     def reveal(self, row: Row) -> None:
         if not self._is_visible(row):
-            self._folds |= dict.fromkeys(map(_handle, row.within), False)
+            self._folds |= dict.fromkeys(map(_fold_key, row.within), False)
             self.winning_only = self.winning_only and self._is_visible(row)
             self._refilter(self._blocks)
 
@@ -214,11 +214,11 @@ class ConversationOutline:
         if known and (len(turns) < known or turns[known - 1] is not self._blocks[-1].turn):
             self._blocks, self._block_of, self.rows, known = [], {}, [], 0
         for turn in turns[known:]:
-            self._block_of[turn] = _Block(turn, len(self._blocks))
+            self._block_of[turn] = _TurnBlock(turn, len(self._blocks))
             self._blocks.append(self._block_of[turn])
         return turns[known:]
 
-    def _build(self, block: _Block) -> list[Row]:
+    def _build(self, block: _TurnBlock) -> list[Row]:
         for row in block.rows:
             if self._row_of.get(row.item) is row:
                 del self._row_of[row.item]
@@ -230,7 +230,7 @@ class ConversationOutline:
         self._row_of |= {row.call: row for row in reversed(block.rows) if row.call}
         return fresh
 
-    def _refilter(self, changed: list[_Block]) -> None:
+    def _refilter(self, changed: list[_TurnBlock]) -> None:
         for block in changed:
             block.shown = [place for place, row in enumerate(block.rows) if self._is_visible(row)]
             block.visible = [block.rows[place] for place in block.shown]
@@ -257,7 +257,7 @@ class ConversationOutline:
         return isinstance(item, Struggle)
 
 
-def _handle(item: Item) -> Item:
+def _fold_key(item: Item) -> Item:
     """The item that a fold is remembered by. A struggle may be worked out anew, so it goes by its first check."""
     return item.checks[0].call if isinstance(item, Struggle) else item
 

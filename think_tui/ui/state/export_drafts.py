@@ -14,7 +14,7 @@ from think_tui.session.projection import Session
 from think_tui.session.records import Note
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import counted
-from think_tui.ui.state.export_form import Order
+from think_tui.ui.state.export_form import ExportRequest
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,7 @@ class Drafter:
         self._repository: SessionRepository | None = None
         self._last: tuple[object, Draft] | None = None
 
-    def draft(self, order: Order) -> Future[Draft]:
+    def draft(self, order: ExportRequest) -> Future[Draft]:
         return self._thread.submit(self._draft, order)
 
     def close(self) -> None:
@@ -78,7 +78,7 @@ class Drafter:
         if self._repository:
             self._repository.close()
 
-    def _draft(self, order: Order) -> Draft:
+    def _draft(self, order: ExportRequest) -> Draft:
         repository = self._repository = self._repository or SessionRepository(self._home)
         session = repository.require(order.session)
         stamp = (order, session.seq, [each.seq for each in linked_sessions(repository, session)])

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from think_tui.export import formats
-from think_tui.export.choices import Choices, Scope
+from think_tui.export.choices import Choices, ExportScope
 from think_tui.session.projection import Session
 from think_tui.text.display import shorten
 from think_tui.ui.state.navigation import Navigation
@@ -14,7 +14,7 @@ from think_tui.ui.state.navigation import Navigation
 _FORM_NAMES = {"json": "JSON", "atif": "ATIF"}
 
 
-class Part(NamedTuple):
+class SessionPart(NamedTuple):
     """A session, or the turn or branch of it that holds the thought whose id is `at`."""
 
     name: str
@@ -26,13 +26,13 @@ class Part(NamedTuple):
         return f"the {self.name}" if self.name in ("session", "main line") else self.name
 
 
-class Order(NamedTuple):
+class ExportRequest(NamedTuple):
     session: str
     choices: Choices
 
 
 @dataclass(frozen=True, slots=True)
-class Setting:
+class ExportSetting:
     """A row of the dialog. `barred` says, for each option that does not apply, why not."""
 
     name: str
@@ -54,22 +54,22 @@ class Setting:
         return next(iter(self.barred.values()), self.meaning)
 
 
-def branch_at_cursor(view: Navigation) -> Part | None:
+def branch_at_cursor(view: Navigation) -> SessionPart | None:
     """The branch under the cursor, which may be in a thinking session that the conversation on screen shows."""
     name = view.thought.branch if view.thought else None
     if view.owner is None or not (thoughts := view.owner.branches[name].thoughts):
         return None
-    return Part("main line" if name is None else f"branch {shorten(name, 40)}", view.owner.id, thoughts[0])
+    return SessionPart("main line" if name is None else f"branch {shorten(name, 40)}", view.owner.id, thoughts[0])
 
 
-def turn_at_cursor(view: Navigation) -> Part | None:
+def turn_at_cursor(view: Navigation) -> SessionPart | None:
     session, row = view.session, view.row
     if not (session and row and session.conversation and session.story.turns):
         return None
     turn = session.story.turn_of(row.call.anchor if row.call else view.thought.id if view.thought else 0)
     if not turn.thoughts:
         return None
-    return Part(f"turn {session.story.turns.index(turn) + 1}", session.id, turn.thoughts[0].id)
+    return SessionPart(f"turn {session.story.turns.index(turn) + 1}", session.id, turn.thoughts[0].id)
 
 
 class ExportForm:
@@ -78,8 +78,8 @@ class ExportForm:
     def __init__(self, session: Session, view: Navigation) -> None:
         self._stem = formats.suggested_name(session)
         self._is_conversation = bool(session.conversation)
-        self._whole = Part("session", session.id)
-        self._parts: dict[Scope, Part | None] = {
+        self._whole = SessionPart("session", session.id)
+        self._parts: dict[ExportScope, SessionPart | None] = {
             "session": self._whole,
             "turn": turn_at_cursor(view),
             "branch": branch_at_cursor(view),
@@ -104,28 +104,28 @@ class ExportForm:
         return self.name == self._suggestion()
 
     @property
-    def settings(self) -> list[Setting]:
+    def settings(self) -> list[ExportSetting]:
         form, wanted = self.form, self._wanted
         forms = {each: _FORM_NAMES.get(each, each.capitalize()) for each in formats.SUFFIXES}
         scopes: dict[str, str] = {scope: part.name if part else scope for scope, part in self._parts.items()}
         return [
-            Setting("Format", forms, form, {}, "the suffix picks it too"),
-            Setting("Scope", scopes, wanted["Scope"], self._barred_scopes(), "at the cursor"),
-            Setting(
+            ExportSetting("Format", forms, form, {}, "the suffix picks it too"),
+            ExportSetting("Scope", scopes, wanted["Scope"], self._barred_scopes(), "at the cursor"),
+            ExportSetting(
                 "Content",
                 {"full": "full", "winning": "winning"},
                 wanted["Content"],
                 {},
                 "winning suits a pull request",
             ),
-            Setting(
+            ExportSetting(
                 "Secrets",
                 {"mask": "mask", "keep": "keep"},
                 wanted["Secrets"],
                 {} if Choices(form=form).is_masked else {"mask": "JSON is exact"},
                 "well-known kinds only",
             ),
-            Setting(
+            ExportSetting(
                 "Private",
                 {"omit": "leave out", "include": "include"},
                 wanted.get("Private", "include" if form == "json" else "omit"),
@@ -135,7 +135,7 @@ class ExportForm:
         ]
 
     @property
-    def order(self) -> Order:
+    def order(self) -> ExportRequest:
         chosen = {each.name: each.chosen for each in self.settings}
         scope = next(each for each in self._parts if each == chosen["Scope"])
         part = self._parts[scope] or self._whole
@@ -147,13 +147,13 @@ class ExportForm:
             with_private=chosen["Private"] == "include",
             redact=chosen["Secrets"] == "mask",
         )
-        return Order(part.session, choices)
+        return ExportRequest(part.session, choices)
 
     @property
-    def part(self) -> Part:
+    def part(self) -> SessionPart:
         return self._parts[self.order.choices.scope] or self._whole
 
-    def choose(self, setting: Setting, option: str) -> None:
+    def choose(self, setting: ExportSetting, option: str) -> None:
         was_ours, before = self.is_name_ours, self.form
         self._wanted[setting.name] = option
         if setting.name == "Format":
@@ -163,7 +163,7 @@ class ExportForm:
         if was_ours:
             self.name = self._suggestion()
 
-    def step(self, setting: Setting, by: int) -> None:
+    def step(self, setting: ExportSetting, by: int) -> None:
         if len(options := setting.open) > 1:
             self.choose(setting, options[(options.index(setting.chosen) + by) % len(options)])
 

@@ -12,7 +12,7 @@ from think_tui.ui.state.navigation import Navigation
 from think_tui.ui.state.overview import StoreOverview
 
 
-class Held(NamedTuple):
+class ShownHeldCall(NamedTuple):
     """A held call. `logged` is the same call in the conversation's log, once that shows it."""
 
     call: HeldCall
@@ -24,14 +24,14 @@ class Held(NamedTuple):
         return self.call.kind not in ("reply", "turn_end")
 
 
-def held_on_screen(view: Navigation, overview: StoreOverview, steering: Steering) -> list[Held]:
+def held_on_screen(view: Navigation, overview: StoreOverview, steering: Steering) -> list[ShownHeldCall]:
     """The held calls of the agent on screen, oldest first."""
     if view.session is None or view.playback or not overview.waits:
         return []
     return with_logged(view.session, steering.held(view.session.id))
 
 
-def with_logged(session: Session, calls: list[HeldCall]) -> list[Held]:
+def with_logged(session: Session, calls: list[HeldCall]) -> list[ShownHeldCall]:
     stopped = stopped_calls(session)
     recent = (step for turn in session.story.turns[-2:] for step in turn.steps)
     running = [each for each in recent if each.call.state == "running" and each.call.id not in stopped]
@@ -40,16 +40,16 @@ def with_logged(session: Session, calls: list[HeldCall]) -> list[Held]:
         fitting = [] if call.kind == "turn_end" else find_call(running, session, call.call, call.tool, call.subject)
         if fitting:
             running.remove(fitting[-1])
-        found.append(Held(call, fitting[-1].call if fitting else None))
+        found.append(ShownHeldCall(call, fitting[-1].call if fitting else None))
     return found[::-1]
 
 
-def with_rows(held: Sequence[Held]) -> list[Held]:
+def with_rows(held: Sequence[ShownHeldCall]) -> list[ShownHeldCall]:
     """The held calls that get a row and a panel. A paused reply needs neither, as its thought is on screen."""
     return [each for each in held if (each.call.kind, each.call.cause) != ("reply", "pause")]
 
 
-def in_focus(view: Navigation, held: Sequence[Held]) -> Held | None:
+def in_focus(view: Navigation, held: Sequence[ShownHeldCall]) -> ShownHeldCall | None:
     """The held call that keys act on: the oldest while the view is live, else the one under the cursor."""
     if view.is_following or view.row is None:
         return next(iter(held), None)

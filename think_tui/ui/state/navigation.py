@@ -14,10 +14,10 @@ from think_tui.ui.state.auto_switch import AutoSwitch
 from think_tui.ui.state.conversation_outline import AnyOutline, ConversationOutline
 from think_tui.ui.state.items import Item, Lookups
 from think_tui.ui.state.marks import row_at, sessions_in
-from think_tui.ui.state.news import News
-from think_tui.ui.state.outline import Key, Outline, Row
+from think_tui.ui.state.outline import Outline, Row, RowKey
 from think_tui.ui.state.overview import StoreChange, StoreOverview
 from think_tui.ui.state.playback import Playback
+from think_tui.ui.state.unseen import UnseenRows
 
 # Loading a long session in slices keeps the keys alive.
 _EVENTS_AT_ONCE = 500
@@ -27,14 +27,14 @@ class Navigation:
     def __init__(self, repository: SessionRepository, overview: StoreOverview) -> None:
         self._repository = repository
         self._overview = overview
-        self._places: dict[str, Key] = {}
+        self._places: dict[str, RowKey] = {}
         self._wanted: int | None = None
         self._wanted_row: tuple[str, Target] | None = None
         self._switch = AutoSwitch(overview)
         self.outline: AnyOutline | None = None
-        self.news: News | None = None
+        self.unseen_rows: UnseenRows | None = None
         self.playback: Playback | None = None
-        self.cursor: Key = ()
+        self.cursor: RowKey = ()
         self.is_following = True
         self.is_loading = False
         self._unseen = 0
@@ -55,7 +55,7 @@ class Navigation:
 
     @property
     def unseen(self) -> int:
-        return len(self.news.keys) if self.news else self._unseen
+        return len(self.unseen_rows.keys) if self.unseen_rows else self._unseen
 
     @property
     def unseen_sessions(self) -> int:
@@ -91,8 +91,8 @@ class Navigation:
     def keep_what_was_seen(self) -> None:
         # A store that cannot be written to can still be read.
         with suppress(StoreError):
-            if self.news:
-                self.news.keep()
+            if self.unseen_rows:
+                self.unseen_rows.keep()
 
     def open(self, session_id: str | None, thought_id: int | None = None, follow: bool = False) -> None:
         """Show the session that the person chose.
@@ -142,7 +142,7 @@ class Navigation:
         self._switch.new_sessions.discard(session_id or "")
         self._overview.keep_listed(session_id)
         self.keep_what_was_seen()
-        self.outline, self.playback, self.news, self._unseen = None, None, None, 0
+        self.outline, self.playback, self.unseen_rows, self._unseen = None, None, None, 0
         self.is_following, self._wanted = follow or session_id is None, thought_id
         self._wanted_row = None
         self.cursor = self._places.get(session_id or "", ())
@@ -163,16 +163,16 @@ class Navigation:
         elif not self.playback and (self.is_loading or not set(change.sessions).isdisjoint(self.shown_sessions)):
             self._load(current.id)
             self._go_to_wanted_row()
-        self._lend_marks()
+        self._copy_marks_to_playback()
 
     def move_to(self, index: int) -> None:
         if self.outline and self.outline.rows:
             self.cursor = self.outline.rows[max(0, min(index, len(self.outline.rows) - 1))].key
             self.is_following, self._wanted, self._wanted_row = False, None, None
-            if self.news:
-                self.news.visit(self.cursor)
-                if not self.news.keys:
-                    self.news.look_at(self.outline.session)
+            if self.unseen_rows:
+                self.unseen_rows.visit(self.cursor)
+                if not self.unseen_rows.keys:
+                    self.unseen_rows.look_at(self.outline.session)
 
     def go_to(self, item: Item) -> None:
         if self.outline and (row := self.outline.row_of(item)):
@@ -183,9 +183,9 @@ class Navigation:
         """Go live. If the view is live already, stop keeping to the agent that the person chose."""
         self._switch.is_pinned &= not self.is_following
         self.is_following, self._unseen = True, 0
-        if self.news and self.session:
-            self.news.clear()
-            self.news.look_at(self.session)
+        if self.unseen_rows and self.session:
+            self.unseen_rows.clear()
+            self.unseen_rows.look_at(self.session)
         if self.session and not self._switch.is_pinned:
             fresh = self._switch.within_reach(self.session.id, self._switch.new_sessions)
             latest = max(fresh, key=lambda each: each.updated, default=None)
@@ -200,16 +200,16 @@ class Navigation:
             self.playback.seek(position)
             if self.outline is None or self.outline.session is not self.playback.session:
                 self.keep_what_was_seen()
-                self.outline, self.news = _outline_of(self.playback.session, self.playback.linked), None
+                self.outline, self.unseen_rows = _outline_of(self.playback.session, self.playback.linked), None
             self.outline.catch_up()
-            self._lend_marks()
+            self._copy_marks_to_playback()
             self.is_following = self.is_loading = False
             if arrivals := self.playback.session.arrivals:
                 row = self.outline.row_of(arrivals[-1]) or self.outline.newest
                 holder = row.within[-1] if row and row.within else None
                 self.go_to(holder if isinstance(holder, Lookups) else row.item if row else arrivals[-1])
 
-    def _lend_marks(self) -> None:
+    def _copy_marks_to_playback(self) -> None:
         """Give the sessions in a playback their present marks."""
         for played in sessions_in(self.outline) if self.playback and self.outline else ():
             if present := self._repository.get(played.id):
@@ -226,8 +226,8 @@ class Navigation:
                 self._take_rows(self.outline, was_loading)
         elif (fresh := self.outline.catch_up()) and not (self.is_following or was_loading):
             self._unseen += sum(isinstance(row.item, Thought) for row in fresh)
-        if is_whole and self.news is None and isinstance(self.outline, ConversationOutline):
-            self.news = News(self._repository.db, self.outline)
+        if is_whole and self.unseen_rows is None and isinstance(self.outline, ConversationOutline):
+            self.unseen_rows = UnseenRows(self._repository.db, self.outline)
         self.is_loading = not is_whole
         if self._wanted in session.thoughts:
             self.go_to(session.thoughts[self._wanted])
@@ -238,10 +238,10 @@ class Navigation:
         fresh = outline.catch_up()
         if was_loading and (self.is_following or not self.cursor):
             outline.fold_earlier_turns()
-        if self.news and self.is_following:
-            self.news.look_at(outline.session)
-        elif self.news:
-            self.news.add(fresh)
+        if self.unseen_rows and self.is_following:
+            self.unseen_rows.look_at(outline.session)
+        elif self.unseen_rows:
+            self.unseen_rows.add(fresh)
 
     def _go_to_newest(self, reveal: bool = False) -> None:
         if self.outline and (row := self.outline.newest):

@@ -14,7 +14,7 @@ from think_tui.session.winning_path import winning_path
 from think_tui.ui.state.items import Item
 
 DEEPEST = 3
-Key = tuple[int, ...]
+RowKey = tuple[int, ...]
 _SELF, _REMARKS, _BRANCHES = 0, 1, 2
 _key = attrgetter("key")
 
@@ -26,7 +26,7 @@ class Row:
     A row that a conversation shows from a linked session has that `session`, and the `call` that wrote it.
     """
 
-    key: Key
+    key: RowKey
     item: Item
     within: tuple[Item, ...]
     session: Session | None = None
@@ -70,7 +70,7 @@ class Outline:
             self._refilter()
         return fresh
 
-    def index_of(self, key: Key) -> int:
+    def index_of(self, key: RowKey) -> int:
         """The index of the row with that key or, if it is hidden, of the visible row before it."""
         index = bisect_left(self.rows, key, key=_key)
         return index if index < len(self.rows) and self.rows[index].key == key else max(0, index - 1)
@@ -82,7 +82,7 @@ class Outline:
     def newest(self) -> Row | None:
         return self._row_of.get(self.session.latest) if self.session.latest else None
 
-    def beyond(self, key: Key, direction: int) -> Iterator[Row]:
+    def beyond(self, key: RowKey, direction: int) -> Iterator[Row]:
         """The rows after or before that one, hidden ones too."""
         start = bisect_left(self._all, key, key=_key) + direction
         return map(self._all.__getitem__, range(start, len(self._all) if direction > 0 else -1, direction))
@@ -117,7 +117,7 @@ class Outline:
 
     def _rows_for_thought(self, thought: Thought) -> list[Row]:
         rows = []
-        prefix: Key = ()
+        prefix: RowKey = ()
         within: tuple[Item, ...] = ()
         if thought.branch is not None:
             branch = self.session.branches[thought.branch]

@@ -6,19 +6,19 @@ from typing import Generic, TypeVar
 from rich.segment import Segment
 from textual import events
 
-from think_tui.ui.render.lines import Line, shaded, spread
+from think_tui.ui.render.lines import StyledLine, shaded, spread
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.widgets.painted import Painted
 
 T = TypeVar("T")
 
 
-class Choices(Painted, Generic[T]):
+class ChoiceList(Painted, Generic[T]):
     def __init__(
         self,
         id: str,
         styles: Callable[[], Styles],
-        draw: Callable[[T, int], list[Line]],
+        draw: Callable[[T, int], list[StyledLine]],
         entry_lines: int,
         chosen: Callable[[T], None],
     ) -> None:
@@ -52,7 +52,7 @@ class Choices(Painted, Generic[T]):
     def on_resize(self, event: events.Resize) -> None:
         self._top = max(0, (self.index or 0) - self.page + 1)
 
-    def paint(self, width: int, height: int) -> list[Line]:
+    def paint(self, width: int, height: int) -> list[StyledLine]:
         styles, lines = self._text_styles(), []
         self._top = max(0, min(self._top, len(self.entries) - self.page))
         for at in range(self._top, min(len(self.entries), self._top + self.page)):

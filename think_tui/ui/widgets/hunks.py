@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from rich.segment import Segment
 from textual import events
 
-from think_tui.ui.render.lines import Line
+from think_tui.ui.render.lines import StyledLine
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.widgets.painted import Painted
 
@@ -14,7 +14,10 @@ class Hunks(Painted):
     """The pane of one file's hunks. `draw` takes a hunk's index, the width, and whether it is the first that shows."""
 
     def __init__(
-        self, styles: Callable[[], Styles], draw: Callable[[int, int, bool], Sequence[Line]], moved: Callable[[], None]
+        self,
+        styles: Callable[[], Styles],
+        draw: Callable[[int, int, bool], Sequence[StyledLine]],
+        moved: Callable[[], None],
     ) -> None:
         super().__init__("hunks")
         self._text_styles = styles
@@ -51,7 +54,7 @@ class Hunks(Painted):
         self.repaint()
         return True
 
-    def paint(self, width: int, height: int) -> list[Line]:
+    def paint(self, width: int, height: int) -> list[StyledLine]:
         if not self.count:
             return []
         first = self.index
@@ -60,7 +63,7 @@ class Hunks(Painted):
             first -= 1
             room -= self._height(first, False)
         self._top = first
-        lines: list[Line] = []
+        lines: list[StyledLine] = []
         self._owners = []
         for at in range(first, self.count):
             drawn = self._draw(at, width - 2, at == first)

@@ -12,7 +12,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from think_tui.text.display import one_line
-from think_tui.ui.render.lines import Line
+from think_tui.ui.render.lines import StyledLine
 
 
 class Painted(Widget):
@@ -20,11 +20,11 @@ class Painted(Widget):
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
-        self._painted: list[Line] | None = None
+        self._painted: list[StyledLine] | None = None
         self._ground, self._room = Style(), Size()
         self._titles: tuple[object, ...] = ()
 
-    def paint(self, width: int, height: int) -> list[Line]:
+    def paint(self, width: int, height: int) -> list[StyledLine]:
         raise NotImplementedError
 
     def repaint(self) -> None:
@@ -66,12 +66,14 @@ class Painted(Widget):
 class Bar(Painted):
     """One line, which is redrawn only when it has changed."""
 
-    def __init__(self, id: str, draw: Callable[[int], Line], clicked: Callable[[int], None] | None = None) -> None:
+    def __init__(
+        self, id: str, draw: Callable[[int], StyledLine], clicked: Callable[[int], None] | None = None
+    ) -> None:
         super().__init__(id)
         self._draw = draw
         self._clicked = clicked
 
-    def paint(self, width: int, height: int) -> list[Line]:
+    def paint(self, width: int, height: int) -> list[StyledLine]:
         return [self._draw(width)]
 
     def update(self) -> None:

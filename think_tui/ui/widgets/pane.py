@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from textual import events
 
-from think_tui.ui.render.lines import Line
-from think_tui.ui.render.page import Page, PageFull
+from think_tui.ui.render.lines import StyledLine
+from think_tui.ui.render.page import PageFull, TextPage
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.widgets.painted import Painted
 
@@ -17,7 +17,7 @@ class Pane(Painted):
     def __init__(
         self,
         id: str | None = None,
-        draw: Callable[[int], list[Line]] | None = None,
+        draw: Callable[[int], list[StyledLine]] | None = None,
         title: str = "",
         opens_with: str = "",
     ) -> None:
@@ -25,19 +25,19 @@ class Pane(Painted):
         self._draw = draw
         self._title = title
         self._hint = f" · {opens_with} shows all" if opens_with else ""
-        self._foot: Callable[[int], list[Line]] | None = None
+        self._foot: Callable[[int], list[StyledLine]] | None = None
         self._own_hint = ""
-        self._page: tuple[int, list[Line]] | None = None
+        self._page: tuple[int, list[StyledLine]] | None = None
         self._top = 0
-        self._drawn: Page | None = None
+        self._drawn: TextPage | None = None
         self._most_lines = _LINES_AT_FIRST
 
     def show(
         self,
         title: str,
-        draw: Callable[[int], list[Line]],
+        draw: Callable[[int], list[StyledLine]],
         keep_place: bool = False,
-        foot: Callable[[int], list[Line]] | None = None,
+        foot: Callable[[int], list[StyledLine]] | None = None,
         hint: str = "",
     ) -> None:
         """Show the lines that `draw` gives.
@@ -50,11 +50,11 @@ class Pane(Painted):
             self._top, self._drawn, self._most_lines = 0, None, _LINES_AT_FIRST
         self._settle(keep_place)
 
-    def show_page(self, title: str, styles: Styles, draw: Callable[[Page], None], keep_place: bool) -> None:
+    def show_page(self, title: str, styles: Styles, draw: Callable[[TextPage], None], keep_place: bool) -> None:
         """Show a page that may be long. It is drawn only as far as it is scrolled, and again only where it changed."""
 
-        def lines(width: int) -> list[Line]:
-            self._drawn = Page(styles, width, self._most_lines, self._drawn)
+        def lines(width: int) -> list[StyledLine]:
+            self._drawn = TextPage(styles, width, self._most_lines, self._drawn)
             with suppress(PageFull):
                 draw(self._drawn)
             return self._drawn.lines
@@ -74,18 +74,18 @@ class Pane(Painted):
     def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
         self.move(-2)
 
-    def paint(self, width: int, height: int) -> list[Line]:
+    def paint(self, width: int, height: int) -> list[StyledLine]:
         foot = self._foot_lines(width, height)
         return [*self._lines(width)[self._top : self._top + height - len(foot)], *foot]
 
     def height_needed(self, width: int) -> int:
         return len(self._lines(width)) + len(self._foot(width) if self._foot else ())
 
-    def _foot_lines(self, width: int, height: int) -> list[Line]:
+    def _foot_lines(self, width: int, height: int) -> list[StyledLine]:
         foot = self._foot(width) if self._foot and width > 0 else []
         return foot[max(0, len(foot) - height + 1) :]
 
-    def _lines(self, width: int) -> list[Line]:
+    def _lines(self, width: int) -> list[StyledLine]:
         if self._page is None or self._page[0] != width:
             self._page = (width, self._draw(width) if self._draw and width > 0 else [])
         while self._is_cut and self._draw and width > 0 and len(self._page[1]) < self._top + 2 * self.size.height:

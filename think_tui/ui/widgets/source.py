@@ -10,7 +10,7 @@ from textual import events
 
 from think_tui.text.display import clean
 from think_tui.text.secret_values import STAND_IN
-from think_tui.ui.render.lines import Line, wrap
+from think_tui.ui.render.lines import StyledLine, wrap
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.widgets.painted import Painted
 
@@ -22,7 +22,7 @@ _SCAFFOLD = re.compile(r"```|</?details|</?summary")
 _FENCE = re.compile(r"^(`{3,})(\w*)$", re.MULTILINE)
 
 
-class Source(Painted):
+class SourcePane(Painted):
     """A pane that scrolls over raw text. Its position is the offset of a piece of a line, and a row of that piece."""
 
     def __init__(self, id: str, styles: Callable[[], Styles], moved: Callable[[], None]) -> None:
@@ -64,7 +64,7 @@ class Source(Painted):
     def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
         self.move(-3)
 
-    def paint(self, width: int, height: int) -> list[Line]:
+    def paint(self, width: int, height: int) -> list[StyledLine]:
         styles, lines = self._text_styles(), []
         for (start, _), row in islice(self._rows_from(self._top), height):
             style = self._style_at(start, styles)

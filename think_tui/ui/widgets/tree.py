@@ -9,12 +9,12 @@ from textual.message import Message
 
 from think_tui.session.records import Remark
 from think_tui.ui.render.conversation_rows import ConversationRenderer
-from think_tui.ui.render.lines import Line
+from think_tui.ui.render.lines import StyledLine
 from think_tui.ui.render.rows import RowRenderer
 from think_tui.ui.state.conversation_outline import AnyOutline, ConversationOutline
-from think_tui.ui.state.held import Held, in_focus
+from think_tui.ui.state.held import ShownHeldCall, in_focus
 from think_tui.ui.state.navigation import Navigation
-from think_tui.ui.state.outline import Key, Row
+from think_tui.ui.state.outline import Row, RowKey
 from think_tui.ui.widgets.painted import Painted
 
 _TALL = 22
@@ -39,15 +39,15 @@ class ThoughtTree(Painted):
         super().__init__("tree")
         self._view = view
         self._painter = painter
-        self._top: Key = ()
+        self._top: RowKey = ()
         self._row_lines = 1
         self._rows_start = 0
         self._settled_for: tuple[AnyOutline, int, int] | None = None
         self.shown: list[Row] = []
-        self.held: Sequence[Held] = ()
-        self.preface: Callable[[int], list[Line]] = lambda width: []
+        self.held: Sequence[ShownHeldCall] = ()
+        self.preface: Callable[[int], list[StyledLine]] = lambda width: []
 
-    def paint(self, width: int, height: int) -> list[Line]:
+    def paint(self, width: int, height: int) -> list[StyledLine]:
         """The visible rows' lines. A held call that has no row in sight gets one at the foot."""
         outline, self.shown = self._view.outline, []
         if outline is None:
@@ -66,8 +66,8 @@ class ThoughtTree(Painted):
         return [*preface, *lines, *(painter.held_row(each, each is focus) for each in unseen)]
 
     def _rows(
-        self, outline: AnyOutline, painter: RowRenderer, width: int, height: int, focus: Held | None
-    ) -> list[Line]:
+        self, outline: AnyOutline, painter: RowRenderer, width: int, height: int, focus: ShownHeldCall | None
+    ) -> list[StyledLine]:
         rows, cursor, self.shown = outline.rows, self._view.index, []
         if not rows or height <= 0:
             return []
@@ -76,7 +76,7 @@ class ThoughtTree(Painted):
             self._settled_for, self._row_lines = (outline, *self.size), _lines_per_row(painter, rows, height)
 
         @cache
-        def lines_of(index: int) -> list[Line]:
+        def lines_of(index: int) -> list[StyledLine]:
             return painter.paint(
                 rows[index], self._row_lines, rows[index].item is focus.logged if focus else index == cursor
             )
@@ -99,7 +99,7 @@ class ThoughtTree(Painted):
         if len(rows) - top < height:
             top = min(top, highest_top(len(rows) - 1))
         self._top = rows[top].key
-        lines: list[Line] = []
+        lines: list[StyledLine] = []
         for index in range(top, len(rows)):
             if len(lines) >= height:
                 break
@@ -109,7 +109,9 @@ class ThoughtTree(Painted):
             self._pin(outline, painter, lines, height)
         return lines
 
-    def _pin(self, outline: ConversationOutline, painter: ConversationRenderer, lines: list[Line], height: int) -> None:
+    def _pin(
+        self, outline: ConversationOutline, painter: ConversationRenderer, lines: list[StyledLine], height: int
+    ) -> None:
         """Cover the top line with its turn's prompt or, at the tree's end, the top lines with earlier landmarks."""
         cursor = outline.rows[self._view.index]
         above_cursor = self.shown.index(cursor) if cursor in self.shown else 0

@@ -14,7 +14,7 @@ _SOONEST_SECONDS = 0.004
 _ALERT_SECONDS = 1.0
 
 
-class Pace:
+class PollTimer:
     """Times the UI's looks at the store: it polls for a second after each write, and then sleeps on a file watch.
 
     Polling must outlast a write, because a commit shows only after its sync, which gives no file event. The watch is
@@ -25,17 +25,17 @@ class Pace:
         self._store = store
         self._watch: FolderWatch | None = None
         self._woken = asyncio.Event()
-        self._stirred = time.monotonic()
+        self._last_change = time.monotonic()
         self._pause = _POLL_SECONDS
 
-    def stir(self) -> None:
+    def note_change(self) -> None:
         """Poll for the next second, as one change is often followed by more."""
-        self._stirred, self._pause = time.monotonic(), _POLL_SECONDS
+        self._last_change, self._pause = time.monotonic(), _POLL_SECONDS
         self._woken.set()
 
-    async def rest(self, spent: float, until: float) -> None:
+    async def wait(self, spent: float, until: float) -> None:
         """Return when the store should be looked at, and at about `until` if nothing happens."""
-        if time.monotonic() - self._stirred < _ALERT_SECONDS:
+        if time.monotonic() - self._last_change < _ALERT_SECONDS:
             if self._watch:
                 self._watch.keep_to(())
             # However busy the agents are, at least as much time is left for keys as was just spent.
@@ -62,5 +62,5 @@ class Pace:
         return FolderWatch(lambda path, is_new: path.startswith(store) and loop.call_soon_threadsafe(self._written))
 
     def _written(self) -> None:
-        self.stir()
+        self.note_change()
         self._pause = _SOONEST_SECONDS

@@ -9,10 +9,10 @@ from think_tui.store.database import Database
 from think_tui.store.last_seen import Seen
 from think_tui.ui.state.conversation_outline import ConversationOutline
 from think_tui.ui.state.items import Lookups
-from think_tui.ui.state.outline import Key, Row
+from think_tui.ui.state.outline import Row, RowKey
 
 
-class News:
+class UnseenRows:
     """The keys of a conversation's unseen rows. `first` is the first of them, until the cursor has been there.
 
     In a conversation that was never opened before, nothing counts as unseen.
@@ -21,8 +21,8 @@ class News:
     def __init__(self, db: Database, outline: ConversationOutline) -> None:
         self._db = db
         self._session_id = outline.session.id
-        self.keys: set[Key] = set()
-        self.first: Key | None = None
+        self.keys: set[RowKey] = set()
+        self.first: RowKey | None = None
         self._kept = last_seen.find(db, self._session_id)
         if (seen := self._kept) is not None:
             rows = (row for turn in outline.session.story.turns for row in outline.rows_of(turn))
@@ -39,7 +39,7 @@ class News:
     def look_at(self, session: Session) -> None:
         self._seen = Seen(session.last_id, session.last_remark)
 
-    def visit(self, key: Key) -> None:
+    def visit(self, key: RowKey) -> None:
         self.keys.discard(key)
         self.first = None if key == self.first else self.first
 

@@ -33,7 +33,7 @@ class StampedGemini(Stamped, Gemini):
     pass
 
 
-class Crew:
+class FourAgents:
     """The repository is `~/shop`, and its worktrees are beside it."""
 
     def __init__(self, repository):

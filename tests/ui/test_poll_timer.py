@@ -11,14 +11,14 @@ from tests.support.agent import Agent
 from tests.support.processes import PATIENCE
 from tests.support.screen import WIDE, watching
 from think_tui.agents import status
-from think_tui.ui import pace, watcher
+from think_tui.ui import poll_timer, watcher
 
 pytestmark = pytest.mark.anyio
 
 
 @pytest.fixture
 def soon_asleep(monkeypatch):
-    monkeypatch.setattr(pace, "_ALERT_SECONDS", 0.3)
+    monkeypatch.setattr(poll_timer, "_ALERT_SECONDS", 0.3)
 
 
 @pytest.fixture
@@ -102,15 +102,15 @@ async def test_the_list_and_the_status_line_fall_idle_together_with_no_write(hom
 
 
 async def test_a_home_that_is_made_anew_is_watched_anew(tmp_path, monkeypatch):
-    monkeypatch.setattr(pace, "_ALERT_SECONDS", 0)
+    monkeypatch.setattr(poll_timer, "_ALERT_SECONDS", 0)
     store = tmp_path / "again" / "think.db"
-    with closing(pace.Pace(store)) as resting:
+    with closing(poll_timer.PollTimer(store)) as resting:
         for _ in range(2):
             store.parent.mkdir()
             for _ in range(3):
-                await resting.rest(0, time.monotonic() + 0.1)
+                await resting.wait(0, time.monotonic() + 0.1)
             asyncio.get_running_loop().call_later(0.05, store.write_text, "written")
             async with asyncio.timeout(PATIENCE):
-                await resting.rest(0, time.monotonic() + 3600)
+                await resting.wait(0, time.monotonic() + 3600)
             assert store.exists()
             shutil.rmtree(store.parent)

@@ -14,21 +14,21 @@ from think_tui.text.display import lead_and_rest
 from think_tui.text.paths import relative_text
 
 
-class Place(NamedTuple):
+class TurnPosition(NamedTuple):
     """The number of a turn, and the id of a thought in the conversation."""
 
     turn: int
     thought: int
 
 
-class Source(NamedTuple):
+class CoveredSession(NamedTuple):
     """The conversation, or a thinking session that it wrote to. `places` has its thoughts in scope, by id."""
 
     session: Session
-    places: dict[int, Place]
+    places: dict[int, TurnPosition]
 
 
-class Extent:
+class Coverage:
     """The turns, steps and thoughts that a summary covers.
 
     `turns` has those that were not rewound, by number and cut down to the scope. If all were rewound, it has them all.
@@ -43,19 +43,19 @@ class Extent:
         wanted = set(material.turns)
         numbered = {number: turn for number, turn in enumerate(session.story.turns, 1) if turn in wanted}
         places = {
-            each.id: Place(number, each.id)
+            each.id: TurnPosition(number, each.id)
             for number, turn in numbered.items()
             for each in turn.thoughts
             if each.id in ids
         }
         # Rows from before the first thought are anchored to 0.
         if material.choices.scope == "session" or next(iter(session.thoughts), None) in ids:
-            places[0] = Place(1, 0)
+            places[0] = TurnPosition(1, 0)
         self.places = places
         cut = {number: self._within(turn) for number, turn in numbered.items() if turn.thoughts or turn.steps}
         self.turns = {number: turn for number, turn in cut.items() if not turn.is_rewound} or cut
         self.steps: Sequence[Step] = [step for turn in self.turns.values() for step in turn.steps]
-        self.sources = [Source(session, places), *self._linked(material)]
+        self.sources = [CoveredSession(session, places), *self._linked(material)]
 
     def _within(self, turn: Turn) -> Turn:
         thoughts = [each for each in turn.thoughts if each.id in self.places]
@@ -66,7 +66,7 @@ class Extent:
             steps=[each for each in turn.steps if each.call.anchor in self.places],
         )
 
-    def _linked(self, material: Material) -> Iterator[Source]:
+    def _linked(self, material: Material) -> Iterator[CoveredSession]:
         calls: dict[str, list[ToolCall]] = {}
         for step in self.session.story.steps.values():
             if step.call.link and step.call.link in material.linked and step.call.link != self.session.id:
@@ -74,7 +74,7 @@ class Extent:
         for link, made in calls.items():
             wrote = {0: made[0]} | calls_that_wrote(material.linked[link], made)
             places = {key: self.places[call.anchor] for key, call in wrote.items() if call.anchor in self.places}
-            yield Source(material.linked[link], places)
+            yield CoveredSession(material.linked[link], places)
 
     def phrase(self, text: str, room: int) -> str:
         return phrase(relative_text(text, self.session.directory), room)
