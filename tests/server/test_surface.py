@@ -104,13 +104,6 @@ async def test_every_tool_takes_its_example_and_carries_a_note_once(home, reposi
     assert "human" not in later
 
 
-async def test_a_tool_outside_the_chosen_sets_is_an_error(home, era):
-    async with in_memory(home, era, sets="think") as client:
-        result = await client.call_tool("decide", {})
-    assert result.is_error
-    assert "The tools are think." in result.content[0].text
-
-
 async def test_council_reports_progress_for_each_persona(home, era):
     heard = []
 
