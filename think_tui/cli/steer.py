@@ -6,20 +6,20 @@ from argparse import Namespace
 from collections.abc import Callable
 from contextlib import closing
 
+from think_tui.agents import reach, status
 from think_tui.clients.registry import client_logged_as
 from think_tui.errors import ThinkError
 from think_tui.session.records import Note
-from think_tui.steering import lessons, status
+from think_tui.steering import lessons
 from think_tui.steering.commands import Steering, thought_numbered
 from think_tui.store import agents, conversation_links, held_calls, holds, session_list
 from think_tui.store.held_calls import HeldCall
 from think_tui.store.nearest import Distance, Here
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import counted, shorten
-from think_tui.ui.state.overview import StoreOverview
 
 
-class _Target:
+class _SteeredSession:
     """The session that a command acts on."""
 
     def __init__(self, repository: SessionRepository, session_id: str) -> None:
@@ -34,23 +34,25 @@ class _Target:
         is_away = directory and Here(self.repository.db).distance(directory) != Distance.WORKTREE
         return f"{self.id} (in {shorten(directory or '', 200)})" if is_away else self.id
 
-    def with_thoughts(self) -> "_Target":
-        """A bare conversation's thoughts are in its thinking session."""
+    def with_thoughts(self) -> "_SteeredSession":
+        """The target that holds the thoughts: this one, or a bare conversation's thinking session."""
         if not ((listing := session_list.find(self.repository.db, self.id)) and listing.is_bare):
             return self
-        return _Target(self.repository, session_list.last_written_of_agent(self.repository.db, self.id))
+        return _SteeredSession(self.repository, session_list.last_written_of_agent(self.repository.db, self.id))
 
     def paused_session(self) -> str | None:
         return hold.session if (hold := self.steering.pause_of(self.id)) else None
 
     def warn(self, note: Note | None = None) -> None:
+        """Say on stderr why the agent is out of reach, or why the note would not arrive whole."""
         if not (self.session.conversation or note):
             return
-        (overview := StoreOverview(self.repository)).reload()
-        if self.session.conversation and (obstacle := overview.obstacle(self.session)):
-            _warn(f"its agent is {obstacle}.")
-        elif note and (overflow := overview.overflow(self.session, note.text)):
-            _warn(f"the text is {overflow}.")
+        db = self.repository.db
+        monitor = status.AgentMonitor(db)
+        if self.session.conversation and (reason := reach.why_unreachable(db, monitor, self.session)):
+            _warn(f"its agent is {reason}.")
+        elif note and (reason := reach.why_cut_short(monitor, self.session, note.text)):
+            _warn(f"the text is {reason}.")
 
     def remember(self, note_id: int) -> str:
         lessons.remember_note(self.repository, self.id, note_id)
@@ -61,10 +63,10 @@ def _warn(text: str) -> None:
     print(f"think-tui: {text}", file=sys.stderr)
 
 
-def _command(act: Callable[[_Target, Namespace], str]) -> Callable[[Namespace], None]:
+def _command(act: Callable[[_SteeredSession, Namespace], str]) -> Callable[[Namespace], None]:
     def run(args: Namespace) -> None:
         with closing(SessionRepository(args.home)) as repository:
-            print(act(_Target(repository, repository.resolve(args.session)), args))
+            print(act(_SteeredSession(repository, repository.resolve(args.session)), args))
 
     return run
 
@@ -76,7 +78,7 @@ def _subject(call: HeldCall) -> str:
 
 
 @_command
-def note(target: _Target, args: Namespace) -> str:
+def note(target: _SteeredSession, args: Namespace) -> str:
     if args.private and args.remember:
         raise ThinkError("A lesson is told to every new agent, so --remember cannot go with --private.")
     target = target.with_thoughts()
@@ -91,7 +93,7 @@ def note(target: _Target, args: Namespace) -> str:
 
 
 @_command
-def veto(target: _Target, args: Namespace) -> str:
+def veto(target: _SteeredSession, args: Namespace) -> str:
     target = target.with_thoughts()
     dead_end = target.steering.veto(target.id, thought_numbered(target.session, args.number).id, args.reason)
     kept = target.remember(dead_end.note) if args.remember and dead_end.note else ""
@@ -103,7 +105,7 @@ def veto(target: _Target, args: Namespace) -> str:
 
 
 @_command
-def answer(target: _Target, args: Namespace) -> str:
+def answer(target: _SteeredSession, args: Namespace) -> str:
     target = target.with_thoughts()
     target.warn(target.steering.answer(target.id, args.text))
     return f"Queued the answer in {target.name}."
@@ -112,14 +114,14 @@ def answer(target: _Target, args: Namespace) -> str:
 def deny(args: Namespace) -> None:
     with closing(SessionRepository(args.home)) as repository:
         session = _held_here(repository) if args.session is None else repository.resolve(args.session)
-        target = _Target(repository, session)
+        target = _SteeredSession(repository, session)
         call = target.steering.deny(target.id, args.reason)
         paused = " It stays paused until `think-tui resume`." if target.paused_session() else ""
         print(f"Refused {_subject(call)} in {target.with_thoughts().name}.{paused}")
 
 
 def _held_here(repository: SessionRepository) -> str:
-    """The session of the nearest call that has waited longest."""
+    """The session of the held call nearest to this worktree. Raises if that is not clearly the person's."""
     db, here = repository.db, Here(repository.db)
     held = filter(None, (session_list.find(db, each.session) for each in held_calls.undecided(db)))
     if (nearest := min(held, key=lambda each: here.distance(each.directory), default=None)) is None:
@@ -130,19 +132,19 @@ def _held_here(repository: SessionRepository) -> str:
     has_own = any(each.state != "ended" for each in status.of_agents(db, time.time(), here, Distance.WORKTREE))
     if distance == Distance.PROJECT and not has_own:
         return nearest.id
-    other = _Target(repository, nearest.id).with_thoughts()
+    other = _SteeredSession(repository, nearest.id).with_thoughts()
     raise ThinkError(f"No call is held here. To refuse that of {other.name}, pass --session {other.id}.")
 
 
 @_command
-def pause(target: _Target, args: Namespace) -> str:
+def pause(target: _SteeredSession, args: Namespace) -> str:
     target.steering.pause(target.id)
     target.warn()
     return f"Paused {target.name} until `think-tui resume`."
 
 
 @_command
-def step(target: _Target, args: Namespace) -> str:
+def step(target: _SteeredSession, args: Namespace) -> str:
     with target.repository.writing():
         held, paused = target.steering.held(target.id), target.paused_session()
         target.steering.step(target.id)
@@ -155,7 +157,7 @@ def step(target: _Target, args: Namespace) -> str:
 
 
 @_command
-def resume(target: _Target, args: Namespace) -> str:
+def resume(target: _SteeredSession, args: Namespace) -> str:
     with target.repository.writing():
         held, paused = target.steering.held(target.id), target.paused_session()
         target.steering.resume(target.id)
@@ -167,14 +169,14 @@ def resume(target: _Target, args: Namespace) -> str:
 
 
 @_command
-def review(target: _Target, args: Namespace) -> str:
+def review(target: _SteeredSession, args: Namespace) -> str:
     db = target.repository.db
     if args.session is None:
         for each in conversation_links.of_one_agent(db, target.id):
             if args.off and holds.of(db, each).review_by:
                 target.steering.review(each, False)
             if (hooked := agents.of_session(db, each)) and not hooked.has_ended:
-                target = _Target(target.repository, each)
+                target = _SteeredSession(target.repository, each)
     target.steering.review(target.id, not args.off)
     if not target.session.conversation:
         return f"{target.name} will {'not ' if args.off else ''}be held at its final thought."

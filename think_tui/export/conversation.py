@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from think_tui.export import markdown, steps, summary
-from think_tui.export.deck import Deck
+from think_tui.export.cards import DocumentCards
 from think_tui.export.material import Material
 from think_tui.session.activity import Notice, ToolCall
 from think_tui.session.captions import caption
@@ -32,19 +32,19 @@ def document(material: Material) -> str:
     if material.choices.scope == "turn":
         size = f"turn {numbers[story.turn_of(material.choices.at)]} of {len(numbers)}"
     parts = [*markdown.opening(material, size), *summary.sections(material)]
-    writer = _Writer(material)
+    writer = _TurnWriter(material)
     for turn in material.turns:
         parts += writer.turn(turn, numbers[turn])
     return "\n\n".join(parts + markdown.graph(material)) + "\n"
 
 
 def _in_lists(parts: Iterable[str]) -> list[str]:
-    """List items that follow one another become one list."""
+    """The blocks, with list items that follow one another joined into one list."""
     runs = groupby(parts, lambda part: part.startswith(steps.BULLET))
     return [part for is_item, run in runs for part in (["\n".join(run)] if is_item else run)]
 
 
-class _Writer:
+class _TurnWriter:
     def __init__(self, material: Material) -> None:
         self._material = material
         self._session = session = material.session
@@ -56,7 +56,7 @@ class _Writer:
         for call, thoughts in self._written.items():
             if not call.anchor or session.thoughts.get(call.anchor) in self._in_scope:
                 told_in[material.linked[call.link or ""]] += thoughts
-        self._decks = {owner: Deck(owner, told_in[owner]) for owner in (session, *material.linked.values())}
+        self._cards_of = {owner: DocumentCards(owner, told_in[owner]) for owner in (session, *material.linked.values())}
         self._marks: dict[tuple[str, bool, int], list[str]] = defaultdict(list)
         for owner in (session, *material.linked.values()) if material.choices.with_private else ():
             for (row, key), kind, _ in owner.marks.values():
@@ -116,8 +116,8 @@ class _Writer:
         tags = [f"branch {inline(thought.branch)}"] if thought.branch and not thought.agent else []
         tags += self._marks_on(owner, thought)
         label = f"**{inline(caption(thought))}**" + (f" ({', '.join(tags)})" if tags else "")
-        yield quoted([label, *markdown.passage(owner, thought, self._decks[owner])])
-        for each in (*self._decks[owner].absent_versions(thought), thought):
+        yield quoted([label, *markdown.thought_body(owner, thought, self._cards_of[owner])])
+        for each in (*self._cards_of[owner].absent_versions(thought), thought):
             yield from self._remarks(owner, each.id)
 
     def _remarks(self, owner: Session, thought_id: int) -> Iterator[str]:
@@ -142,7 +142,7 @@ class _Writer:
                 label, *rest = markdown.note(owner, remark, self._session)
                 yield quoted([f"✎ {label}{marked}", *rest])
         elif stop := owner.story.stops.get(remark.id):
-            # A thinking session's stop is the end of a call that the conversation has.
+            # A refusal in a thinking session is left out, as the conversation's own call tells of it.
             if owner is self._session and remark.id not in self._told_by_calls:
                 yield steps.stop_line(owner, stop, tags=tags)
         elif isinstance(remark, Notice):
@@ -167,5 +167,5 @@ class _Writer:
 
 
 def _is_told_already(remark: Remark) -> bool:
-    """A dead end may only repeat a veto, a call or a notice."""
+    """Whether the remark is a dead end that only repeats a veto, a call or a notice."""
     return isinstance(remark, DeadEnd) and (remark.note is not None or remark.evidence is not None)

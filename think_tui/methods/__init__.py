@@ -8,11 +8,11 @@ from pydantic import ValidationError
 from think_tui.methods.base import Method
 from think_tui.methods.council import Council
 from think_tui.methods.debate import Argument
-from think_tui.methods.decide import Decision
+from think_tui.methods.decide import DecisionAnalysis
 from think_tui.methods.diagram import DiagramChange
 from think_tui.methods.hypothesis import Inquiry
 from think_tui.methods.reflect import Reflection
-from think_tui.methods.research import Evidence, Plan
+from think_tui.methods.research import WebSearch, WrittenPlan
 from think_tui.methods.worksheets import Debugging, DesignPattern, MentalModel, Paradigm
 from think_tui.session.blocks import Card, prose
 from think_tui.session.projection import Session
@@ -25,13 +25,13 @@ METHODS: dict[str, type[Method]] = {
     "paradigm": Paradigm,
     "debug": Debugging,
     "council": Council,
-    "decide": Decision,
+    "decide": DecisionAnalysis,
     "reflect": Reflection,
     "hypothesis": Inquiry,
     "debate": Argument,
     "map": DiagramChange,
-    "plan": Plan,
-    "search": Evidence,
+    "plan": WrittenPlan,
+    "search": WebSearch,
 }
 
 
@@ -44,7 +44,7 @@ def earlier_calls(session: Session, tool: str, card_id: str | None) -> list[Thou
 
 
 def arguments_of(thoughts: Iterable[Thought]) -> list[Method]:
-    """The calls behind those cards, less any that today's arguments no longer admit."""
+    """The arguments of the calls behind those cards, less any that no longer validate."""
     found = []
     for thought in thoughts:
         with suppress(KeyError, ValidationError):
@@ -53,7 +53,7 @@ def arguments_of(thoughts: Iterable[Thought]) -> list[Method]:
 
 
 def card_of(session: Session, thought: Thought) -> Card:
-    """A stored card. One that spans the session shows how things stand now; a version shows how they stood."""
+    """The card of a stored call. One that spans the session shows the present state, and a version the state then."""
     for call in arguments_of([thought]):
         history = earlier_calls(session, thought.tool or "", thought.card_id) or [thought]
         return call.work_out(arguments_of(each for each in history if call.spans_session or each.id <= thought.id))

@@ -2,19 +2,56 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field
 
-from think_tui.arguments.lenient import Fraction, Part
+from think_tui.arguments.lenient import ArgumentObject, Fraction
 from think_tui.methods.base import Iteration, Method, Slot, Texts
-from think_tui.methods.scoring import rank, tipping_point
 from think_tui.session.blocks import Block, Card, Cell, Meter, Toned, items, joined, prose, table
 from think_tui.text.display import first_sentence, listed
 from think_tui.text.words import words
 
+Weights = Mapping[str, float]
+Scores = Mapping[str, Mapping[str, float]]
+_NOISE = 1e-9
 
-class Option(Part):
+
+class TippingPoint(NamedTuple):
+    criterion: str
+    change: float
+    winner: str
+
+
+def rank(weights: Weights, scores: Scores) -> list[tuple[str, float]]:
+    """Options, best first, by their scores under weights that are scaled to sum to 1. A missing score is 0."""
+    total = sum(weights.values())
+    shares = {criterion: weight / total if total else 1 / len(weights) for criterion, weight in weights.items()}
+    totals = {
+        option: round(sum(share * own.get(criterion, 0) for criterion, share in shares.items()), 9)
+        for option, own in scores.items()
+    }
+    return sorted(totals.items(), key=lambda entry: -entry[1])
+
+
+def tipping_point(weights: Weights, scores: Scores) -> TippingPoint | None:
+    """The smallest change of one weight, the others held, past which another option wins. Weights stay in 0 to 1."""
+    ranking = rank(weights, scores)
+    if len(ranking) < 2 or ranking[0][1] == ranking[1][1] or not any(weights.values()):
+        return None
+    winner = scores[ranking[0][0]]
+    found = []
+    for rival, _ in ranking[1:]:
+        gaps = {criterion: winner.get(criterion, 0) - scores[rival].get(criterion, 0) for criterion in weights}
+        lead = sum(weights[criterion] * gap for criterion, gap in gaps.items())
+        for criterion, gap in gaps.items():
+            if gap and _NOISE < weights[criterion] - lead / gap < 1 - _NOISE:
+                # Of rivals that draw level at one point, the one that gains fastest wins just past it.
+                found.append((round(abs(lead / gap), 9), -abs(gap), TippingPoint(criterion, -lead / gap, rival)))
+    return min(found)[2] if found else None
+
+
+class Option(ArgumentObject):
     id: str | None = None
     name: str | None = None
     description: str | None = None
@@ -24,13 +61,13 @@ class Criterion(Option):
     weight: Fraction = None
 
 
-class Score(Part):
+class Score(ArgumentObject):
     option_id: str = ""
     criterion_id: str = ""
     score: float | None = None
 
 
-class Outcome(Part):
+class OptionOutcome(ArgumentObject):
     id: str | None = None
     option_id: str = ""
     description: str | None = None
@@ -39,14 +76,14 @@ class Outcome(Part):
     confidence_in_estimate: Fraction = None
 
 
-class Decision(Method):
+class DecisionAnalysis(Method):
     echoed: ClassVar[tuple[str, ...]] = ("decision_id", "stage", "analysis_type", "iteration", "next_stage_needed")
 
     decision_statement: str
     options: list[Option]
     criteria: list[Criterion] = Field(default_factory=list)
     scores: list[Score] = Field(default_factory=list, description="Any one scale; higher is better")
-    possible_outcomes: list[Outcome] = Field(default_factory=list)
+    possible_outcomes: list[OptionOutcome] = Field(default_factory=list)
     analysis_type: (
         Literal["pros-cons", "weighted-criteria", "decision-tree", "expected-value", "scenario-analysis"] | None
     ) = None
@@ -79,7 +116,7 @@ class Decision(Method):
         yield from self._fields_but("scores", "possible_outcomes")
         scores = (each for each in self.scores if each.score is not None)
         yield from ((("score", f"{each.option_id}/{each.criterion_id}"), each.score) for each in scores)
-        outcomes: dict[Slot, list[Outcome]] = {}
+        outcomes: dict[Slot, list[OptionOutcome]] = {}
         for each in self.possible_outcomes:
             outcomes.setdefault(("outcome", each.option_id), []).append(each)
         yield from outcomes.items()
@@ -158,7 +195,7 @@ class _Names:
 
 
 def _weigh(
-    history: Sequence[Decision], now: Decision, options: _Names, criteria: _Names, card: Card
+    history: Sequence[DecisionAnalysis], now: DecisionAnalysis, options: _Names, criteria: _Names, card: Card
 ) -> list[Block | None]:
     scores: dict[str, dict[str, float]] = {option: {} for option in options.all}
     for each in (score for version in history for score in version.scores):
@@ -212,10 +249,10 @@ def _weigh(
     ]
 
 
-def _expect(history: Sequence[Decision], options: _Names, card: Card) -> list[Block | None]:
-    outcomes: dict[str, list[Outcome]] = {}
+def _expect(history: Sequence[DecisionAnalysis], options: _Names, card: Card) -> list[Block | None]:
+    outcomes: dict[str, list[OptionOutcome]] = {}
     for version in history:
-        fresh: dict[str, list[Outcome]] = {}
+        fresh: dict[str, list[OptionOutcome]] = {}
         for outcome in version.possible_outcomes:
             if option := options.key(outcome.option_id):
                 fresh.setdefault(option, []).append(outcome)

@@ -5,23 +5,23 @@ from typing import Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import Field
 
-from think_tui.arguments.lenient import Fraction, Part
+from think_tui.arguments.lenient import ArgumentObject, Fraction
 from think_tui.methods.base import Iteration, Method, Slot, Texts
 from think_tui.session.blocks import Block, Card, Tone, Toned, items, joined, prose
 from think_tui.text.display import first_sentence, listed
 
-P = TypeVar("P", bound=Part)
+P = TypeVar("P", bound=ArgumentObject)
 
 _TONES: dict[str, Tone] = {"supported": "good", "refuted": "bad", "testing": "doubt"}
 
 
-class Variable(Part):
+class Variable(ArgumentObject):
     name: str | None = None
     type: Literal["independent", "dependent", "controlled", "confounding"] | None = None
     operationalization: str | None = None
 
 
-class Hypothesis(Part):
+class Hypothesis(ArgumentObject):
     hypothesis_id: str | None = None
     statement: str | None = None
     variables: list[Variable] = Field(default_factory=list)
@@ -34,13 +34,13 @@ class Hypothesis(Part):
     status: Literal["proposed", "testing", "supported", "refuted", "refined"] = "proposed"
 
 
-class Prediction(Part):
+class Prediction(ArgumentObject):
     if_: str | None = Field(None, alias="if")
     then: str | None = None
     else_: str | None = Field(None, alias="else")
 
 
-class Experiment(Part):
+class Experiment(ArgumentObject):
     experiment_id: str | None = None
     hypothesis_id: str | None = None
     design: str | None = None
@@ -132,7 +132,7 @@ class Inquiry(Method):
 
     @classmethod
     def endings(cls, cards: Sequence[Sequence[Self]], history: Sequence[Self]) -> list[Card]:
-        """An inquiry ends with every hypothesis that it took up, each with the experiments that it ran."""
+        """The final state of each inquiry: every hypothesis that it took up, each with the experiments that it ran."""
         known, experiments = _latest_hypotheses(history), _latest_experiments(history)
         unmatched = _unmatched(experiments.values())
         ended = []
@@ -143,7 +143,7 @@ class Inquiry(Method):
                 tests.setdefault(test.hypothesis_id or "", []).append(test)
             tested: list[Block | None] = []
             for key, own in tests.items():
-                # One that another inquiry put forward is given in full there.
+                # A hypothesis that another inquiry put forward is only named here, as that one gives it in full.
                 named = items("Hypothesis", [_stated(known[key])]) if key in known and key not in stated else None
                 tested += [named, *_tested(known[key] if key in stated else None, own)]
             blocks = versions[-1].merged(versions)._around(tested)

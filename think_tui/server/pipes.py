@@ -24,7 +24,7 @@ def _can_poll(descriptor: int) -> bool:
     return sys.platform != "win32" and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode))
 
 
-class Output:
+class PipeWriter:
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
         self._one_line_at_a_time = asyncio.Lock()
@@ -33,7 +33,7 @@ class Output:
             os.set_blocking(descriptor, False)
 
     async def write(self, line: str) -> bool:
-        """Returns False if the reader has gone."""
+        """Write a whole line. Returns False if the reader has gone."""
         rest = whole = memoryview(line.encode(errors="replace"))
         async with self._one_line_at_a_time:
             while rest:

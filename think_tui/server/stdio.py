@@ -14,29 +14,29 @@ from think_tui.server.app import ThinkServer
 from think_tui.server.cancellations import Cancellations, cancelled_in, key_of
 from think_tui.server.early import EarlyReplies
 from think_tui.server.identity import STDIO
-from think_tui.server.opening import Opening, Request
+from think_tui.server.opening import OpeningExchange, OpeningRequest
 from think_tui.text.json import Json
 from think_tui.tools.dispatcher import Dispatcher
 
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
-class _Wire:
-    """Both the read stream and the write stream that the SDK asks for.
+class _PipeStreams:
+    """The read stream and the write stream that the SDK asks for, in one object.
 
-    The SDK gets every message, also those that were answered early, and so is in the state of having answered them.
-    It gets the opening requests one at a time, so that each reply is known for what it answers, whatever the ids.
+    The SDK gets every message, also those that were answered from the cache, so that its state is right. It gets the
+    opening requests one at a time, so that each reply can be matched to its request, whatever the ids.
     """
 
     def __init__(self, early: EarlyReplies, dispatcher: Dispatcher, cancellations: Cancellations) -> None:
         self._cancellations = cancellations
         self._lines = pipes.lines(early.incoming, early.chunks)
-        self._output = pipes.Output(early.outgoing)
+        self._output = pipes.PipeWriter(early.outgoing)
         self._dispatcher = dispatcher
         self._early = early
-        self._opening = Opening()
+        self._opening = OpeningExchange()
         self._opening_requests = 0
-        self._awaited: Request | None = None
+        self._awaited: OpeningRequest | None = None
         self._replied = asyncio.Event()
 
     async def send(self, item: SessionMessage, /) -> None:
@@ -86,7 +86,7 @@ class _Wire:
         raise anyio.EndOfStream
 
     async def aclose(self) -> None:
-        """The pipes close with the process."""
+        """Do nothing, as the pipes close with the process."""
 
     def __aiter__(self) -> Self:
         return self
@@ -99,7 +99,7 @@ class _Wire:
 
 
 def _typed(parsed: Json, line: bytes) -> types.JSONRPCMessage | None:
-    """None for a malformed message that is not a request, since nobody waits for its reply."""
+    """The message as the SDK's type. None for a malformed one that is not a request, as nobody waits for its reply."""
     is_response = "method" not in parsed and ("result" in parsed or "error" in parsed)
     is_request = "id" in parsed and not is_response and not str(parsed.get("method")).startswith("notifications/")
     try:
@@ -115,7 +115,7 @@ def _typed(parsed: Json, line: bytes) -> types.JSONRPCMessage | None:
 async def _serve(dispatcher: Dispatcher, early: EarlyReplies) -> None:
     server = ThinkServer(dispatcher)
     early.stop()
-    wire = _Wire(early, dispatcher, server.cancellations)
+    wire = _PipeStreams(early, dispatcher, server.cancellations)
     await server.mcp.run(wire, wire, server.mcp.create_initialization_options())
 
 

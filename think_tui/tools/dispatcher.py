@@ -28,9 +28,9 @@ from think_tui.store.repository import SessionRepository
 from think_tui.text.display import mend, shorten
 from think_tui.text.json import Json, to_json
 from think_tui.text.secrets import masked
-from think_tui.tools.readers import Readers
+from think_tui.tools.readers import ReaderPool
 from think_tui.tools.registry import load_tools
-from think_tui.tools.tool import Call, Services, Tool
+from think_tui.tools.tool import Invocation, Services, Tool
 from think_tui.version import __version__
 
 # How long the reply to a read waits for the lock, to take notes out of their queue.
@@ -41,7 +41,7 @@ class Dispatcher:
     def __init__(self, home: Path, settings: Settings, sets: str) -> None:
         self.tools = load_tools(sets)
         self.repository = SessionRepository(home)
-        self.readers = Readers(home)
+        self.readers = ReaderPool(home)
         self.process = Presence(home, "server")
         self.is_closing = False
         router = Router(self.repository, self.process, settings.isolate_projects)
@@ -59,8 +59,7 @@ class Dispatcher:
     def accept(self, name: str, raw: Json, caller: Caller) -> "Exchange":
         """Read a call's arguments, or raise `Refusal`. Nothing is stored yet."""
         if (tool := self.tools.get(name)) is None:
-            kind = Refusal if name in load_tools("all") else UnknownTool
-            raise kind(f"Unknown tool {shorten(name, 60)!r}. The tools are {', '.join(self.tools)}.")
+            raise UnknownTool(f"Unknown tool {shorten(name, 60)!r}. The tools are {', '.join(self.tools)}.")
         warnings: list[str] = []
         try:
             args = read_arguments(tool.arguments, raw, warnings)
@@ -106,7 +105,7 @@ class Exchange:
         self._is_held = self._has_lessons = False
         self._hit: Breakpoint | None = None
         self._thought: str = ""
-        self._call: Call
+        self._call: Invocation
 
     @property
     def seconds(self) -> float:
@@ -126,7 +125,7 @@ class Exchange:
         return self._has_lessons or bool(self.carried)
 
     def take_back(self) -> None:
-        """The client did not take the reply, so its notes and lessons wait for the next."""
+        """Put the reply's notes and lessons back for the next reply, because the client did not take this one."""
         if self._has_lessons:
             self._has_lessons = False
             note_delivery.take_back_lessons(self._db, self._caller)
@@ -156,7 +155,7 @@ class Exchange:
             return self._reply_unless_held()
 
     def prepare_to_read(self) -> Callable[[SessionRepository], None]:
-        """The work of a tool that reads, for a server that would run it elsewhere before `begin`."""
+        """Route a call that only reads, and return its work, which may run on another thread before `begin`."""
         self._db.check_in_place()
         self._db.check_format()
         self._route()
@@ -184,7 +183,7 @@ class Exchange:
         if tool.refers_to and not args.session:
             services.router.pick_up_for_reference(self._caller, tool.refers_to(args))
         session = services.router.route(self._caller, args.session, thought, fingerprint, tool.effect, self._warnings)
-        self._call = Call(services, self._caller, tool.name, session, fingerprint, self._warnings, self.fetched)
+        self._call = Invocation(services, self._caller, tool.name, session, fingerprint, self._warnings, self.fetched)
 
     def _read(self, repository: SessionRepository) -> None:
         call = replace(self._call, services=replace(self._call.services, repository=repository))
@@ -193,7 +192,10 @@ class Exchange:
         self._result = self.tool.run(call, self.args) if self.tool.run else {}
 
     def _reply_to_read(self) -> Json | None:
-        """It takes the lock only to stop at the gate or to carry news, and news can wait for a later reply."""
+        """The reply to a call that only reads, or None if it is held.
+
+        The lock is taken only to stop at the gate or to carry notes, and notes can wait for a later reply.
+        """
         self._refresh()
         self._meet_breakpoints()
         if self._hit or self._gate.look(self._passage()) != Go():
@@ -224,7 +226,7 @@ class Exchange:
 
     @property
     def _own(self) -> Session:
-        """The session whose notes and pause reach this call. Reading another agent's brings none of its own."""
+        """The session whose notes and pause reach this call: the caller's own, even while it reads another agent's."""
         call = self._call
         return (
             call.services.router.own_session(self._caller, call.session)
@@ -255,11 +257,14 @@ class Exchange:
         refusal = decision if isinstance(decision, Refuse) else None
         self._call.paused = refusal is not None and refusal.cause == "timeout"
         if refusal and not self._call.paused:
-            self._object(refusal.reason)
+            self._record_refusal(refusal.reason)
         return self._reply()
 
-    def _object(self, reason: str) -> None:
-        """Our own call has run already, so refusing it is a veto of its thought, or a note if it added none."""
+    def _record_refusal(self, reason: str) -> None:
+        """Record the person's refusal of a held reply: as a veto of its thought, or as a note if it added none.
+
+        The call itself has run already, so it cannot be stopped.
+        """
         session, person = self._own, Steering(self._repository, "cli")
         thought = session.latest if self.tool.effect == "adds" else None
         if thought is None:

@@ -4,13 +4,13 @@ from typing import Annotated, Literal
 
 from think_tui.arguments.lenient import Arguments, read_integer, within
 from think_tui.export.choices import Choices
-from think_tui.export.parts import part_of
+from think_tui.export.parts import split_export
 from think_tui.export.screening import screened
 from think_tui.session.events import StateSet
 from think_tui.session.summary import summarise
 from think_tui.text.json import Json
 from think_tui.text.limits import CAPPED, LARGEST_NUMBER
-from think_tui.tools.tool import Call, Tool
+from think_tui.tools.tool import Invocation, Tool
 
 
 class ExportArguments(Arguments):
@@ -19,17 +19,17 @@ class ExportArguments(Arguments):
     part: Annotated[int, within(read_integer, 1, LARGEST_NUMBER, "a whole number from 1")] = 1
 
 
-def _export(call: Call, args: ExportArguments) -> Json:
-    # Imported here, as a server that is never asked for a document is 3 MB lighter without its writers.
-    from think_tui.export import formats
-
+def _export(call: Invocation, args: ExportArguments) -> Json:
     redact = not call.is_in_own_session
     choices = Choices(form=args.format, with_graph=args.include_mermaid, redact=redact, redact_json=redact)
-    document = formats.render(call.repository, call.session, choices)
-    part = part_of(document.text, args.format, args.part)
+    if call.session.seq:
+        part = call.services.parts.part(call.repository, call.caller.key, call.session.id, choices, args.part)
+    else:
+        # The caller has written nothing yet, so its session is not in the store.
+        part = split_export(call.repository, call.session, choices).part(args.part)
     if part.number != args.part:
         call.warnings.append(f"There is no part {args.part}, so this is the last.")
-    reply: Json = {"content": part.text} | ({"masked": document.masked} if redact and document.masked else {})
+    reply: Json = {"content": part.text} | ({"masked": part.masked} if redact and part.masked else {})
     if not part.is_whole:
         onward = f" For the next, call again with part {part.number + 1}." if part.number < part.total else ""
         call.warnings.append(f"{CAPPED}, so this is part {part.number} of {part.total}.{onward}")
@@ -37,12 +37,12 @@ def _export(call: Call, args: ExportArguments) -> Json:
     return reply
 
 
-def _summarise(call: Call, args: Arguments) -> Json:
+def _summarise(call: Invocation, args: Arguments) -> Json:
     session = screened(call.repository.db, call.session, redact=not call.is_in_own_session, with_private=True)
     return {"summary": summarise(session, call.services.settings.stages)}
 
 
-def _close(call: Call, args: Arguments) -> Json:
+def _close(call: Invocation, args: Arguments) -> Json:
     if call.session.seq and call.session.state != "closed":
         call.join()
         call.repository.record(call.session, StateSet("closed"), call=call.fingerprint)

@@ -12,6 +12,7 @@ from think_tui.coach.dead_end_matcher import DeadEndMatcher
 from think_tui.coach.review import Advice, Occasion, Review
 from think_tui.coach.rules import advise
 from think_tui.config.settings import Settings
+from think_tui.export.parts import PartCache
 from think_tui.search.recall import Recall
 from think_tui.session.events import Repeated
 from think_tui.session.projection import Session
@@ -32,10 +33,11 @@ class Services:
     recall: Recall
     settings: Settings
     matcher: DeadEndMatcher = field(default_factory=DeadEndMatcher)
+    parts: PartCache = field(default_factory=PartCache)
 
 
 @dataclass
-class Call:
+class Invocation:
     """One call in its session. A tool adds to `warnings`; the wrapper builds the reply around what it returns."""
 
     services: Services
@@ -61,7 +63,7 @@ class Call:
         return not self.session.seq or self.caller.is_author_of(self.session.id)
 
     def join(self) -> None:
-        """Call before writing to the session."""
+        """Make the session the caller's, storing it if it is new. Call this before writing to it."""
         self.services.router.join(self.caller, self.session)
 
     def join_or_repeat(self, of: Thought | None = None) -> bool:
@@ -84,9 +86,11 @@ class Call:
 
 @dataclass(frozen=True)
 class Tool(Generic[A]):
-    """`run` stores the call before any hold. `conclude` runs after the hold, when the reply's notes are known.
+    """A tool: what is published of it, and the functions that the dispatcher calls.
 
-    `fetch` runs first and outside the store's lock. `waits` replaces the usual rule for holding a reply.
+    `fetch` runs first, outside the store's lock. `run` stores the call before any hold. `waits` replaces the usual rule
+    for holding a reply. `conclude` runs after the hold, when the reply's notes are known.
+
     A tool that reads runs without the lock. If it `reads_whole_session`, it may run on another thread, where it must
     use nothing of the store but `call.repository`.
     """
@@ -98,10 +102,10 @@ class Tool(Generic[A]):
     example: Json
     sets: tuple[ToolSet, ...]
     icon: Icon = "page"
-    run: Callable[[Call, A], Json] | None = None
-    conclude: Callable[[Call, A], Json] | None = None
+    run: Callable[[Invocation, A], Json] | None = None
+    conclude: Callable[[Invocation, A], Json] | None = None
     fetch: Callable[[A], Awaitable[Any]] | None = None
-    waits: Callable[[Call, A], bool | None] | None = None
+    waits: Callable[[Invocation, A], bool | None] | None = None
     as_thought: Callable[[A], Any] | None = None
     refers_to: Callable[[A], int | None] | None = None
     is_final: Callable[[A], bool] | None = None

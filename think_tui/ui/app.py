@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from textual import events
+from textual.driver import Driver
 from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
 
@@ -21,18 +22,18 @@ from think_tui.store import presence
 from think_tui.store.repository import SessionRepository
 from think_tui.ui import keyboard
 from think_tui.ui.bindings import ALWAYS_QUITS
-from think_tui.ui.context import Context, Host
+from think_tui.ui.context import Context, ContextApp
 from think_tui.ui.keys import COMMANDS, Keymap
 from think_tui.ui.screens.base import KeyedScreen
 from think_tui.ui.screens.main import MainScreen
-from think_tui.ui.state.overview import Change
+from think_tui.ui.state.overview import StoreChange
 from think_tui.ui.themes import THEMES, AsciiGlyphs, theme_named
 
 _SECONDS_TO_END = 4
 _KEEPING_SECONDS = 30
 
 
-class ThinkApp(Host, inherit_bindings=False):
+class ThinkApp(ContextApp, inherit_bindings=False):
     CSS_PATH = "app.tcss"
     TITLE = "think-tui"
     ENABLE_COMMAND_PALETTE = False
@@ -69,13 +70,22 @@ class ThinkApp(Host, inherit_bindings=False):
         self._styled_for = self.theme
 
     def refresh_css(self, animate: bool = True) -> None:
-        """Textual would parse every rule a second time before the first paint, for the theme that it has already."""
+        """Restyle only if the theme has changed. Textual would parse every rule twice before the first paint."""
         if self._styled_for != self.theme:
             self._styled_for = self.theme
             super().refresh_css(animate)
 
+    def get_driver_class(self) -> type[Driver]:
+        chosen = super().get_driver_class()
+        if chosen.__name__ != "LinuxDriver":
+            return chosen
+        # Imported here, as Windows lacks the modules that it needs.
+        from think_tui.ui.driver import SleepingDriver
+
+        return SleepingDriver
+
     def get_default_screen(self) -> Screen[None]:
-        self.view.take(Change(), may_move=True)
+        self.view.take(StoreChange(), may_move=True)
         self.main = MainScreen()
         self.ui.main = self.main
         return self.main
@@ -95,7 +105,7 @@ class ThinkApp(Host, inherit_bindings=False):
         self.run_worker(self._watch_store())
 
     def release(self) -> None:
-        """Call once the app has ended. If this UI was the last, open questions end. Pauses stay."""
+        """Close the store, once the app has ended. If this UI was the last, open questions end, but pauses stay."""
         self.ui.set_following_transcripts(False)
         self.view.keep_what_was_seen()
         self._presence.close()
@@ -120,7 +130,7 @@ class ThinkApp(Host, inherit_bindings=False):
 
     async def _watch_store(self) -> None:
         self.ui.attempt(self.overview.reload)
-        with closing(self.ui.pace):
+        with closing(self.ui.poll_timer):
             await self.ui.watcher.run(self._tick)
 
     def _tick(self) -> None:
@@ -134,7 +144,7 @@ class ThinkApp(Host, inherit_bindings=False):
             self._next_keeping = time.monotonic() + _KEEPING_SECONDS
             ui.navigation.keep_what_was_seen()
         if ui.navigation.may_move_on:
-            ui.attempt(lambda: ui.watcher.take(Change()))
+            ui.attempt(lambda: ui.watcher.take(StoreChange()))
 
     def _end_on_signal(self) -> None:
         # With the terminal gone, Textual can wait for ever to write to it, and we would keep the port.

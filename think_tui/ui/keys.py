@@ -16,17 +16,17 @@ from think_tui.ui.actions import (
     sessions,
     steering,
 )
-from think_tui.ui.bindings import Bindings, Command
+from think_tui.ui.bindings import Bindings, KeyCommand
 from think_tui.ui.context import Context
 
 
 @dataclass(frozen=True)
-class Runnable(Command):
+class Runnable(KeyCommand):
     run: Callable[[Context], None]
 
 
 def _group(group: str, *entries: tuple[Callable[[Context], None], str, str, str]) -> list[Runnable]:
-    """A function's name is the command's name under `[keys]` in the config, so it must not change."""
+    """The commands of one group. A function's name is its name under `[keys]` in the config, so it must not change."""
     return [
         Runnable(run.__name__, tuple(keys.split()), group, summary, hint, run) for run, keys, summary, hint in entries
     ]
@@ -136,71 +136,9 @@ COMMANDS: dict[str, Runnable] = {
     )
 }
 
-# A config that was written before any other key had a use may have taken it, and must go on working.
-_FIRST_KEYS = frozenset(
-    [
-        "j",
-        "k",
-        "g",
-        "G",
-        "h",
-        "l",
-        "z",
-        "]",
-        "[",
-        "r",
-        "w",
-        "/",
-        "!",
-        "S",
-        "c",
-        "P",
-        ",",
-        "n",
-        "N",
-        "u",
-        "x",
-        "a",
-        "p",
-        ".",
-        "v",
-        "e",
-        "y",
-        "Y",
-        "U",
-        "o",
-        "s",
-        "}",
-        "{",
-        "R",
-        "D",
-        "f",
-        "?",
-        ":",
-        "T",
-        "q",
-        "down",
-        "up",
-        "left",
-        "right",
-        "pagedown",
-        "pageup",
-        "home",
-        "end",
-        "space",
-        "enter",
-        "escape",
-        "tab",
-        "ctrl+d",
-        "ctrl+u",
-        "ctrl+y",
-        "ctrl+p",
-    ]
-)
-
 
 class Keymap(Bindings):
     """The bindings of the commands above."""
 
     def __init__(self, rebound: Mapping[str, Sequence[str]]) -> None:
-        super().__init__(COMMANDS, rebound, _FIRST_KEYS)
+        super().__init__(COMMANDS, rebound)

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Callable
 from enum import Enum, auto
-from itertools import cycle
 
 from textual.app import App
 from textual.screen import Screen
@@ -13,11 +12,17 @@ from think_tui import collector
 from think_tui.config.settings import Settings
 from think_tui.errors import StoreError
 from think_tui.text.display import clean, shorten
-from think_tui.ui.pace import Pace
+from think_tui.ui.poll_timer import PollTimer
 from think_tui.ui.state.navigation import Navigation
-from think_tui.ui.state.overview import Change, StoreOverview
+from think_tui.ui.state.overview import StoreChange, StoreOverview
 
-_CLOCK_SECONDS = 0.5
+# How often the store is looked at with no word of a write: for a process that died, or a file system with no events.
+_CLOCK_SECONDS = 1.0
+# A held call is timed to the second, which needs a finer clock.
+_HELD_CLOCK_SECONDS = 0.5
+# Drawing is most of what a resting UI costs. So once nothing has happened for a while, ages are redrawn seldom.
+_LIVELY_SECONDS = 5
+_RESTING_REDRAW_SECONDS = 10
 _ROWS_TO_SPARE = 2000
 _LOADING_FRAME_SECONDS = 0.3
 _BETWEEN_SLICES_SECONDS = 0.001
@@ -31,48 +36,60 @@ class Changed(Enum):
 
 class Watcher:
     def __init__(
-        self, app: App[None], settings: Settings, overview: StoreOverview, navigation: Navigation, pace: Pace
+        self, app: App[None], settings: Settings, overview: StoreOverview, navigation: Navigation, poll_timer: PollTimer
     ) -> None:
         self._app = app
-        self._pace = pace
+        self._poll_timer = poll_timer
         self._settings = settings
         self._overview = overview
         self._navigation = navigation
         self._subscribers: dict[Screen[None], Callable[[Changed], None]] = {}
         self._fault: str | None = None
         self._rows_spared = 0
+        self._last_change = self._last_redraw = 0.0
         self.is_watching = False
 
     def subscribe(self, screen: Screen[None], changed: Callable[[Changed], None]) -> None:
-        """`changed` is called at each change for as long as the screen is on the stack, on top or not."""
+        """Call `changed` at each change, for as long as the screen is on the stack, on top or not."""
         self._subscribers[screen] = changed
 
     def publish(self, what: Changed) -> None:
+        self._last_redraw = time.monotonic()
+        if what is not Changed.CLOCK:
+            self.keep_lively()
         stack = self._app.screen_stack
         self._subscribers = {screen: each for screen, each in self._subscribers.items() if screen in stack}
         for changed in list(self._subscribers.values()):
             changed(what)
 
-    def take(self, change: Change) -> None:
-        """The view never moves to another session under a dialog."""
+    def keep_lively(self) -> None:
+        """Redraw at every tick of the clock for the next few seconds."""
+        self._last_change = time.monotonic()
+
+    def take(self, change: StoreChange) -> None:
+        """Pass a change on to the view, which may move to another session only while no dialog is open."""
         self._navigation.take(change, may_move=len(self._app.screen_stack) <= 1)
 
     async def run(self, tick: Callable[[], None]) -> None:
         self.publish(Changed.STORE)
         self.is_watching = True
-        next_tick, is_whole_second = 0.0, cycle((True, False))
+        next_tick = 0.0
         while True:
             await self._load_unseen()
             started = time.monotonic()
             self.catch_up()
             if started >= next_tick:
-                next_tick = started + _CLOCK_SECONDS
+                next_tick = started + (_HELD_CLOCK_SECONDS if self._overview.waits else _CLOCK_SECONDS)
                 tick()
-                # Drawing is most of what a resting UI costs, and only a held call is timed closely.
-                if next(is_whole_second) or self._overview.waits:
+                if self._is_redraw_due(started):
                     self.publish(Changed.CLOCK)
             if not self._navigation.is_loading:
-                await self._pace.rest(time.monotonic() - started, next_tick)
+                await self._poll_timer.wait(time.monotonic() - started, next_tick)
+
+    def _is_redraw_due(self, now: float) -> bool:
+        if self._overview.waits or now - self._last_change < _LIVELY_SECONDS + _CLOCK_SECONDS:
+            return True
+        return now - self._last_redraw >= _RESTING_REDRAW_SECONDS
 
     async def _load_unseen(self) -> None:
         """Read on in a long session until a frame is due, since drawing a slice costs more than reading it."""
@@ -80,11 +97,11 @@ class Watcher:
         while self._navigation.is_loading and time.monotonic() < due:
             await asyncio.sleep(_BETWEEN_SLICES_SECONDS)
             try:
-                self.take(Change())
+                self.take(StoreChange())
             except StoreError as error:
                 self.report(str(error))
                 await asyncio.sleep(_LOADING_FRAME_SECONDS)
-            self._spare_the_collector()
+            self._exempt_rows_from_gc()
             if not self._navigation.is_loading:
                 self.publish(Changed.STORE)
 
@@ -93,7 +110,7 @@ class Watcher:
         try:
             if (change := self._overview.poll()) is None and not self._navigation.is_loading:
                 return False
-            self.take(change or Change())
+            self.take(change or StoreChange())
         except StoreError as error:
             self.report(str(error))
             return False
@@ -101,8 +118,8 @@ class Watcher:
         for listing, what in change.alerts if change else ():
             self._alert(f"{shorten(listing.title, 60)} {what}")
         self.publish(Changed.STORE)
-        self._spare_the_collector()
-        self._pace.stir()
+        self._exempt_rows_from_gc()
+        self._poll_timer.note_change()
         return True
 
     def report(self, fault: str) -> None:
@@ -116,8 +133,8 @@ class Watcher:
         if self._settings.ui.alerts == "notify" and self._app._driver and not self._app.is_headless:
             self._app._driver.write(f"\x1b]9;think-tui: {message}\x07")
 
-    def _spare_the_collector(self) -> None:
-        """A full collection over a long session freezes the screen. Its rows form no cycles, so they need none."""
+    def _exempt_rows_from_gc(self) -> None:
+        """Exempt a long session's rows from garbage collection, which would freeze the screen. They form no cycles."""
         rows = len(self._navigation.session.arrivals) if self._navigation.session else 0
         self._rows_spared = min(self._rows_spared, rows)
         if rows - self._rows_spared >= _ROWS_TO_SPARE:

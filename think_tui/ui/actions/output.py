@@ -27,12 +27,12 @@ def export(ui: Context) -> None:
 def _branch_text(ui: Context, branch: Branch) -> str:
     from think_tui.export import markdown
 
-    return "\n\n".join(markdown.passages(ui.owner, map(ui.owner.thoughts.__getitem__, branch.thoughts)))
+    return "\n\n".join(markdown.thought_sections(ui.owner, map(ui.owner.thoughts.__getitem__, branch.thoughts)))
 
 
 def _text_at_cursor(ui: Context) -> str:
     from think_tui.export import markdown
-    from think_tui.export.deck import Deck
+    from think_tui.export.cards import DocumentCards
 
     if (row := ui.navigation.row) is None:
         raise ThinkError("There is no thought here.")
@@ -47,20 +47,20 @@ def _text_at_cursor(ui: Context) -> str:
         return _branch_text(ui, row.item)
     if row.item.kind != "card":
         return row.item.text
-    # An empty deck, as this is the version on screen and not the card as it ended.
-    return "\n\n".join(markdown.passages(ui.owner, [row.item], Deck(ui.owner, ())))
+    # No cards are given, so a card is copied as the version on screen and not as its last version.
+    return "\n\n".join(markdown.thought_sections(ui.owner, [row.item], DocumentCards(ui.owner, ())))
 
 
 def _copy(ui: Context, text: str, what: str) -> None:
-    from think_tui.ui import clipboard
+    from think_tui.ui import external
 
     ui.app.workers.cancel_group(ui.app, _COPYING)
-    clipboard.copy(ui.app, text)
+    external.copy(ui.app, text)
     ui.flash(f"Copied {what} ({len(text):,} characters).")
 
 
 def copy(ui: Context) -> None:
-    """A row stays exact, as people copy a command to run it. A branch's row stands for all of the branch."""
+    """Copy the row unmasked, as people copy a command to run it. On a branch's row, copy the whole branch."""
     if (row := ui.navigation.row) and isinstance(row.item, Branch):
         copy_branch(ui)
     else:
@@ -68,17 +68,17 @@ def copy(ui: Context) -> None:
 
 
 def _copy_document(ui: Context, session_id: str, choices: Choices, what: str) -> None:
-    from think_tui.ui import clipboard
+    from think_tui.ui import external
     from think_tui.ui.state.export_drafts import Draft, Drafter, draft_of
-    from think_tui.ui.state.export_form import Order
+    from think_tui.ui.state.export_form import ExportRequest
 
     def deliver(draft: Draft) -> None:
-        clipboard.copy(ui.app, draft.text)
+        external.copy(ui.app, draft.text)
         ui.flash(f"Copied {what} ({draft.receipt}).")
 
     async def deliver_later() -> None:
         with closing(Drafter(ui.repository.home)) as drafter:
-            coming = drafter.draft(Order(session_id, choices))
+            coming = drafter.draft(ExportRequest(session_id, choices))
             with suppress(ThinkError):
                 await asyncio.wrap_future(coming)
         ui.attempt(lambda: deliver(coming.result()))
@@ -111,6 +111,6 @@ def copy_address(ui: Context) -> None:
 
 
 def editor(ui: Context) -> None:
-    from think_tui.ui import editor as external
+    from think_tui.ui import external
 
     external.edit(ui.app, _text_at_cursor(ui))

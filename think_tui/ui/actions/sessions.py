@@ -9,14 +9,17 @@ from think_tui.text.words import fold
 from think_tui.ui.actions.moving import step_through_sessions
 from think_tui.ui.context import Context
 from think_tui.ui.render import bars
-from think_tui.ui.render.lines import Line
+from think_tui.ui.render.lines import StyledLine
 
 _MOST_TEXT_MATCHES = 200
 _STRICT = 0.2
 
 
 def matching_sessions(ui: Context, query: str, in_thoughts: bool = True) -> Sequence[Listing]:
-    """`project:` and `client:` narrow the list. Other words may stand in the title, or in any thought."""
+    """The sessions that fit a filter.
+
+    `project:` and `client:` narrow the list. Other words may stand in the title, or in any thought.
+    """
     listings, words = ui.overview.ordered, []
     for word in fold(query).split():
         field, _, value = word.partition(":")
@@ -38,7 +41,7 @@ def matching_sessions(ui: Context, query: str, in_thoughts: bool = True) -> Sequ
 def sessions(ui: Context) -> None:
     from think_tui.ui.screens.picker import Picker
 
-    def draw(listing: Listing, width: int) -> list[Line]:
+    def draw(listing: Listing, width: int) -> list[StyledLine]:
         return bars.session_entry(listing, ui.overview, ui.styles, time.time(), width)
 
     ui.show(

@@ -11,8 +11,8 @@ from think_tui.store.held_calls import HeldCall
 from think_tui.text.display import counted, first_sentence, shorten
 from think_tui.ui.actions.project import remember
 from think_tui.ui.context import Context
-from think_tui.ui.render.effects import already_ran
-from think_tui.ui.state.held import Held, held_on_screen, in_focus, with_logged
+from think_tui.ui.render.steering import already_ran
+from think_tui.ui.state.held import ShownHeldCall, held_on_screen, in_focus, with_logged
 from think_tui.ui.state.items import dead_end_of
 
 THINK_ALOUD = (
@@ -94,7 +94,7 @@ def withdraw(ui: Context) -> None:
     ui.flash(f"Withdrew the {target.kind}: {first_sentence(target.text)}")
 
 
-def _held(ui: Context) -> list[Held]:
+def _held(ui: Context) -> list[ShownHeldCall]:
     return held_on_screen(ui.navigation, ui.overview, ui.steering)
 
 
@@ -125,7 +125,7 @@ def refuse(ui: Context, call: HeldCall) -> None:
 
 
 def _about_call(subject: str, text: str) -> str:
-    """A blank text stays blank, so that it is refused."""
+    """A note's text with the call that it is about in front. A blank text stays blank, so that it is refused."""
     return f"About `{subject}`: {text}" if subject and text.strip() else text
 
 

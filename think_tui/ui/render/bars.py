@@ -7,26 +7,29 @@ from typing import NamedTuple
 from rich.segment import Segment
 from rich.style import Style
 
+from think_tui.agents.activity import Activity
+from think_tui.agents.wording import chain_end, shows_pause, words_for
 from think_tui.store.session_list import Listing
 from think_tui.text.display import counted, one_line
 from think_tui.ui.bindings import Bindings
-from think_tui.ui.render.lines import Line, cut, day_or_time, spread, width_of
+from think_tui.ui.render.lines import StyledLine, cut, day_or_time, fitted, spread, width_of
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.state.overview import StoreOverview
 
 _TAB_CELLS = 48
+_NARROW_LIST_CELLS = 40
 _PAIRED = {"down": "up", "fold": "unfold", "next_event": "previous_event", "next_turn": "previous_turn"}
 
 
-class Piece(NamedTuple):
+class BarPiece(NamedTuple):
     """A part of a bar. Where there is no room for all, those of the lowest `rank` go first."""
 
     rank: int
-    line: Line
+    line: StyledLine
     is_right: bool = False
 
 
-def bar(pieces: Sequence[Piece], width: int, between: Segment) -> Line:
+def bar(pieces: Sequence[BarPiece], width: int, between: Segment) -> StyledLine:
     kept, margins = list(pieces), 2 if any(each.is_right for each in pieces) else 3
     while (
         len(kept) > 1
@@ -34,20 +37,20 @@ def bar(pieces: Sequence[Piece], width: int, between: Segment) -> Line:
     ):
         kept.remove(min(kept, key=lambda each: each.rank))
 
-    def side(is_right: bool) -> Line:
+    def side(is_right: bool) -> StyledLine:
         return [part for each in kept if each.is_right == is_right for part in (between, *each.line)][1:]
 
     return spread([Segment(" "), *side(False)], [*side(True), Segment(" ")], width)
 
 
-def footer(hints: Sequence[tuple[int, str, str | None]], keymap: Bindings, styles: Styles, width: int) -> Line:
-    """Each hint is a rank, an action, and a word for it if not the usual one."""
+def footer(hints: Sequence[tuple[int, str, str | None]], keymap: Bindings, styles: Styles, width: int) -> StyledLine:
+    """The line of key hints. Each hint is a rank, an action, and a word for the action if not its usual one."""
     pieces = []
     for rank, action, word in hints:
         keys = "/".join(filter(None, (keymap.label(each) for each in (action, _PAIRED.get(action)) if each)))
         if keys:
             pieces.append(
-                Piece(
+                BarPiece(
                     rank,
                     [Segment(keys, styles.accent), Segment(f" {word or keymap.commands[action].hint}", styles.muted)],
                 )
@@ -55,36 +58,57 @@ def footer(hints: Sequence[tuple[int, str, str | None]], keymap: Bindings, style
     return bar(pieces, width, Segment("  "))
 
 
-def badge(listing: Listing, overview: StoreOverview, styles: Styles, now: float) -> tuple[Segment, str]:
-    """A session's glyph, and its state in a word."""
-    if reason := overview.agent_attention(listing, now):
-        glyph = {"question": "?", "waiting": "?", "held": "‖", "loop": "!"}[reason]
-        return Segment(glyph, (styles.bad if reason == "loop" else styles.doubt) + Style(bold=True)), reason
-    if (hold := overview.holds.get(listing.id)) and hold.paused_by:
-        return Segment("‖", styles.doubt), "paused"
-    status = overview.status(listing, now)
-    glyph, style = {"open": ("◉", styles.accent), "finished": ("✓", styles.good)}.get(status, ("◦", styles.muted))
-    return Segment(glyph, style), "done" if status == "finished" else status
+def tone_of(activity: Activity, styles: Styles) -> Style:
+    """The colour of an agent's state."""
+    if activity.needs_person:
+        return styles.bad if activity.condition == "loop" else styles.doubt
+    return {"prompt": styles.accent, "working": styles.good}.get(activity.condition, styles.muted)
+
+
+def badge(listing: Listing, overview: StoreOverview, styles: Styles, now: float) -> Segment:
+    """A session's glyph in the tab strip and in lists."""
+    activity = overview.agents.activity_of(listing, now)
+    if activity.needs_person:
+        return Segment(words_for(activity).glyph, tone_of(activity, styles) + Style(bold=True))
+    if shows_pause(activity) and overview.agents.is_paused(listing, now):
+        return Segment("‖", styles.doubt)
+    if activity.is_running:
+        return Segment("◉", styles.accent)
+    return Segment("✓", styles.good) if listing.state == "finished" else Segment("◦", styles.muted)
 
 
 def project_of(listing: Listing) -> str:
     return one_line(os.path.basename(listing.directory or ""))
 
 
-def session_entry(listing: Listing, overview: StoreOverview, styles: Styles, now: float, width: int) -> list[Line]:
-    glyph, state = badge(listing, overview, styles, now)
-    about = [state, counted(listing.thoughts, "step") if listing.thoughts else ""]
-    about += [one_line(listing.client), project_of(listing), listing.id] if width > 40 else []
+def session_entry(
+    listing: Listing, overview: StoreOverview, styles: Styles, now: float, width: int
+) -> list[StyledLine]:
+    """A session's two lines in a list: its title, then its state and whatever else fits."""
+    activity = overview.agents.activity_of(listing, now)
+    state, end = words_for(activity), chain_end(listing, activity)
+    is_paused = shows_pause(activity) and overview.agents.is_paused(listing, now)
+    is_wide = width > _NARROW_LIST_CELLS
+    about = [
+        (9, end.label if end else ""),
+        (1 if end and not is_wide else 8, state.phrase if is_wide else state.label),
+        (10, "paused" if is_paused else ""),
+        (5, counted(listing.thoughts, "step") if listing.thoughts else ""),
+    ]
+    if is_wide:
+        about += [(4, one_line(listing.client)), (3, project_of(listing)), (2, listing.id)]
     when = [Segment(day_or_time(listing.updated, now) + " ", styles.muted)] if width >= 26 else []
+    parts = [(rank, [Segment(text, styles.muted)]) for rank, text in about if text]
+    said = fitted(parts, width - width_of(when) - 2 - bool(when), Segment(" · ", styles.muted))
     return [
-        spread([glyph, Segment(" " + one_line(listing.title), styles.text)], [], width),
-        spread([Segment("  " + ", ".join(filter(None, about)), styles.muted)], when, width),
+        spread([badge(listing, overview, styles, now), Segment(" " + one_line(listing.title), styles.text)], [], width),
+        spread([Segment("  ", styles.muted), *said], when, width),
     ]
 
 
 def tabs(
     overview: StoreOverview, at: int | None, keymap: Bindings, styles: Styles, now: float, width: int
-) -> tuple[Line, list[tuple[int, str]]]:
+) -> tuple[StyledLine, list[tuple[int, str]]]:
     """The strip of sessions around the current one, and the column at which each tab ends."""
     listings = overview.ordered
     if at is None:
@@ -97,10 +121,10 @@ def tabs(
     room = width - width_of(end) - 1
     count = max(1, min(len(listings), room // 17))
     first = max(0, min(at - count // 2, len(listings) - count))
-    line: Line = []
+    line: StyledLine = []
     ends = []
     for place, listing in enumerate(listings[first : first + count], first):
-        glyph, _ = badge(listing, overview, styles, now)
+        glyph = badge(listing, overview, styles, now)
         title = cut(one_line(listing.title), min(_TAB_CELLS, room // count) - 5)
         marks, style = ("‹›", styles.strong) if place == at else ("  ", styles.muted)
         line += [

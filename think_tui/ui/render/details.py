@@ -18,11 +18,11 @@ from think_tui.session.winning_path import standing
 from think_tui.text.display import clean, counted, first_sentence, one_line
 from think_tui.ui.bindings import Bindings
 from think_tui.ui.render.blocks import draw_blocks
-from think_tui.ui.render.effects import note_state
 from think_tui.ui.render.lines import clock
-from think_tui.ui.render.page import Page
+from think_tui.ui.render.page import TextPage
 from think_tui.ui.render.receipt import draw_receipt
 from think_tui.ui.render.rows import mood_style
+from think_tui.ui.render.steering import note_state
 from think_tui.ui.render.step_details import StepDetails, step_title
 from think_tui.ui.state.items import Item, Lookups
 from think_tui.ui.state.marks import mark_on
@@ -62,7 +62,12 @@ def _name_of(session: Session, item: Item) -> str:
 
 class Details:
     def __init__(
-        self, page: Page, session: Session, keymap: Bindings, obstacle: Callable[[Note], str | None], steps: StepDetails
+        self,
+        page: TextPage,
+        session: Session,
+        keymap: Bindings,
+        obstacle: Callable[[Note], str | None],
+        steps: StepDetails,
     ) -> None:
         self._steps = steps
         self._page = page
@@ -86,7 +91,7 @@ class Details:
             self._remark(item)
 
     def draw_line(self, branch: Branch) -> None:
-        """A whole branch, to be read beside another."""
+        """Draw a whole branch, to be read beside another."""
         for thought in map(self._session.thoughts.__getitem__, branch.thoughts[:_MOST_LISTED]):
             self._page.heading(
                 title_of(self._session, thought), self._styles.bad if thought.id in self._session.dead else None

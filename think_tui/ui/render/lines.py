@@ -8,7 +8,7 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 
-Line = list[Segment]
+StyledLine = list[Segment]
 _SPARKS = "▁▂▃▄▅▆▇█"
 
 
@@ -23,15 +23,15 @@ def cut(text: str, width: int) -> str:
 
 
 def cut_left(text: str, width: int) -> str:
-    """A path keeps its end, and whole folders where it can."""
+    """The end of a path in that many cells, starting at a whole folder where it can."""
     if cell_len(text) <= width:
         return text
     kept = set_cell_size(text[::-1], max(0, width - 1)).rstrip()[::-1]
     return "…" + kept[max(0, kept.find("/")) :] if width > 0 else ""
 
 
-def fitted(parts: Sequence[tuple[int, Line]], width: int, between: Segment) -> Line:
-    """Parts in their order, each with a rank. Room goes to the highest ranks first."""
+def fitted(parts: Sequence[tuple[int, StyledLine]], width: int, between: Segment) -> StyledLine:
+    """The parts that fit in that width, joined in their order. Room goes to the highest ranks first."""
     kept, room = set(), width + between.cell_length
     for at, (_, line) in sorted(enumerate(parts), key=lambda each: -each[1][0]):
         if line and (needed := width_of(line) + between.cell_length) <= room:
@@ -40,8 +40,8 @@ def fitted(parts: Sequence[tuple[int, Line]], width: int, between: Segment) -> L
     return [segment for at in sorted(kept) for segment in (between, *parts[at][1])][1:]
 
 
-def cut_line(line: Sequence[Segment], width: int) -> Line:
-    kept: Line = []
+def cut_line(line: Sequence[Segment], width: int) -> StyledLine:
+    kept: StyledLine = []
     for text, style, _ in line:
         if cell_len(text) > width:
             return [*kept, Segment(cut(text, width), style)]
@@ -50,20 +50,20 @@ def cut_line(line: Sequence[Segment], width: int) -> Line:
     return kept
 
 
-def spread(left: Sequence[Segment], right: Sequence[Segment], width: int) -> Line:
-    """`left` and `right` at the two ends of a line. The left gives way."""
+def spread(left: Sequence[Segment], right: Sequence[Segment], width: int) -> StyledLine:
+    """A line with `left` and `right` at its two ends. If they do not fit, `left` is cut."""
     room = width - width_of(right)
     start = cut_line(left, max(0, room - bool(right)))
     return [*start, Segment(" " * max(0, room - width_of(start))), *right]
 
 
-def shaded(line: Line, style: Style) -> Line:
+def shaded(line: StyledLine, style: Style) -> StyledLine:
     return list(Segment.apply_style(line, style))
 
 
 @lru_cache(maxsize=1024)
 def wrap(text: str, first_width: int, width: int, most: int) -> tuple[str, ...]:
-    """At most that many lines. Each keeps its closing space, so their lengths add up to places in `text`."""
+    """The text in at most `most` lines. Each keeps its closing space, so their lengths add up to places in `text`."""
     lines: list[str] = []
     while text and len(lines) < most:
         room = max(2, width if lines else first_width)
@@ -77,7 +77,7 @@ def wrap(text: str, first_width: int, width: int, most: int) -> tuple[str, ...]:
 
 
 def sparkline(values: Sequence[int], width: int) -> str:
-    """Confidences from 1 to 10. A long course is thinned evenly, and keeps its last value."""
+    """Confidences from 1 to 10 as a row of bars. Too many are thinned evenly, and the last is kept."""
     count = min(width, len(values))
     picked = (values[(at + 1) * len(values) // count - 1] for at in range(count))
     return "".join(_SPARKS[round((value - 1) / 9 * 7)] for value in picked)

@@ -16,7 +16,7 @@ from rich.text import Text
 from rich.theme import Theme
 
 from think_tui.text.display import clean, one_line
-from think_tui.ui.render.lines import Line, cut
+from think_tui.ui.render.lines import StyledLine, cut
 from think_tui.ui.render.styles import Styles
 
 _MOST_MARKDOWN_CHARS = 30_000
@@ -28,22 +28,28 @@ class PageFull(Exception):
     """Ends the drawing of a page that has all the lines that were asked for."""
 
 
-class _Part(NamedTuple):
-    lines: list[Line]
+class _DrawnPart(NamedTuple):
+    lines: list[StyledLine]
     room: int | None
     is_cut: bool
 
 
-class Page:
-    """With `most_lines` it stops at about that many, and `is_cut`. It takes over the parts of `before` that stay."""
+class TextPage:
+    """Styled lines of one width, which are drawn in order.
 
-    def __init__(self, styles: Styles, width: int, most_lines: int | None = None, before: "Page | None" = None) -> None:
+    With `most_lines`, drawing stops at about that many and sets `is_cut`. Parts that are unchanged since the page
+    `before` are reused.
+    """
+
+    def __init__(
+        self, styles: Styles, width: int, most_lines: int | None = None, before: "TextPage | None" = None
+    ) -> None:
         self.styles = styles
         self.width = max(4, width)
-        self.lines: list[Line] = []
+        self.lines: list[StyledLine] = []
         self.is_cut = False
         self._room = most_lines
-        self._parts: dict[Hashable, _Part] = {}
+        self._parts: dict[Hashable, _DrawnPart] = {}
         self._earlier_parts = before._parts if before and (before.styles, before.width) == (styles, self.width) else {}
 
     @cached_property
@@ -84,7 +90,7 @@ class Page:
         return takewhile(lambda _: not self.is_cut, entries)
 
     def part(self, key: Hashable, draw: Callable[[], None]) -> None:
-        """Draw something costly. `key` holds all that it depends on."""
+        """Draw something costly, or reuse it from the page before. `key` holds all that it depends on."""
         key, start = (key, self._room, self._needs_gap), len(self.lines)
         if known := self._earlier_parts.get(key):
             self._room, self.is_cut = known.room, known.is_cut
@@ -92,7 +98,7 @@ class Page:
         else:
             with suppress(PageFull):
                 draw()
-        self._parts[key] = _Part(self.lines[start:], self._room, self.is_cut)
+        self._parts[key] = _DrawnPart(self.lines[start:], self._room, self.is_cut)
         self.end_if_cut()
 
     def end_if_cut(self) -> None:
@@ -133,7 +139,7 @@ class Page:
         self.lines.append([title, Segment("─" * max(0, self.width - title.cell_length), self.styles.faint)])
 
     def pairs(self, rows: Iterable[Sequence[Text]]) -> None:
-        """A mark or a name on the left, and text that wraps on the right."""
+        """Draw rows that each have a mark or a name on the left, and text that wraps on the right."""
         grid = Table.grid(padding=(0, 1))
         grid.add_column(no_wrap=True)
         grid.add_column(overflow="fold")

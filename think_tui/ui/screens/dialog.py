@@ -13,14 +13,17 @@ from textual.widgets import Static
 
 from think_tui.errors import ThinkError
 from think_tui.text.display import clean, one_line
-from think_tui.ui.render.bars import Piece, bar
-from think_tui.ui.render.lines import Line
+from think_tui.ui.render.bars import BarPiece, bar
+from think_tui.ui.render.lines import StyledLine
 from think_tui.ui.screens.base import KeyedScreen
 from think_tui.ui.widgets.painted import Bar
 
 
-class Key(NamedTuple):
-    """`keys` are parted by spaces. With a `hint` it is shown, under `label` or else the first of its keys."""
+class DialogKey(NamedTuple):
+    """A dialog's key and what it does.
+
+    `keys` are parted by spaces. With a `hint` it is shown, under `label` or else the first of its keys.
+    """
 
     keys: str
     act: Callable[[], object] | None
@@ -46,7 +49,7 @@ class Dialog(KeyedScreen):
     def body(self) -> Iterable[Widget]:
         return ()
 
-    def keys(self) -> Sequence[Key]:
+    def keys(self) -> Sequence[DialogKey]:
         """The one table that gives both the hints and the handling. It is read afresh each time."""
         return ()
 
@@ -69,7 +72,7 @@ class Dialog(KeyedScreen):
             self.clicked_outside()
 
     def clicked_outside(self) -> None:
-        """A stray click must not throw away what was typed, so by default it does nothing."""
+        """Handle a click outside the dialog. By default it does nothing, so a stray click loses no typed text."""
 
     def retitle(self, title: str) -> None:
         self._box.border_title = Content(one_line(title))
@@ -79,7 +82,7 @@ class Dialog(KeyedScreen):
         self._say(self._error, message)
 
     def attempt(self, act: Callable[[], object]) -> None:
-        """Close if `act` succeeds. If not, say why and keep what was typed."""
+        """Run `act` and close. If it fails, say why and keep what was typed."""
         try:
             act()
         except ThinkError as error:
@@ -93,10 +96,10 @@ class Dialog(KeyedScreen):
         label.update(Content(clean(text)))
         label.display = bool(text)
 
-    def _hint_line(self, width: int) -> Line:
+    def _hint_line(self, width: int) -> StyledLine:
         styles = self.ui.styles
         pieces = [
-            Piece(-at, [Segment(key.shown, styles.accent), Segment(f" {key.hint}", styles.muted)])
+            BarPiece(-at, [Segment(key.shown, styles.accent), Segment(f" {key.hint}", styles.muted)])
             for at, key in enumerate(each for each in self.keys() if each.hint)
         ]
         return bar(pieces, width, Segment("  "))
@@ -108,10 +111,13 @@ class Confirm(Dialog):
         self._verb = verb
         self._act = act
 
-    def keys(self) -> Sequence[Key]:
-        return [Key("y Y", lambda: self.attempt(self._act), self._verb), Key("escape n N q", self.close, "keep it")]
+    def keys(self) -> Sequence[DialogKey]:
+        return [
+            DialogKey("y Y", lambda: self.attempt(self._act), self._verb),
+            DialogKey("escape n N q", self.close, "keep it"),
+        ]
 
     def take_key(self, key: str) -> bool:
-        """There is no field to leave a key to."""
+        """Take every key, as this dialog has no field to type in."""
         super().take_key(key)
         return True

@@ -1,4 +1,4 @@
-"""Type to filter, enter to choose. Help, the palette and sessions are this, and search builds on it."""
+"""The dialog that filters a list as one types. Help, the palette, the session list and search use it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
@@ -8,22 +8,26 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from think_tui.errors import ThinkError
-from think_tui.ui.render.lines import Line
-from think_tui.ui.screens.dialog import Dialog, Key
-from think_tui.ui.widgets.choices import Choices
+from think_tui.ui.render.lines import StyledLine
+from think_tui.ui.screens.dialog import Dialog, DialogKey
+from think_tui.ui.watcher import Changed
+from think_tui.ui.widgets.choices import ChoiceList
 
 T = TypeVar("T")
 
 
 class Picker(Dialog, Generic[T]):
-    """`more` maps further keys to a word for the hint, and what each does with the entry under the cursor."""
+    """A list with a filter field.
+
+    `more` maps further keys to a word for the hint, and to what each does with the entry under the cursor.
+    """
 
     def __init__(
         self,
         title: str,
         placeholder: str,
         find: Callable[[str], Sequence[T]],
-        draw: Callable[[T, int], list[Line]],
+        draw: Callable[[T, int], list[StyledLine]],
         choose: Callable[[T], object],
         entry_lines: int = 1,
         verb: str = "open",
@@ -39,23 +43,23 @@ class Picker(Dialog, Generic[T]):
         self._query: str | None = None
         self._field = Input(placeholder=placeholder, compact=True)
         self._field.cursor_blink = False
-        self.choices: Choices[T] = Choices(
+        self.choices: ChoiceList[T] = ChoiceList(
             "choices", lambda: self.ui.styles, draw, entry_lines, lambda entry: self._finish(choose, entry)
         )
 
     def body(self) -> Iterable[Widget]:
         return [self._field, self.choices]
 
-    def keys(self) -> Sequence[Key]:
+    def keys(self) -> Sequence[DialogKey]:
         label, word = self._tally() if self._query else ("↑↓", "move")
         return [
-            Key("enter", partial(self._act_on_current, self._choose), self._verb),
-            Key("escape", self.close, "close"),
-            Key("down ctrl+n tab", lambda: self._move(1), word, label),
-            Key("up ctrl+p shift+tab", lambda: self._move(-1)),
-            Key("pagedown", lambda: self._move(self.choices.page)),
-            Key("pageup", lambda: self._move(-self.choices.page)),
-            *(Key(key, partial(self._act_on_current, act), hint) for key, (hint, act) in self._more.items()),
+            DialogKey("enter", partial(self._act_on_current, self._choose), self._verb),
+            DialogKey("escape", self.close, "close"),
+            DialogKey("down ctrl+n tab", lambda: self._move(1), word, label),
+            DialogKey("up ctrl+p shift+tab", lambda: self._move(-1)),
+            DialogKey("pagedown", lambda: self._move(self.choices.page)),
+            DialogKey("pageup", lambda: self._move(-self.choices.page)),
+            *(DialogKey(key, partial(self._act_on_current, act), hint) for key, (hint, act) in self._more.items()),
         ]
 
     def _tally(self) -> tuple[str, str]:
@@ -64,6 +68,12 @@ class Picker(Dialog, Generic[T]):
     def on_mount(self) -> None:
         self.set_focus(self._field)
         self._filter()
+
+    def changed(self, what: Changed) -> None:
+        super().changed(what)
+        if self.is_active:
+            # An entry may show an agent's state.
+            self.choices.repaint_changed_lines()
 
     def on_input_changed(self) -> None:
         self._filter()

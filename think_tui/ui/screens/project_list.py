@@ -1,4 +1,4 @@
-"""A list of what a project keeps, with an offer from the selected row above it."""
+"""The dialog that lists a project's breakpoints or lessons, with a suggested new one at the top."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -9,11 +9,11 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from think_tui.errors import ThinkError
-from think_tui.ui.render.lines import Line
+from think_tui.ui.render.lines import StyledLine
 from think_tui.ui.screens.base import distance
-from think_tui.ui.screens.dialog import Dialog, Key
+from think_tui.ui.screens.dialog import Dialog, DialogKey
 from think_tui.ui.watcher import Changed
-from think_tui.ui.widgets.choices import Choices
+from think_tui.ui.widgets.choices import ChoiceList
 
 T = TypeVar("T")
 _ENTRY_LINES = 2
@@ -25,7 +25,9 @@ class ProjectList(Dialog, Generic[T]):
 
     def __init__(self, project: str) -> None:
         super().__init__(f"{self.noun.capitalize()}s of {os.path.basename(project) or project}")
-        self.choices: Choices[T] = Choices("kept", lambda: self.ui.styles, self.draw, _ENTRY_LINES, self._point_at)
+        self.choices: ChoiceList[T] = ChoiceList(
+            "kept", lambda: self.ui.styles, self.draw, _ENTRY_LINES, self._point_at
+        )
         self.choices.styles.margin = (1, 0)
         self._said = ("", "")
         self._remark = Static()
@@ -35,27 +37,27 @@ class ProjectList(Dialog, Generic[T]):
     def entries(self) -> Sequence[T]:
         raise NotImplementedError
 
-    def draw(self, entry: T, width: int) -> list[Line]:
+    def draw(self, entry: T, width: int) -> list[StyledLine]:
         raise NotImplementedError
 
     def heading(self) -> str:
         raise NotImplementedError
 
     def remark_on(self, entry: T) -> str:
-        """What the entry's two lines have no room for."""
+        """The text under the list for that entry: whatever its two lines have no room for."""
         raise NotImplementedError
 
     def body(self) -> Iterable[Widget]:
         return [self.choices, self._remark]
 
-    def keys(self) -> Sequence[Key]:
+    def keys(self) -> Sequence[DialogKey]:
         return [
-            Key("u", self._undo if self._undoings else None, "undo" if self._undoings else ""),
-            Key("escape q", self.close, "close"),
+            DialogKey("u", self._undo if self._undoings else None, "undo" if self._undoings else ""),
+            DialogKey("escape q", self.close, "close"),
         ]
 
     def take_key(self, key: str) -> bool:
-        """There is no field to leave a key to, so those that move in the tree move here."""
+        """Take every key. With no field to type in, the keys that move in the tree move in this list."""
         try:
             if not super().take_key(key) and (by := distance(self.ui.keymap.action(key), 2 * self.choices.page)):
                 self.choices.move(by)
@@ -78,7 +80,7 @@ class ProjectList(Dialog, Generic[T]):
         self.close()
 
     def reload(self, to: Callable[[T], bool] | None = None) -> None:
-        """`to` picks the entry to put the cursor on."""
+        """List the entries again. `to` picks the entry to put the cursor on."""
         entries = self.entries()
         room = max(1, (self.app.size.height - _OTHER_LINES) // _ENTRY_LINES)
         self.choices.styles.height = min(len(entries), room) * _ENTRY_LINES

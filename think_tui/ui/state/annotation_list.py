@@ -11,13 +11,13 @@ from think_tui.store.repository import SessionRepository
 _EVENTS_AT_ONCE = 500
 
 
-class Entry(NamedTuple):
+class AnnotationEntry(NamedTuple):
     session: str
     annotation: Annotation
 
     @property
     def target(self) -> Target:
-        """A note has a row of its own."""
+        """The row to go to: the marked row, or a note's own."""
         what = self.annotation.what
         return what.target if isinstance(what, Mark) else Target("remark", what.id)
 
@@ -27,7 +27,10 @@ class Entry(NamedTuple):
 
 
 class AnnotationList:
-    """It reads through a repository of its own, so that it never pushes the session on screen out of memory."""
+    """The notes and marks of many sessions.
+
+    It reads through a repository of its own, so that it never pushes the session on screen out of memory.
+    """
 
     def __init__(self, shared: SessionRepository) -> None:
         self._shared = shared
@@ -35,7 +38,7 @@ class AnnotationList:
         self._annotated: set[str] = set()
         self._searched = 0
         self._head = events.head(shared.db)
-        self._entries: dict[str, list[Entry]] = {}
+        self._entries: dict[str, list[AnnotationEntry]] = {}
         self._current: set[str] = set()
 
     def close(self) -> None:
@@ -59,9 +62,9 @@ class AnnotationList:
             session, is_whole = (self._shared if each in shown else self._own).get_some(each, _EVENTS_AT_ONCE)
             allowed -= len(session.arrivals) if is_whole else _EVENTS_AT_ONCE
             if is_whole:
-                self._entries[each] = [Entry(each, found) for found in annotations(session)]
+                self._entries[each] = [AnnotationEntry(each, found) for found in annotations(session)]
                 self._current.add(each)
         return len(set(wanted) - self._current)
 
-    def of(self, session: str) -> list[Entry]:
+    def of(self, session: str) -> list[AnnotationEntry]:
         return self._entries.get(session, [])

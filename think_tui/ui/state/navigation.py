@@ -10,14 +10,14 @@ from think_tui.session.projection import Session
 from think_tui.session.records import Branch, Thought
 from think_tui.session.turns import Struggle
 from think_tui.store.repository import SessionRepository
+from think_tui.ui.state.auto_switch import AutoSwitch
 from think_tui.ui.state.conversation_outline import AnyOutline, ConversationOutline
-from think_tui.ui.state.drift import Drift
 from think_tui.ui.state.items import Item, Lookups
 from think_tui.ui.state.marks import row_at, sessions_in
-from think_tui.ui.state.news import News
-from think_tui.ui.state.outline import Key, Outline, Row
-from think_tui.ui.state.overview import Change, StoreOverview
+from think_tui.ui.state.outline import Outline, Row, RowKey
+from think_tui.ui.state.overview import StoreChange, StoreOverview
 from think_tui.ui.state.playback import Playback
+from think_tui.ui.state.unseen import UnseenRows
 
 # Loading a long session in slices keeps the keys alive.
 _EVENTS_AT_ONCE = 500
@@ -27,14 +27,14 @@ class Navigation:
     def __init__(self, repository: SessionRepository, overview: StoreOverview) -> None:
         self._repository = repository
         self._overview = overview
-        self._places: dict[str, Key] = {}
+        self._places: dict[str, RowKey] = {}
         self._wanted: int | None = None
         self._wanted_row: tuple[str, Target] | None = None
-        self._drift = Drift(overview)
+        self._switch = AutoSwitch(overview)
         self.outline: AnyOutline | None = None
-        self.news: News | None = None
+        self.unseen_rows: UnseenRows | None = None
         self.playback: Playback | None = None
-        self.cursor: Key = ()
+        self.cursor: RowKey = ()
         self.is_following = True
         self.is_loading = False
         self._unseen = 0
@@ -55,16 +55,16 @@ class Navigation:
 
     @property
     def unseen(self) -> int:
-        return len(self.news.keys) if self.news else self._unseen
+        return len(self.unseen_rows.keys) if self.unseen_rows else self._unseen
 
     @property
     def unseen_sessions(self) -> int:
-        return len(self._drift.within_reach(self.session.id, self._drift.new_sessions)) if self.session else 0
+        return len(self._switch.within_reach(self.session.id, self._switch.new_sessions)) if self.session else 0
 
     @property
     def may_move_on(self) -> bool:
         """Whether another session has newer thoughts, to be shown once this one falls quiet."""
-        return self.is_following and bool(self._drift.written_meanwhile)
+        return self.is_following and bool(self._switch.written_meanwhile)
 
     @property
     def is_winning_only(self) -> bool:
@@ -91,13 +91,16 @@ class Navigation:
     def keep_what_was_seen(self) -> None:
         # A store that cannot be written to can still be read.
         with suppress(StoreError):
-            if self.news:
-                self.news.keep()
+            if self.unseen_rows:
+                self.unseen_rows.keep()
 
     def open(self, session_id: str | None, thought_id: int | None = None, follow: bool = False) -> None:
-        """The person's choice. A running agent is shown live from then on, unless they had a place in its session."""
+        """Show the session that the person chose.
+
+        A running agent is shown live, unless they had left the cursor in it.
+        """
         if not (self.playback and self.session and self.session.id == session_id):
-            self._drift.is_pinned = session_id is not None
+            self._switch.is_pinned = session_id is not None
             follow = follow or (thought_id is None and self._is_live(session_id))
         self._show(session_id, thought_id, follow)
 
@@ -106,7 +109,7 @@ class Navigation:
         if self.outline and not self.is_loading and (row := row_at(self.outline, session_id, target)):
             self.go_to(row.item)
             return
-        self._drift.is_pinned = True
+        self._switch.is_pinned = True
         self._show(self._overview.listed_as(session_id), follow=False)
         self._wanted_row = session_id, target
         self._go_to_wanted_row()
@@ -128,18 +131,18 @@ class Navigation:
         if listing is None or is_being_read or listing.id in self._places or overview.host_of(listing.id):
             return False
         later = (each for each in overview.ordered if each.updated > listing.updated and not each.is_bare)
-        is_left_behind = any(overview.roster.are_of_one_agent(listing, each) for each in later)
-        return not (is_left_behind or overview.has_exited(listing, time.time()))
+        is_left_behind = any(overview.agents.index.are_of_one_agent(listing, each) for each in later)
+        return not (is_left_behind or overview.agents.has_exited(listing, time.time()))
 
     def _show(self, session_id: str | None, thought_id: int | None = None, follow: bool = True) -> None:
         if self.session and not self.is_following:
             self._places[self.session.id] = self.cursor
         elif self.session:
             self._places.pop(self.session.id, None)
-        self._drift.new_sessions.discard(session_id or "")
+        self._switch.new_sessions.discard(session_id or "")
         self._overview.keep_listed(session_id)
         self.keep_what_was_seen()
-        self.outline, self.playback, self.news, self._unseen = None, None, None, 0
+        self.outline, self.playback, self.unseen_rows, self._unseen = None, None, None, 0
         self.is_following, self._wanted = follow or session_id is None, thought_id
         self._wanted_row = None
         self.cursor = self._places.get(session_id or "", ())
@@ -147,29 +150,29 @@ class Navigation:
         if session_id:
             self._load(session_id)
 
-    def take(self, change: Change, may_move: bool) -> None:
+    def take(self, change: StoreChange, may_move: bool) -> None:
         """Take in what changed in the store. `may_move` is false while the person is busy in a dialog."""
         listings, current = self._overview.listings, self.session
-        self._drift.new_sessions = (self._drift.new_sessions | set(change.new)) & listings.keys()
+        self._switch.new_sessions = (self._switch.new_sessions | set(change.new)) & listings.keys()
         if current is None or current.id not in listings:
             latest = self._overview.latest
-            self._drift.is_pinned = False
+            self._switch.is_pinned = False
             self._show(latest.id if latest else None)
-        elif self.is_following and may_move and (other := self._drift.next_session(current, change)):
+        elif self.is_following and may_move and (other := self._switch.next_session(current, change)):
             self._show(other)
         elif not self.playback and (self.is_loading or not set(change.sessions).isdisjoint(self.shown_sessions)):
             self._load(current.id)
             self._go_to_wanted_row()
-        self._lend_marks()
+        self._copy_marks_to_playback()
 
     def move_to(self, index: int) -> None:
         if self.outline and self.outline.rows:
             self.cursor = self.outline.rows[max(0, min(index, len(self.outline.rows) - 1))].key
             self.is_following, self._wanted, self._wanted_row = False, None, None
-            if self.news:
-                self.news.visit(self.cursor)
-                if not self.news.keys:
-                    self.news.look_at(self.outline.session)
+            if self.unseen_rows:
+                self.unseen_rows.visit(self.cursor)
+                if not self.unseen_rows.keys:
+                    self.unseen_rows.look_at(self.outline.session)
 
     def go_to(self, item: Item) -> None:
         if self.outline and (row := self.outline.row_of(item)):
@@ -177,18 +180,18 @@ class Navigation:
             self.move_to(self.outline.index_of(row.key))
 
     def follow(self) -> None:
-        """Go live. Done again, it lets go of a chosen agent."""
-        self._drift.is_pinned &= not self.is_following
+        """Go live. If the view is live already, stop keeping to the agent that the person chose."""
+        self._switch.is_pinned &= not self.is_following
         self.is_following, self._unseen = True, 0
-        if self.news and self.session:
-            self.news.clear()
-            self.news.look_at(self.session)
-        if self.session and not self._drift.is_pinned:
-            fresh = self._drift.within_reach(self.session.id, self._drift.new_sessions)
+        if self.unseen_rows and self.session:
+            self.unseen_rows.clear()
+            self.unseen_rows.look_at(self.session)
+        if self.session and not self._switch.is_pinned:
+            fresh = self._switch.within_reach(self.session.id, self._switch.new_sessions)
             latest = max(fresh, key=lambda each: each.updated, default=None)
             if latest and latest.updated >= self.session.updated:
                 self._show(latest.id)
-            self._drift.new_sessions.clear()
+            self._switch.new_sessions.clear()
         self._go_to_newest(reveal=True)
 
     def play(self, position: int) -> None:
@@ -197,17 +200,17 @@ class Navigation:
             self.playback.seek(position)
             if self.outline is None or self.outline.session is not self.playback.session:
                 self.keep_what_was_seen()
-                self.outline, self.news = _outline_of(self.playback.session, self.playback.linked), None
+                self.outline, self.unseen_rows = _outline_of(self.playback.session, self.playback.linked), None
             self.outline.catch_up()
-            self._lend_marks()
+            self._copy_marks_to_playback()
             self.is_following = self.is_loading = False
             if arrivals := self.playback.session.arrivals:
                 row = self.outline.row_of(arrivals[-1]) or self.outline.newest
                 holder = row.within[-1] if row and row.within else None
                 self.go_to(holder if isinstance(holder, Lookups) else row.item if row else arrivals[-1])
 
-    def _lend_marks(self) -> None:
-        """A playback shows the marks of today."""
+    def _copy_marks_to_playback(self) -> None:
+        """Give the sessions in a playback their present marks."""
         for played in sessions_in(self.outline) if self.playback and self.outline else ():
             if present := self._repository.get(played.id):
                 played.marks = present.marks
@@ -223,8 +226,8 @@ class Navigation:
                 self._take_rows(self.outline, was_loading)
         elif (fresh := self.outline.catch_up()) and not (self.is_following or was_loading):
             self._unseen += sum(isinstance(row.item, Thought) for row in fresh)
-        if is_whole and self.news is None and isinstance(self.outline, ConversationOutline):
-            self.news = News(self._repository.db, self.outline)
+        if is_whole and self.unseen_rows is None and isinstance(self.outline, ConversationOutline):
+            self.unseen_rows = UnseenRows(self._repository.db, self.outline)
         self.is_loading = not is_whole
         if self._wanted in session.thoughts:
             self.go_to(session.thoughts[self._wanted])
@@ -235,10 +238,10 @@ class Navigation:
         fresh = outline.catch_up()
         if was_loading and (self.is_following or not self.cursor):
             outline.fold_earlier_turns()
-        if self.news and self.is_following:
-            self.news.look_at(outline.session)
-        elif self.news:
-            self.news.add(fresh)
+        if self.unseen_rows and self.is_following:
+            self.unseen_rows.look_at(outline.session)
+        elif self.unseen_rows:
+            self.unseen_rows.add(fresh)
 
     def _go_to_newest(self, reveal: bool = False) -> None:
         if self.outline and (row := self.outline.newest):

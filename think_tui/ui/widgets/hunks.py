@@ -5,16 +5,19 @@ from collections.abc import Callable, Sequence
 from rich.segment import Segment
 from textual import events
 
-from think_tui.ui.render.lines import Line
+from think_tui.ui.render.lines import StyledLine
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.widgets.painted import Painted
 
 
 class Hunks(Painted):
-    """`draw` takes a hunk's index, the width, and whether it is the first that shows."""
+    """The pane of one file's hunks. `draw` takes a hunk's index, the width, and whether it is the first that shows."""
 
     def __init__(
-        self, styles: Callable[[], Styles], draw: Callable[[int, int, bool], Sequence[Line]], moved: Callable[[], None]
+        self,
+        styles: Callable[[], Styles],
+        draw: Callable[[int, int, bool], Sequence[StyledLine]],
+        moved: Callable[[], None],
     ) -> None:
         super().__init__("hunks")
         self._text_styles = styles
@@ -29,7 +32,7 @@ class Hunks(Painted):
         self.select(index)
 
     def grow(self, count: int) -> None:
-        """New edits come last, so the cursor stays where it is."""
+        """Set the number of hunks. New edits come last, so the cursor stays where it is."""
         self.count = count
         if self.index >= count:
             self.select(count - 1)
@@ -37,7 +40,7 @@ class Hunks(Painted):
         self.repaint()
 
     def move(self, by: int) -> bool:
-        """By that many hunks, or first through the rest of one that is taller than the pane. False at either end."""
+        """Move by that many hunks, scrolling first through one that is taller than the pane. False at either end."""
         half = max(1, self.size.height // 2)
         unseen = self._height(self.index, True) - self.size.height - self._skipped if self.count else 0
         if by > 0 and unseen > 0:
@@ -51,7 +54,7 @@ class Hunks(Painted):
         self.repaint()
         return True
 
-    def paint(self, width: int, height: int) -> list[Line]:
+    def paint(self, width: int, height: int) -> list[StyledLine]:
         if not self.count:
             return []
         first = self.index
@@ -60,7 +63,7 @@ class Hunks(Painted):
             first -= 1
             room -= self._height(first, False)
         self._top = first
-        lines: list[Line] = []
+        lines: list[StyledLine] = []
         self._owners = []
         for at in range(first, self.count):
             drawn = self._draw(at, width - 2, at == first)

@@ -14,27 +14,28 @@ _SOONEST_SECONDS = 0.004
 _ALERT_SECONDS = 1.0
 
 
-class Pace:
-    """Polling outlasts each write, because a commit shows only after its sync, and no event tells of that.
+class PollTimer:
+    """Times the UI's looks at the store: it polls for a second after each write, and then sleeps on a file watch.
 
-    Nothing is watched meanwhile: a busy store gives thousands of events a second.
+    Polling must outlast a write, because a commit shows only after its sync, which gives no file event. The watch is
+    off meanwhile, as a busy store gives thousands of events a second.
     """
 
     def __init__(self, store: Path) -> None:
         self._store = store
         self._watch: FolderWatch | None = None
         self._woken = asyncio.Event()
-        self._stirred = time.monotonic()
+        self._last_change = time.monotonic()
         self._pause = _POLL_SECONDS
 
-    def stir(self) -> None:
-        """Something has changed, so more may."""
-        self._stirred, self._pause = time.monotonic(), _POLL_SECONDS
+    def note_change(self) -> None:
+        """Poll for the next second, as one change is often followed by more."""
+        self._last_change, self._pause = time.monotonic(), _POLL_SECONDS
         self._woken.set()
 
-    async def rest(self, spent: float, until: float) -> None:
+    async def wait(self, spent: float, until: float) -> None:
         """Return when the store should be looked at, and at about `until` if nothing happens."""
-        if time.monotonic() - self._stirred < _ALERT_SECONDS:
+        if time.monotonic() - self._last_change < _ALERT_SECONDS:
             if self._watch:
                 self._watch.keep_to(())
             # However busy the agents are, at least as much time is left for keys as was just spent.
@@ -43,7 +44,7 @@ class Pace:
             return
         self._woken.clear()
         self._watch = self._watch or self._start_watch()
-        # What was written just before a watch began has told no one.
+        # A new watch has missed the writes just before it, so the store is looked at once more.
         if not self._watch.keep_to([self._store.parent]):
             with suppress(TimeoutError):
                 async with asyncio.timeout(until - time.monotonic()):
@@ -61,5 +62,5 @@ class Pace:
         return FolderWatch(lambda path, is_new: path.startswith(store) and loop.call_soon_threadsafe(self._written))
 
     def _written(self) -> None:
-        self.stir()
+        self.note_change()
         self._pause = _SOONEST_SECONDS

@@ -1,5 +1,6 @@
-"""The words for what steering did: a note's state, a stopped call, and the calls that a veto came too late for."""
+"""The words for what steering did: a held call, a note's state, and the calls that a veto stopped or missed."""
 
+import time
 from collections.abc import Sequence
 
 from rich.segment import Segment
@@ -9,10 +10,21 @@ from think_tui.session.facts import CallStopped
 from think_tui.session.receipts import VetoEffect
 from think_tui.session.records import Note
 from think_tui.session.turns import Step
+from think_tui.store.held_calls import HeldCall, HoldCause
 from think_tui.text.display import counted, shorten
-from think_tui.ui.render.lines import Line, cut
+from think_tui.ui.render.lines import StyledLine, cut, duration
 from think_tui.ui.render.steps import subject_of
 from think_tui.ui.render.styles import Styles
+
+_CAUSES: dict[HoldCause, str] = {"pause": "paused", "breakpoint": "breakpoint", "review": "review", "behind": "in line"}
+
+
+def held_glyph(styles: Styles) -> Segment:
+    return Segment("‖", styles.doubt)
+
+
+def held_tag(call: HeldCall, styles: Styles) -> Segment:
+    return Segment(f"held {duration(time.time() - call.since)}, {_CAUSES[call.cause]}", styles.doubt)
 
 
 def note_state(note: Note, obstacle: str | None, styles: Styles, effect: VetoEffect) -> tuple[str, Style]:
@@ -29,8 +41,8 @@ def note_state(note: Note, obstacle: str | None, styles: Styles, effect: VetoEff
     return (delivered, styles.muted) if note.kind == "veto" else (f"✓ {delivered}", styles.good)
 
 
-def called(subject: str, directory: str | None) -> str:
-    """What the hook said of a call, in one line, with its paths as the tree gives them."""
+def subject_line(subject: str, directory: str | None) -> str:
+    """A call's subject from its hook, in one line, with paths relative to the project."""
     return shorten(subject.replace(f"{directory}/", "") if directory and directory != "/" else subject, 400)
 
 
@@ -41,7 +53,7 @@ def already_ran(steps: Sequence[Step], directory: str | None, room: int) -> str:
     return start + subject_of(first, directory, max(8, room - len(start) - len(more))) + more
 
 
-def effect_lines(effect: VetoEffect, directory: str | None, styles: Styles, room: int) -> list[Line]:
+def effect_lines(effect: VetoEffect, directory: str | None, styles: Styles, room: int) -> list[StyledLine]:
     lines = []
     if effect.stopped:
         more = _more(len(effect.stopped))
@@ -53,7 +65,7 @@ def effect_lines(effect: VetoEffect, directory: str | None, styles: Styles, room
 
 
 def stopped_subject(stop: CallStopped, directory: str | None) -> str:
-    return called(stop.subject or stop.tool, directory)
+    return subject_line(stop.subject or stop.tool, directory)
 
 
 def _more(count: int) -> str:
