@@ -17,10 +17,10 @@ TOOLS_OPENING = """\
 every tool. A model pays for each tool on every turn, so offer only those that it needs.
 """
 RULES = """\
-Every tool also takes [`session`](sessions.md), and a **bold** argument is required. A reply is one JSON object, sent
-both as `structuredContent` and as text. It holds `session` and, when they have something to say,
-[`human`, `coach` and `paused`](steering.md), and `warnings`. In the methods, confidences, weights and probabilities run
-from 0 to 1, and calls with one id are versions of one card.
+Every tool also takes [`session`](formats.md#thinking-calls), and a **bold** argument is required. A reply is one
+JSON object, sent both as `structuredContent` and as text. It holds `session` and, when they have something
+to say, [`human`, `coach` and `paused`](steering.md), and `warnings`. In the methods, confidences, weights and
+probabilities run from 0 to 1, and calls with one id are versions of one card.
 """
 
 

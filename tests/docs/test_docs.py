@@ -36,9 +36,9 @@ def test_the_key_table_is_current():
 
 
 def test_the_python_example_prints_what_the_page_says(home, repository):
-    words = [sys.executable, "-c", *examples("python-api.md", "python")]
+    words = [sys.executable, "-c", *examples("formats.md", "python")]
     printed = subprocess.check_output(words, env=environment(THINK_TUI_HOME=str(home)), text=True)
-    assert [printed] == examples("python-api.md", "text")
+    assert [printed] == examples("formats.md", "text")
     assert texts(repository) == [["Checkout got slow on Tuesday.", "Guest lookups have no index."]]
 
 
@@ -61,9 +61,11 @@ def test_the_example_files_import(home, repository, tmp_path):
     assert sorted(texts(repository)) == [["Checkout is slow."], ["The cache may be cold."]]
 
 
-def test_the_command_table_has_every_command_and_flag():
+def test_the_command_list_has_every_command_and_flag():
     root = build_parser()
-    rows = dict(re.findall(r"^\| `(\w*(?: [a-z]+)?)((?: ?[\[A-Z][^`]*)?)` \|", read("usage.md"), re.MULTILINE))
+    (synopsis,) = examples("config.md", "text")
+    rows = dict(re.findall(r"^(?:think-tui| ) ((?:[a-z]+ )*)(.*)", synopsis, re.MULTILINE))
+    rows = {name.strip(): usage for name, usage in rows.items()}
     commands = {"": root}
     for name, parser in root._subparsers._group_actions[0].choices.items():
         actions = parser._subparsers._group_actions[0].choices if parser._subparsers else {"": parser}
