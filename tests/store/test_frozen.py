@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -10,6 +11,7 @@ from tests.support.agent import exports
 from tests.support.data import FROZEN, thaw
 from tests.support.exports import render
 from tests.support.files import bring_in
+from think_tui.cli import main
 from think_tui.clients.entries import Usage
 from think_tui.clients.reader import Origin
 from think_tui.config.settings import Settings
@@ -151,3 +153,10 @@ def test_every_table_and_kind_of_event_is_in_the_newest_frozen_store(home):
         assert db.execute("PRAGMA user_version").fetchone() == (schema.USER_VERSION,)
         assert {kind for (kind,) in db.execute("SELECT kind FROM events")} == set(codec.KINDS.values())
         assert [name for name in schema.TABLES if not db.execute(f"SELECT 1 FROM {name}").fetchone()] == []
+
+
+def test_status_gives_the_checks_of_store_2_before_any_search(store_2, home, capsys):
+    store_2.db.run("UPDATE sessions SET updated = ?", (time.time(),))
+    assert main(["status", "--json", "--all-projects"]) == 0
+    (agent,) = (each for each in json.loads(capsys.readouterr().out) if each["session"] == TALK)
+    assert agent["checks"] == [each.check for each in store_2.require(TALK).story.checks] != []

@@ -1,6 +1,5 @@
 """The board, and what the main screen says of the other agents."""
 
-import re
 import shlex
 import time
 from pathlib import Path
@@ -188,7 +187,7 @@ async def test_hostile_text_stays_text_at_any_size(home, repository, follow):
             assert not set(screen.text) & set("\x1b\x07\x9b\u202e") and "❯" in screen.text
 
 
-async def test_only_the_end_of_a_long_session_is_read_and_then_nothing(home, four, monkeypatch):
+async def test_a_long_session_has_its_whole_figures_and_is_read_once(home, four, monkeypatch):
     monkeypatch.setattr(board_state, "_LAST_EVENTS", 300)
     log = four.log("auth")
     log.prompt("Rename everything.")
@@ -199,7 +198,7 @@ async def test_only_the_end_of_a_long_session_is_read_and_then_nothing(home, fou
         await screen.press("A")
         while "files" not in screen.text:
             await screen.pilot.pause(0.02)
-        assert 50 < int(re.search(r"(\d+)\+ files", screen.text)[1]) < 200 and "web/199.go" in screen.text
+        assert "200 files" in screen.text and "web/199.go" in screen.text
         asked = []
         monkeypatch.setattr(screen.app.overview, "survey", asked.append)
         monkeypatch.setattr(screen.app.ui.progress, "read", asked.append)

@@ -8,19 +8,16 @@ from contextlib import closing
 from dataclasses import replace
 
 from think_tui.agents import status
-from think_tui.agents.progress import WorkProgress
+from think_tui.agents.progress import MOST_CHECKS
 from think_tui.agents.status import AgentStatus
 from think_tui.agents.wording import count_by_state, how_many_need, shows_pause, words_for
 from think_tui.session.turns import CHECK_GLYPHS, Verdict
-from think_tui.store import session_list
+from think_tui.store import step_rebuild, steps
 from think_tui.store.database import Database
 from think_tui.store.nearest import Here
 from think_tui.text.display import one_line, shorten
 from think_tui.text.json import Json, to_json
 from think_tui.text.secrets import mask
-
-_LAST_EVENTS = 1000
-_MOST_CHECKS = 10
 
 
 def run(args: Namespace) -> None:
@@ -46,13 +43,9 @@ def _masked(agent: AgentStatus) -> AgentStatus:
 
 
 def _checks(db: Database, agent: AgentStatus) -> list[Verdict]:
-    listing = session_list.find(db, agent.session)
-    if listing is None or not listing.conversation:
-        return []
-    progress = WorkProgress(db, listing, _LAST_EVENTS)
-    while not progress.read(_LAST_EVENTS):
+    for _ in step_rebuild.after_upgrade(db, agent.session):
         pass
-    return [each.check or "unknown" for each in progress.checks[-_MOST_CHECKS:]]
+    return steps.last_verdicts(db, agent.session, MOST_CHECKS)
 
 
 def _summary(found: list[AgentStatus], now: float) -> str:

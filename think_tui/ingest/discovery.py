@@ -36,6 +36,8 @@ class LogDiscovery:
     """Lists the clients' folders, and remembers each so that it is listed again only once it has changed."""
 
     def __init__(self) -> None:
+        # How often a folder has been listed or has gone.
+        self.changes = 0
         self._readers = log_readers()
         self._folders: dict[Path, _Folder] = {}
 
@@ -72,6 +74,7 @@ class LogDiscovery:
                 yield from ((each, reader) for each in _list(folder))
                 folder.changed, folder.is_settled = changed, is_settled
                 self._folders[path] = folder
+                self.changes += 1
                 new = [each for each in folder.subfolders if each not in self._folders]
         except OSError:
             self._forget(path)
@@ -81,6 +84,7 @@ class LogDiscovery:
 
     def _forget(self, path: Path) -> None:
         if folder := self._folders.pop(path, None):
+            self.changes += 1
             for child in folder.subfolders:
                 self._forget(child)
 

@@ -25,9 +25,12 @@ _ROUND_SECONDS = 0.05
 # For this long after a change, the latest logs are looked at every round, since a commit shows later than its write.
 _ALERT_SECONDS = 0.5
 _GLANCE_SECONDS = 1.0
+# Once nothing has changed for so long, glances come so many times more seldom. File events still wake it at once.
+_RESTING_AFTER_SECONDS = 2
+_RESTING_FACTOR = 4
 _SWEEP_SECONDS = 2.0
-_SLOWEST_SWEEP_SECONDS = 20.0
-_SWEEP_SHARE_OF_A_CORE = 0.001
+_SLOWEST_SWEEP_SECONDS = 16.0
+_SWEEP_SHARE_OF_A_CORE = 0.0003
 _WHOLE_DATABASE_SECONDS = 10.0
 _LATEST_LOGS = 24
 
@@ -133,7 +136,8 @@ class Follower:
         for name in {name for name, _ in heard}:
             catalogue.look_at(Path(name.removesuffix("-wal")))
         if is_glance := thorough or now >= self._next_glance or any(is_new for _, is_new in heard):
-            self._next_glance = now + _GLANCE_SECONDS
+            is_resting = now > self._alert_until + _RESTING_AFTER_SECONDS
+            self._next_glance = now + _GLANCE_SECONDS * (_RESTING_FACTOR if is_resting else 1)
             self._glance(db, thorough, is_stirred=bool(heard))
         if thorough or now >= self._next_whole:
             self._next_whole = now + _WHOLE_DATABASE_SECONDS
@@ -145,15 +149,17 @@ class Follower:
             catalogue.list_again(written_since=time.time() - _ALERT_SECONDS)
         if catalogue.changes != changes:
             self._alert_until = now + _ALERT_SECONDS
+            self._next_glance = min(self._next_glance, now + _GLANCE_SECONDS)
 
     def _glance(self, db: Database, thorough: bool, is_stirred: bool) -> None:
         if self._scope.refresh(db):
             self._catalogue.reconsider()
         self._file_sweep.run(self._catalogue.look_at_all, thorough)
-        if not (has_swept := self._folder_sweep.run(lambda: self._search(None), thorough)):
+        if not self._folder_sweep.run(lambda: self._search(None), thorough):
             self._search(self._lively)
-        if has_swept or is_stirred or self._catalogue.changes != self._ranked_at:
-            self._ranked_at = self._catalogue.changes
+        changes = self._catalogue.changes + self._discovery.changes
+        if is_stirred or changes != self._ranked_at:
+            self._ranked_at = changes
             self._latest = self._catalogue.latest(_LATEST_LOGS)
             self._lively = self._discovery.lively(self._latest)
 

@@ -55,6 +55,11 @@ class StepRow(NamedTuple):
     # The same for calls that ask the same thing, and for errors that say the same.
     signature: str = ""
     link: str = ""
+    # The lines that an edit added and removed.
+    added: int = 0
+    removed: int = 0
+    # Of a call: whether the person took its turn back.
+    is_rewound: int = 0
     # The ids of the thoughts that a dead end covers, each between commas.
     covers: str = ""
     call_id: str = ""
@@ -217,6 +222,9 @@ class RowMaker:
             verdict=step.check or "",
             signature=call.digest,
             link=call.link or "",
+            added=sum(each.added for each in step.files),
+            removed=sum(each.removed for each in step.files),
+            is_rewound=int(step.turn.is_rewound),
             call_id=step.call_id or "",
             record=call.record or "",
             model=call.model or "",

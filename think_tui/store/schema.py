@@ -28,6 +28,7 @@ TABLES = {
         id INTEGER PRIMARY KEY, session TEXT NOT NULL, kind TEXT NOT NULL, at REAL NOT NULL, thought INTEGER NOT NULL,
         under INTEGER NOT NULL, remark INTEGER NOT NULL, number INTEGER NOT NULL, agent TEXT NOT NULL,
         maker TEXT NOT NULL, outcome TEXT NOT NULL, verdict TEXT NOT NULL, signature TEXT NOT NULL, link TEXT NOT NULL,
+        added INTEGER NOT NULL, removed INTEGER NOT NULL, is_rewound INTEGER NOT NULL,
         covers TEXT NOT NULL, call_id TEXT NOT NULL, record TEXT NOT NULL, model TEXT NOT NULL,
         input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL, cached_tokens INTEGER NOT NULL,
         cache_write_tokens INTEGER NOT NULL, hour_cache_write_tokens INTEGER NOT NULL,
@@ -97,6 +98,8 @@ INDEXES = {
     "log_cursors_by_session": "log_cursors (session)",
     "agents_by_session": "agents (session)",
     "steps_by_session": "steps (session)",
+    "steps_of_checks": "steps (session) WHERE verdict != ''",
+    "steps_of_edits": "steps (session) WHERE kind = 'edit'",
     "steps_of_dead_ends": "steps (session, covers) WHERE covers != ''",
 }
 

@@ -5,8 +5,9 @@ may run beside a writer or another rebuild.
 """
 
 from collections.abc import Collection, Iterator
+from contextlib import closing, suppress
 
-from think_tui.errors import DamagedSession
+from think_tui.errors import DamagedSession, StoreError
 from think_tui.session.records import Remark, Thought
 from think_tui.session.step_rows import RULES_VERSION
 from think_tui.store import steps
@@ -15,14 +16,15 @@ from think_tui.store.repository import SessionRepository
 
 _EVENTS_AT_ONCE = 500
 _RECORDS_AT_ONCE = 200
+_BRIEF_PATIENCE_SECONDS = 0.25
 
 
-def sessions_due(db: Database, with_gaps: bool = True) -> list[str]:
+def sessions_due(db: Database) -> list[str]:
     """Return the sessions whose rows follow other rules, or have gaps, last written first."""
     sql = """SELECT id FROM sessions INDEXED BY sessions_by_rules
-        WHERE (rules < ?1 OR rules > ?1 OR (rules = ?1 AND gaps > 0 AND ?2)) AND hidden_by IS NULL AND NOT deleted
+        WHERE (rules < ?1 OR rules > ?1 OR (rules = ?1 AND gaps > 0)) AND hidden_by IS NULL AND NOT deleted
         ORDER BY updated DESC"""
-    return [session for (session,) in db.run(sql, (RULES_VERSION, with_gaps))]
+    return [session for (session,) in db.run(sql, (RULES_VERSION,))]
 
 
 def rebuild(repository: SessionRepository, sessions: Collection[str]) -> Iterator[None]:
@@ -41,6 +43,18 @@ def rebuild(repository: SessionRepository, sessions: Collection[str]) -> Iterato
             yield from _rebuild_one(repository, session)
     if damage:
         raise damage
+
+
+def after_upgrade(db: Database, session: str) -> Iterator[None]:
+    """Rebuild a session's rows if they follow other rules, for a reader that must not wait for the lock.
+
+    It has a connection of its own. If the store cannot be written, the rows stay as they are.
+    """
+    if db.value("SELECT rules FROM sessions WHERE id = ?", (session,)) == RULES_VERSION:
+        return
+    with suppress(StoreError), closing(SessionRepository(db.home)) as repository:
+        repository.db.patience = _BRIEF_PATIENCE_SECONDS
+        yield from rebuild(repository, [session])
 
 
 def _rebuild_one(repository: SessionRepository, session_id: str) -> Iterator[None]:

@@ -10,7 +10,6 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from textual import events
-from textual.driver import Driver
 from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
 
@@ -74,15 +73,6 @@ class ThinkApp(ContextApp, inherit_bindings=False):
         if self._styled_for != self.theme:
             self._styled_for = self.theme
             super().refresh_css(animate)
-
-    def get_driver_class(self) -> type[Driver]:
-        chosen = super().get_driver_class()
-        if chosen.__name__ != "LinuxDriver":
-            return chosen
-        # Imported here, as Windows lacks the modules that it needs.
-        from think_tui.ui.driver import SleepingDriver
-
-        return SleepingDriver
 
     def get_default_screen(self) -> Screen[None]:
         self.view.take(StoreChange(), may_move=True)

@@ -18,6 +18,7 @@ from think_tui.ui.state.overview import StoreChange, StoreOverview
 
 # How often the store is looked at with no word of a write: for a process that died, or a file system with no events.
 _CLOCK_SECONDS = 1.0
+_RESTING_CLOCK_SECONDS = 2.0
 # A held call is timed to the second, which needs a finer clock.
 _HELD_CLOCK_SECONDS = 0.5
 # Drawing is most of what a resting UI costs. So once nothing has happened for a while, ages are redrawn seldom.
@@ -79,12 +80,17 @@ class Watcher:
             started = time.monotonic()
             self.catch_up()
             if started >= next_tick:
-                next_tick = started + (_HELD_CLOCK_SECONDS if self._overview.waits else _CLOCK_SECONDS)
+                next_tick = started + self._seconds_to_next_tick(started)
                 tick()
                 if self._is_redraw_due(started):
                     self.publish(Changed.CLOCK)
             if not self._navigation.is_loading:
                 await self._poll_timer.wait(time.monotonic() - started, next_tick)
+
+    def _seconds_to_next_tick(self, now: float) -> float:
+        if self._overview.waits:
+            return _HELD_CLOCK_SECONDS
+        return _CLOCK_SECONDS if now - self._last_change < _LIVELY_SECONDS else _RESTING_CLOCK_SECONDS
 
     def _is_redraw_due(self, now: float) -> bool:
         if self._overview.waits or now - self._last_change < _LIVELY_SECONDS + _CLOCK_SECONDS:

@@ -10,7 +10,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from think_tui.session.activity import FileChange
-from think_tui.session.turns import CHECK_GLYPHS, Step
+from think_tui.session.turns import CHECK_GLYPHS, Step, Verdict
 from think_tui.text.display import counted, first_sentence, one_line, shorten
 from think_tui.ui.render.lines import StyledLine, cut, cut_left, rough_duration
 from think_tui.ui.render.styles import Styles
@@ -28,12 +28,18 @@ class StepLook(NamedTuple):
 
 
 def check_mark(step: Step, styles: Styles) -> Segment:
-    style = {"passed": styles.good, "failed": styles.bad}.get(step.check or "", styles.muted)
-    return Segment(CHECK_GLYPHS[step.check or "unknown"], style)
+    return verdict_mark(step.check or "unknown", styles)
+
+
+def verdict_mark(verdict: Verdict, styles: Styles) -> Segment:
+    return Segment(CHECK_GLYPHS[verdict], {"passed": styles.good, "failed": styles.bad}.get(verdict, styles.muted))
 
 
 def lines_changed(files: Sequence[FileChange], styles: Styles) -> StyledLine:
-    added, removed = sum(each.added for each in files), sum(each.removed for each in files)
+    return line_counts(sum(each.added for each in files), sum(each.removed for each in files), styles)
+
+
+def line_counts(added: int, removed: int, styles: Styles) -> StyledLine:
     parts = [Segment(f" +{added:,}", styles.good)] * bool(added) + [Segment(f" −{removed:,}", styles.bad)] * bool(
         removed
     )
