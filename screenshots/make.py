@@ -18,7 +18,7 @@ from think_tui.cli.demo_conversation import conversation, play_conversation
 from think_tui.cli.demo_gate import DemoGate
 from think_tui.config.http_address import full_url
 from think_tui.config.settings import Settings, UiSettings
-from think_tui.server.background import BackgroundServer
+from think_tui.mcp.server.background import BackgroundServer
 from think_tui.steering.commands import Steering
 from think_tui.store import held_calls
 from think_tui.store.held_calls import HeldCall

@@ -8,11 +8,11 @@ from dataclasses import replace
 from types import TracebackType
 from typing import Any, Self
 
-from think_tui.calls.callers import Caller
 from think_tui.config.home import find_home
 from think_tui.config.loading import load_settings
 from think_tui.errors import Refusal, ThinkError
-from think_tui.tools.dispatcher import Dispatcher
+from think_tui.mcp.calls.callers import Caller
+from think_tui.mcp.tools.dispatcher import Dispatcher
 
 __all__ = ["SequentialThinkingServer", "ThinkError"]
 

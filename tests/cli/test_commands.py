@@ -121,7 +121,7 @@ def test_version(home):
         ("from think_tui.cli import main; main(['sessions'])", {"mcp", "textual", "pydantic"}),
         ("from think_tui.cli import main; main(['serve'])", {"textual"}),
         ("from think_tui import SequentialThinkingServer as S; S().process_thought('One.')", {"mcp", "textual"}),
-        ("import think_tui.cli.watch, think_tui.ui.app, think_tui.server.background", {"mcp", "pydantic"}),
+        ("import think_tui.cli.watch, think_tui.ui.app, think_tui.mcp.server.background", {"mcp", "pydantic"}),
     ],
 )
 def test_each_way_in_imports_only_what_it_needs(agent, tmp_path, code, unwanted):

@@ -7,8 +7,8 @@ from tests.support.agent import SETS, fresh_agent
 from think_tui.arguments.schema import input_schema
 from think_tui.config.catalogs import CATALOGS, catalog
 from think_tui.config.settings import Settings
-from think_tui.server.prompts import available_prompts
-from think_tui.tools.tool import description
+from think_tui.mcp.server.prompts import available_prompts
+from think_tui.mcp.tools.tool import description
 from think_tui.ui.keys import COMMANDS
 
 NOTICE = "<!-- Made by tests/docs/reference.py. To remake it: UPDATE_GOLDEN=1 pytest tests/docs -->"

@@ -4,11 +4,11 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from pytest import approx
 
+from think_tui.mcp.tools import cards
 from think_tui.methods import arguments_of
 from think_tui.methods.debate import grounded
 from think_tui.methods.decide import rank, tipping_point
 from think_tui.methods.diagram import cycles
-from think_tui.tools import cards
 
 DECISION = {
     "decisionStatement": "Which queue?",

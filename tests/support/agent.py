@@ -5,14 +5,14 @@ import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from think_tui.calls.callers import Caller
 from think_tui.config.settings import Settings
 from think_tui.export import json as json_export
+from think_tui.mcp.calls.callers import Caller
+from think_tui.mcp.tools.dispatcher import Dispatcher
+from think_tui.mcp.tools.registry import load_tools
+from think_tui.mcp.tools.sets import SET_NAMES
 from think_tui.steering.commands import Steering
 from think_tui.store import session_list
-from think_tui.tools.dispatcher import Dispatcher
-from think_tui.tools.registry import load_tools
-from think_tui.tools.sets import SET_NAMES
 
 SETS = {name: load_tools(name) for name in SET_NAMES}
 

@@ -9,9 +9,9 @@ from mcp import Client, StdioServerParameters
 from tests.support.processes import PATIENCE, command, environment
 from think_tui.config.http_address import full_url
 from think_tui.config.settings import Settings
-from think_tui.server.app import ThinkServer
-from think_tui.server.background import BackgroundServer
-from think_tui.tools.dispatcher import Dispatcher
+from think_tui.mcp.server.app import ThinkServer
+from think_tui.mcp.server.background import BackgroundServer
+from think_tui.mcp.tools.dispatcher import Dispatcher
 
 
 @asynccontextmanager

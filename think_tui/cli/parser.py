@@ -5,7 +5,7 @@ import math
 
 from think_tui.clients.registry import client_names
 from think_tui.errors import Refusal
-from think_tui.tools.sets import SET_NAMES, read_sets
+from think_tui.mcp.tools.sets import SET_NAMES, read_sets
 from think_tui.version import __version__
 
 CLIENTS = client_names()

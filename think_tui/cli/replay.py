@@ -7,13 +7,13 @@ from argparse import Namespace
 from contextlib import closing
 from pathlib import Path
 
-from think_tui.calls.callers import Caller
 from think_tui.config.loading import load_settings
 from think_tui.errors import StoreError, ThinkError
 from think_tui.ingest import recordings
 from think_tui.ingest.importer import reading
+from think_tui.mcp.calls.callers import Caller
+from think_tui.mcp.tools.dispatcher import Dispatcher
 from think_tui.text.display import counted, listed, one_line
-from think_tui.tools.dispatcher import Dispatcher
 
 
 def run(args: Namespace) -> None:

@@ -16,8 +16,8 @@ def run(args: Namespace) -> None:
 
 
 def _on_stdio(args: Namespace) -> None:
-    from think_tui.server.early import EarlyReplies
-    from think_tui.server.reply_cache import ReplyCache
+    from think_tui.mcp.server.early import EarlyReplies
+    from think_tui.mcp.server.reply_cache import ReplyCache
     from think_tui.store.database import Database
     from think_tui.store.presence import Presence
 
@@ -31,11 +31,11 @@ def _on_stdio(args: Namespace) -> None:
         Presence(home, "server").close()
         early.start()
         from think_tui.config.loading import load_settings
-        from think_tui.tools.dispatcher import Dispatcher
+        from think_tui.mcp.tools.dispatcher import Dispatcher
 
         dispatcher = Dispatcher(home, load_settings(home), sets)
     with closing(dispatcher):
-        from think_tui.server.stdio import serve_stdio
+        from think_tui.mcp.server.stdio import serve_stdio
 
         if sys.stdin.isatty():
             print("Serving MCP on stdio, for a client to start. `think-tui setup` registers it.", file=sys.stderr)
@@ -47,14 +47,14 @@ def _on_http(args: Namespace) -> None:
 
     from think_tui.config import http_address
     from think_tui.config.loading import load_settings
-    from think_tui.tools.dispatcher import Dispatcher
+    from think_tui.mcp.tools.dispatcher import Dispatcher
 
     settings = load_settings(args.home)
     with closing(Dispatcher(args.home, settings, chosen_sets(args))) as dispatcher:
         if args.no_token and not http_address.is_loopback(args.host):
             raise ThinkError(f"--no-token is refused on {args.host}: anyone who reaches it could read all history.")
         listener = http_address.listen(args.home, args.host, getattr(args, "port", settings.port))
-        from think_tui.server.http import HttpServer
+        from think_tui.mcp.server.http import HttpServer
 
         collector.resume()
         hint = "" if args.no_token else " (`think-tui url` prints it with its token)"

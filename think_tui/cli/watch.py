@@ -40,7 +40,7 @@ def watch(
 ) -> int:
     """`agent` is called once the server is on its way, with the port and a way to speak from any thread."""
     collector.pause()
-    from think_tui.server.background import BackgroundServer
+    from think_tui.mcp.server.background import BackgroundServer
     from think_tui.ui.app import ThinkApp
 
     # A library's log line on stderr would tear the screen.

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from think_tui.clients.entries import Call, Entry, Text
 from think_tui.clients.hooks import HookDialect, HookEvent, LeadUp, storable
-from think_tui.clients.log_tail import last_records
 from think_tui.clients.reader import LogReader
 from think_tui.text.json import Json, strings_in
 
@@ -27,13 +26,13 @@ class _ModelResponse:
         return self.has_thinking_call and not self.has_other_call
 
 
-def lead_up_in(tail: bytes, hooks: HookDialect, event: HookEvent) -> LeadUp:
+def lead_up_in(records: list[Json], hooks: HookDialect, event: HookEvent) -> LeadUp:
     """The text of the response that made the event's call, and of those just before it that only think."""
     reader = hooks.log_reader()
     if reader is None:
         return LeadUp()
     memory: Json = {}
-    entries = _entries_in(tail, reader, memory)
+    entries = _entries_in(records, reader, memory)
     of_the_model = [each for each in entries if isinstance(each, Text | Call) and each.response]
     pending = hooks.response_behind(event, of_the_model, memory)
     if pending is None:
@@ -50,9 +49,9 @@ def lead_up_in(tail: bytes, hooks: HookDialect, event: HookEvent) -> LeadUp:
     return LeadUp(storable(pending), storable("\n\n".join(text for text in texts if text.strip())))
 
 
-def _entries_in(tail: bytes, reader: LogReader, memory: Json) -> list[Entry]:
+def _entries_in(records: list[Json], reader: LogReader, memory: Json) -> list[Entry]:
     entries: list[Entry] = []
-    for record in reversed(list(last_records(tail, b"{"))):
+    for record in records:
         with suppress(RecursionError):
             entries += reader.entries(record, memory) or ()
     return entries

@@ -37,7 +37,8 @@ class LogTail:
         # The log reader takes about as long to import as the rest of the hook.
         from think_tui.clients.lead_up import lead_up_in
 
-        logged = lead_up_in(self._tail, self._hooks, self._event)
+        records = list(last_records(self._tail, b"{"))
+        logged = lead_up_in(records[::-1], self._hooks, self._event)
         return LeadUp(self._sent.response or logged.response, self._sent.text or logged.text)
 
     def may_mention(self, phrase: str) -> bool:

@@ -7,15 +7,15 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from think_tui.calls.callers import Caller
 from think_tui.config.settings import Settings
 from think_tui.errors import LimitExceeded, Refusal
 from think_tui.ingest.json_lines import numbered_records
 from think_tui.ingest.staging import Staged, in_batches, stage
+from think_tui.mcp.calls.callers import Caller
+from think_tui.mcp.tools.dispatcher import Dispatcher
 from think_tui.store import session_list
 from think_tui.text.json import Json
 from think_tui.text.limits import bounded
-from think_tui.tools.dispatcher import Dispatcher
 
 
 class RecordedCall(NamedTuple):

@@ -2,9 +2,9 @@
 
 import re
 
-from think_tui.calls.record_thought import record_thought
 from think_tui.clients.entries import Call
 from think_tui.errors import Refusal
+from think_tui.mcp.calls.record_thought import record_thought
 from think_tui.session.facts import CallEnded
 from think_tui.session.projection import Session
 from think_tui.session.records import Thought

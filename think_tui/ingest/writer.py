@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import assert_never
 
-from think_tui.calls import project_memory
-from think_tui.calls.record_thought import record_advice
 from think_tui.checks.verdicts import headline
 from think_tui.clients.edit import Edit
 from think_tui.clients.entries import About, Call, Entry, Fork, Keyed, Marker, Plan, Result, Rewind, Text, Usage
@@ -20,6 +18,8 @@ from think_tui.coach.review import Review
 from think_tui.config.settings import Settings
 from think_tui.ingest import advice, fitting, gate_refusals, thinking_calls
 from think_tui.ingest.fitting import safe
+from think_tui.mcp.calls import project_memory
+from think_tui.mcp.calls.record_thought import record_advice
 from think_tui.session import facts
 from think_tui.session.activity import MarkerKind, Notice, Tokens
 from think_tui.session.events import Event, NoticeReworded, Retracted, Rewritten

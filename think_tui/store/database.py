@@ -193,7 +193,7 @@ class Database:
             store, wal = map(os.stat, self._files)
             self._inodes = (store.st_ino, wal.st_ino)
             if self._upgrades and self.check_format() < USER_VERSION:
-                self._migrate()
+                self._migrate(connection)
         except BaseException as error:
             self.close()
             if isinstance(error, OSError):
@@ -268,7 +268,7 @@ class Database:
         # A new store has no write-ahead log until it is read.
         self.check_format()
 
-    def _migrate(self) -> None:
+    def _migrate(self, connection: sqlite3.Connection) -> None:
         from think_tui.store import migrations
 
         is_old = self.check_format() > 0
@@ -277,9 +277,9 @@ class Database:
             # Another process may have got there while we waited.
             version = self.check_format()
             if version == 0:
-                migrations.create(self)
+                migrations.create(connection)
             elif version < USER_VERSION:
-                migrations.upgrade(self)
+                migrations.upgrade(connection)
 
     def check_format(self) -> int:
         """Return the store's `user_version`, or raise if it is of a later format."""

@@ -6,14 +6,12 @@ The `steps` table starts empty: `step_rebuild.py` fills it a session at a time, 
 import json
 import sys
 import time
-from typing import TYPE_CHECKING, Any, NamedTuple
+from sqlite3 import Connection
+from typing import NamedTuple
 
 from think_tui.store import schema
 from think_tui.text.display import shorten
 from think_tui.text.json import Json, compact_json
-
-if TYPE_CHECKING:
-    from think_tui.store.database import Database
 
 _NEW_COLUMNS = (
     # The new name also makes every write of an older process that is still running fail.
@@ -46,33 +44,33 @@ _EVENTS_AT_ONCE = 5000
 _SECONDS_BETWEEN_LINES = 1.0
 
 
-def create(db: "Database") -> None:
+def create(db: Connection) -> None:
     """Add whatever the store lacks of the schema, and mark it as of this format. Call inside a transaction."""
     for name, columns in schema.TABLES.items():
-        db.run(f"CREATE TABLE IF NOT EXISTS {name} {columns}")
+        db.execute(f"CREATE TABLE IF NOT EXISTS {name} {columns}")
     for name, columns in schema.INDEXES.items():
-        db.run(f"CREATE INDEX IF NOT EXISTS {name} ON {columns}")
-    db.run(schema.SEARCH_INDEX)
-    db.run(f"PRAGMA user_version = {schema.USER_VERSION}")
-    db.run(f"PRAGMA application_id = {schema.APPLICATION_ID}")
+        db.execute(f"CREATE INDEX IF NOT EXISTS {name} ON {columns}")
+    db.execute(schema.SEARCH_INDEX)
+    db.execute(f"PRAGMA user_version = {schema.USER_VERSION}")
+    db.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
 
 
-def upgrade(db: "Database") -> None:
+def upgrade(db: Connection) -> None:
     """Bring a store of format 1 or 2 to format 3. Call inside a transaction."""
-    progress = _Progress(db.value("SELECT count(*) FROM events"))
+    progress = _UpgradeProgress(db.execute("SELECT count(*) FROM events").fetchone()[0])
     for kind, names in _RETIRED.items():
         for name in names.split():
-            db.run(f"DROP {kind} IF EXISTS {name}")
+            db.execute(f"DROP {kind} IF EXISTS {name}")
     for change in _NEW_COLUMNS:
-        db.run(f"ALTER TABLE {change}")
-    db.run("UPDATE entries SET figures = '[' || digest || ']' WHERE key > 'usage/' AND key < 'usage0'")
-    for session, count in db.run("SELECT session, count(*) FROM events GROUP BY session"):
+        db.execute(f"ALTER TABLE {change}")
+    db.execute("UPDATE entries SET figures = '[' || digest || ']' WHERE key > 'usage/' AND key < 'usage0'")
+    for session, count in db.execute("SELECT session, count(*) FROM events GROUP BY session").fetchall():
         _SessionUpgrade(db, session).run()
         progress.add(count)
     create(db)
 
 
-class _Progress:
+class _UpgradeProgress:
     """Tells on stderr how far the upgrade is, once it has taken long enough to wonder about."""
 
     def __init__(self, total: int) -> None:
@@ -86,7 +84,7 @@ class _Progress:
             print(f"think-tui: upgrading the store: {self._done / self._total:.0%}", file=sys.stderr, flush=True)
 
 
-class _Event(NamedTuple):
+class _OldEvent(NamedTuple):
     seq: int
     kind: str
     at: float
@@ -100,11 +98,11 @@ class _SessionUpgrade:
     the notice's. Each such pair becomes one event.
     """
 
-    def __init__(self, db: "Database", session: str) -> None:
+    def __init__(self, db: Connection, session: str) -> None:
         self._db, self._session = db, session
-        self._written: dict[int, _Event] = {}
+        self._written: dict[int, _OldEvent] = {}
         self._merged: list[int] = []
-        self._last: _Event | None = None
+        self._last: _OldEvent | None = None
         # By the id of each call: its tool, and how it last ended.
         self._tools: dict[int, str] = {}
         self._endings: dict[int, Json] = {}
@@ -115,10 +113,10 @@ class _SessionUpgrade:
         sql = f"""SELECT seq, kind, at, fields FROM events WHERE session = ? AND seq > ? AND kind IN ({_CHANGED_KINDS})
             ORDER BY seq LIMIT {_EVENTS_AT_ONCE}"""
         after = 0
-        while rows := self._db.run(sql, (self._session, after)):
+        while rows := self._db.execute(sql, (self._session, after)).fetchall():
             for seq, kind, at, source in rows:
                 try:
-                    self._take(_Event(seq, kind, at, json.loads(source)))
+                    self._take(_OldEvent(seq, kind, at, json.loads(source)))
                 except (ValueError, TypeError, KeyError, AttributeError):
                     # A damaged event stays as it is, and is reported when its session is read.
                     continue
@@ -126,15 +124,15 @@ class _SessionUpgrade:
             self._flush()
         for call, at in self._owed_endings.items():
             row = (self._session, at, compact_json(_with_result_as_output(self._endings[call])))
-            self._db.run("INSERT INTO events (session, kind, at, fields) VALUES (?, 'call_ended', ?, ?)", row)
+            self._db.execute("INSERT INTO events (session, kind, at, fields) VALUES (?, 'call_ended', ?, ?)", row)
 
     def _flush(self) -> None:
         rows = ((each.kind, compact_json(each.fields), each.seq) for each in self._written.values())
-        self._db.run_many("UPDATE events SET kind = ?, fields = ? WHERE seq = ?", rows)
-        self._db.run_many("DELETE FROM events WHERE seq = ?", ((seq,) for seq in self._merged))
+        self._db.executemany("UPDATE events SET kind = ?, fields = ? WHERE seq = ?", rows)
+        self._db.executemany("DELETE FROM events WHERE seq = ?", ((seq,) for seq in self._merged))
         self._written, self._merged = {}, []
 
-    def _take(self, old: _Event) -> None:
+    def _take(self, old: _OldEvent) -> None:
         fields = old.fields
         match old.kind:
             case "action":
@@ -154,7 +152,7 @@ class _SessionUpgrade:
             case "rewrite":
                 self._write(old, "rewrite", {"id": fields["id"], "text": fields["text"]})
 
-    def _start_call(self, old: _Event) -> None:
+    def _start_call(self, old: _OldEvent) -> None:
         fields, call = old.fields, old.fields["id"]
         self._tools[call] = fields["tool"]
         ending = {name: fields.pop(name) for name in ("state", "result", "link") if name in fields}
@@ -163,7 +161,7 @@ class _SessionUpgrade:
         text = fields.pop("text", "")
         self._write(old, "call_started", fields | _subject_and_text(text, text))
 
-    def _describe_call(self, old: _Event) -> None:
+    def _describe_call(self, old: _OldEvent) -> None:
         if start := self._just_before(old, "call_started"):
             text = start.fields.pop("text", start.fields["subject"])
             self._merge(old, start, start.fields | old.fields | _subject_and_text(old.fields.get("subject", ""), text))
@@ -171,7 +169,7 @@ class _SessionUpgrade:
             # Its log was read again, long after the call was stored.
             self._write(old, "call_started", old.fields | {"tool": self._tools.get(old.fields["id"], "")})
 
-    def _answer_call(self, old: _Event) -> None:
+    def _answer_call(self, old: _OldEvent) -> None:
         call = old.fields["id"]
         fields = self._endings.get(call, {"state": "done"}) | old.fields
         self._owed_endings.pop(call, None)
@@ -180,7 +178,7 @@ class _SessionUpgrade:
         else:
             self._write(old, "call_ended", fields)
 
-    def _update(self, old: _Event) -> None:
+    def _update(self, old: _OldEvent) -> None:
         fields = old.fields
         if "state" in fields:
             kind = _UPDATE_BY_STATE[fields["state"]]
@@ -196,16 +194,16 @@ class _SessionUpgrade:
             fields = {name: value for name, value in fields.items() if name not in ("state", "lifted")}
         self._write(old, kind, fields)
 
-    def _just_before(self, old: _Event, kind: str) -> _Event | None:
+    def _just_before(self, old: _OldEvent, kind: str) -> _OldEvent | None:
         """Return the event of that kind which `old` completes, if they were stored as a pair."""
         last = self._last
         is_pair = last and (last.kind, last.seq, last.fields["id"]) == (kind, old.seq - 1, old.fields["id"])
         return last if is_pair else None
 
-    def _write(self, old: _Event, kind: str, fields: Json) -> None:
+    def _write(self, old: _OldEvent, kind: str, fields: Json) -> None:
         self._last = self._written[old.seq] = old._replace(kind=kind, fields=fields)
 
-    def _merge(self, second: _Event, first: _Event, fields: Json) -> None:
+    def _merge(self, second: _OldEvent, first: _OldEvent, fields: Json) -> None:
         self._write(first, first.kind, fields)
         self._merged.append(second.seq)
 
@@ -219,7 +217,7 @@ def _with_result_as_output(ending: Json) -> Json:
     return ending | ({"output": ending["result"]} if "result" in ending else {})
 
 
-def _topic_of(text: str) -> dict[str, Any]:
+def _topic_of(text: str) -> Json:
     count = text.removeprefix(_SKIPPED)
     if count != text and count.isdecimal():
         return {"topic": "skipped", "count": int(count)}
