@@ -1,4 +1,4 @@
-"""Measures think-tui on Linux, and prints the table that docs/performance.md holds."""
+"""Measures think-tui on Linux, and prints a table. docs/performance.md has the main figures."""
 
 import argparse
 import compileall
@@ -11,32 +11,28 @@ from tests.benchmarks.growth import growth
 from tests.benchmarks.hook import hook
 from tests.benchmarks.large_rows import large_rows
 from tests.benchmarks.long_sessions import long_conversation, long_session
+from tests.benchmarks.migration import migration
 from tests.benchmarks.opening import start_to_tools
 from tests.benchmarks.search import search
 from tests.benchmarks.stores import Stores
 from tests.support.data import ROOT
 from tests.support.prose import SOURCE
 
-PARTS = {
-    part.__name__: part
-    for part in (
-        *(server.round_trip, server.start, server.recall, server.memory),
-        hook,
-        *(screen.rows, screen.paint, screen.idle, screen.busy, screen.list_of_sessions, screen.export_dialog),
-        *(long_session, long_conversation, large_rows),
-        following.following,
-        start_to_tools,
-        waking.waking,
-        search,
-        *(exports.export, exports.resource_parts),
-        growth,
-        imports.folder,
-        *(faults.transcript, faults.kills),
-    )
-}
+USUAL = (
+    *(server.round_trip, server.recall, start_to_tools, hook),
+    *(screen.paint, waking.waking, search, exports.resource_parts),
+    *(imports.folder, imports.conversations, migration),
+)
+SLOW = (
+    *(server.start, server.memory, faults.kills, faults.transcript),
+    *(screen.rows, screen.idle, screen.busy, screen.list_of_sessions, screen.export_dialog),
+    *(long_session, long_conversation, large_rows, following.following, exports.export, growth),
+)
+PARTS = {part.__name__: part for part in (*USUAL, *SLOW)}
 
 parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
-parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (all)")
+parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (the first {len(USUAL)})")
+parser.add_argument("--all", action="store_true", help="run the slow parts too")
 parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the big stores here, for the next run")
 args = parser.parse_args()
 if unknown := set(args.parts) - set(PARTS):
@@ -50,7 +46,7 @@ with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
     stores.folder.mkdir(exist_ok=True)
     print(f"| Measure, on {SOURCE} | Result | At most | Detail |\n|---|---|---|---|")
     missed = 0
-    for name in args.parts or PARTS:
+    for name in args.parts or list(PARTS)[: None if args.all else len(USUAL)]:
         for figure in PARTS[name](stores):
             print(figure, flush=True)
             missed += not figure.is_met

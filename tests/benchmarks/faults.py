@@ -1,11 +1,8 @@
 """The checks that take too long for the test run."""
 
-import subprocess
-import time
-from contextlib import suppress
-
-from tests.benchmarks.figure import Figure
-from tests.support.processes import command, environment, memory_mb
+from tests.benchmarks.figure import Figure, ms
+from tests.benchmarks.imports import cost
+from tests.support.processes import command
 from tests.support.prose import Prose
 from tests.support.transcripts import Claude
 from tests.support.writers import kill_writers
@@ -27,19 +24,5 @@ def transcript(stores):
     while log.path.stat().st_size < 200e6:
         log.reason(prose.thought())
         log.call("Bash", {"command": prose.sentence()}, prose.thought() * 8)
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        command(stores.empty(), "import", log.path),
-        env=environment(),
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-    )
-    # Sampled, since the peak that wait4 reports starts from that of this process.
-    while process.poll() is None:
-        with suppress(OSError, TypeError):
-            peak = memory_mb(process.pid)
-        time.sleep(0.02)
-    assert process.returncode == 0
-    reports = process.stderr.read().count(b"Importing")
-    detail = f"{time.perf_counter() - started:.0f} s, {reports} progress lines"
-    yield Figure("Peak memory importing a 200 MB transcript", peak, " MB", 150, detail)
+    spent = cost(command(stores.empty(), "import", log.path))
+    yield Figure("Peak memory importing a 200 MB transcript", spent.memory, " MB", 150, ms(spent.wall))

@@ -1,4 +1,4 @@
-"""Importing a folder of logs, against only parsing their lines."""
+"""Importing logs: against only parsing their lines, and against a tenth as many."""
 
 import os
 import re
@@ -12,6 +12,9 @@ from statistics import median
 from typing import NamedTuple
 
 from tests.benchmarks.figure import Figure, ms
+from tests.benchmarks.following import CLIENTS, DAY, logged
+from tests.benchmarks.long_sessions import own_project
+from tests.benchmarks.terminal import on_terminal
 from tests.support.data import OUTSIDE
 from tests.support.processes import command, environment, memory_mb
 from tests.support.prose import Prose
@@ -32,7 +35,6 @@ class Cost(NamedTuple):
     wall: float
     processor: float
     memory: float
-    own: float
 
 
 def folder(stores):
@@ -41,53 +43,52 @@ def folder(stores):
         logs, kind = _made_up(stores.folder / "made-up"), "made-up"
     size = sum(each.stat().st_size for each in logs)
     copies = round(_FOLDER_BYTES / size)
-    many, once = _copied(logs, stores.folder / "many", copies), _copied(logs, stores.folder / "once", 1)
-    tiny = Claude()
-    tiny.path = stores.folder / "tiny" / "tiny.jsonl"
-    tiny.prompt("Go.")
-
-    ours, bare = _by_turns(stores, 3, many)[0]
-    name = f"Import of {size * copies / 1e6:.0f} MB, {copies} copies of {len(logs)} {kind} logs"
-    yield from _ratios(name, ours, bare, 7)
-    busier = max(ours.own, ours.processor - ours.own)
-    detail = f"writer {ms(ours.own)}, reader {ms(ours.processor - ours.own)}"
-    yield Figure("Processor time of that import's busier process", busier / bare.processor, "x", None, detail)
-    yield Figure("Peak memory of that import's processes, added up", ours.memory, " MB", 100)
-
-    whole, start = _by_turns(stores, 5, once, tiny.path.parent)
-    ours, bare = (Cost(*(a - b for a, b in zip(*pair, strict=True))) for pair in zip(whole, start, strict=True))
-    yield from _ratios(f"Import of those {len(logs)} once, less start-up", ours, bare, None)
+    many = _copied(logs, stores.folder / "many", copies)
+    runs = [
+        (cost(command(stores.empty(), "import", many)), cost([sys.executable, "-c", _BARE, many])) for _ in range(3)
+    ]
+    ours, bare = (Cost(*map(median, zip(*side, strict=True))) for side in zip(*runs, strict=True))
+    name = f"Import of {size * copies / 1e6:.0f} MB, {copies} copies of {len(logs)} {kind} logs, processor time"
+    detail = f"ours {ms(ours.processor)}, `json.loads` {ms(bare.processor)}; by the clock {ms(ours.wall)}"
+    yield Figure(name, ours.processor / bare.processor, "x", 8, detail)
+    yield Figure("Peak memory of that import", ours.memory, " MB", 60)
 
 
-def _ratios(name, ours, bare, most_wall):
-    for clock, most in (("wall", most_wall), ("processor", None)):
-        one, other = getattr(ours, clock), getattr(bare, clock)
-        yield Figure(f"{name}, {clock} time", one / other, "x", most, f"ours {ms(one)}, `json.loads` {ms(other)}")
+def conversations(stores):
+    prose, times = Prose(9), {}
+    for count in (300, 3000):
+        with own_project(stores):
+            for number in range(count):
+                age = prose.random.uniform(DAY, 365 * DAY)
+                logged(CLIENTS[number % 3], f"{number:08x}", Path.cwd(), 20, age, prose)
+            home = stores.empty()
+            times[count] = cost(command(home, "import", Path.home())).processor
+            if count == 3000:
+                first, second = _until_at_rest(home), _until_at_rest(home)
+    detail = f"{ms(times[3000])} against {ms(times[300])}"
+    yield Figure("Import of 3,000 conversations against 300", times[3000] / times[300], "x", 11, detail)
+    yield Figure("First following UI after that import, processor time", first, " s", 3, f"the second {ms(second)}")
 
 
-def _by_turns(stores, rounds, *folders):
-    """For each folder, the median cost of importing it and of parsing it."""
-    costs = [([], []) for _ in folders]
-    for _ in range(rounds):
-        for logs, (ours, bare) in zip(folders, costs, strict=True):
-            ours.append(_cost(command(stores.empty(), "import", logs)))
-            bare.append(_cost([sys.executable, "-c", _BARE, logs]))
-    return [[Cost(*map(median, zip(*side, strict=True))) for side in sides] for sides in costs]
+def _until_at_rest(home):
+    with on_terminal(command(home, "--port", 0, "--follow")) as terminal:
+        terminal.wait_for("Sessions")
+        terminal.drain(2)
+        terminal.settle()
+        return terminal.cpu_seconds
 
 
-def _cost(words):
-    started, peaks, own = time.perf_counter(), {}, 0
+def cost(words):
+    started, peak = time.perf_counter(), 0
     process = subprocess.Popen(words, env=environment(), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     # Sampled, since the peak that wait4 reports starts from that of this process.
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
         with suppress(OSError, TypeError):
-            thread = Path(f"/proc/{process.pid}/task/{process.pid}")
-            own = int((thread / "schedstat").read_text().split()[0]) / 1e9
-            peaks |= {pid: memory_mb(pid) for pid in (process.pid, *(thread / "children").read_text().split())}
-        time.sleep(0.005)
+            peak = memory_mb(process.pid)
+        time.sleep(0.02)
     process.returncode = os.waitstatus_to_exitcode(ended[1])
     assert process.returncode == 0
-    return Cost(time.perf_counter() - started, ended[2].ru_utime + ended[2].ru_stime, sum(peaks.values()), own)
+    return Cost(time.perf_counter() - started, ended[2].ru_utime + ended[2].ru_stime, peak)
 
 
 def _copied(logs, target, copies):

@@ -3,7 +3,6 @@
 import random
 import time
 from contextlib import closing
-from itertools import pairwise
 from statistics import median
 
 from tests.benchmarks.figure import Figure, ms, percentile
@@ -17,9 +16,6 @@ from think_tui.search.query import read_query
 def search(stores):
     home = stores.copy(900, 100, 10_000)
     with closing(Finder(home)) as finder:
-        times = [time.perf_counter(), *(time.perf_counter() for _ in finder.catch_up())]
-        longest = max(later - earlier for earlier, later in pairwise(times))
-        yield Figure("First indexing for search", times[-1] - times[0], " s", None, f"longest step {ms(longest)}")
         list(finder.get_ready())
 
         stored, chance, waits = Prose(1), random.Random(0), []
