@@ -270,3 +270,13 @@ def test_doctor_fails_a_line_that_would_block_gemini_without_us(examine):
     settings.write_text(settings.read_text().replace(" || true", ""))
     mark, text = examine("gemini hooks")
     assert mark == "FAIL" and "would block Gemini CLI" in text
+
+
+def test_hooks_of_another_install_that_cannot_open_the_store_fail(examine, tmp_path):
+    main(["setup", "claude", "--hooks"])
+    (other := tmp_path / "think-tui").write_text("#!/bin/sh\necho The store is from a newer think-tui. >&2; exit 1\n")
+    other.chmod(0o700)
+    settings, ours = client_named("claude").hooks.settings, shlex.split(installed("claude")[0].command)[0]
+    settings.write_text(settings.read_text().replace(ours, str(other)))
+    verdict, said = examine("claude hooks")
+    assert verdict == "FAIL" and "holds no call: The store is from a newer think-tui. Run" in said

@@ -1,7 +1,11 @@
 """For `doctor`: whether the installed hooks are those that `setup` writes, and whether their client would run them."""
 
+import os
 import shutil
+import subprocess
 from collections import Counter
+from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 from think_tui.clients.client import Client
@@ -13,6 +17,9 @@ from think_tui.setup import hook_file
 from think_tui.setup.files import ConfigFile, TextFile, check_is_readable
 from think_tui.setup.hooks import our_hooks, own_text
 from think_tui.setup.launcher import flags_in, shell_words
+from think_tui.text.display import shorten
+
+_PATIENCE_SECONDS = 30
 
 
 def client_environment() -> ClientEnvironment:
@@ -58,7 +65,23 @@ def _fault_in_command(words: list[str], home: Path) -> str | None:
         return f"The hook's command {words[0]} does not exist."
     if its_home := other_home(words, home):
         return f"The hook reads {its_home}, but this UI writes to {home}."
-    return None
+    return _fault_in_program(tuple(takewhile(lambda word: word not in ("hook", "--home"), words)), home)
+
+
+@cache
+def _fault_in_program(program: tuple[str, ...], home: Path) -> str | None:
+    """What keeps the hook's program from using the store. Another install that is older would let every call run."""
+    words = [os.path.expanduser(program[0]), *program[1:], "lesson", "list", "--home", str(home)]
+    try:
+        ran = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE_SECONDS)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return f"The hook's command {program[0]} does not run: {error}."
+    said = shorten(ran.stderr.decode(errors="replace"), 200).rstrip(".")
+    return (
+        f"The hook's command {program[0]} cannot use the store, so it holds no call: {said}."
+        if ran.returncode
+        else None
+    )
 
 
 def _fault_in_events(hooks: list[InstalledHook], dialect: HookDialect) -> str | None:

@@ -14,7 +14,7 @@ from think_tui.text.display import shorten
 from think_tui.text.json import Json, compact_json
 
 _NEW_COLUMNS = (
-    # The new name also makes every write of an older process that is still running fail.
+    # The new name also keeps an older process that is still running from storing any event.
     "events RENAME COLUMN data TO fields",
     "sessions ADD COLUMN parent TEXT",
     "sessions ADD COLUMN parent_point TEXT",
