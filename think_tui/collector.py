@@ -16,7 +16,7 @@ def resume(objects_between_collections: int | None = None) -> None:
     gc.enable()
 
 
-def spare_survivors() -> None:
+def collect_and_freeze() -> None:
     """Collect once, and never again walk what is left, since a long walk freezes the screen."""
     gc.collect()
     gc.freeze()

@@ -28,7 +28,7 @@ class FolderWatch(events.FileSystemEventHandler):
         self._observer = Observer()
         self._observer.start()
 
-    def keep_to(self, folders: Collection[Path]) -> bool:
+    def watch_only(self, folders: Collection[Path]) -> bool:
         """Watch just these, without their subfolders. Returns whether any was not watched before."""
         # A watch ends with its folder, even if another of that name is made.
         running = {each.watch for each in self._observer.emitters if each.is_alive()}

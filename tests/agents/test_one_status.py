@@ -97,7 +97,7 @@ class Scene:
 
     def http_client_has_left(self):
         agent = self._thinker()
-        return lambda: session_list.disown(self._repository.db, agent.caller.key)
+        return lambda: session_list.clear_process(self._repository.db, agent.caller.key)
 
 
 @pytest.mark.parametrize(

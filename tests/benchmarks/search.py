@@ -20,7 +20,7 @@ def search(stores):
         times = [time.perf_counter(), *(time.perf_counter() for _ in finder.catch_up())]
         longest = max(later - earlier for earlier, later in pairwise(times))
         yield Figure("First indexing for search", times[-1] - times[0], " s", None, f"longest step {ms(longest)}")
-        list(finder.get_ready())
+        list(finder.load_speller())
 
         stored, chance, waits = Prose(1), random.Random(0), []
         for number in range(1, 31):

@@ -15,7 +15,7 @@ from tests.support.work import REFUSED, Work
 from think_tui.export import formats, summary
 from think_tui.export.choices import Choices
 from think_tui.export.material import Material
-from think_tui.session.endings import says_little
+from think_tui.session.endings import is_only_assent
 from think_tui.session.events import Opened
 from think_tui.session.marks import Target
 from think_tui.session.projection import Session
@@ -158,7 +158,7 @@ def test_a_prompt_that_only_agrees_is_not_the_request(work, told, prompt):
 
 @pytest.mark.parametrize("prompt", ["no", "do not commit", "try Redis", "修复购物车", "2"])
 def test_a_short_prompt_may_still_ask_for_something(prompt):
-    assert not says_little(prompt)
+    assert not is_only_assent(prompt)
 
 
 def test_long_last_words_are_cut_between_blocks(work, told):

@@ -12,7 +12,7 @@ import pytest
 from tests.support.agent import exports, texts
 from tests.support.processes import command, run, stdio_server, wired
 from tests.support.writers import kill_writers
-from think_tui.config.token import read_token
+from think_tui.config.http_address import read_token
 from think_tui.errors import StoreError
 from think_tui.store import database
 from think_tui.store.repository import SessionRepository

@@ -63,7 +63,7 @@ class FourAgents:
         for name, write in zip(NAMES, (self._cart, self._billing, self._auth, self._docs), strict=True):
             write()
             self.read(name)
-        last_seen.put(self.repository.db, self.id("auth"), last_seen.Seen(1, 1))
+        last_seen.put(self.repository.db, self.id("auth"), last_seen.LastSeen(1, 1))
         self.hooked = Hooked(self.repository, self.trees["fix-cart"], "fix-cart")
         return self
 

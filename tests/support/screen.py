@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager
 
 from textual import events
 
-from think_tui.config.http_address import Serving
+from think_tui.config.http_address import HttpState
 from think_tui.config.settings import Settings
 from think_tui.ui.app import ThinkApp
 
@@ -62,7 +62,7 @@ class Screen:
 @asynccontextmanager
 async def watching(home, size=NARROW, settings=None, follow=False):
     app = ThinkApp(home, settings or Settings(), follow)
-    app.serving = lambda: Serving(7331, None)
+    app.serving = lambda: HttpState(7331, None)
     try:
         async with app.run_test(size=size) as pilot:
             screen = Screen(app, pilot)

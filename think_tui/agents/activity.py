@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from think_tui.session.activity import Notice, ToolCall
-from think_tui.session.status import is_stale
+from think_tui.session.records import is_stale
 from think_tui.store.agents import Agent
 from think_tui.store.conversation_links import LINK_LAG_SECONDS
 

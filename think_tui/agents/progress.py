@@ -21,7 +21,7 @@ class WorkProgress:
         if start := tails.start_of_last(db, listing.id, last):
             opened = Opened(listing.client, listing.directory, listing.conversation)
             self.session.apply(Logged(start, listing.created, opened, None))
-        self._rebuilding = step_rebuild.after_upgrade(db, listing.id)
+        self._rebuilding = step_rebuild.rebuild_if_outdated(db, listing.id)
         self.events_read = 0
         self.checks: list[Verdict] = []
         self.edits = steps.EditTotals()

@@ -12,12 +12,11 @@ from think_tui.agents.grouping import AgentIndex, AgentKey
 from think_tui.clients.registry import client_logged_as
 from think_tui.config.project import branch_of
 from think_tui.session.activity import Notice, ToolCall
-from think_tui.session.records import Question, Thought
-from think_tui.session.status import is_stale
+from think_tui.session.records import Question, Thought, is_stale
 from think_tui.store import held_calls, holds, places, presence, session_list, tails
 from think_tui.store.agents import Agent
 from think_tui.store.database import Database
-from think_tui.store.nearest import Distance, Here
+from think_tui.store.nearest import Distance, WorkingDirectory
 from think_tui.store.session_list import Listing
 from think_tui.text.display import first_sentence, shorten
 
@@ -75,7 +74,9 @@ class _SessionEnd:
     def stop(self) -> ToolCall | Notice | None:
         """The client's open dialog, or the interruption, that the log ends in."""
         client = client_logged_as(self._listing.client)
-        return tails.stop(self._db, self._listing.id, client.hooks.dialog_tools if client and client.hooks else ())
+        return tails.dialog_or_interruption(
+            self._db, self._listing.id, client.hooks.dialog_tools if client and client.hooks else ()
+        )
 
 
 class AgentMonitor:
@@ -171,7 +172,9 @@ class AgentMonitor:
             return report.state == "ended"
         return not listing.conversation and listing.process not in self.processes
 
-    def survey(self, now: float, here: Here | None = None, within: Distance = Distance.PROJECT) -> list[AgentStatus]:
+    def survey(
+        self, now: float, here: WorkingDirectory | None = None, within: Distance = Distance.PROJECT
+    ) -> list[AgentStatus]:
         """The agents of the last day that are `within` that distance of `here`, or all. The most urgent come first."""
         active = session_list.active_since(self._db, now - DAY, [each.session for each in self.waits])
         known = (self.listings[each.id] for each in active if each.id in self.listings)
@@ -300,7 +303,7 @@ class AgentMonitor:
 
 
 def of_agents(
-    db: Database, now: float, here: Here | None = None, within: Distance = Distance.PROJECT
+    db: Database, now: float, here: WorkingDirectory | None = None, within: Distance = Distance.PROJECT
 ) -> list[AgentStatus]:
     """`AgentMonitor.survey`, for a command that asks once."""
     return AgentMonitor(db).survey(now, here, within)

@@ -14,7 +14,7 @@ from think_tui.agents.wording import count_by_state, how_many_need, shows_pause,
 from think_tui.session.turns import CHECK_GLYPHS, Verdict
 from think_tui.store import step_rebuild, steps
 from think_tui.store.database import Database
-from think_tui.store.nearest import Here
+from think_tui.store.nearest import WorkingDirectory
 from think_tui.text.display import one_line, shorten
 from think_tui.text.json import Json, to_json
 from think_tui.text.secrets import mask
@@ -23,7 +23,7 @@ from think_tui.text.secrets import mask
 def run(args: Namespace) -> None:
     now = time.time()
     with closing(Database(args.home)) as db:
-        found = status.of_agents(db, now, None if args.all_projects else Here(db))
+        found = status.of_agents(db, now, None if args.all_projects else WorkingDirectory(db))
         if args.line:
             print(_for_tmux(_summary(found, now)))
             return
@@ -43,7 +43,7 @@ def _masked(agent: AgentStatus) -> AgentStatus:
 
 
 def _checks(db: Database, agent: AgentStatus) -> list[Verdict]:
-    for _ in step_rebuild.after_upgrade(db, agent.session):
+    for _ in step_rebuild.rebuild_if_outdated(db, agent.session):
         pass
     return steps.last_verdicts(db, agent.session, MOST_CHECKS)
 

@@ -14,7 +14,7 @@ from think_tui.steering import lessons
 from think_tui.steering.commands import Steering, thought_numbered
 from think_tui.store import agents, conversation_links, held_calls, holds, session_list
 from think_tui.store.held_calls import HeldCall
-from think_tui.store.nearest import Distance, Here
+from think_tui.store.nearest import Distance, WorkingDirectory
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import counted, shorten
 
@@ -31,7 +31,7 @@ class _SteeredSession:
     @property
     def name(self) -> str:
         directory = self.session.directory
-        is_away = directory and Here(self.repository.db).distance(directory) != Distance.WORKTREE
+        is_away = directory and WorkingDirectory(self.repository.db).distance(directory) != Distance.WORKTREE
         return f"{self.id} (in {shorten(directory or '', 200)})" if is_away else self.id
 
     def with_thoughts(self) -> "_SteeredSession":
@@ -122,7 +122,7 @@ def deny(args: Namespace) -> None:
 
 def _held_here(repository: SessionRepository) -> str:
     """The session of the held call nearest to this worktree. Raises if that is not clearly the person's."""
-    db, here = repository.db, Here(repository.db)
+    db, here = repository.db, WorkingDirectory(repository.db)
     held = filter(None, (session_list.find(db, each.session) for each in held_calls.undecided(db)))
     if (nearest := min(held, key=lambda each: here.distance(each.directory), default=None)) is None:
         raise ThinkError("No call is held.")

@@ -4,8 +4,8 @@ import sys
 from argparse import Namespace
 
 from think_tui.config import http_address
+from think_tui.config.http_address import read_token
 from think_tui.config.loading import load_settings
-from think_tui.config.token import read_token
 
 
 def port_of(args: Namespace) -> int:

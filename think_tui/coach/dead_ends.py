@@ -46,7 +46,7 @@ def struggle_around(session: Session, thought: Thought) -> Struggle | None:
     return min(around, key=around.__getitem__, default=None)
 
 
-def over(session: Session, thought_ids: Sequence[int], reason: str, source: DeadEndSource) -> DeadEnd:
+def covering(session: Session, thought_ids: Sequence[int], reason: str, source: DeadEndSource) -> DeadEnd:
     thoughts = [session.thoughts[each] for each in thought_ids if each in session.thoughts]
     return DeadEnd(
         on=thought_ids[0] if source == "veto" else thought_ids[-1],

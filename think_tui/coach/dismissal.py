@@ -25,7 +25,9 @@ def dismisses(text: str, shared: frozenset[str], idea: str, dead_end: DeadEnd) -
     clauses = _CLAUSE.split(sentence)
     main = _holding_most(clauses, shared)
     lead_in, rest = clauses[:main], ",".join(clauses[main:])
-    if not DISMISSAL.search(idea) and (DISMISSAL.search(rest) or any(_casts_off(each, shared) for each in lead_in)):
+    if not DISMISSAL.search(idea) and (
+        DISMISSAL.search(rest) or any(_clause_dismisses(each, shared) for each in lead_in)
+    ):
         return True
     if (other := ALTERNATIVE.search(sentence)) and not ALTERNATIVE.search(idea):
         passed_over = _CLAUSE.split(sentence[other.end() :])[0]
@@ -45,7 +47,7 @@ def _holding_most(pieces: list[str], shared: frozenset[str]) -> int:
     return max(range(len(pieces)), key=lambda at: len(terms(pieces[at]) & shared))
 
 
-def _casts_off(clause: str, shared: frozenset[str]) -> bool:
+def _clause_dismisses(clause: str, shared: frozenset[str]) -> bool:
     """Whether a clause before the idea dismisses it, and not some subject of its own."""
     subject = terms(DISMISSAL.sub(" ", clause)) - {"didn", "doesn", "wasn", "isn"}
     return DISMISSAL.search(clause) is not None and (not subject or not subject.isdisjoint(shared))
@@ -53,5 +55,5 @@ def _casts_off(clause: str, shared: frozenset[str]) -> bool:
 
 def _gives_the_reason(sentence: str, dead_end: DeadEnd) -> bool:
     """A thought that says why the idea failed needs no reminder."""
-    telling = terms(dead_end.reason[:_REASON_CHARS]) - terms(" ".join(dead_end.ideas))
-    return len(terms(sentence) & telling) >= max(2, len(telling) / 2)
+    reason_terms = terms(dead_end.reason[:_REASON_CHARS]) - terms(" ".join(dead_end.ideas))
+    return len(terms(sentence) & reason_terms) >= max(2, len(reason_terms) / 2)

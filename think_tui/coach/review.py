@@ -11,7 +11,7 @@ from think_tui.session.projection import Session
 from think_tui.session.records import DeadEnd, Thought
 from think_tui.text.similarity import gist
 
-Occasion = Literal["thought", "repeat", "card", "conversation"]
+Trigger = Literal["thought", "repeat", "card", "conversation"]
 
 _RECENT = 8
 _RECENT_CALLS = 100
@@ -70,6 +70,6 @@ class Rule(NamedTuple):
     name: str
     judge: Callable[[Review], Advice | None]
     switch: Callable[[CoachSettings], Switch]
-    occasions: tuple[Occasion, ...]
+    triggers: tuple[Trigger, ...]
     said_better_by: str | None
     rests: bool

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from think_tui.coach.phrases import SELF_CRITIQUE
-from think_tui.coach.review import Advice, Occasion, Review, Rule
+from think_tui.coach.review import Advice, Review, Rule, Trigger
 from think_tui.config.settings import CoachSettings, Switch
 from think_tui.session.records import DeadEnd, Extension
 from think_tui.session.winning_path import open_branches
@@ -14,18 +14,18 @@ from think_tui.text.similarity import says_the_same
 from think_tui.text.words import fold
 
 RULES: list[Rule] = []
-Judge = Callable[[Review], Advice | None]
+ThoughtJudge = Callable[[Review], Advice | None]
 
 
 def rule(
     switch: Callable[[CoachSettings], Switch],
-    also_on: tuple[Occasion, ...] = (),
-    said_better_by: Judge | None = None,
+    also_on: tuple[Trigger, ...] = (),
+    said_better_by: ThoughtJudge | None = None,
     rests: bool = True,
-) -> Callable[[Judge], Judge]:
+) -> Callable[[ThoughtJudge], ThoughtJudge]:
     """Declare a rule for thoughts. The rules stand in this file in order of urgency."""
 
-    def declare(judge: Judge) -> Judge:
+    def declare(judge: ThoughtJudge) -> ThoughtJudge:
         better = said_better_by.__name__ if said_better_by else None
         RULES.append(Rule(judge.__name__, judge, switch, ("thought", *also_on), better, rests))
         return judge
@@ -69,14 +69,14 @@ def dead_end(review: Review) -> Advice | None:
                 continue
             first = session.thoughts.get(found.thoughts[0])
             where = f"thought {first.number}" if first and session is review.session else "earlier"
-            return _returned(review, session.id, found, where)
+            return _dead_end_advice(review, session.id, found, where)
     for other, found in review.elsewhere:
         if not review.is_resting("dead_end", f"{other}:{found.id}"):
-            return _returned(review, other, found, f"session {other} of this project")
+            return _dead_end_advice(review, other, found, f"session {other} of this project")
     return None
 
 
-def _returned(review: Review, session: str, found: DeadEnd, where: str) -> Advice:
+def _dead_end_advice(review: Review, session: str, found: DeadEnd, where: str) -> Advice:
     verb = "The user vetoed it" if found.source == "veto" else "It failed"
     reason = found.reason if session == review.session.id else mask(found.reason)[0]
     return Advice(
@@ -190,11 +190,11 @@ def missing_critique(review: Review) -> Advice | None:
     )
 
 
-def advise(review: Review, occasion: Occasion) -> list[Advice]:
+def advise(review: Review, trigger: Trigger) -> list[Advice]:
     """At most two nudges, the most urgent first."""
     found: dict[str, Advice] = {}
     for each in RULES if review.settings.enabled else ():
-        if occasion not in each.occasions or not each.switch(review.settings).enabled or each.said_better_by in found:
+        if trigger not in each.triggers or not each.switch(review.settings).enabled or each.said_better_by in found:
             continue
         if not (each.rests and review.is_resting(each.name)) and (advice := each.judge(review)):
             found[each.name] = advice

@@ -33,21 +33,21 @@ _ADMITS = re.compile(
     re.IGNORECASE,
 )
 
-Judge = Callable[[Session, Step, CoachSettings], str | None]
-RULES: list[tuple[Judge, Callable[[CoachSettings], Switch]]] = []
+CallJudge = Callable[[Session, Step, CoachSettings], str | None]
+RULES: list[tuple[CallJudge, Callable[[CoachSettings], Switch]]] = []
 
 
-def rule(switch: Callable[[CoachSettings], Switch]) -> Callable[[Judge], Judge]:
+def rule(switch: Callable[[CoachSettings], Switch]) -> Callable[[CallJudge], CallJudge]:
     """Declare a rule that looks at each call as it ends."""
 
-    def declare(judge: Judge) -> Judge:
+    def declare(judge: CallJudge) -> CallJudge:
         RULES.append((judge, switch))
         return judge
 
     return declare
 
 
-def failures_running(step: Step) -> int:
+def failures_in_a_row(step: Step) -> int:
     """How often this very call has now failed, with no edit between."""
     before = (each for each in reversed(step.turn.steps[-_RECENT_CALLS:]) if each.call.id <= step.call.id)
     unchanged = takewhile(lambda each: not each.is_applied_edit, before)
@@ -57,7 +57,7 @@ def failures_running(step: Step) -> int:
 
 @rule(lambda settings: settings.loop)
 def loop(session: Session, step: Step, settings: CoachSettings) -> str | None:
-    if not step.has_failed or (times := failures_running(step)) < settings.loop.repeats:
+    if not step.has_failed or (times := failures_in_a_row(step)) < settings.loop.repeats:
         return None
     return (
         f"The same call has failed {times} times, with no edit between: {shorten(step.subject or step.call.tool, 80)}"
@@ -74,14 +74,14 @@ def stuck(session: Session, step: Step, settings: CoachSettings) -> str | None:
     return f"Two tries running have failed: {step.struggle.name}."
 
 
-def _unmended(step: Step) -> list[Step]:
+def _failing_checks(step: Step) -> list[Step]:
     """For an edit: the last run of each check that is failing in its turn."""
     return [each.checks[-1] for each in step.turn.struggles if not each.is_fixed] if step.is_applied_edit else []
 
 
 @rule(lambda settings: settings.lint_silenced)
 def lint_silenced(session: Session, step: Step, settings: CoachSettings) -> str | None:
-    failures = _unmended(step)
+    failures = _failing_checks(step)
     for path, hunks in session.evidence(step).diffs if failures else ():
         lines = lines_of(hunks)
         added, removed = (_DIRECTIVE.findall("\n".join(each)) for each in (lines.added, lines.removed))
@@ -98,7 +98,7 @@ def _are_one_file(one: str, other: str) -> bool:
 
 @rule(lambda settings: settings.test_removed)
 def test_removed(session: Session, step: Step, settings: CoachSettings) -> str | None:
-    if not (names := [name for check in _unmended(step) for name in check.failing]):
+    if not (names := [name for check in _failing_checks(step) for name in check.failing]):
         return None
     changes = [lines_of(hunks) for _, hunks in session.evidence(step).diffs]
     removed = "\n".join(line for each in changes for line in each.removed)

@@ -2,19 +2,19 @@
 
 import errno
 import ipaddress
+import secrets
 import socket
 from pathlib import Path
 from typing import NamedTuple
 
 from think_tui.config.home import make_folder, unwritable, write_atomically
-from think_tui.config.token import read_token
 from think_tui.errors import ThinkError
 
 LOOPBACK = "127.0.0.1"
 PATH = "/mcp"
 
 
-class Serving(NamedTuple):
+class HttpState(NamedTuple):
     """`fault` says why nothing is served on the port, if nothing is."""
 
     port: int
@@ -30,6 +30,21 @@ def is_loopback(host: str) -> bool:
 
 def bare_url(port: int, host: str = LOOPBACK) -> str:
     return f"http://{f'[{host}]' if ':' in host else host}:{port}{PATH}"
+
+
+def read_token(home: Path, rotate: bool = False) -> str:
+    """The token, which is made on first use."""
+    path = home / "token"
+    try:
+        if not rotate and path.exists() and (token := path.read_text(encoding="utf-8-sig", errors="replace").strip()):
+            return token
+        make_folder(home)
+        write_atomically(path, secrets.token_urlsafe(24).encode(), replace=rotate or path.exists())
+    except FileExistsError:
+        pass
+    except OSError as error:
+        raise unwritable(path, error) from error
+    return read_token(home)
 
 
 def full_url(home: Path, port: int) -> str:

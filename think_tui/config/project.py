@@ -4,21 +4,21 @@ import os
 from typing import NamedTuple
 
 
-class Place(NamedTuple):
+class ProjectPlace(NamedTuple):
     worktree: str
     project: str
 
 
-def place_of(directory: str | os.PathLike[str]) -> Place:
+def place_of(directory: str | os.PathLike[str]) -> ProjectPlace:
     """Read from git's own files, since the hook has no time to start git."""
     start = folder = os.path.realpath(directory)
     while not (git := git_folder(folder)):
         if _is_bare_repository(folder):
-            return Place(folder, folder)
+            return ProjectPlace(folder, folder)
         if folder == (folder := os.path.dirname(folder)):
-            return Place(start, start)
+            return ProjectPlace(start, start)
     common = os.path.realpath(os.path.join(git, _first_line(os.path.join(git, "commondir"))))
-    return Place(folder, os.path.dirname(common) if os.path.basename(common) == ".git" else common)
+    return ProjectPlace(folder, os.path.dirname(common) if os.path.basename(common) == ".git" else common)
 
 
 def git_folder(worktree: str) -> str | None:

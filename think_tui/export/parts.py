@@ -10,7 +10,7 @@ from typing import NamedTuple
 from think_tui.export.choices import Choices
 from think_tui.export.material import linked_sessions
 from think_tui.session.projection import Session
-from think_tui.session.status import Status
+from think_tui.session.records import Status
 from think_tui.store import events, session_list
 from think_tui.store.database import Database
 from think_tui.store.repository import SessionRepository

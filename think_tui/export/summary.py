@@ -7,7 +7,7 @@ from think_tui.export import summary_dropped, summary_notes, summary_work
 from think_tui.export.budget import GAP, FlexibleBlock, fit, listing, phrase, quotation, size
 from think_tui.export.coverage import Coverage
 from think_tui.export.material import Material
-from think_tui.session.endings import Ending, ending_of, says_little
+from think_tui.session.endings import Ending, ending_of, is_only_assent
 from think_tui.session.outcome import kept_changes
 from think_tui.session.records import Thought
 from think_tui.text.display import counted
@@ -92,7 +92,7 @@ def _asked(coverage: Coverage, below: int) -> Iterator[SummaryPart]:
     prompts = {number: turn.prompt for number, turn in coverage.turns.items() if turn.prompt}
     if not prompts:
         return
-    first, *later = [number for number, each in prompts.items() if not says_little(each.text)] or [min(prompts)]
+    first, *later = [number for number, each in prompts.items() if not is_only_assent(each.text)] or [min(prompts)]
     yield _quote(coverage, prompts[first], below, 2, 1500)
 
     def line(number: int, width: int) -> str:

@@ -20,7 +20,7 @@ def queue(db: Database, session: Session, step: Step, result: Result, settings: 
         return
     hidden = settings.hidden_failure.enabled and work_rules.hidden_failure(step)
     if hidden and not log_progress.versions(db, session.id, _TOLD_OF_A_PIPE):
-        log_progress.remember(db, session.id, _TOLD_OF_A_PIPE, log_progress.Seen("", step.call.id, 0))
+        log_progress.remember(db, session.id, _TOLD_OF_A_PIPE, log_progress.EntryVersion("", step.call.id, 0))
         advice_queue.put(db, session.id, result.agent, hidden)
     if settings.repeated_failure.enabled and (repeated := work_rules.repeated_failure(session, step)):
         advice_queue.put(db, session.id, result.agent, repeated)

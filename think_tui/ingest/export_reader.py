@@ -17,8 +17,7 @@ from think_tui.session.activity import ToolCall
 from think_tui.session.codec import given_fields
 from think_tui.session.events import Event
 from think_tui.session.marks import MarkKind, RowKind
-from think_tui.session.records import INFERRED_IDS, Audit, DeadEnd, Note, Remark, Thought
-from think_tui.session.status import IDLE_SECONDS
+from think_tui.session.records import IDLE_SECONDS, INFERRED_IDS, Audit, DeadEnd, Note, Remark, Thought
 from think_tui.text.display import shorten
 from think_tui.text.json import Json, to_json
 from think_tui.text.limits import LARGEST_NUMBER, bounded

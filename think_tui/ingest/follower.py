@@ -95,13 +95,13 @@ class Follower:
         from think_tui.folder_watch import FolderWatch
 
         # The catalogue lasts, and a full collection over it would hold up a row.
-        collector.spare_survivors()
+        collector.collect_and_freeze()
         with closing(FolderWatch(self._hear)) as watch:
             while not self._stopping.is_set():
                 started = time.monotonic()
                 self._woken.clear()
                 has_more = self.read_round(repository)
-                if watch.keep_to(self._lively):
+                if watch.watch_only(self._lively):
                     # What was written just before a watch began has told no one.
                     self._next_glance = 0.0
                 if not has_more:

@@ -29,7 +29,7 @@ from think_tui.session.projection import Session
 from think_tui.session.records import Nudge, Thought
 from think_tui.session.turns import Step
 from think_tui.store import conversation_links, lessons, log_progress, steps
-from think_tui.store.log_progress import Seen
+from think_tui.store.log_progress import EntryVersion
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import mend, shorten
 from think_tui.text.secrets import first_text, masked
@@ -72,7 +72,7 @@ class ConversationWriter:
         self._seq_before = session.seq
         self._origin = origin
         self._is_import = is_import
-        self._ledger = log_progress.Ledger(self._db, session.id)
+        self._ledger = log_progress.VersionCache(self._db, session.id)
         self._matcher = DeadEndMatcher()
         # By the thought, the call and the model that spent them.
         self._tokens: dict[tuple[int | None, int | None, str | None], Tokens] = {}
@@ -154,16 +154,16 @@ class ConversationWriter:
     def _record(self, event: Event) -> int:
         return self._repository.record(self._session, event)
 
-    def _versions(self, kind: str, key: str) -> list[Seen]:
+    def _versions(self, kind: str, key: str) -> list[EntryVersion]:
         return self._ledger.versions(f"{kind}/{key}")
 
-    def _remember(self, kind: str, key: str, seen: Seen) -> None:
+    def _remember(self, kind: str, key: str, seen: EntryVersion) -> None:
         self._ledger.remember(f"{kind}/{key}", seen)
 
     def _is_new(self, kind: str, entry: Keyed, version: str = "") -> bool:
         if any(each.digest == version for each in self._versions(kind, entry.key)):
             return False
-        self._remember(kind, entry.key, Seen(version, 0, 0))
+        self._remember(kind, entry.key, EntryVersion(version, 0, 0))
         return True
 
     def _tip(self, entry: Keyed) -> int | None:
@@ -186,11 +186,11 @@ class ConversationWriter:
         seen, version = self._versions(entry.kind, entry.key), digest(entry.text)
         if not seen:
             item, seq = self._add_thought(entry)
-            self._remember(entry.kind, entry.key, Seen(version, item, seq))
+            self._remember(entry.kind, entry.key, EntryVersion(version, item, seq))
         elif all(each.digest != version for each in seen):
             before = seen[-1]
             seq = self._record(Rewritten(before.item, fitting.thought_text(entry.text)))
-            self._remember(entry.kind, entry.key, Seen(version, before.item, seq))
+            self._remember(entry.kind, entry.key, EntryVersion(version, before.item, seq))
         if seen and entry.agent is None:
             self.position = seen[-1].item if self._comes_later(seen[-1].item) else self.position
 
@@ -270,7 +270,7 @@ class ConversationWriter:
                 arguments = masked(entry.arguments)
                 log_progress.keep_undecided(self._db, self._session.id, started.id, entry.agent, arguments)
         self._edits[started.id] = entry.edits
-        self._remember("call", entry.key, Seen(_WITH_FACTS, started.id, offset))
+        self._remember("call", entry.key, EntryVersion(_WITH_FACTS, started.id, offset))
 
     def _start_of(self, entry: Call, is_thinking: bool) -> CallStarted:
         essential = {name: value for name, value in entry.arguments.items() if name not in _INCIDENTAL_ARGUMENTS}
@@ -299,7 +299,7 @@ class ConversationWriter:
         if not calls or any(each.digest == _WITH_FACTS for each in seen):
             return
         session, action = self._session, calls[0].item
-        self._remember("result", entry.key, Seen(_WITH_FACTS, action, 0))
+        self._remember("result", entry.key, EntryVersion(_WITH_FACTS, action, 0))
         step = session.story.steps.get(action)
         if stopped := gate_refusals.read(entry, session.story):
             log_progress.take_undecided(self._db, session.id, action)
@@ -375,7 +375,7 @@ class ConversationWriter:
         seen, version = self._versions("usage", entry.key), f"{tokens.input},{tokens.output},{tokens.cached}"
         if any(each.digest == version for each in seen):
             return
-        self._remember("usage", entry.key, Seen(version, 0, len(seen), json.dumps(tokens)))
+        self._remember("usage", entry.key, EntryVersion(version, 0, len(seen), json.dumps(tokens)))
         more = tokens.minus(Tokens(*json.loads(seen[-1].figures))) if seen else tokens
         call = self._session.last_call_on(thought) if thought else None
         spender = (None, call.id, entry.model) if call else (thought, None, entry.model)

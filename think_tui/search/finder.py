@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from think_tui.search.hits import Hits
 from think_tui.search.index import Groups, Index
-from think_tui.search.query import ALL_KINDS, Query
+from think_tui.search.query import ALL_KINDS, SearchQuery
 from think_tui.search.recall import DEFAULT_THRESHOLD
 from think_tui.search.scope import SearchScope
 from think_tui.search.speller import QueryWords, Spellings, likeness_to, score_of
@@ -54,11 +54,11 @@ class Finder:
         self.db.check_format()
         yield from step_rebuild.rebuild(self._repository, step_rebuild.sessions_due(self.db))
 
-    def get_ready(self) -> Iterator[None]:
+    def load_speller(self) -> Iterator[None]:
         """Read the speller's words in short steps, so that the first typo does not wait for them."""
         return self._index.read_words()
 
-    def search(self, query: Query) -> Hits:
+    def search(self, query: SearchQuery) -> Hits:
         if (now := (self.db.generation, events.head(self.db))) != self._scope_read_at:
             self._scope.read()
             self._scope_read_at = now
@@ -94,7 +94,7 @@ class Finder:
         for word in text.split():
             bare = _LINE_NUMBER.sub("", word.strip("\"'`(),?"))
             if _PATH.search(bare.replace("\\", "/")):
-                word, project = self._scope.inside(bare)
+                word, project = self._scope.from_worktree(bare)
                 paths.append(word.replace("\\", "/").lstrip("/").lower())
                 projects.update([project] if project else [])
             words.append(word)
@@ -163,7 +163,7 @@ class Finder:
         least = max(len(groups) - spare, max(votes.values(), default=0))
         return [key for key, count in votes.items() if count >= least]
 
-    def _narrowed(self, keys: list[int], query: Query, sessions: set[str]) -> list[int]:
+    def _narrowed(self, keys: list[int], query: SearchQuery, sessions: set[str]) -> list[int]:
         return self._index.by_time(keys, sessions, query.since, query.until) if keys else []
 
     def _ranked(self, keys: list[int], phrase: str, terms: list[Spellings], common: list[Spellings]) -> list[int]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, overload
 
-from think_tui.search.query import Query
+from think_tui.search.query import SearchQuery
 from think_tui.search.recall import Match, match_of
 from think_tui.search.scope import SessionLabel, name_of
 from think_tui.search.speller import Spellings, score_of, snippet_of
@@ -50,7 +50,7 @@ class Hit(NamedTuple):
 class Hits(Sequence[Hit | None]):
     """The rows `keys`, as hits. None stands for one that has gone. The last `near` lack a word as it was typed."""
 
-    def __init__(self, db: Database, labels: dict[str, SessionLabel], query: Query) -> None:
+    def __init__(self, db: Database, labels: dict[str, SessionLabel], query: SearchQuery) -> None:
         self._db = db
         self._labels = labels
         self._read: dict[int, Hit | None] = {}

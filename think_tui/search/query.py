@@ -22,7 +22,7 @@ _DAYS_AGO = {"today": 0, "yesterday": 1}
 
 
 @dataclass
-class Query:
+class SearchQuery:
     """A hit must meet every filter, and any of one filter's values. `until` is the first moment that is left out."""
 
     text: str = ""
@@ -48,10 +48,10 @@ class Query:
         return (self.page - 1) * self.limit
 
 
-def read_query(typed: str, flags: Iterable[tuple[str, str]] = ()) -> Query:
+def read_query(typed: str, flags: Iterable[tuple[str, str]] = ()) -> SearchQuery:
     """A name with no value yet is passed over, and a word in double quotes is never a filter."""
     found = list(_WORD.finditer(mend(typed).replace("\0", " ")))
-    query = Query(" ".join(each[0] for each in found if not each[1]))
+    query = SearchQuery(" ".join(each[0] for each in found if not each[1]))
     written = [(each[1].casefold(), value) for each in found if (value := each[2] or each[3]) and each[1].isascii()]
     for name, value in (*written, *flags):
         _narrow(query, name, mend(value).strip())
@@ -60,7 +60,7 @@ def read_query(typed: str, flags: Iterable[tuple[str, str]] = ()) -> Query:
     return query
 
 
-def _narrow(query: Query, name: str, value: str) -> None:
+def _narrow(query: SearchQuery, name: str, value: str) -> None:
     if not value:
         raise ThinkError(f"{name} needs a value.")
     several = [each.strip() for each in value.split(",") if each.strip()] or [value]

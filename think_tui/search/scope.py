@@ -5,10 +5,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from think_tui.config.project import Place
+from think_tui.agents.grouping import AgentIndex
+from think_tui.config.project import ProjectPlace
 from think_tui.errors import ThinkError
-from think_tui.search.query import Query
-from think_tui.store import conversation_links, places
+from think_tui.search.query import SearchQuery
+from think_tui.store import places, session_list
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import listed, relative, shorten
 from think_tui.text.words import fold
@@ -20,7 +21,7 @@ class SessionLabel(NamedTuple):
     title: str
     client: str
     directory: str | None
-    place: Place | None
+    place: ProjectPlace | None
 
 
 def name_of(folder: str) -> str:
@@ -35,7 +36,7 @@ class SearchScope:
         self._repository = repository
         self._db = repository.db
         self._clients = clients
-        self._places: dict[str, Place] = {}
+        self._places: dict[str, ProjectPlace] = {}
         self.labels: dict[str, SessionLabel] = {}
 
     def read(self) -> None:
@@ -47,7 +48,7 @@ class SearchScope:
             for session, title, client, directory in rows
         }
 
-    def sessions(self, query: Query) -> set[str]:
+    def sessions(self, query: SearchQuery) -> set[str]:
         kept = set(self.labels)
         if query.projects:
             wanted = {place for each in query.projects for place in self._places_named(each)}
@@ -57,22 +58,23 @@ class SearchScope:
             kept = {each for each in kept if self.labels[each].client in clients}
         if query.sessions:
             named = set(map(self._repository.resolve, query.sessions))
-            kept &= named | {own for own, host in conversation_links.hosts(self._db).items() if host in named}
+            index = AgentIndex(self._db, {each.id: each for each in session_list.newest_first(self._db)})
+            kept = {each for each in kept if each in named or index.host_of(each) in named}
         return kept
 
-    def inside(self, path: str) -> tuple[str, str | None]:
+    def from_worktree(self, path: str) -> tuple[str, str | None]:
         """A whole path as it is from the worktree that holds it, with that worktree's project."""
         roots = {place.worktree: place.project for place in self._places.values()}
         holding = [root for root in roots if relative(path, root) != relative(path, None)]
         root = max(holding, key=len, default=None)
         return relative(path, root), roots.get(root or "")
 
-    def _places_named(self, name: str) -> set[Place]:
+    def _places_named(self, name: str) -> set[ProjectPlace]:
         """A project with all its worktrees, or else the worktree of that name."""
         known = {each.place for each in self.labels.values() if each.place}
         if name in (".", "..", "~") or re.search(r"[/\\]", name):
             folder = os.path.expanduser(name)
-            meant = {places.of(self._db, folder).project, (self._places.get(name) or Place("", name)).project}
+            meant = {places.of(self._db, folder).project, (self._places.get(name) or ProjectPlace("", name)).project}
             if (found := {each for each in known if each.project in meant}) or os.path.isdir(folder):
                 return found
         wanted = fold(name)

@@ -15,7 +15,7 @@ _COMMENT = r"//|#(?![\[!])|/\*|\* |\*/|\*$|<!--"
 _INCIDENTAL = rf"{_DEBUG_PRINT}|{_IMPORT}|{_COMMENT}|[(){{}}\[\];,]*$"
 
 
-class Lines(NamedTuple):
+class DiffLines(NamedTuple):
     """The lines of a diff, stripped. `before` and `after` are the unchanged ones next to the change."""
 
     removed: list[str]
@@ -24,7 +24,7 @@ class Lines(NamedTuple):
     after: str
 
 
-class Trace(NamedTuple):
+class EditDigest(NamedTuple):
     """Enough of a change to know its inverse again, without its text."""
 
     path: str
@@ -33,7 +33,7 @@ class Trace(NamedTuple):
     before: str
     after: str
 
-    def is_undone_by(self, later: "Trace") -> bool:
+    def is_undone_by(self, later: "EditDigest") -> bool:
         """Lines that go in one place and come in another were moved."""
         if self.removed and self.added:
             return True
@@ -42,7 +42,7 @@ class Trace(NamedTuple):
         return any(known) or not known
 
 
-def lines_of(hunks: str) -> Lines:
+def lines_of(hunks: str) -> DiffLines:
     removed: list[str] = []
     added: list[str] = []
     before = after = ""
@@ -56,17 +56,17 @@ def lines_of(hunks: str) -> Lines:
             after = after or text
         elif line[0] == " ":
             before = text
-    return Lines(removed, added, before, after)
+    return DiffLines(removed, added, before, after)
 
 
-def is_incidental(lines: Lines) -> bool:
+def is_incidental(lines: DiffLines) -> bool:
     """Whether it changes only imports, comments and debug prints."""
     return all(map(re.compile(_INCIDENTAL).match, set(lines.removed) ^ set(lines.added)))
 
 
-def trace_of(path: str, lines: Lines) -> Trace:
+def digest_of(path: str, lines: DiffLines) -> EditDigest:
     removed, added = ("".join("".join(texts).split()) for texts in (lines.removed, lines.added))
-    return Trace(path, *map(signature, (removed, added, lines.before, lines.after)))
+    return EditDigest(path, *map(signature, (removed, added, lines.before, lines.after)))
 
 
 def signature(text: str) -> str:

@@ -39,7 +39,7 @@ def ending_of(session: Session, turn: Turn, agent: str | None = None) -> Ending:
     return Ending(None if at is None else own[at], calls, "interruption" in markers)
 
 
-def says_little(prompt: str) -> bool:
+def is_only_assent(prompt: str) -> bool:
     """Whether it only agrees, or says to go on or to commit."""
     if len(prompt) > _LONGEST_ASSENT:
         return False

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from think_tui.session.activity import FileChange, PlanItem, Tokens
 from think_tui.session.blocks import Toned
-from think_tui.session.edits import Trace
+from think_tui.session.edits import EditDigest
 from think_tui.session.projection import Session
 from think_tui.session.records import INFERRED_IDS, DeadEnd, Note, Nudge, Thought
 from think_tui.session.turns import Step, Struggle, added_up, changed_files
@@ -143,23 +143,23 @@ def lifted_evidence(session: Session) -> set[int]:
 def kept_changes(session: Session, steps: Sequence[Step]) -> list[FileChange]:
     """As `changed_files`, less each change to a file that a later one among those steps took back whole."""
     kept: dict[tuple[Step, str], FileChange] = {}
-    undoable: dict[frozenset[tuple[str, str, str]], list[tuple[Step, list[Trace]]]] = {}
+    undoable: dict[frozenset[tuple[str, str, str]], list[tuple[Step, list[EditDigest]]]] = {}
     for step in (each for each in steps if each.is_applied_edit):
         inferred = session.remarks.get(INFERRED_IDS + step.call.id)
         is_no_undo = step.undoes is not None and inferred is not None and inferred.is_gone
-        by_path: dict[str, list[Trace]] = {}
-        for trace in step.traces:
-            by_path.setdefault(trace.path, []).append(trace)
+        by_path: dict[str, list[EditDigest]] = {}
+        for digest in step.edit_digests:
+            by_path.setdefault(digest.path, []).append(digest)
         for change in changed_files([step]):
-            traces = by_path.get(change.path, [])
-            earlier = undoable.get(frozenset((each.path, each.added, each.removed) for each in traces))
-            if earlier and not is_no_undo and all(map(Trace.is_undone_by, earlier[-1][1], traces)):
+            edit_digests = by_path.get(change.path, [])
+            earlier = undoable.get(frozenset((each.path, each.added, each.removed) for each in edit_digests))
+            if earlier and not is_no_undo and all(map(EditDigest.is_undone_by, earlier[-1][1], edit_digests)):
                 del kept[earlier.pop()[0], change.path]
                 continue
             kept[step, change.path] = change
-            if any(each.added != each.removed for each in traces):
-                key = frozenset((each.path, each.removed, each.added) for each in traces)
-                undoable.setdefault(key, []).append((step, traces))
+            if any(each.added != each.removed for each in edit_digests):
+                key = frozenset((each.path, each.removed, each.added) for each in edit_digests)
+                undoable.setdefault(key, []).append((step, edit_digests))
     return added_up(kept.values())
 
 

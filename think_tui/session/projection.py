@@ -23,10 +23,11 @@ from think_tui.session.records import (
     Question,
     Remark,
     SessionState,
+    Status,
     StoredRemark,
     Thought,
+    status_of,
 )
-from think_tui.session.status import Status, status_of
 from think_tui.session.story import Story
 from think_tui.session.turns import Step
 from think_tui.text.display import first_sentence, relative, shorten

@@ -13,6 +13,9 @@ DeadEndSource = Literal["model", "audit", "veto", "hypothesis", "undo", "refusal
 # A dead end that is inferred is never stored. Its id is this plus that of its evidence.
 INFERRED_IDS = 10**9
 SessionState = Literal["open", "finished", "closed"]
+# The state as it is shown: an open session counts as idle after `IDLE_SECONDS` without an event.
+Status = Literal["open", "finished", "idle", "closed"]
+IDLE_SECONDS = 30 * 60
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
@@ -148,3 +151,11 @@ class Branch:
     name: str | None
     fork: int | None = None
     thoughts: list[int] = field(default_factory=list)
+
+
+def is_stale(updated: float, now: float) -> bool:
+    return now - updated > IDLE_SECONDS
+
+
+def status_of(state: SessionState, updated: float, now: float) -> Status:
+    return "idle" if state == "open" and is_stale(updated, now) else state

@@ -52,7 +52,7 @@ class Story:
         self._shed_edits: set[int] = set()
         self._turn_of: dict[int, Turn] = {}
         self._finders: dict[Turn, StruggleFinder] = {}
-        self._edits: dict[tuple[str, str, str], tuple[Step, edits.Trace]] = {}
+        self._edits: dict[tuple[str, str, str], tuple[Step, edits.EditDigest]] = {}
 
     @property
     def checks(self) -> list[Step]:
@@ -163,20 +163,20 @@ class Story:
         step.files = [FileChange(relative(path, self.directory), added, removed) for path, added, removed in files]
         step.paths, step.diff_seq = [each.path for each in step.files], seq
         changes = [(relative(path, self.directory), edits.lines_of(hunks)) for path, hunks in diffs]
-        step.traces = [edits.trace_of(path, lines) for path, lines in changes if not edits.is_incidental(lines)]
-        step.is_incidental = not step.traces and any(lines.added or lines.removed for _, lines in changes)
+        step.edit_digests = [edits.digest_of(path, lines) for path, lines in changes if not edits.is_incidental(lines)]
+        step.is_incidental = not step.edit_digests and any(lines.added or lines.removed for _, lines in changes)
 
     def find_undone(self, step: Step) -> tuple[Step, str] | None:
         """The earlier edit of which this one is the inverse, and the file in which it is."""
         found = None
-        for trace in step.traces if step.is_applied_edit else ():
-            if trace.added == trace.removed:
+        for digest in step.edit_digests if step.is_applied_edit else ():
+            if digest.added == digest.removed:
                 continue
-            self.has_gaps |= hash((trace.path, trace.added, trace.removed)) in self._shed_edits
-            earlier, its_trace = self._edits.pop((trace.path, trace.added, trace.removed), (None, trace))
-            if earlier and earlier is not step and its_trace.is_undone_by(trace):
-                found = earlier, trace.path
-            self._edits[trace.path, trace.removed, trace.added] = (step, trace)
+            self.has_gaps |= hash((digest.path, digest.added, digest.removed)) in self._shed_edits
+            earlier, its_digest = self._edits.pop((digest.path, digest.added, digest.removed), (None, digest))
+            if earlier and earlier is not step and its_digest.is_undone_by(digest):
+                found = earlier, digest.path
+            self._edits[digest.path, digest.removed, digest.added] = (step, digest)
         prompt = step.turn.prompt
         return None if found and prompt and re.search(_SPLITS_COMMITS, prompt.text[:2000]) else found
 

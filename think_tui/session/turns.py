@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from think_tui.session.activity import CallKind, FileChange, ToolCall
-from think_tui.session.edits import Trace
+from think_tui.session.edits import EditDigest
 from think_tui.session.records import Thought
 
 Verdict = Literal["passed", "failed", "unknown"]
@@ -50,7 +50,7 @@ class Step:
     is_incidental: bool = False
     # The same for two failures whose output differs only in its durations.
     failure: str = ""
-    traces: Sequence[Trace] = ()
+    edit_digests: Sequence[EditDigest] = ()
     diff_seq: int = 0
     output_seq: int = 0
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from think_tui.clients.registry import known_clients
-from think_tui.config.project import Place
+from think_tui.config.project import ProjectPlace
 from think_tui.config.settings import CoachSettings
 from think_tui.errors import ThinkError
 from think_tui.store import breakpoints, held_calls
@@ -27,7 +27,7 @@ def rule_names() -> list[str]:
     return list(dict.fromkeys(each.__name__ for each in judges))
 
 
-def add(db: Database, place: Place, wanted: Breakpoint) -> Breakpoint:
+def add(db: Database, place: ProjectPlace, wanted: Breakpoint) -> Breakpoint:
     """Adding one that the project has already gives that one."""
     point = _checked(wanted, place)
     with db.transaction():
@@ -85,14 +85,14 @@ def _about_rule(coach: CoachSettings, name: str) -> list[str]:
     following = "a UI that follows the conversation (think-tui --follow)"
     if (rule := next((each for each in RULES if each.name == name), None)) is None:
         found.append(f"{name} shows only in the client's log, so it needs {following}.")
-    elif "conversation" in rule.occasions:
+    elif "conversation" in rule.triggers:
         found.append(f"For an agent that calls no thinking tool, {name} needs {following}.")
     else:
         found.append(f"{name} fires only for an agent that calls a thinking tool.")
     return found
 
 
-def _checked(wanted: Breakpoint, place: Place) -> Breakpoint:
+def _checked(wanted: Breakpoint, place: ProjectPlace) -> Breakpoint:
     command, path, tool, thought, rule, deny = (
         _text(getattr(wanted, field), word) for field, word in (CONDITIONS | {"rule": "rule", "deny": "reason"}).items()
     )

@@ -35,7 +35,7 @@ def thought_numbered(session: Session, number: int) -> Thought:
 
 
 class Steering:
-    def __init__(self, repository: SessionRepository, maker: holds.Maker) -> None:
+    def __init__(self, repository: SessionRepository, maker: holds.HoldSetter) -> None:
         self._repository = repository
         self._db = repository.db
         self._maker = maker
@@ -72,7 +72,7 @@ class Steering:
             session = self._repository.require(session_id)
             note = self._write(session, Note(on=thought_id, text=_checked(reason), kind="veto"))
             covered = dead_ends.line_from(session, session.thoughts[thought_id])
-            dead_end = dead_ends.over(session, covered, note.text, "veto")
+            dead_end = dead_ends.covering(session, covered, note.text, "veto")
             if session.thoughts[covered[0]].kind == "prompt":
                 # The agent has stated no idea yet, and the person's own words are not struck out.
                 dead_end.thoughts, dead_end.ideas = [], []

@@ -41,7 +41,7 @@ def may_be_stopped(home: Path, hooks: HookDialect, event: HookEvent) -> bool:
     with suppress(Exception):
         if os.path.exists(store_file(home)):
             with closing(Database(home, _LOCK_SECONDS, upgrades=False)) as db:
-                names |= db.what_stands()
+                names |= db.standing_names()
     return standing.concerns(names, event.conversation, [place_of(each).project for each in directories])
 
 

@@ -32,10 +32,6 @@ def remove(db: Database, point: int) -> None:
         db.run("DELETE FROM breakpoint_hits WHERE breakpoint = ?", (point,))
 
 
-def find(db: Database, point: int) -> Breakpoint | None:
-    return next(map(Breakpoint._make, db.run("SELECT * FROM breakpoints WHERE id = ?", (point,))), None)
-
-
 def of_project(db: Database, project: str) -> list[Breakpoint]:
     rows = db.run("SELECT * FROM breakpoints WHERE project = ? ORDER BY id", (project,))
     return [Breakpoint._make(row) for row in rows]

@@ -66,25 +66,6 @@ def steered_copies(db: Database, conversation: str) -> list[str]:
     return [each for (each,) in db.run(f"SELECT id FROM {_STEERED_COPIES} AND conversation = ?", (conversation,))]
 
 
-def hosts(db: Database) -> dict[str, str]:
-    """For each session that another stands for in the lists, that other.
-
-    A conversation shows the sessions that it wrote to. While it is bare, the last of them stands for it.
-    """
-    sql = f"""SELECT own.id, sessions.id, {BARE}, agent IS NULL,
-        own.created <= sessions.updated + ?
-        FROM links JOIN sessions own ON own.id = links.session
-        JOIN sessions ON sessions.source = 'conversation:' || links.conversation
-        WHERE certain AND NOT (own.deleted OR sessions.deleted) AND sessions.hidden_by IS NULL ORDER BY own.updated"""
-    found = {}
-    for own, conversation, is_bare, is_of_main_agent, is_in_time in db.run(sql, (LINK_LAG_SECONDS,)):
-        if is_bare and is_of_main_agent:
-            found[conversation] = own
-        elif is_in_time and not is_bare:
-            found[own] = conversation
-    return found
-
-
 def hook_marker(home: Path, client: str) -> Path:
     """A file that exists while that client is known to run our hook."""
     return home / f"hook-{client}"

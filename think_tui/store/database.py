@@ -85,7 +85,7 @@ class Database:
         except sqlite3.Error as error:
             raise self._explain(error) from error
 
-    def run_to_the_end(self, sql: str) -> None:
+    def run_script(self, sql: str) -> None:
         """Run a statement that works in many steps and gives no rows, of which `run` would take only the first."""
         try:
             (self._connection or self._connect()).executescript(sql)
@@ -113,7 +113,7 @@ class Database:
         try:
             self.check_format()
             yield
-            stands, published = self.what_stands(), standing.read(self.home)
+            stands, published = self.standing_names(), standing.read(self.home)
             if not stands <= published:
                 standing.write(self.home, stands | published)
             self.run("COMMIT")
@@ -130,7 +130,7 @@ class Database:
             with suppress(sqlite3.Error):
                 self._connection.rollback()
 
-    def what_stands(self) -> set[str]:
+    def standing_names(self) -> set[str]:
         """The names that the standing file should hold."""
         has_gate = self._upgrades or self.value("SELECT 1 FROM sqlite_master WHERE name = 'breakpoints'")
         return {name for (name,) in self.run(standing.QUERY if has_gate else standing.QUERY_OF_STORE_1)}
@@ -140,7 +140,7 @@ class Database:
         try:
             with suppress(StoreError), self.waiting_at_most(_TURN_SECONDS):
                 self.run("BEGIN IMMEDIATE")
-                standing.write(self.home, self.what_stands())
+                standing.write(self.home, self.standing_names())
         finally:
             self._roll_back()
 
@@ -205,7 +205,7 @@ class Database:
         return connection
 
     @contextmanager
-    def _only_creator(self) -> Iterator[None]:
+    def _creation_lock(self) -> Iterator[None]:
         """Let one process at a time create the store. Windows needs no lock: it cannot delete an open file."""
         if sys.platform == "win32":
             yield
@@ -227,7 +227,7 @@ class Database:
             os.close(folder)
 
     def _create_file(self) -> None:
-        with self._only_creator():
+        with self._creation_lock():
             if os.path.exists(self.path):
                 return
             # A process that still has a deleted store open must not share its log with the new one.

@@ -15,7 +15,7 @@ _CHECKPOINT_TRIES = 100
 def erase(db: Database, session: str) -> bool:
     """Leave only a tombstone. Returns False if a reader kept the old text in the write-ahead log for now."""
     with db.transaction():
-        _bury(db, session)
+        _leave_tombstone(db, session)
     _shrink(db)
     return _empty_wal(db)
 
@@ -26,25 +26,25 @@ def discard_import(db: Database, session: str) -> None:
         if session_list.is_hidden(db, session):
             # With no source, its tombstone does not keep the conversation from being read again.
             session_list.set_source(db, session, None)
-            _bury(db, session)
+            _leave_tombstone(db, session)
     _empty_wal(db)
 
 
-def _bury(db: Database, session: str) -> None:
+def _leave_tombstone(db: Database, session: str) -> None:
     steps.forget(db, session)
     # Appended first, so that the highest seq stays in the log and none is ever used twice.
     tombstone = events.append(db, session, Deleted(), time.time())
     db.run("DELETE FROM events WHERE session = ? AND seq < ?", (session, tombstone))
     for table in _TABLES:
         db.run(f"DELETE FROM {table} WHERE session = ?", (session,))
-    session_list.bury(db, session)
+    session_list.mark_deleted(db, session)
 
 
 def _shrink(db: Database) -> None:
     """Give the free pages back to the disk. The session is gone already, so a failure here costs only space."""
     with suppress(StoreError):
         if db.value("PRAGMA auto_vacuum"):
-            db.run_to_the_end("PRAGMA incremental_vacuum")
+            db.run_script("PRAGMA incremental_vacuum")
         else:
             # A store that began in format 1 or 2 can shrink only after it has been rewritten once.
             db.run("PRAGMA auto_vacuum = INCREMENTAL")

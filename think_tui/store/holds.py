@@ -11,14 +11,14 @@ from think_tui.session.events import HoldChanged
 from think_tui.store import events, presence
 from think_tui.store.database import Database
 
-Maker = Literal["ui", "cli"]
+HoldSetter = Literal["ui", "cli"]
 
 
 class Hold(NamedTuple):
     session: str
     origin: str
-    paused_by: Maker | None
-    review_by: Maker | None
+    paused_by: HoldSetter | None
+    review_by: HoldSetter | None
     passes: int
 
 

@@ -10,7 +10,7 @@ _REMEMBER = "INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?, ?, ?)"
 _IN_ORDER = attrgetter("seq", "digest")
 
 
-class Seen(NamedTuple):
+class EntryVersion(NamedTuple):
     """One version of an entry, and the thought or remark `item` that it became.
 
     `seq` puts an entry's versions in order; for a call it is the offset of its record in the log. `figures` are the
@@ -35,35 +35,35 @@ class Cursor(NamedTuple):
     memory: str = "{}"
 
 
-def versions(db: Database, session: str, key: str) -> list[Seen]:
+def versions(db: Database, session: str, key: str) -> list[EntryVersion]:
     sql = "SELECT digest, item, seq, figures FROM entries WHERE session = ? AND key = ? ORDER BY seq, digest"
-    return [Seen._make(row) for row in db.run(sql, (session, key))]
+    return [EntryVersion._make(row) for row in db.run(sql, (session, key))]
 
 
-def remember(db: Database, session: str, key: str, seen: Seen) -> None:
-    db.run(_REMEMBER, (session, key, *seen))
+def remember(db: Database, session: str, key: str, version: EntryVersion) -> None:
+    db.run(_REMEMBER, (session, key, *version))
 
 
-class Ledger:
+class VersionCache:
     """One session's `versions`, for one transaction. What it is told to `remember` is stored by `flush`."""
 
     def __init__(self, db: Database, session: str) -> None:
         self._db = db
         self._session = session
         self._is_first = not db.value("SELECT 1 FROM entries WHERE session = ? LIMIT 1", (session,))
-        self._known: dict[str, list[Seen]] = {}
+        self._known: dict[str, list[EntryVersion]] = {}
         self._unstored: list[tuple[str, str, str, int, int, str]] = []
 
-    def versions(self, key: str) -> list[Seen]:
+    def versions(self, key: str) -> list[EntryVersion]:
         if key not in self._known:
             self._known[key] = [] if self._is_first else versions(self._db, self._session, key)
         return self._known[key]
 
-    def remember(self, key: str, seen: Seen) -> None:
+    def remember(self, key: str, version: EntryVersion) -> None:
         before = self.versions(key)
-        if not before or all(each.digest != seen.digest for each in before):
-            self._known[key] = sorted([*before, seen], key=_IN_ORDER)
-            self._unstored.append((self._session, key, *seen))
+        if not before or all(each.digest != version.digest for each in before):
+            self._known[key] = sorted([*before, version], key=_IN_ORDER)
+            self._unstored.append((self._session, key, *version))
 
     def flush(self) -> None:
         self._db.run_many(_REMEMBER, self._unstored)

@@ -3,7 +3,7 @@
 import os
 from enum import IntEnum
 
-from think_tui.config.project import Place
+from think_tui.config.project import ProjectPlace
 from think_tui.store import places, session_list
 from think_tui.store.database import Database
 
@@ -14,15 +14,15 @@ class Distance(IntEnum):
     ELSEWHERE = 2
 
 
-class Here:
+class WorkingDirectory:
     """How far each session's directory is from the working directory. Thousands cost no look at the disk."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._kept: dict[str, Place] | None = None
+        self._kept: dict[str, ProjectPlace] | None = None
         self._distances: dict[str | None, Distance] = {None: Distance.ELSEWHERE, "": Distance.ELSEWHERE}
         try:
-            self.place: Place | None = places.of(db, os.getcwd())
+            self.place: ProjectPlace | None = places.of(db, os.getcwd())
         except OSError:
             # The shell still knows the name of a worktree that was removed under it.
             self.place = places.of(db, name) if os.path.isabs(name := os.environ.get("PWD", "")) else None
@@ -46,7 +46,7 @@ class Here:
         return Distance.PROJECT if place.project == self.place.project else Distance.ELSEWHERE
 
 
-def latest(db: Database, here: Here) -> str | None:
+def latest(db: Database, here: WorkingDirectory) -> str | None:
     best: dict[Distance, str] = {}
     for session, directory in session_list.by_activity(db):
         best.setdefault(here.distance(directory), session)

@@ -2,19 +2,19 @@
 
 import os
 
-from think_tui.config.project import Place, place_of
+from think_tui.config.project import ProjectPlace, place_of
 from think_tui.store.database import Database
 
 
-def of(db: Database, directory: str | os.PathLike[str]) -> Place:
+def of(db: Database, directory: str | os.PathLike[str]) -> ProjectPlace:
     if not os.path.isdir(directory):
         for row in db.run("SELECT worktree, project FROM places WHERE directory = ?", (_storable(directory),)):
-            return Place._make(row)
-    return Place._make(map(_storable, place_of(_storable(directory))))
+            return ProjectPlace._make(row)
+    return ProjectPlace._make(map(_storable, place_of(_storable(directory))))
 
 
-def every(db: Database) -> dict[str, Place]:
-    return {directory: Place._make(place) for directory, *place in db.run("SELECT * FROM places")}
+def every(db: Database) -> dict[str, ProjectPlace]:
+    return {directory: ProjectPlace._make(place) for directory, *place in db.run("SELECT * FROM places")}
 
 
 def remember(db: Database, directory: str) -> None:

@@ -83,7 +83,7 @@ class SessionRepository:
         cached = self._cached(session_id)
         return cached.session, self._read_page(cached, most_events)
 
-    def glance(self, session_id: str) -> Session | None:
+    def get_opening(self, session_id: str) -> Session | None:
         """The session with at least its opening read, however long it is."""
         session = self.get_some(session_id, 1)[0]
         return session if session.seq and not session_list.is_deleted(self.db, session_id) else self.get(session_id)
@@ -95,7 +95,7 @@ class SessionRepository:
 
     def resolve(self, name: str | None) -> str:
         """The id that a person means by an id, a unique prefix or `latest`, or by naming none."""
-        if name is None and (near := nearest.latest(self.db, nearest.Here(self.db))):
+        if name is None and (near := nearest.latest(self.db, nearest.WorkingDirectory(self.db))):
             return near
         if name in (None, "latest"):
             if latest := session_list.last_written_by_an_agent(self.db) or session_list.newest_first(self.db, 1):

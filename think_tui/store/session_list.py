@@ -4,11 +4,11 @@ import json
 import os
 import time
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from think_tui.session.events import Opened, Revealed
 from think_tui.session.projection import Session
-from think_tui.session.status import Status, status_of
+from think_tui.session.records import SessionState, Status, status_of
 from think_tui.session.step_rows import RULES_VERSION
 from think_tui.store import events, places
 from think_tui.store.conversation_links import BARE, EMPTY, source_of
@@ -27,7 +27,7 @@ class Listing(NamedTuple):
     title: str
     client: str
     directory: str | None
-    state: Literal["open", "finished", "closed"]
+    state: SessionState
     created: float
     updated: float
     thoughts: int
@@ -44,7 +44,7 @@ class Listing(NamedTuple):
         return status_of(self.state, self.updated, now)
 
 
-_SPENT = f"({EMPTY} AND id IN (SELECT session FROM agents WHERE agents.state IN ('cleared', 'ended')))"
+_ENDED_EMPTY = f"({EMPTY} AND id IN (SELECT session FROM agents WHERE agents.state IN ('cleared', 'ended')))"
 _ACTIVE = "max(updated, coalesce((SELECT max(agents.updated) FROM agents WHERE agents.session = id), 0))"
 _SHOWN = "hidden_by IS NULL AND NOT deleted"
 _VISIBLE = f"SELECT {', '.join(Listing._fields[:-2])}, {BARE}, {EMPTY} FROM sessions WHERE {_SHOWN}"
@@ -68,18 +68,13 @@ def newest_first(db: Database, most: int = -1) -> list[Listing]:
     return _select(db, "1", most=most)
 
 
-def worth_listing(db: Database) -> list[Listing]:
-    """All but the empty conversations whose agents have ended."""
-    return _select(db, f"NOT {_SPENT}")
-
-
 def last_written_by_an_agent(db: Database) -> list[Listing]:
     return _select(db, f"{_OF_AN_AGENT} AND NOT {BARE}", most=1)
 
 
 def by_activity(db: Database) -> list[tuple[str, str | None]]:
     """Each agent's session with its directory, by its last row or its last hook, whichever came later."""
-    condition = f"{_SHOWN} AND {_OF_AN_AGENT} AND NOT {_SPENT}"
+    condition = f"{_SHOWN} AND {_OF_AN_AGENT} AND NOT {_ENDED_EMPTY}"
     return db.run(f"SELECT id, directory FROM sessions WHERE {condition} ORDER BY {_ACTIVE} DESC, rowid DESC")
 
 
@@ -99,11 +94,6 @@ def last_written_of_agent(db: Database, session: str) -> str:
 
 def find(db: Database, session: str) -> Listing | None:
     return next(iter(_select(db, "id = ?", (session,))), None)
-
-
-def conversations_among(db: Database, sessions: Sequence[str]) -> list[str]:
-    sql = f"SELECT id FROM sessions WHERE id IN ({', '.join('?' * len(sessions))}) AND conversation IS NOT NULL"
-    return [session for (session,) in db.run(sql, sessions)]
 
 
 def is_deleted(db: Database, session: str) -> bool:
@@ -190,7 +180,7 @@ def caller_of(db: Database, session: str) -> str | None:
     return caller
 
 
-def disown(db: Database, caller: str) -> None:
+def clear_process(db: Database, caller: str) -> None:
     db.run("UPDATE sessions SET process = NULL WHERE caller = ?", (caller,))
 
 
@@ -198,7 +188,7 @@ def set_source(db: Database, session: str, source: str | None) -> None:
     db.run("UPDATE sessions SET source = ? WHERE id = ?", (source, session))
 
 
-def bury(db: Database, session: str) -> None:
+def mark_deleted(db: Database, session: str) -> None:
     db.run(
         """UPDATE sessions SET deleted = 1, title = '', client = '', directory = NULL, thread = NULL, caller = NULL,
         asking = 0, parent = NULL, parent_point = NULL WHERE id = ?""",

@@ -45,7 +45,7 @@ def rebuild(repository: SessionRepository, sessions: Collection[str]) -> Iterato
         raise damage
 
 
-def after_upgrade(db: Database, session: str) -> Iterator[None]:
+def rebuild_if_outdated(db: Database, session: str) -> Iterator[None]:
     """Rebuild a session's rows if they follow other rules, for a reader that must not wait for the lock.
 
     It has a connection of its own. If the store cannot be written, the rows stay as they are.

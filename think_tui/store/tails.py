@@ -26,7 +26,7 @@ def last_row(db: Database, session: str) -> Thought | ToolCall | None:
     return last.as_call() if isinstance(last, CallStarted) else last
 
 
-def stop(db: Database, session: str, dialogs: Collection[str]) -> ToolCall | Notice | None:
+def dialog_or_interruption(db: Database, session: str, dialogs: Collection[str]) -> ToolCall | Notice | None:
     """What a conversation's log ends in, if that is an interruption or an unanswered call of one of those tools."""
     ended, has_called = set(), False
     for event in _newest(db, session, "'thought', 'call_started', 'call_ended', 'notice'", 30):

@@ -2,12 +2,10 @@
 
 import json
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from think_tui.errors import LimitExceeded, Refusal
 from think_tui.text.limits import check_json_shape
-
-_CHUNK = 1 << 16
 
 
 def decode(content: bytes) -> str:
@@ -16,14 +14,6 @@ def decode(content: bytes) -> str:
     except UnicodeError as error:
         line = content[: getattr(error, "start", 0)].count(b"\n") + 1
         raise Refusal(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
-
-
-def skip_line(file: IO[Any]) -> bool:
-    """Read past the rest of a line. Returns whether its end was found."""
-    while piece := file.readline(_CHUNK):
-        if piece[-1:] in ("\n", b"\n"):
-            return True
-    return False
 
 
 def read_document(path: Path) -> Any:

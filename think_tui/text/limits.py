@@ -69,6 +69,6 @@ def check_json_shape(source: str, most_values: int | None = MESSAGE_VALUES) -> N
         raise LimitExceeded(TOO_DEEP)
 
 
-def parse_json(source: str, most_values: int | None = MESSAGE_VALUES) -> Any:
-    check_json_shape(source, most_values)
+def parse_json(source: str) -> Any:
+    check_json_shape(source)
     return json.loads(source)

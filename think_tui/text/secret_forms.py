@@ -57,7 +57,7 @@ def _random(name: str, value: str) -> bool:
     return is_random(value)
 
 
-def _told(name: str, value: str) -> bool:
+def _random_in_prose(name: str, value: str) -> bool:
     """In a sentence, only what cannot be a word, a name or code."""
     is_plain = not re.search(r"[(\[{<|]|[.=][A-Za-z]", value)
     return is_plain and is_random(value) and ("pass" in name.lower() or len(value) >= 20)
@@ -178,6 +178,6 @@ FORMS = (
         ("pass", "key", "token", "secret"),
         r"(?P<name>password|requirepass|(?:api|access|secret)[ _]key|token|secret)(?: is:?| was|:\*\*|\*\*:|:| =)? "
         r"[`\"']?(?P<value>[^\s\"'`\\]{0,300}[^\s\"'`\\.,;:)])",
-        _told,
+        _random_in_prose,
     ),
 )

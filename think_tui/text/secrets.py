@@ -16,7 +16,7 @@ from think_tui.text.secret_values import (
 )
 
 CUT = "…"
-_Span = tuple[int, int]
+_SecretSpan = tuple[int, int]
 _SHORTEST = 8
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 _TOKEN_RUN = b"a" * 20
@@ -200,7 +200,7 @@ def _cut_short(text: str) -> Iterator[tuple[int, int, bool]]:
                 break
 
 
-def _tokens(text: str, shape: bytes) -> list[_Span]:
+def _tokens(text: str, shape: bytes) -> list[_SecretSpan]:
     spans, end = [], 0
     while (start := shape.find(_TOKEN_RUN, end)) >= 0:
         if (end := shape.find(b" ", start)) < 0:
@@ -229,7 +229,7 @@ def _key_lines(text: str, written: str) -> Iterator[tuple[int, int, bool]]:
             yield from ((start, end, start == lines[0][0]) for start, end in lines)
 
 
-def _assigned(text: str, lower: str, ending: str) -> Iterator[_Span]:
+def _assigned(text: str, lower: str, ending: str) -> Iterator[_SecretSpan]:
     """Values given to a name that ends so: in code, config, flags, queries and connection strings."""
     at = 0
     while named := _compiled(f"{ending}(?P<end>){_SIGN}").search(lower, at):

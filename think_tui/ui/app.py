@@ -13,7 +13,7 @@ from textual import events
 from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
 
-from think_tui.config.http_address import Serving
+from think_tui.config.http_address import HttpState
 from think_tui.config.settings import Settings
 from think_tui.errors import StoreError
 from think_tui.session.projection import Session
@@ -44,7 +44,7 @@ class ThinkApp(ContextApp, inherit_bindings=False):
         self._own_filters: list[LineFilter] = [NoColor()] if is_colourless else []
         self._own_filters += [AsciiGlyphs()] if settings.ui.glyphs == "ascii" else []
         super().__init__()
-        self.serving: Callable[[], Serving | None] = lambda: None
+        self.serving: Callable[[], HttpState | None] = lambda: None
         self.after_first_paint: Callable[[], None] = lambda: None
         self.ui = Context(
             self,

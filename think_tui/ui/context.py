@@ -11,7 +11,7 @@ from textual.app import App
 from textual.screen import Screen
 from textual.widget import AwaitMount
 
-from think_tui.config.http_address import Serving
+from think_tui.config.http_address import HttpState
 from think_tui.config.settings import Settings
 from think_tui.errors import StoreError, ThinkError
 from think_tui.session.projection import Session
@@ -74,7 +74,7 @@ class Context:
         keymap: Bindings,
         *,
         run: Callable[[str], None],
-        serving: Callable[[], Serving | None],
+        serving: Callable[[], HttpState | None],
         command: str,
         is_colourless: bool,
     ) -> None:

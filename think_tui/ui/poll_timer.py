@@ -37,7 +37,7 @@ class PollTimer:
         """Return when the store should be looked at, and at about `until` if nothing happens."""
         if time.monotonic() - self._last_change < _ALERT_SECONDS:
             if self._watch:
-                self._watch.keep_to(())
+                self._watch.watch_only(())
             # However busy the agents are, at least as much time is left for keys as was just spent.
             pause, self._pause = max(self._pause, spent), min(self._pause * 1.5, _POLL_SECONDS)
             await asyncio.sleep(pause)
@@ -45,7 +45,7 @@ class PollTimer:
         self._woken.clear()
         self._watch = self._watch or self._start_watch()
         # A new watch has missed the writes just before it, so the store is looked at once more.
-        if not self._watch.keep_to([self._store.parent]):
+        if not self._watch.watch_only([self._store.parent]):
             with suppress(TimeoutError):
                 async with asyncio.timeout(until - time.monotonic()):
                     await self._woken.wait()

@@ -145,4 +145,4 @@ class Watcher:
         self._rows_spared = min(self._rows_spared, rows)
         if rows - self._rows_spared >= _ROWS_TO_SPARE:
             self._rows_spared = rows
-            collector.spare_survivors()
+            collector.collect_and_freeze()

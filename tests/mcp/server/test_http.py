@@ -7,9 +7,8 @@ from tests.support.agent import exports, texts
 from tests.support.clients import call, served
 from tests.support.http import Connection, initialize, post
 from tests.support.processes import http_server, run, wait_for
-from think_tui.config.http_address import full_url
+from think_tui.config.http_address import full_url, read_token
 from think_tui.config.settings import Settings
-from think_tui.config.token import read_token
 from think_tui.mcp.server.background import BackgroundServer
 
 

@@ -19,7 +19,7 @@ from think_tui.session.events import Opened
 from think_tui.session.projection import Session
 from think_tui.store import conversation_links, log_progress, session_list
 from think_tui.store.database import Database
-from think_tui.store.log_progress import Cursor, Seen
+from think_tui.store.log_progress import Cursor, EntryVersion
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import mend
 from think_tui.text.json import Json
@@ -104,5 +104,5 @@ def _place(db: Database, links: list[str]) -> tuple[str, str | None]:
 def _remember(db: Database, session: str, links: list[str]) -> None:
     known = max((each.seq for each in log_progress.versions(db, session, _LAST_LINK)), default=0)
     for link in links[known:]:
-        log_progress.remember(db, session, f"link/{link}", Seen("", 0, 0))
-    log_progress.remember(db, session, _LAST_LINK, Seen(links[-1], 0, len(links) - 1))
+        log_progress.remember(db, session, f"link/{link}", EntryVersion("", 0, 0))
+    log_progress.remember(db, session, _LAST_LINK, EntryVersion(links[-1], 0, len(links) - 1))

@@ -12,7 +12,7 @@ from think_tui.session.events import NoteDelivered, NoteEdited
 from think_tui.session.facts import CallStarted
 from think_tui.session.marks import Marked
 from think_tui.session.records import DeadEnd, Note
-from think_tui.store.log_progress import Seen
+from think_tui.store.log_progress import EntryVersion
 from think_tui.text.display import mend
 
 _THOUGHTS = ("prompt", "native", "said", "thought")
@@ -61,14 +61,14 @@ class TrajectoryWriter(ConversationWriter):
         thought.parent = (not entry.agent and self._item(entry.parent, _THOUGHTS)) or self._tip(entry)
         thought.revises = self._item(entry.revises, _THOUGHTS)
         self._repository.add(self._session, thought, entry.at)
-        self._remember("thought", entry.key, Seen("", thought.id, 0))
+        self._remember("thought", entry.key, EntryVersion("", thought.id, 0))
 
     def _told(self, entry: Told) -> None:
         if self._versions("notice", entry.key):
             return
         notice = Notice(on=self._tip(entry), text=safe(entry.text, _NOTICE_CHARS))
         self._repository.add(self._session, notice, entry.at)
-        self._remember("notice", entry.key, Seen("", notice.id, 0))
+        self._remember("notice", entry.key, EntryVersion("", notice.id, 0))
         if entry.stop:
             self._record(replace(entry.stop, id=notice.id, note=self._item(entry.veto, _REMARKS)))
 
@@ -87,7 +87,7 @@ class TrajectoryWriter(ConversationWriter):
             note = Note(on=self._item(entry.on, _THOUGHTS), text=text, kind=entry.kind, state=entry.state)
             note.imported, note.delivered_at = True, entry.delivered_at
             item = self._repository.add(self._session, note, entry.at).id
-        self._remember("note", entry.key, Seen(version, item, len(seen)))
+        self._remember("note", entry.key, EntryVersion(version, item, len(seen)))
 
     def _dropped(self, entry: Dropped) -> None:
         """With no `ideas`, so that the coach repeats its reason to nobody."""

@@ -10,7 +10,7 @@ from think_tui.arguments.thought import ThoughtArguments
 from think_tui.mcp.calls.routing import choose_session
 from think_tui.session.events import Opened
 from think_tui.session.projection import Session
-from think_tui.session.status import IDLE_SECONDS
+from think_tui.session.records import IDLE_SECONDS
 from think_tui.store import conversation_links, holds, presence, session_list
 from think_tui.store.note_queue import QueuedNote
 from think_tui.store.repository import SessionRepository
@@ -151,14 +151,14 @@ class Router:
 
     def leave(self, caller: Caller) -> None:
         """The caller has hung up, though this process lives on."""
-        session_list.disown(self._db, caller.key)
+        session_list.clear_process(self._db, caller.key)
 
     def _named(self, caller: Caller, name: str, effect: Effect, warnings: list[str]) -> Session:
         if caller.unsaved and name == caller.unsaved.id:
             return self._unsaved(caller)
         is_known = name in caller.sessions or (not caller.isolated and session_list.find(self._db, name))
         is_barred = is_known and name not in caller.sessions and not self.may_reach(caller, name)
-        get = self._repository.glance if effect == "reads" else self._repository.get
+        get = self._repository.get_opening if effect == "reads" else self._repository.get
         session = get(name) if is_known and not is_barred else None
         if session and not (effect == "adds" and session.state == "closed"):
             return session

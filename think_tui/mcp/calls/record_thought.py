@@ -34,7 +34,7 @@ def record_thought(
             warnings.append(f"{name} has {len(entries)} items. All are kept, but {_USUAL_LIST} should do.")
     if args.dead_end:
         covered = dead_ends.line_up_to(session, thought)
-        repository.add(session, dead_ends.over(session, covered, args.dead_end, "model"), at)
+        repository.add(session, dead_ends.covering(session, covered, args.dead_end, "model"), at)
     return thought
 
 

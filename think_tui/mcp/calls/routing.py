@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from think_tui.arguments.thought import ThoughtArguments
 from think_tui.session.projection import Session
-from think_tui.session.status import is_stale
+from think_tui.session.records import is_stale
 from think_tui.text.similarity import nearly_same
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from think_tui import collector
 from think_tui.config import http_address
-from think_tui.config.http_address import Serving
+from think_tui.config.http_address import HttpState
 from think_tui.config.settings import Settings
 from think_tui.errors import ThinkError
 
@@ -28,7 +28,7 @@ class BackgroundServer:
         self._stop_serving: Callable[[], None] | None = None
         self._is_screen_busy: Callable[[], bool]
         self._thread = threading.Thread(target=self._run, name="http", daemon=True)
-        self.state = Serving(port, None)
+        self.state = HttpState(port, None)
         self._listener = self._take_port()
 
     def start(self, is_screen_busy: Callable[[], bool] = lambda: False) -> None:
@@ -46,9 +46,9 @@ class BackgroundServer:
         try:
             listener = http_address.listen(self._home, http_address.LOOPBACK, self.state.port)
         except ThinkError as error:
-            self.state = Serving(self.state.port, str(error))
+            self.state = HttpState(self.state.port, str(error))
             return None
-        self.state = Serving(listener.getsockname()[1], None)
+        self.state = HttpState(listener.getsockname()[1], None)
         return listener
 
     def _run(self) -> None:
@@ -64,7 +64,7 @@ class BackgroundServer:
         from think_tui.mcp.tools.dispatcher import Dispatcher
 
         # What the imports made lives as long as the process, and walking it would hold up the screen.
-        collector.spare_survivors()
+        collector.collect_and_freeze()
         try:
             with self._listener, closing(Dispatcher(self._home, self._settings, self._sets)) as dispatcher:
                 server = HttpServer(dispatcher, self._listener, http_address.LOOPBACK)
@@ -72,4 +72,4 @@ class BackgroundServer:
                 if not self._stopping.is_set():
                     server.run()
         except ThinkError as error:
-            self.state = Serving(self.state.port, str(error))
+            self.state = HttpState(self.state.port, str(error))

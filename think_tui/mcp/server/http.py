@@ -11,8 +11,7 @@ from types import FrameType
 import uvicorn
 from mcp.server.transport_security import TransportSecuritySettings
 
-from think_tui.config.http_address import PATH
-from think_tui.config.token import read_token
+from think_tui.config.http_address import PATH, read_token
 from think_tui.mcp.server.app import ThinkServer
 from think_tui.mcp.server.guard import Guard
 from think_tui.mcp.tools.dispatcher import Dispatcher

@@ -221,7 +221,7 @@ class Exchange:
 
     def _refresh(self) -> None:
         if (call := self._call).session.seq:
-            get = self._repository.glance if self.tool.effect == "reads" else self._repository.get
+            get = self._repository.get_opening if self.tool.effect == "reads" else self._repository.get
             call.session = _still_there(get(call.session.id))
 
     @property

@@ -83,7 +83,7 @@ def _consolidate(call: Invocation, args: AuditArguments) -> Json:
     # With its last number mistyped, the path would end on a thought that was never meant.
     ends_as_meant = bool(found.path) and found.path[-1].number in args.winning_path[-1:]
     if args.verdict == "needs_more_work" and failed and ends_as_meant:
-        repository.add(session, dead_ends.over(session, sorted(failed), args.summary, "audit"))
+        repository.add(session, dead_ends.covering(session, sorted(failed), args.summary, "audit"))
     return {"canProceed": passed, "blockers": found.blockers, "warnings": found.warnings}
 
 

@@ -6,7 +6,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from think_tui.arguments.lenient import Arguments
 from think_tui.coach.dead_end_matcher import DeadEndMatcher
-from think_tui.coach.review import Advice, Occasion, Review
+from think_tui.coach.review import Advice, Review, Trigger
 from think_tui.coach.rules import advise
 from think_tui.config.settings import Settings
 from think_tui.export.parts import PartCache
@@ -74,13 +74,13 @@ class Invocation:
             self.repository.record(self.session, Repeated(of.id if of else None))
         return self.is_repeat
 
-    def consult_coach(self, thought: Thought, occasion: Occasion) -> None:
+    def consult_coach(self, thought: Thought, trigger: Trigger) -> None:
         earlier = self.repository.get(self.caller.previous) if self.caller.previous else None
         if earlier and (earlier is self.session or earlier.status(thought.at) != "open"):
             earlier = None
         elsewhere = project_memory.returns(self.repository.db, self.session, thought)
         review = Review(self.session, thought, self.services.settings.coach, self.services.matcher, earlier, elsewhere)
-        self.nudges = advise(review, occasion)
+        self.nudges = advise(review, trigger)
         record_advice(self.repository, self.session, thought.id, self.nudges)
 
 

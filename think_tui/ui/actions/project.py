@@ -4,7 +4,7 @@ import os
 import re
 from functools import partial
 
-from think_tui.config.project import Place
+from think_tui.config.project import ProjectPlace
 from think_tui.errors import ThinkError
 from think_tui.session.activity import Notice, ToolCall
 from think_tui.session.projection import Session
@@ -57,7 +57,7 @@ def remember(ui: Context, session: Session, note_id: int) -> None:
         ui.flash(str(error))
 
 
-def _place(ui: Context) -> Place:
+def _place(ui: Context) -> ProjectPlace:
     session = ui.navigation.session
     return places.of(ui.repository.db, (session and session.directory) or os.getcwd())
 

@@ -8,7 +8,7 @@ from rich.style import Style
 
 from think_tui.agents.activity import Activity
 from think_tui.agents.wording import how_many_need, words_for
-from think_tui.config.http_address import LOOPBACK, PATH, Serving
+from think_tui.config.http_address import LOOPBACK, PATH, HttpState
 from think_tui.errors import StoreError
 from think_tui.text.display import counted, shorten
 from think_tui.ui.bindings import Bindings
@@ -25,7 +25,7 @@ from think_tui.ui.state.overview import StoreOverview
 def status_line(
     view: Navigation,
     overview: StoreOverview,
-    serving: Serving | None,
+    serving: HttpState | None,
     reads_logs: bool,
     keymap: Bindings,
     styles: Styles,

@@ -15,7 +15,7 @@ from textual.timer import Timer
 from think_tui.agents.progress import WorkProgress
 from think_tui.agents.status import AgentStatus
 from think_tui.errors import StoreError, ThinkError
-from think_tui.store.last_seen import Seen
+from think_tui.store.last_seen import LastSeen
 from think_tui.text.display import one_line
 from think_tui.ui.context import Context
 from think_tui.ui.render import bars, board
@@ -64,7 +64,7 @@ class Board(KeyedScreen):
         self._actions = actions
         self._all_projects = all_projects
         self._progress: dict[str, WorkProgress] = {}
-        self._seen: dict[str, Seen] = {}
+        self._seen: dict[str, LastSeen] = {}
         self._held: list[ShownHeldCall] = []
         self._detail_of: tuple[object, ...] = ()
         self._reading: Timer | None = None

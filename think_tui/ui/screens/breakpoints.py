@@ -9,7 +9,7 @@ from textual.suggester import SuggestFromList
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
-from think_tui.config.project import Place
+from think_tui.config.project import ProjectPlace
 from think_tui.steering import breakpoints
 from think_tui.store.breakpoints import Breakpoint
 from think_tui.text.display import counted, one_line, shorten
@@ -95,7 +95,7 @@ def _field(name: str, text: str | None) -> Input:
 class BreakpointList(ProjectList[BreakpointEntry]):
     noun = "breakpoint"
 
-    def __init__(self, place: Place, offer: Breakpoint | None) -> None:
+    def __init__(self, place: ProjectPlace, offer: Breakpoint | None) -> None:
         super().__init__(place.project)
         self._place = place
         self._offer = offer

@@ -49,7 +49,7 @@ class Search(Picker[Hit | None]):
         self._finder = finder
         self._hits: Hits | None = None
         self._steps: Iterator[None] | None = None
-        self._reading: Iterator[None] | None = finder.get_ready()
+        self._reading: Iterator[None] | None = finder.load_speller()
         self._head: int | None = None
         self._began = 0.0
         self._is_behind = True

@@ -6,7 +6,7 @@ from think_tui.agents.progress import WorkProgress
 from think_tui.agents.status import AgentStatus
 from think_tui.store import last_seen
 from think_tui.store.database import Database
-from think_tui.store.last_seen import Seen
+from think_tui.store.last_seen import LastSeen
 from think_tui.ui.state.overview import StoreOverview
 
 _LAST_EVENTS = 6000
@@ -42,13 +42,13 @@ class ProgressCache:
             del self._progress[session]
         return ready, is_all
 
-    def last_seen(self, progress: WorkProgress) -> Seen:
+    def last_seen(self, progress: WorkProgress) -> LastSeen:
         """How far the session had got when the person last looked. If they never did, nothing counts as new."""
         session = progress.session
-        return last_seen.find(self._db, session.id) or Seen(session.last_id, session.last_remark)
+        return last_seen.find(self._db, session.id) or LastSeen(session.last_id, session.last_remark)
 
 
-def count_new(progress: WorkProgress, seen: Seen) -> int:
+def count_new(progress: WorkProgress, seen: LastSeen) -> int:
     """How many thoughts and calls came after `seen`. A run of reads and searches is one, as it is one row."""
     session = progress.session
     count, was_lookup = max(0, session.last_id - seen.thought), False

@@ -40,7 +40,7 @@ class StoreOverview:
         self.holds: dict[str, holds.Hold] = {}
         self.waits: dict[str, holds.Wait] = {}
         self.queued: dict[str, int] = {}
-        self.here = nearest.Here(self._db)
+        self.here = nearest.WorkingDirectory(self._db)
         self._on_screen: str | None = None
         self._ordered: list[Listing] | None = None
         self._stamp: tuple[int, int, int] | None = None

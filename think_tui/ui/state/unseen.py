@@ -6,7 +6,7 @@ from think_tui.session.projection import Session
 from think_tui.session.records import DeadEnd, Note, Remark, Thought
 from think_tui.store import last_seen
 from think_tui.store.database import Database
-from think_tui.store.last_seen import Seen
+from think_tui.store.last_seen import LastSeen
 from think_tui.ui.state.conversation_outline import ConversationOutline
 from think_tui.ui.state.items import Lookups
 from think_tui.ui.state.outline import Row, RowKey
@@ -37,7 +37,7 @@ class UnseenRows:
                 self.first = self.first or row.key
 
     def look_at(self, session: Session) -> None:
-        self._seen = Seen(session.last_id, session.last_remark)
+        self._seen = LastSeen(session.last_id, session.last_remark)
 
     def visit(self, key: RowKey) -> None:
         self.keys.discard(key)
@@ -52,7 +52,7 @@ class UnseenRows:
             self._kept = self._seen
 
 
-def _came_after(row: Row, seen: Seen) -> bool:
+def _came_after(row: Row, seen: LastSeen) -> bool:
     item = row.call or (row.item.steps[0].call if isinstance(row.item, Lookups) else row.item)
     if isinstance(item, Thought):
         return item.id > seen.thought
