@@ -4,12 +4,12 @@ import gc
 
 
 def pause() -> None:
-    """Call before heavy imports: collecting during them finds nothing, and delays the first paint or reply."""
+    """Stop collecting before heavy imports, where it finds nothing and delays the first paint or reply."""
     gc.disable()
 
 
 def resume(objects_between_collections: int | None = None) -> None:
-    """What the imports made lives as long as the process, so the collector need not walk it again."""
+    """Collect again, but never the objects that the imports made, which live as long as the process."""
     gc.freeze()
     if objects_between_collections:
         gc.set_threshold(objects_between_collections)
@@ -17,6 +17,6 @@ def resume(objects_between_collections: int | None = None) -> None:
 
 
 def collect_and_freeze() -> None:
-    """Collect once, and never again walk what is left, since a long walk freezes the screen."""
+    """Collect once, and leave the survivors out of later collections, since a long one freezes the screen."""
     gc.collect()
     gc.freeze()

@@ -1,4 +1,4 @@
-"""Hearing from the system that a file has changed. It may never tell, so a listener must also look now and then."""
+"""Watching folders for changed files. The system may report nothing, so a listener must also poll."""
 
 import os
 from collections.abc import Callable, Collection
@@ -20,7 +20,7 @@ _WANTED: list[type[events.FileSystemEvent]] = [
 
 
 class FolderWatch(events.FileSystemEventHandler):
-    """`changed` is called from another thread, with the path and whether it is new."""
+    """Calls `changed` from another thread, with a changed path and whether it is new."""
 
     def __init__(self, changed: Callable[[str, bool], object]) -> None:
         self._changed = changed
@@ -29,7 +29,7 @@ class FolderWatch(events.FileSystemEventHandler):
         self._observer.start()
 
     def watch_only(self, folders: Collection[Path]) -> bool:
-        """Watch just these, without their subfolders. Returns whether any was not watched before."""
+        """Watch these folders and no others, without subfolders. Returns whether any was not watched before."""
         # A watch ends with its folder, even if another of that name is made.
         running = {each.watch for each in self._observer.emitters if each.is_alive()}
         for folder, watch in list(self._watches.items()):

@@ -43,7 +43,7 @@ class _Part:
 
 
 class _Memory:
-    """A session's last dead ends by term, so that a thought meets only the parts that could reach the threshold."""
+    """An index of a session's last dead ends by term, so that a thought is compared with few of their parts."""
 
     def __init__(self, goal: str, threshold: float) -> None:
         self.made_for = (goal, threshold)

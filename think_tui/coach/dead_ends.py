@@ -14,14 +14,14 @@ _MOST_IDEAS = 4
 
 
 def line_up_to(session: Session, thought: Thought) -> list[int]:
-    """What `deadEnd` on a thought gives up: its side branch so far, or on the main line the thought alone."""
+    """Return the thoughts that `deadEnd` gives up: the side branch so far, or on the main line the thought alone."""
     if thought.branch is None:
         return [thought.id]
     return [each for each in session.branches[thought.branch].thoughts if each not in session.dead]
 
 
 def line_from(session: Session, thought: Thought) -> list[int]:
-    """What a veto covers: the thought, and what follows it on its branch.
+    """Return the thoughts that a veto covers: `thought`, and those after it on its branch.
 
     In a conversation that ends with its struggle or turn, and leaves out the person's own prompt.
     """
@@ -34,7 +34,7 @@ def line_from(session: Session, thought: Thought) -> list[int]:
 
 
 def struggle_around(session: Session, thought: Thought) -> Struggle | None:
-    """Of the struggles on its line that a thought lies in, the first to end."""
+    """Return the struggle on its branch that a thought lies in. Of several, it is the first to end."""
     turn = session.story.turn_of(thought.id)
     place = {each.id: at for at, each in enumerate(turn.thoughts) if each.branch == thought.branch}
     spans = ((each, each.checks[0].call.anchor, each.checks[-1].call.anchor) for each in turn.struggles)

@@ -16,7 +16,7 @@ def sentences_of(text: str) -> list[str]:
 
 
 def dismisses(text: str, shared: frozenset[str], idea: str, dead_end: DeadEnd) -> bool:
-    """Judged in the sentence, and then the clause, that holds most of the terms which `text` shares with `idea`."""
+    """Whether `text` names `idea` only to reject it, judged in the clause that holds most of the `shared` terms."""
     sentences, idea = [fold(each) for each in sentences_of(text)], fold(idea)
     at = _holding_most(sentences, shared)
     sentence, following = sentences[at], "".join(sentences[at + 1 : at + 2])
@@ -54,6 +54,6 @@ def _clause_dismisses(clause: str, shared: frozenset[str]) -> bool:
 
 
 def _gives_the_reason(sentence: str, dead_end: DeadEnd) -> bool:
-    """A thought that says why the idea failed needs no reminder."""
+    """Whether the sentence says why the idea failed, so that the model needs no reminder."""
     reason_terms = terms(dead_end.reason[:_REASON_CHARS]) - terms(" ".join(dead_end.ideas))
     return len(terms(sentence) & reason_terms) >= max(2, len(reason_terms) / 2)

@@ -6,7 +6,7 @@ from think_tui.text.words import fold
 
 
 def _cues(spaced: str, unspaced: str = "") -> re.Pattern[str]:
-    """One pattern from `;`-separated ones. Those of `spaced` must begin a word."""
+    """Compile `;`-separated patterns into one. Those of `spaced` must begin a word."""
 
     def either(source: str) -> str:
         return "|".join(fold(each.strip()) for each in source.split(";") if each.strip())

@@ -11,6 +11,7 @@ from think_tui.session.projection import Session
 from think_tui.session.records import DeadEnd, Thought
 from think_tui.text.similarity import gist
 
+# What the rules run on: a new thought, a repeated one, a card, or text from a followed conversation.
 Trigger = Literal["thought", "repeat", "card", "conversation"]
 
 _RECENT = 8
@@ -65,7 +66,10 @@ class Review:
 
 
 class Rule(NamedTuple):
-    """`said_better_by` names a rule whose nudge makes this one needless."""
+    """A rule of the coach. `said_better_by` names a rule whose nudge makes this one needless.
+
+    One that `rests` is silent for `settings.rest` thoughts after it fires. `dead_end` rests for each dead end apart.
+    """
 
     name: str
     judge: Callable[[Review], Advice | None]

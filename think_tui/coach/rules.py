@@ -191,7 +191,7 @@ def missing_critique(review: Review) -> Advice | None:
 
 
 def advise(review: Review, trigger: Trigger) -> list[Advice]:
-    """At most two nudges, the most urgent first."""
+    """Run the rules for that trigger. Returns at most two nudges, the most urgent first."""
     found: dict[str, Advice] = {}
     for each in RULES if review.settings.enabled else ():
         if trigger not in each.triggers or not each.switch(review.settings).enabled or each.said_better_by in found:

@@ -20,7 +20,7 @@ _LEAST_OVERLAP = 0.7
 _LEAST_TERMS = 3
 # In an idea this brief, another figure or file makes another idea.
 _BRIEF_TERMS = 12
-# An idea this long may have been cut short, and what followed it then is no comment on it now.
+# An idea this long may have been cut short, so a thought that starts with it repeats it, whatever follows.
 _CUT_CHARS = 1000
 
 
@@ -39,7 +39,7 @@ class VerbatimMatcher:
         self._sessions: set[str] = set()
 
     def remember(self, dead_ends: Mapping[tuple[str, int], DeadEnd]) -> None:
-        """These and no others, each under its session and id."""
+        """Replace the remembered dead ends with these, which are keyed by session and id."""
         known, self._sessions = self._ideas, {session for session, _ in dead_ends}
         self._ideas = {
             each: known.pop(each) if each in known else self._add(session, each)
@@ -52,7 +52,7 @@ class VerbatimMatcher:
                     del self._holding[term]
 
     def returns(self, thought: Thought, session: str) -> Iterator[tuple[str, DeadEnd]]:
-        """Other sessions' earlier dead ends that the thought repeats, with their sessions. Vetoes, then the newest."""
+        """Yield other sessions' earlier dead ends that the thought repeats, with their sessions. Vetoes come first."""
         if self._sessions <= {session}:
             return
         text = thought.text[:_THOUGHT_CHARS]
@@ -107,7 +107,7 @@ def _runs(sentences: list[str], wanted: frozenset[str]) -> Iterator[tuple[float,
 
 
 def _only_quotes(around: str, passage: str, idea: _Idea) -> bool:
-    """Only what the thought adds can dismiss the idea, whose own words may sound like a dismissal."""
+    """Whether the thought quotes the idea to reject it. Only added words count, as the idea's own may sound so."""
     now, then = fold(around), fold(idea.text)
     if len(REVIVAL.findall(now)) > len(REVIVAL.findall(then)) and not DISMISSAL.search(now[-30:]):
         return False

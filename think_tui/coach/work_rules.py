@@ -17,6 +17,7 @@ _RECENT_CALLS = 40
 # Twice is too few: on real logs the second run was mostly a sensible retry.
 _FAILURES_TOLD = 3
 _PIPE = re.compile(r"(?<![|\\])\|(?!\|)")
+# Such a call, even one that think-tui refused, is no failure and counts towards no loop.
 _NOT_RUN = ("running", "refused")
 _DIRECTIVE = re.compile(
     r"nolint|eslint-disable|biome-ignore|@ts-(?:ignore|nocheck)|noqa|type: ?ignore"
@@ -48,7 +49,7 @@ def rule(switch: Callable[[CoachSettings], Switch]) -> Callable[[CallJudge], Cal
 
 
 def failures_in_a_row(step: Step) -> int:
-    """How often this very call has now failed, with no edit between."""
+    """Return how often this same call has failed in a row, with no edit between."""
     before = (each for each in reversed(step.turn.steps[-_RECENT_CALLS:]) if each.call.id <= step.call.id)
     unchanged = takewhile(lambda each: not each.is_applied_edit, before)
     runs = (each for each in unchanged if each.call.digest == step.call.digest and each.call.state not in _NOT_RUN)
@@ -75,7 +76,7 @@ def stuck(session: Session, step: Step, settings: CoachSettings) -> str | None:
 
 
 def _failing_checks(step: Step) -> list[Step]:
-    """For an edit: the last run of each check that is failing in its turn."""
+    """Return the last run of each check that is failing in the step's turn. Empty unless the step is an edit."""
     return [each.checks[-1] for each in step.turn.struggles if not each.is_fixed] if step.is_applied_edit else []
 
 
@@ -117,14 +118,17 @@ def on_call(session: Session, step: Step, settings: CoachSettings) -> list[Advic
 
 
 def hidden_failure(step: Step) -> str | None:
-    """For the model, so it says nothing but what the log shows."""
+    """Return a message for the model if a pipe hid a check's failure. It says only what the log shows."""
     if step.check != "failed" or step.call.state != "done" or not (step.is_masked and _PIPE.search(step.subject)):
         return None
     return f"The output of `{shorten(step.subject, 120)}` shows a failure, but the pipe hid its exit status."
 
 
 def repeated_failure(session: Session, step: Step) -> str | None:
-    """For the model, and so stricter than `loop`: any other command but a test run may have changed something."""
+    """Return a message for the model on a command's third failure in a row.
+
+    It is stricter than `loop`: any command between but a test run may have changed something.
+    """
 
     def agent_of(each: Step) -> str | None:
         thought = session.thoughts.get(each.call.anchor)
@@ -146,7 +150,7 @@ def repeated_failure(session: Session, step: Step) -> str | None:
 
 
 def false_success(session: Session, message: Thought, settings: CoachSettings) -> Advice | None:
-    """Holds only while the message is the last thing in its turn."""
+    """Return a nudge if the message says that failed tests pass. It holds only while the message ends its turn."""
     if not (settings.enabled and settings.false_success.enabled):
         return None
     checks = reversed(session.story.turn_of(message.id).checks)

@@ -7,7 +7,7 @@ from think_tui.errors import StoreError
 
 
 def default_home() -> Path:
-    # Not an XDG path: a client may strip those variables from servers, so the UI and a server would disagree.
+    # Not an XDG path: Codex strips those variables from its servers, so the UI and a server would disagree.
     return Path(os.path.expanduser("~"), ".think-tui")
 
 
@@ -28,7 +28,7 @@ def unwritable(path: Path, error: OSError) -> StoreError:
 
 
 def write_atomically(path: "Path", content: bytes, mode: int = 0o600, replace: bool = True) -> None:
-    """Readers see the old file or the new one, never a part. Without `replace`, an existing file wins."""
+    """Write a file so that no reader sees a part of it. Without `replace`, an existing file raises FileExistsError."""
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:

@@ -1,4 +1,4 @@
-"""The HTTP address: taking it, remembering it, and spelling it out."""
+"""The HTTP server's address: listening on it, the port last served, and the token that callers must show."""
 
 import errno
 import ipaddress
@@ -15,7 +15,7 @@ PATH = "/mcp"
 
 
 class HttpState(NamedTuple):
-    """`fault` says why nothing is served on the port, if nothing is."""
+    """The HTTP server's port. `fault` says why nothing is served on it, if nothing is."""
 
     port: int
     fault: str | None

@@ -10,7 +10,7 @@ class ProjectPlace(NamedTuple):
 
 
 def place_of(directory: str | os.PathLike[str]) -> ProjectPlace:
-    """Read from git's own files, since the hook has no time to start git."""
+    """Return a directory's worktree and project. It reads git's files, since the hook has no time to start git."""
     start = folder = os.path.realpath(directory)
     while not (git := git_folder(folder)):
         if _is_bare_repository(folder):

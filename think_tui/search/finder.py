@@ -20,7 +20,7 @@ from think_tui.store.repository import SessionRepository
 
 # With this many hits, no looser ones are added.
 _ENOUGH = 20
-# So many of a tier's newest hits are put in order of merit. The rest stay newest first.
+# This many of a tier's newest hits are ranked by score. The rest stay newest first.
 _RANKED = 60
 _MOST_PATHS = 4
 _PATH = re.compile(r"/[^/]|\w\.[^\W\d]\w*$|^\.\w")
@@ -59,6 +59,7 @@ class Finder:
         return self._index.read_words()
 
     def search(self, query: SearchQuery) -> Hits:
+        """Return the query's hits, best first. Each page is a new search, so new rows shift the later pages."""
         if (now := (self.db.generation, events.head(self.db))) != self._scope_read_at:
             self._scope.read()
             self._scope_read_at = now
@@ -156,7 +157,7 @@ class Finder:
         yield [[word] for word in mended.values()], meant
 
     def _with_most_of(self, groups: list[list[str]], spare: int, kinds: Collection[str]) -> list[int]:
-        """Return the rows that lack the fewest groups, if that is no more than `spare`."""
+        """Return the rows that lack the fewest groups, if they lack no more than `spare`."""
         votes: Counter[int] = Counter()
         for group in groups:
             votes.update(self._holding([group], kinds))

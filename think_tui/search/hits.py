@@ -48,7 +48,7 @@ class Hit(NamedTuple):
 
 
 class Hits(Sequence[Hit | None]):
-    """The rows `keys`, as hits. None stands for one that has gone. The last `near` lack a word as it was typed."""
+    """The rows `keys`, as hits. None stands for a deleted row. The last `near` hits lack a word as it was typed."""
 
     def __init__(self, db: Database, labels: dict[str, SessionLabel], query: SearchQuery) -> None:
         self._db = db

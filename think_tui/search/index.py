@@ -36,7 +36,7 @@ class Index:
             yield
 
     def holding(self, groups: Groups) -> list[int]:
-        """Return the id of every row that holds the groups."""
+        """Return the id of every row that holds a word of each group."""
         ids: list[int] = json.loads(
             self._db.value("SELECT json_group_array(rowid) FROM step_words(?)", (_match(groups),))
         )

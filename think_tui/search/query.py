@@ -23,7 +23,7 @@ _DAYS_AGO = {"today": 0, "yesterday": 1}
 
 @dataclass
 class SearchQuery:
-    """A hit must meet every filter, and any of one filter's values. `until` is the first moment that is left out."""
+    """Words and filters. A hit meets every filter, by any of its values. `until` is the first moment left out."""
 
     text: str = ""
     projects: list[str] = field(default_factory=list)
@@ -49,7 +49,7 @@ class SearchQuery:
 
 
 def read_query(typed: str, flags: Iterable[tuple[str, str]] = ()) -> SearchQuery:
-    """A name with no value yet is passed over, and a word in double quotes is never a filter."""
+    """Parse a typed query. A filter with no value yet is ignored, and a word in double quotes is never a filter."""
     found = list(_WORD.finditer(mend(typed).replace("\0", " ")))
     query = SearchQuery(" ".join(each[0] for each in found if not each[1]))
     written = [(each[1].casefold(), value) for each in found if (value := each[2] or each[3]) and each[1].isascii()]
@@ -84,7 +84,7 @@ def _narrow(query: SearchQuery, name: str, value: str) -> None:
 
 
 def _kinds(value: str) -> tuple[str, ...]:
-    """A plural will do, and so will a start that only one kind has."""
+    """Return the kinds of row that `value` names. A plural will do, and so will a start that only one kind has."""
     wanted = re.sub("[-_ ]", "", value.lower()).removesuffix("s")
     fitting = [kinds for name, kinds in _KINDS.items() if name.replace("-", "").startswith(wanted)]
     if len(fitting) != 1:

@@ -25,7 +25,7 @@ class SessionLabel(NamedTuple):
 
 
 def name_of(folder: str) -> str:
-    """The folder may be of another system than ours."""
+    """Return a folder's last name, whether its path has slashes or backslashes."""
     return re.split(r"[/\\]", folder.rstrip("/\\"))[-1] or folder
 
 
@@ -63,14 +63,14 @@ class SearchScope:
         return kept
 
     def from_worktree(self, path: str) -> tuple[str, str | None]:
-        """A whole path as it is from the worktree that holds it, with that worktree's project."""
+        """Return an absolute path relative to the worktree that holds it, and that worktree's project."""
         roots = {place.worktree: place.project for place in self._places.values()}
         holding = [root for root in roots if relative(path, root) != relative(path, None)]
         root = max(holding, key=len, default=None)
         return relative(path, root), roots.get(root or "")
 
     def _places_named(self, name: str) -> set[ProjectPlace]:
-        """A project with all its worktrees, or else the worktree of that name."""
+        """Return every worktree of the project with that name or path, or else the worktrees with that name."""
         known = {each.place for each in self.labels.values() if each.place}
         if name in (".", "..", "~") or re.search(r"[/\\]", name):
             folder = os.path.expanduser(name)
@@ -89,7 +89,7 @@ class SearchScope:
         return found
 
     def _clients_named(self, name: str) -> set[str]:
-        """A client has one name in its log and another over MCP, so a part of a name will do."""
+        """Return the clients whose name contains `name`: a client has one name in its log and another over MCP."""
         known = {each.client for each in self.labels.values() if each.client}
         found = {each for each in known if fold(name) in fold(each)}
         if not found and not any(fold(name).startswith(each) for each in self._clients):

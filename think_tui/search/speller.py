@@ -67,7 +67,7 @@ class Speller:
 
 
 def _edges(word: str, length: int) -> tuple[tuple[int, str, str], ...]:
-    """A slip leaves the first or the last letter in place, so only words that share one need to be compared."""
+    """Return a word's keys by first and by last letter. A typo leaves one in place, so few words need comparing."""
     return (length, word[0], ""), (length, "", word[-1])
 
 

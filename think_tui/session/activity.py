@@ -63,9 +63,9 @@ class ToolCall(Anchored):
 
 @dataclass(slots=True, kw_only=True, eq=False)
 class Notice(Anchored):
-    """Something that the app says about a followed conversation.
+    """Something that think-tui says about a followed conversation.
 
-    A `marker` tells of a turn of events. A rewind reaches from the thought `first` to the one that the notice is on.
+    `marker` is set for an interruption, a compaction, or a rewind from the thought `first` to the one that it is on.
     A notice with a `topic` is kept up to date as the log is read, and `count` is how many records were skipped.
     """
 

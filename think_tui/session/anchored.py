@@ -8,7 +8,7 @@ DERIVED = {"derived": True}
 
 @dataclass(slots=True, kw_only=True, eq=False)
 class Anchored:
-    """Something that hangs on a thought. `after` is the newest thought at the time it was made.
+    """The base of every remark: something that hangs on the thought `on`, or else on `after`, the newest then.
 
     The repository gives it `id` and `after` as it is added, and `seq` is the event that added it. Each kind names its
     list in the JSON export, as `exported_as`; there is no default here, so that mypy asks for it.

@@ -13,7 +13,7 @@ _EXCERPT = 200
 
 
 class Annotation(NamedTuple):
-    """`row` is what a mark's target names, or the thought that a note is on. `thought` is where that stands.
+    """A note or a mark, the `row` that it is on, and the `thought` that is or holds that row.
 
     `label` names the row, as in "Edit under 9", and `excerpt` is its opening. A note on no thought has neither.
     """
@@ -26,14 +26,14 @@ class Annotation(NamedTuple):
 
 
 def annotations(session: Session, with_private: bool = True) -> list[Annotation]:
-    """In the order of their thoughts. Marks are private too, so what goes to a model has none."""
+    """Return the notes and marks in the order of their thoughts. Marks count as private."""
     found = [_of_note(session, each) for each in session.all(Note) if with_private or each.state != "private"]
     found += [_of_mark(session, *each) for each in standing_marks(session)] if with_private else []
     return sorted(found, key=lambda each: (each.thought.id if each.thought else 0, (each.row or each.what).at))
 
 
 def standing_marks(session: Session) -> list[tuple[Mark, Thought | Remark]]:
-    """Oldest first. A mark goes with its row, as when a note is withdrawn."""
+    """Return each mark with its row, oldest first. One whose row is gone, such as a withdrawn note, is left out."""
     return [(each, row) for each in session.marks.values() if (row := record_of(session, each.target))]
 
 

@@ -35,13 +35,16 @@ def audit(session: Session, numbers: Sequence[int]) -> Findings:
 
 
 def failed_steps(path: Sequence[Thought]) -> list[int]:
-    """What a failed audit gives up: the path's steps on its last side branch, or else its last thought."""
+    """Return the thoughts that a failed audit gives up: those on the path's last side branch, or else its last."""
     branch = next((thought.branch for thought in reversed(path) if thought.branch is not None), None)
     return [thought.id for thought in (path[-1:] if branch is None else path) if thought.branch == branch]
 
 
 def _resolve(session: Session, numbers: Sequence[int], path: list[Thought]) -> list[int]:
-    """Read the path from its end, so that a repeated number means the thought that the next step grew from."""
+    """Fill `path` with the thoughts of `numbers`, and return the numbers that name none.
+
+    It reads from the end, so that a repeated number means the thought that the next step grew from.
+    """
     unknown: list[int] = []
     seen_from: int | None = session.last_id
     for number in reversed(list(dict.fromkeys(numbers))):
@@ -71,6 +74,7 @@ def _blockers(session: Session, thought: Thought, path: set[int]) -> list[str]:
 
 
 def _warnings(session: Session, path: list[Thought]) -> list[str]:
+    """Return the doubts about a path. Unlike blockers, they never fail the audit."""
     if not path:
         return []
     found = []

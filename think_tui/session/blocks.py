@@ -48,7 +48,7 @@ class Edge(NamedTuple):
 
 @dataclass
 class Graph:
-    """`details` are further lines under a node's label."""
+    """Nodes and edges to draw. `details` are further lines under a node's label."""
 
     label: str = ""
     nodes: dict[str, str] = field(default_factory=dict)

@@ -25,7 +25,7 @@ class DiffLines(NamedTuple):
 
 
 class EditDigest(NamedTuple):
-    """Enough of a change to know its inverse again, without its text."""
+    """Hashes of a change to one file, by which its inverse is recognised without keeping its text."""
 
     path: str
     removed: str
@@ -34,7 +34,7 @@ class EditDigest(NamedTuple):
     after: str
 
     def is_undone_by(self, later: "EditDigest") -> bool:
-        """Lines that go in one place and come in another were moved."""
+        """Whether `later`, which has the inverse lines, is at the same place. Otherwise the lines were moved."""
         if self.removed and self.added:
             return True
         sides = [(self.before, later.before), (self.after, later.after)]
@@ -60,7 +60,7 @@ def lines_of(hunks: str) -> DiffLines:
 
 
 def is_incidental(lines: DiffLines) -> bool:
-    """Whether it changes only imports, comments and debug prints."""
+    """Whether the diff changes only imports, comments and debug prints."""
     return all(map(re.compile(_INCIDENTAL).match, set(lines.removed) ^ set(lines.added)))
 
 

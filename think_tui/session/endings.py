@@ -18,7 +18,7 @@ _LONGEST_ASSENT = 60
 
 
 class Ending(NamedTuple):
-    """`words` are the turn's last message, and `calls_after` counts the calls that followed it."""
+    """How a turn ended. `words` is its last message, and `calls_after` counts the calls that followed it."""
 
     words: Thought | None
     calls_after: int
@@ -30,7 +30,7 @@ class Ending(NamedTuple):
 
 
 def ending_of(session: Session, turn: Turn, agent: str | None = None) -> Ending:
-    """For the main agent, or for that subagent."""
+    """Return how the turn ended for the main agent, or for the subagent `agent`."""
     own = [each for each in turn.thoughts if each.agent == agent]
     at = next((at for at in reversed(range(len(own))) if own[at].kind == "said" and own[at].text.strip()), None)
     since = {each.id for each in own[at:]}
@@ -40,7 +40,7 @@ def ending_of(session: Session, turn: Turn, agent: str | None = None) -> Ending:
 
 
 def is_only_assent(prompt: str) -> bool:
-    """Whether it only agrees, or says to go on or to commit."""
+    """Whether the prompt only agrees, or says to go on or to commit."""
     if len(prompt) > _LONGEST_ASSENT:
         return False
     return all(re.fullmatch(_ASSENT, word) for word in re.findall(r"[\w']+", prompt.lower().replace("’", "'")))

@@ -1,4 +1,4 @@
-"""Everything that can happen to a session. A record's arrival is an event too."""
+"""Every kind of event in a session's log. A thought or a remark is itself the event that adds it."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -48,7 +48,7 @@ class Deleted:
 
 @dataclass(slots=True)
 class Revealed:
-    """An import has ended."""
+    """An import has ended, so its session is shown."""
 
 
 @dataclass(slots=True)

@@ -75,7 +75,7 @@ class PlanSet:
 
 @dataclass(slots=True)
 class TokensUsed:
-    """More tokens were spent, on the response that gave `thought` or `action` if the log tells which."""
+    """Tokens that were spent, on the response that gave `thought` or the call `action` if the log tells which."""
 
     input: int = 0
     output: int = 0

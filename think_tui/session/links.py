@@ -9,12 +9,12 @@ from think_tui.session.records import Thought
 
 
 def may_call_us(call: ToolCall) -> bool:
-    """A call names its session only once it has ended, and a held one can take long."""
+    """Whether a running call may be of one of our tools. Its `link` says so only once it has ended."""
     return call.state == "running" and "think" in call.tool.lower()
 
 
 def calls_that_wrote(session: Session, calls: Sequence[ToolCall]) -> dict[int, ToolCall]:
-    """By the id of a thought. `calls` are those that link to the session, in order, and at least one."""
+    """Map each thought's id to the call that wrote it. `calls` link to the session, are in order, and not empty."""
     matched = match_by_time([each.at for each in calls], [each.at for each in session.thoughts.values()])
     return {thought: calls[index] for thought, index in zip(session.thoughts, matched, strict=True)}
 

@@ -10,7 +10,7 @@ MARK_GLYPHS: dict[MarkKind, str] = {"bookmark": "★", "good": "▲", "bad": "�
 
 
 class Target(NamedTuple):
-    """A row. A branch goes by the id of its first thought, and a struggle or a line of reads by one of its calls."""
+    """The row that a mark is on. A branch goes by its first thought, and a struggle or reads by one of their calls."""
 
     row: RowKind
     id: int
@@ -18,7 +18,7 @@ class Target(NamedTuple):
 
 @dataclass(slots=True)
 class Marked:
-    """With no `kind`, the row's mark is cleared."""
+    """The person set a row's mark or, with no `kind`, cleared it."""
 
     row: RowKind
     id: int

@@ -12,7 +12,7 @@ from think_tui.text.secrets import CUT, mask, masked
 
 
 def without_secrets(event: Event) -> Event:
-    """The event itself, if it holds none."""
+    """Return the event with its secrets masked, or the same object if it has none."""
     kind, data = codec.encode(event, 0.0)
     safe = masked(data)
     if isinstance(event, DeadEnd) and event.ideas:
@@ -23,7 +23,7 @@ def without_secrets(event: Event) -> Event:
 
 
 def _masked_start(text: str) -> str:
-    """For a text that may have been cut short, with nothing to show for it."""
+    """Mask a text that may have been cut off inside a secret, with no ellipsis to show it."""
     return mask(text + CUT)[0].removesuffix(CUT)
 
 
@@ -35,7 +35,7 @@ def without_home(event: Event, home: re.Pattern[str]) -> Event:
 
 
 def _with_tilde(value: Any, home: re.Pattern[str]) -> Any:
-    """Gives the same object where nothing changes."""
+    """Return the value with `~` for each match of `home`, or the same object if there is none."""
     if isinstance(value, str):
         return home.sub("~", value) if "/" in value or "\\" in value or "%" in value else value
     if not isinstance(value, dict | list | tuple):
@@ -48,7 +48,7 @@ def _with_tilde(value: Any, home: re.Pattern[str]) -> Any:
 
 
 def without_private(event: Event) -> Event | None:
-    """A private note keeps its id, as the person may yet send it."""
+    """Return None for a mark, and a private note as withdrawn. That keeps its id, as the person may yet send it."""
     match event:
         case Marked():
             return None

@@ -24,7 +24,7 @@ class LastRun(NamedTuple):
 
 
 class FileHistory(NamedTuple):
-    """`change` adds up the edits that were made. `edits` are all that were asked for, in order."""
+    """One file's edits. `edits` are all that were asked for, in order, and `change` adds up those that were made."""
 
     change: FileChange
     edits: Sequence[Step]
@@ -32,9 +32,9 @@ class FileHistory(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """`checks` has the newest first. Rewound turns count only towards `files`, `dead_ends` and `seconds`.
+    """A conversation's summary. `checks` has the newest first.
 
-    `seconds` adds up the turns, so it leaves out the waits between them.
+    Rewound turns count only towards `files`, `dead_ends` and `seconds`, which leaves out the waits between turns.
     """
 
     prompts: Sequence[Thought]
@@ -90,7 +90,7 @@ def last_runs(steps: Sequence[Step]) -> list[LastRun]:
 
 
 def latest_runs(steps: Sequence[Step]) -> list[LastRun]:
-    """`last_runs`, and then the checks that never gave a verdict."""
+    """Return `last_runs`, followed by the checks that never gave a verdict."""
     runs = last_runs(steps)
     judged = {each.step.check_key for each in runs}
     unclear = {step.check_key: step for step in steps if step.check and step.check_key not in judged}
@@ -123,7 +123,7 @@ def verdict_of(steps: Sequence[Step]) -> list[Toned]:
 
 
 def fate_of(edit: Step, path: str | None = None) -> Fate:
-    """Of the edit, or of its part in one file: an undo may take back only some of its files."""
+    """Return what became of an edit, or of its change to `path`: an undo may take back only some of its files."""
     is_undone = edit.undone_by is not None and (path is None or path in edit.undone_by.paths)
     match edit.call.state:
         case "refused" | "failed":

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def next_on_line(session: Session, text: str, kind: ThoughtKind, branch: str | None = None) -> Thought:
-    """An unnumbered node at the end of a line."""
+    """Return a new thought at the end of `branch`, with the next free number."""
     number, parent = session.highest_number + 1, session.tip(branch)
     return Thought(id=session.last_id + 1, number=number, text=text, kind=kind, branch=branch, parent=parent)
 
@@ -29,6 +29,7 @@ def place(session: Session, args: "ThoughtArguments", warnings: list[str], line:
         thought.parent = find(session, args.branch_from_thought, session.last_id, "branchFromThought", warnings)
         thought.branch = name or _unused_name(session, args.branch_from_thought)
     else:
+        # A new `branchId` with no `branchFromThought` starts no branch.
         thought.label = name
     if args.revises_thought:
         thought.revises = find(session, args.revises_thought, thought.parent, "revisesThought", warnings)

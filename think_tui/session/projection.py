@@ -64,6 +64,7 @@ class Session:
         self.revised_by: dict[int, int] = {}
         self.cards: dict[tuple[str, str | None], list[Thought]] = {}
         self.last_id = self.highest_number = 0
+        # `steps` counts every thought but prompts, and `spoken` those sent through a thinking tool, without cards.
         self.steps = self.spoken = 0
         self.last_spoken: Thought | None = None
         self.estimate: int | None = None
@@ -146,7 +147,7 @@ class Session:
         return False
 
     def numbered(self, number: int, seen_from: int | None) -> Thought | None:
-        """The nearest ancestor with that number, else the latest. The model's own numbers win over ones we gave."""
+        """Return the nearest ancestor with that number, else the latest. The model's own numbers win over ours."""
         matches = [self.thoughts[thought_id] for thought_id in self.by_number.get(number, [])[:-65:-1]]
         matches = [thought for thought in matches if thought.kind == "thought"] or matches
         return next((each for each in matches if self.descends(seen_from, each)), matches[0] if matches else None)
@@ -245,7 +246,7 @@ class Session:
             step.undoes, earlier.undone_by = earlier, step
             self._give_up(earlier, step, "undo", f"The edit of {path} was taken out again.")
             return
-        # What is taken out and put back was not given up: work is split into commits so.
+        # An edit that is taken out and put back, as when work is split into commits, was not given up.
         earlier.undoes = original.undone_by = None
         self.touched.append(original.call)
         self.story.changed += [earlier.turn, original.turn]
@@ -275,7 +276,7 @@ class Session:
                 story.take_plan(fact)
             case facts.Described():
                 story.title, story.git_branch = fact.title or story.title, fact.git_branch or story.git_branch
-                # The paths of its calls are told from the directory.
+                # The calls' paths are relative to the directory, so their rows must be rebuilt.
                 story.has_gaps |= bool(fact.directory and story.steps and not self.directory)
                 self.directory = story.directory = self.directory or fact.directory
             case facts.Forked():
@@ -428,7 +429,7 @@ class Session:
         self.winning = frozenset(self.verdict.path if self.verdict else ())
 
     def shed(self) -> None:
-        """Forget what appending to a conversation no longer needs, so that one of any size fits in memory."""
+        """Drop the old records that appending does not need, so that a conversation of any size fits in memory."""
         self.arrivals.clear()
         self.changed.clear()
         self.story.changed.clear()
@@ -458,7 +459,7 @@ class Session:
 
 
 def _title_in(thought: Thought) -> str:
-    """A prompt that only brings in a document, such as a plan to carry out, is known by that document's heading."""
+    """Return a title: the first sentence, or the heading of a document, such as a plan, that a prompt brings in."""
     heading = (
         re.match(r"[^\n]{0,80}:\s+#{1,3} (?:Plan\b\W*)?(\w.*)", thought.text) if thought.kind == "prompt" else None
     )

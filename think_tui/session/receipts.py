@@ -13,7 +13,7 @@ from think_tui.session.records import Note, Thought
 from think_tui.session.turns import Step
 from think_tui.text.display import one_line
 
-# A call is stamped before its hook runs, or once its whole batch has ended.
+# How long a call's time may lie before or after its stop: clients stamp it before the hook, or after its batch.
 _LONGEST_HOLD, _LONGEST_BATCH = 25 * 3600, 15 * 60
 _LAG_SECONDS = 2
 _HARMLESS = ("read", "search", "plan")
@@ -47,7 +47,7 @@ def stops_told_by_calls(session: Session) -> set[int]:
 
 
 def stopped_calls(session: Session) -> dict[int, CallStopped]:
-    """By the id of a call in the log, the stop that was its end."""
+    """Map the id of each logged call that the gate refused to its stop."""
     if not session.story.stops:
         return {}
     seq, found = _matched.get(session, (-1, {}))
@@ -75,7 +75,7 @@ def stopped_calls(session: Session) -> dict[int, CallStopped]:
 
 
 def _is_near(call: ToolCall, stopped_at: float) -> bool:
-    """A later call that still runs is a second attempt."""
+    """Whether the call's time fits a stop at `stopped_at`. A later call that still runs is a second attempt."""
     latest = _LONGEST_BATCH if call.state == "refused" else _LAG_SECONDS
     return -_LONGEST_HOLD <= call.at - stopped_at <= latest
 
@@ -120,7 +120,7 @@ class VetoEffect(NamedTuple):
 
 
 def effect_of(session: Session, veto: Note, host: Session | None = None) -> VetoEffect:
-    """`ran` are the calls under the vetoed thoughts that were made before the model could have heard."""
+    """Return the calls that a veto stopped, and those under its thoughts that ran before the model got it."""
     if veto.kind != "veto":
         return VetoEffect()
     covered = [each for end in session.vetoed_by(veto) for each in end.thoughts]
@@ -132,7 +132,7 @@ def effect_of(session: Session, veto: Note, host: Session | None = None) -> Veto
 
 
 def what_followed(session: Session, note: Note, most: int, host: Session | None = None) -> list[Thought | ToolCall]:
-    """What is stamped later than a note's delivery, in order. It need not have been caused by the note.
+    """Return the thoughts and calls after a note's delivery, in order. The note need not have caused them.
 
     With `host`, it is what followed in that conversation.
     """

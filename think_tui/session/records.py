@@ -1,4 +1,4 @@
-"""The things that a session holds."""
+"""The records that a session holds (thoughts, remarks and branches), and its status."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ DeadEndSource = Literal["model", "audit", "veto", "hypothesis", "undo", "refusal
 # A dead end that is inferred is never stored. Its id is this plus that of its evidence.
 INFERRED_IDS = 10**9
 SessionState = Literal["open", "finished", "closed"]
-# The state as it is shown: an open session counts as idle after `IDLE_SECONDS` without an event.
+# The state as it is shown: an open session counts as idle after `IDLE_SECONDS` without activity.
 Status = Literal["open", "finished", "idle", "closed"]
 IDLE_SECONDS = 30 * 60
 
@@ -102,7 +102,7 @@ class Nudge(Anchored):
 
 @dataclass(slots=True, kw_only=True, eq=False)
 class DeadEnd(Anchored):
-    """`ideas` are the passages that the coach remembers it by. An inferred one has a call or a notice as `evidence`."""
+    """Thoughts that were given up. The coach matches `ideas`. An inferred one has a call or notice as `evidence`."""
 
     exported_as: ClassVar[str] = "deadEnds"
     thoughts: Sequence[int]

@@ -17,12 +17,14 @@ from think_tui.session.struggles import StruggleFinder
 from think_tui.session.turns import Step, Turn
 from think_tui.text.display import relative
 
+# Not taken as signs, as they mostly mislead in real logs: "Actually", "Wait", hedging, `git stash`, `git restore`.
 # Left for `re` to compile at first use, as most sessions are no conversations.
 _OWNS_A_MISTAKE = (
     r"(?=[IMm][ y])\b(?:I was (?:wrong|mistaken)|I mis(?:read|understood|interpreted|diagnosed|counted)"
     r"|I made a mistake|I (?:incorrectly|wrongly|mistakenly) \w+|[Mm]y (?:mistake|bad)\b)"
 )
-_YIELDS = r"(?i)\W*(?:(?:ah|oh|yes|yeah|ok)\W+)?(?:you(?:['’]re| are) (?:\w+ )?(?:right|correct)|good catch)\b"
+_CONCEDES = r"(?i)\W*(?:(?:ah|oh|yes|yeah|ok)\W+)?(?:you(?:['’]re| are) (?:\w+ )?(?:right|correct)|good catch)\b"
+# After such a prompt, taking an edit out is no undo.
 _SPLITS_COMMITS = r"(?i)\b(?:split|break up|separate)\w*\b[^.\n]{0,80}\bcommits?\b"
 _DURATION = r"(?<![\d.])[\d.]++ ?m?s\b"
 _MOST_NAMES = 200
@@ -31,7 +33,7 @@ _MOST_NAMES = 200
 class Story:
     """A conversation's turns and steps.
 
-    `changed` lists the turns to draw again, and `revised` the earlier steps that the last event saw in a new light.
+    `changed` lists the turns to draw again, and `revised` the earlier steps that the last event changed.
     It `has_gaps` once an event has touched something that was shed, so that its steps must be worked out anew.
     """
 
@@ -67,7 +69,7 @@ class Story:
         return self.turns[-1 if thought_id else 0]
 
     def add_thought(self, thought: Thought, is_late: bool) -> None:
-        """One that `is_late` was found by reading a log again, and goes straight after its parent."""
+        """Put a thought in its turn. One that `is_late`, found by reading a log again, goes after its parent."""
         heads_a_turn = thought.kind == "prompt" and thought.agent is None
         if is_late:
             turn = self._insert(thought, heads_a_turn)
@@ -83,7 +85,7 @@ class Story:
         self.has_reasoning |= thought.kind == "native"
         self.changed.append(self.turn_of(thought.id))
         if thought.kind in ("native", "said") and (
-            re.search(_OWNS_A_MISTAKE, thought.text) or (thought.kind == "said" and re.match(_YIELDS, thought.text))
+            re.search(_OWNS_A_MISTAKE, thought.text) or (thought.kind == "said" and re.match(_CONCEDES, thought.text))
         ):
             self.corrections.add(thought.id)
 
@@ -206,7 +208,7 @@ class Story:
         return self._finders[turn]
 
     def shed(self, thoughts: set[int], remarks: set[int], most_turns: int) -> None:
-        """Keep only those, and the prompts of the last turns, which a rewind may name."""
+        """Drop all but those thoughts and remarks, and the prompts of the last turns, which a rewind may name."""
         self.turns = self.turns[-most_turns:]
         self.steps = {key: step for key, step in self.steps.items() if key in remarks}
         self._shed_edits.update(map(hash, self._edits))

@@ -56,7 +56,7 @@ class StruggleFinder:
         self._revised += (step for step, check in zip(self._turn.steps, before, strict=True) if step.check != check)
 
     def _proves_a_check(self, step: Step) -> bool:
-        """Any command that fails, and runs again after an edit, is a check."""
+        """Whether an unknown command counts as a check: it does once it has failed, and runs again after an edit."""
         key = step.check_key
         if (earlier := self._failed_commands.pop(key, None)) and earlier[1].all < self._edits.all:
             self._proven.add(key)
@@ -83,6 +83,7 @@ class StruggleFinder:
             if step.check == "passed":
                 step.try_outcome = "passed"
             elif edits.real > edits_before.real and _fails_as(step, struggle.checks[-1]):
+                # A failed try is no dead end, and any other failure is progress.
                 step.try_outcome = "failed"
         struggle.checks.append(step)
         step.struggle, struggle.is_fixed, struggle.is_outdated = struggle, step.check == "passed", False
@@ -95,6 +96,7 @@ class StruggleFinder:
 
 
 def _fails_as(step: Step, before: Step) -> bool:
+    """Whether every test that failed `before` still fails or, with none named, the output is the same."""
     if before.failing:
         return set(before.failing) <= set(step.failing)
     return before.failure != "" and before.failure == step.failure

@@ -1,4 +1,4 @@
-"""The parts of a conversation's story. `story.py` works them out from the stored facts."""
+"""Turns, steps and struggles: the parts of a conversation that `story.py` works out from the stored facts."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field

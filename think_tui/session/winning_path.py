@@ -28,7 +28,7 @@ def winning_path(session: Session) -> list[Thought]:
 
 
 def later_versions(session: Session, thought: Thought) -> Iterator[int]:
-    """What supersedes a thought. A card that refutes another hypothesis of the same inquiry does not."""
+    """Yield the ids of a thought's revisions. A card that refutes another hypothesis of the same inquiry is none."""
     later = thought.id
     while later := session.revised_by.get(later, 0):
         if not _refutes_another(session, later, thought):

@@ -1,10 +1,10 @@
-"""Bare facts from the coach that wait for a hook to tell them to the model."""
+"""The queue of the coach's messages to a model, such as a hidden failure. The agent's next hook delivers them."""
 
 import time
 
 from think_tui.store.database import Database
 
-# What is older than this is about work that has moved on.
+# Older advice is not delivered, as the work has moved on.
 FRESH_SECONDS = 120
 
 

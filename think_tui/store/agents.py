@@ -1,15 +1,15 @@
-"""What each conversation's hooks last said of its agent."""
+"""Each agent's state, as the hooks of its conversation last reported it."""
 
 from typing import Literal, NamedTuple
 
 from think_tui.store.database import Database
 
-# `permission`, `question` and `prompt` are what it waits for. `cleared` has ended, and its process goes on.
+# `permission`, `question` and `prompt` say what the agent waits for. `cleared`: it ended, but its process goes on.
 AgentState = Literal["working", "permission", "question", "prompt", "cleared", "ended"]
 
 
 class Agent(NamedTuple):
-    """The times are of the last change of state, hook, prompt, call of the client's own, and call of ours.
+    """An agent's state, and the times of its last change of state, hook, prompt, own call, and call of our tools.
 
     `continued` counts the times in a row that we kept its turn going. `predecessor` is the conversation that the same
     process cleared before this one.
@@ -34,7 +34,7 @@ class Agent(NamedTuple):
 
 
 def find(db: Database, conversation: str) -> Agent | None:
-    """None too for one that is bound to a hidden session, where nobody could steer it. Its next hook binds it anew."""
+    """Return the conversation's agent, or None if its session is hidden: its next hook then binds it anew."""
     sql = """SELECT * FROM agents WHERE conversation = ?
         AND NOT EXISTS (SELECT 1 FROM sessions WHERE id = session AND hidden_by IS NOT NULL)"""
     return next(map(Agent._make, db.run(sql, (conversation,))), None)

@@ -7,7 +7,7 @@ from think_tui.store.database import Database
 
 
 class Breakpoint(NamedTuple):
-    """Every condition that is set must hold. With `deny` it refuses the call for that reason, and else holds it."""
+    """Holds a call that meets every condition that is set. With `deny` it refuses the call, for that reason."""
 
     id: int = 0
     project: str = ""
@@ -51,7 +51,7 @@ def hits(db: Database) -> dict[int, int]:
 
 
 def has_new_nudge(db: Database, point: Breakpoint, sessions: list[str], since: float) -> bool:
-    """Whether its rule has fired in those sessions since that time, and since it last stopped a call of theirs."""
+    """Whether the breakpoint's rule has fired in `sessions`, after both `since` and its last hit there."""
     among = f"session IN ({', '.join('?' * len(sessions))})"
     sql = f"""SELECT 1 FROM events WHERE {among} AND kind = 'nudge' AND at >= ? AND json_extract(fields, '$.rule') = ?
         AND seq > (SELECT coalesce(max(seq), 0) FROM breakpoint_hits WHERE breakpoint = ? AND {among})"""

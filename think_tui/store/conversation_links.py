@@ -16,7 +16,7 @@ _STEERED_COPIES = "sessions WHERE id IN (SELECT session FROM holds UNION ALL SEL
 
 
 class Link(NamedTuple):
-    """A link is not `certain` when it may have come from a subagent on the conversation's connection."""
+    """A session's conversation and agent. Not `certain` if a subagent on the same connection may have written it."""
 
     session: str
     conversation: str
@@ -29,7 +29,7 @@ def source_of(conversation: str) -> str:
 
 
 def session_of(db: Database, conversation: str) -> str | None:
-    """The session that shows that conversation."""
+    """Return the id of the session that holds the conversation's log."""
     sql = "SELECT id FROM sessions WHERE source = ? AND NOT deleted AND hidden_by IS NULL"
     session: str | None = db.value(sql, (source_of(conversation),))
     return session
@@ -52,7 +52,7 @@ def every(db: Database) -> list[Link]:
 
 
 def of_one_agent(db: Database, session: str) -> set[str]:
-    """The session, its conversation, and for a conversation the sessions that it wrote to and its copies in use."""
+    """Return the session, its conversation and, for a conversation, its thinking sessions and `steered_copies`."""
     sql = f"""SELECT links.session FROM links
         JOIN sessions ON sessions.conversation = links.conversation WHERE id = ?1
         UNION SELECT id FROM links JOIN sessions ON source = 'conversation:' || links.conversation WHERE session = ?1
@@ -62,7 +62,7 @@ def of_one_agent(db: Database, session: str) -> set[str]:
 
 
 def steered_copies(db: Database, conversation: str) -> list[str]:
-    """The sessions of that conversation in which a hold or a note waits. An imported export is one besides its own."""
+    """Return the conversation's sessions that have a hold or a queued note. It has several if it was also imported."""
     return [each for (each,) in db.run(f"SELECT id FROM {_STEERED_COPIES} AND conversation = ?", (conversation,))]
 
 

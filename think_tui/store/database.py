@@ -68,7 +68,7 @@ class Database:
             try:
                 return self._cursor.execute(sql, parameters).fetchall()
             except sqlite3.Error as error:
-                # Short tries in our own loop: SQLite's backoff grows until a busy neighbour starves us.
+                # Retried here, since SQLite's own backoff grows until a busy writer starves this one.
                 deadline = deadline or time.monotonic() + (self.patience or LOCK_PATIENCE_SECONDS)
                 if _code(error) not in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL) or time.monotonic() > deadline:
                     raise self._explain(error) from error
@@ -86,7 +86,7 @@ class Database:
             raise self._explain(error) from error
 
     def run_script(self, sql: str) -> None:
-        """Run a statement that works in many steps and gives no rows, of which `run` would take only the first."""
+        """Run a statement such as `incremental_vacuum` to its end. `run` would execute only its first step."""
         try:
             (self._connection or self._connect()).executescript(sql)
         except sqlite3.Error as error:
@@ -97,12 +97,12 @@ class Database:
         return rows[0][0] if rows else None
 
     def version(self) -> int:
-        """Changes whenever another connection commits."""
+        """Return a number that changes whenever another connection commits."""
         return int(self.value("PRAGMA data_version"))
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All or nothing, and on disk before the block is left. An inner one joins the outer."""
+        """A write transaction, which is on disk before the block is left. An inner one joins the outer."""
         if self.writing:
             yield
             return
@@ -131,7 +131,7 @@ class Database:
                 self._connection.rollback()
 
     def standing_names(self) -> set[str]:
-        """The names that the standing file should hold."""
+        """Return the agents and projects with a breakpoint, a pause or a veto, as `standing.json` names them."""
         has_gate = self._upgrades or self.value("SELECT 1 FROM sqlite_master WHERE name = 'breakpoints'")
         return {name for (name,) in self.run(standing.QUERY if has_gate else standing.QUERY_OF_STORE_1)}
 
@@ -159,7 +159,7 @@ class Database:
 
     @contextmanager
     def waiting_at_most(self, seconds: float) -> Iterator[None]:
-        """For a write that can be left undone when the store is locked."""
+        """Shorten the wait for the lock, for a write that can be left undone."""
         usual, self.patience = self.patience, seconds
         try:
             yield
@@ -171,7 +171,7 @@ class Database:
         return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def check_in_place(self) -> int:
-        """Raise if our files were deleted, where SQLite would write on to nowhere. Returns the size of the WAL."""
+        """Return the size of the WAL. Raises if the store's files were deleted, which SQLite would not notice."""
         if self._connection is None:
             self._connect()
         with suppress(OSError):
@@ -323,7 +323,7 @@ def _code(error: sqlite3.Error) -> int:
 
 
 class LockSharing:
-    """Rests between one short transaction and the next, where others would otherwise never get the lock."""
+    """Pauses during a long run of short transactions, so that other processes get the write lock too."""
 
     def __init__(self) -> None:
         self._since = self._released = 0.0

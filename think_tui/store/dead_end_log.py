@@ -22,7 +22,7 @@ Key = tuple[str, int]
 
 
 class ProjectDeadEnds:
-    """The newest dead ends that stand in one project, oldest first."""
+    """A project's newest dead ends, oldest first. Lifted, inferred and deleted ones are left out."""
 
     def __init__(self, project: str) -> None:
         self.standing: dict[Key, DeadEnd] = {}
@@ -31,7 +31,7 @@ class ProjectDeadEnds:
         self._last: Sequence[tuple[int, float]] = []
 
     def catch_up(self, db: Database) -> bool:
-        """Read what is new. Returns whether anything may have changed."""
+        """Read the new events about dead ends. Returns whether `standing` may have changed."""
         newest = db.run(_NEWEST)
         if newest == self._last:
             return False

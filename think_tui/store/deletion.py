@@ -13,7 +13,7 @@ _CHECKPOINT_TRIES = 100
 
 
 def erase(db: Database, session: str) -> bool:
-    """Leave only a tombstone. Returns False if a reader kept the old text in the write-ahead log for now."""
+    """Replace a session by a tombstone. Returns False if a reader still keeps its text in the write-ahead log."""
     with db.transaction():
         _leave_tombstone(db, session)
     _shrink(db)

@@ -12,7 +12,7 @@ HoldCause = Literal["pause", "breakpoint", "review", "behind"]
 
 
 class HeldCall(NamedTuple):
-    """`subject` is one line. `text` is the whole command, diff or arguments, and `because` is what led to it."""
+    """A held call. `subject` is one line, `text` the whole command, diff or arguments, `because` what led to it."""
 
     wait: str = ""
     session: str = ""
@@ -39,7 +39,7 @@ def find(db: Database, wait: str) -> HeldCall | None:
 
 
 def undecided(db: Database) -> list[HeldCall]:
-    """Oldest first, and only those whose process still waits."""
+    """Return the held calls that have no verdict and whose process still waits, oldest first."""
     sql = """SELECT process, held_calls.* FROM held_calls JOIN waits ON id = wait WHERE verdict IS NULL
         ORDER BY held_calls.since"""
     return [HeldCall._make(row) for process, *row in db.run(sql) if presence.is_alive(db.home, process)]

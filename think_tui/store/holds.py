@@ -43,12 +43,12 @@ def every(db: Database) -> list[Hold]:
 
 
 def of(db: Database, session: str) -> Hold:
-    """The session's hold, or one that holds nothing."""
+    """Return the session's hold, or a new one with neither pause nor review."""
     return find(db, session) or Hold(session, os.urandom(6).hex(), None, None, 0)
 
 
 def put(db: Database, hold: Hold) -> None:
-    """Set it for every session of its origin. Call it in the transaction that read the hold."""
+    """Store the hold for every session of its origin. Call it in the transaction that read the hold."""
     state = (hold.paused_by, hold.review_by, hold.passes)
     db.run("INSERT OR IGNORE INTO holds (session, origin) VALUES (?, ?)", (hold.session, hold.origin))
     db.run("UPDATE holds SET paused_by = ?, review_by = ?, passes = ? WHERE origin = ?", (*state, hold.origin))
@@ -66,7 +66,7 @@ def inherit(db: Database, session: str, caller: str) -> None:
 
 
 def share(db: Database, source: str, session: str) -> None:
-    """Put the session under the other's hold, if that has one."""
+    """Put `session` under the hold of the session `source`, if it has one."""
     sql = "INSERT OR IGNORE INTO holds SELECT ?, origin, paused_by, review_by, passes FROM holds WHERE session = ?"
     db.run(sql, (session, source))
 

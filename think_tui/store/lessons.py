@@ -1,4 +1,4 @@
-"""What the person chose to keep for a project's later agents, and which agents have been handed it."""
+"""A project's lessons, which the person keeps for later agents, and which agents have been told them."""
 
 import time
 from collections.abc import Sequence
@@ -26,12 +26,12 @@ def remove(db: Database, lesson: int) -> None:
 
 
 def of_project(db: Database, project: str) -> list[Lesson]:
-    """Newest first."""
+    """Return the project's lessons, newest first."""
     return [Lesson._make(row) for row in db.run("SELECT * FROM lessons WHERE project = ? ORDER BY id DESC", (project,))]
 
 
 def fitting(lessons: Sequence[Lesson]) -> list[Lesson]:
-    """The first so many that an agent is handed. Each costs its bytes and a line's frame."""
+    """Return the first lessons that fit in `MOST_BYTES` as a Markdown list. An agent is told only these."""
     room, kept = MOST_BYTES, []
     for lesson in lessons:
         if (room := room - len(lesson.text.encode()) - len("\n- ")) < 0:
@@ -41,7 +41,7 @@ def fitting(lessons: Sequence[Lesson]) -> list[Lesson]:
 
 
 def is_briefed(db: Database, session: str, agent: str | None) -> bool | None:
-    """None if it never was, and False if it has forgotten since."""
+    """Whether the agent knows the lessons: None if it was never told, False if a compaction came since."""
     is_due = db.value("SELECT is_due FROM briefings WHERE session = ? AND agent = ?", (session, agent or ""))
     return None if is_due is None else not is_due
 
@@ -51,7 +51,7 @@ def set_briefed(db: Database, session: str, agent: str | None) -> None:
 
 
 def set_forgotten(db: Database, session: str, agent: str | None, at: float) -> None:
-    """Its conversation was compacted at that time. A briefing since then stands."""
+    """Note a compaction at `at`, so that the agent is told the lessons again, unless it was told since."""
     db.run(
         "INSERT INTO briefings VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET is_due = 1 WHERE at < excluded.at",
         (session, agent or "", at),

@@ -45,7 +45,7 @@ def remember(db: Database, session: str, key: str, version: EntryVersion) -> Non
 
 
 class VersionCache:
-    """One session's `versions`, for one transaction. What it is told to `remember` is stored by `flush`."""
+    """Caches one session's entry versions during a transaction. `flush` stores those that were added."""
 
     def __init__(self, db: Database, session: str) -> None:
         self._db = db

@@ -9,7 +9,7 @@ from think_tui.store.repository import SessionRepository
 
 
 def put(repository: SessionRepository, session: str, target: Target, kind: MarkKind | None) -> None:
-    """Straight into the log, so that the session's listing stays as its agent left it."""
+    """Set or clear a mark. It bypasses the listing, so that a mark does not make its session count as active."""
     with repository.writing():
         repository.require(session)
         events.append(repository.db, session, Marked(*target, kind), time.time())

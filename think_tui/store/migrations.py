@@ -71,7 +71,7 @@ def upgrade(db: Connection) -> None:
 
 
 class _UpgradeProgress:
-    """Tells on stderr how far the upgrade is, once it has taken long enough to wonder about."""
+    """Prints the upgrade's progress on stderr once a second, so a quick upgrade prints nothing."""
 
     def __init__(self, total: int) -> None:
         self._total, self._done = total, 0
@@ -213,7 +213,7 @@ def _subject_and_text(subject: str, text: str) -> Json:
 
 
 def _with_result_as_output(ending: Json) -> Json:
-    """For a call of which only one line of output was kept."""
+    """Return the ending with its one-line `result` as its `output`, for a call of which no more was kept."""
     return ending | ({"output": ending["result"]} if "result" in ending else {})
 
 

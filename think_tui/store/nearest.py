@@ -15,7 +15,7 @@ class Distance(IntEnum):
 
 
 class WorkingDirectory:
-    """How far each session's directory is from the working directory. Thousands cost no look at the disk."""
+    """Tells how far a session's directory is from ours. It uses the stored places, to spare the disk."""
 
     def __init__(self, db: Database) -> None:
         self._db = db

@@ -1,4 +1,4 @@
-"""Notes that wait for a road to the model. Taking one out and logging its delivery is one step."""
+"""The queue of notes that the model has not been sent. Taking one out and logging its delivery is one step."""
 
 import json
 import time

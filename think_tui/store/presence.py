@@ -19,7 +19,7 @@ class Presence:
         self.renew()
 
     def renew(self) -> None:
-        """Be present, even if the home folder was deleted since."""
+        """Create and lock this process's file, unless it is still there. The home folder may have been deleted."""
         if self._file is not None and self._path.exists():
             return
         self.close()

@@ -25,7 +25,7 @@ _MOST_WITH_ENDED_ONES = 12
 _MOST_THOUGHTS = 8000
 _IN_USE_SECONDS = 60
 _PAGE = 2000
-# A call this near to a stop may turn out to be the one that was stopped.
+# A call within this many remarks of a refusal by the gate may turn out to be the refused one.
 _NEAR_A_STOP = 200
 
 
@@ -75,16 +75,16 @@ class SessionRepository:
         return None
 
     def release(self, session_id: str) -> None:
-        """Free its memory. It is read again if it is asked for."""
+        """Drop a session from memory. It is read again if it is asked for."""
         self._cache.pop(session_id, None)
 
     def get_some(self, session_id: str, most_events: int) -> tuple[Session, bool]:
-        """The session with up to that many more events read, and whether that was all of them."""
+        """Read up to `most_events` more events. Returns the session, and whether it is fully read."""
         cached = self._cached(session_id)
         return cached.session, self._read_page(cached, most_events)
 
     def get_opening(self, session_id: str) -> Session | None:
-        """The session with at least its opening read, however long it is."""
+        """Return the session with at least its first event read, which gives its client and directory."""
         session = self.get_some(session_id, 1)[0]
         return session if session.seq and not session_list.is_deleted(self.db, session_id) else self.get(session_id)
 
@@ -144,7 +144,7 @@ class SessionRepository:
         self.record(session, opened, at)
 
     def record(self, session: Session, event: Event, at: float | None = None, call: str | None = None) -> int:
-        """Append an event and apply it. Only inside `writing`, with a session that was got there."""
+        """Append an event, apply it and return its seq. Call inside `writing`, with a session that was read there."""
         cached = self._cached(session.id)
         cached.session = session
         while not self._read_page(cached, _PAGE):
@@ -179,14 +179,14 @@ class SessionRepository:
             self.record(self.require(session_id), Renamed(shorten(title, 200)))
 
     def delete(self, session_id: str) -> bool:
-        """Returns False if another program's read keeps the text in the write-ahead log for now."""
+        """Delete a session. Returns False if another program's read still keeps its text in the write-ahead log."""
         from think_tui.store import deletion
 
         self._cache.pop(session_id, None)
         return deletion.erase(self.db, session_id)
 
     def sweep_failed_imports(self, also: str | None = None) -> None:
-        """Remove what imports left hidden when their process ended, or when `also` gave up."""
+        """Remove the hidden sessions of imports whose process has ended, and those of the process `also`."""
         for session_id, process in session_list.hidden(self.db):
             if process == also or not presence.is_alive(self.home, process):
                 from think_tui.store import deletion
@@ -207,7 +207,7 @@ class SessionRepository:
         return written
 
     def _derive(self, written: _Written) -> None:
-        """Bring a session's listing and its rows of `steps` up to its projection."""
+        """Update a session's listing and its rows of `steps` from its projection."""
         session = written.session
         session_list.refresh(self.db, session, written.owner)
         maker = self.row_maker(session)
@@ -232,7 +232,7 @@ class SessionRepository:
         return cached
 
     def _make_room(self) -> None:
-        """Drop the least recently used. Size alone never drops an open one in use, which would be read back at once."""
+        """Drop the least recently used sessions. One in use is not dropped for size, as it would be read again."""
         thoughts = sum(len(each.session.thoughts) for each in self._cache.values())
         for session_id, cached in list(self._cache.items())[:-1]:
             in_use = cached.session.state == "open" and time.monotonic() - cached.used < _IN_USE_SECONDS

@@ -36,7 +36,7 @@ class Listing(NamedTuple):
     conversation: str | None
     process: str | None
     caller: str | None
-    # A conversation that its hook made known, and whose log nobody has read. An empty one has not even a note.
+    # Bare: a conversation known only by its hook, with no thought or call. Empty: with no note or notice either.
     is_bare: bool
     is_empty: bool
 
@@ -58,6 +58,7 @@ def _select(db: Database, condition: str, parameters: Sequence[Any] = (), most: 
 
 
 def _titled(bare: Listing) -> Listing:
+    """Return the listing, titled by client and folder if the conversation is known only by its hook."""
     if bare.title not in ("", "Untitled"):
         return bare
     folder = os.path.basename((bare.directory or "").rstrip("/"))
@@ -73,7 +74,7 @@ def last_written_by_an_agent(db: Database) -> list[Listing]:
 
 
 def by_activity(db: Database) -> list[tuple[str, str | None]]:
-    """Each agent's session with its directory, by its last row or its last hook, whichever came later."""
+    """Return the id and directory of each agent's session, ordered by its last row or hook, newest first."""
     condition = f"{_SHOWN} AND {_OF_AN_AGENT} AND NOT {_ENDED_EMPTY}"
     return db.run(f"SELECT id, directory FROM sessions WHERE {condition} ORDER BY {_ACTIVE} DESC, rowid DESC")
 
@@ -160,7 +161,7 @@ def insert(
 
 
 def refresh(db: Database, session: Session, owner: Owner | None) -> None:
-    """Bring the listing up to the projection."""
+    """Update the session's listing from its projection."""
     figures = (session.created, session.updated, session.steps, session.question is not None, session.looping)
     parent = (session.fork.session, session.fork.point) if session.fork else (None, None)
     db.run(
@@ -171,7 +172,7 @@ def refresh(db: Database, session: Session, owner: Owner | None) -> None:
 
 
 def note_gaps(db: Database, session: str) -> None:
-    """Have the session's rows of `steps` worked out anew before they are next searched."""
+    """Mark the session's rows of `steps` as incomplete, so that they are rebuilt before the next search."""
     db.run("UPDATE sessions SET gaps = gaps + 1 WHERE id = ?", (session,))
 
 
@@ -197,7 +198,7 @@ def mark_deleted(db: Database, session: str) -> None:
 
 
 def reveal(db: Database, session: str) -> None:
-    """End an import. The event tells open UIs to look."""
+    """Show a session that an import kept hidden. The event tells open UIs to read it."""
     db.run("UPDATE sessions SET hidden_by = NULL WHERE id = ?", (session,))
     events.append(db, session, Revealed(), time.time())
 

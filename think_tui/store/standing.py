@@ -1,4 +1,4 @@
-"""A file beside the store that says where a breakpoint, a pause or a veto stands.
+"""`standing.json`, which names the agents and projects that have a breakpoint, a pause or a veto.
 
 The hook reads it when it cannot use the store. It may name too much, but never too little: a name is added before
 the commit that needs it, and taken out only after the commit that ends it.
@@ -49,7 +49,7 @@ def write(home: Path, names: set[str]) -> None:
 
 
 def concerns(names: set[str], conversation: str, projects: Sequence[str]) -> bool:
-    """Whether the names take in that conversation or those projects. Where either is not known, any counts."""
+    """Whether `names` include the conversation or one of the projects. An empty argument matches any of its kind."""
     known = {_ANYWHERE, _AGENT + conversation, *(_PROJECT + each for each in projects)}
     unknown = tuple(kind for kind, given in ((_AGENT, conversation), (_PROJECT, projects)) if not given)
     return any(name in known or name.startswith(unknown) for name in names)

@@ -1,4 +1,4 @@
-"""Working out a session's rows of `steps` anew: after an upgrade, a change of the rules, or a writer that left gaps.
+"""Rebuilding a session's rows of `steps`: after an upgrade, a change of the rules, or a writer that left gaps.
 
 It takes short transactions, each of which sees the session as it then stands. So it may be cut short at any point, and
 may run beside a writer or another rebuild.
@@ -46,7 +46,7 @@ def rebuild(repository: SessionRepository, sessions: Collection[str]) -> Iterato
 
 
 def rebuild_if_outdated(db: Database, session: str) -> Iterator[None]:
-    """Rebuild a session's rows if they follow other rules, for a reader that must not wait for the lock.
+    """Rebuild a session's rows if another `RULES_VERSION` made them, waiting only briefly for the lock.
 
     It has a connection of its own. If the store cannot be written, the rows stay as they are.
     """
@@ -67,7 +67,7 @@ def _rebuild_one(repository: SessionRepository, session_id: str) -> Iterator[Non
                 return
             records: list[Thought | Remark] = session.arrivals[done : done + _RECORDS_AT_ONCE]
             is_last = done + len(records) == len(session.arrivals)
-            # A stop's row depends on calls that may have come since its own turn.
+            # A stop's row depends on later calls, so it is made again in the last batch.
             stops = [session.remarks[each] for each in session.story.stops if is_last and each in session.remarks]
             rows = repository.row_maker(session).rows_of([*records, *stops])
             made.update(rows)

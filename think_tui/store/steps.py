@@ -16,7 +16,7 @@ _UNINDEX = "INSERT INTO step_words (step_words, rowid, words)"
 
 
 def put(db: Database, rows: Rows, newer_than: int | None = None) -> None:
-    """Make the table hold those rows. The records of events `newer_than` that seq are known to have none yet."""
+    """Store and index `rows`, and delete those that are None. Events past the seq `newer_than` have no rows yet."""
     known = [each for each in rows if newer_than is None or each // SLOTS <= newer_than]
     stored = {each.id: each for each in fetch(db, known)}
     # In order, since FTS5 writes out a segment whenever an id is lower than the last.

@@ -1,4 +1,4 @@
-"""The row that a refused call leaves. It is written with no projection, so that a hook holds the lock briefly."""
+"""Recording that the gate refused a call. It needs no projection, so that a hook holds the lock briefly."""
 
 import time
 from dataclasses import replace
@@ -13,7 +13,7 @@ _HIGHEST = "SELECT coalesce(max(json_extract(fields, '$.id')), 0) FROM events WH
 
 
 def record(db: Database, session: str, agent: str | None, text: str, stopped: CallStopped) -> None:
-    """Call inside a transaction."""
+    """Append a notice with `text`, and the stop that it tells of. Call inside a transaction."""
     if not db.value("SELECT 1 FROM sessions WHERE id = ? AND NOT deleted", (session,)):
         return
     remark = db.value(f"{_HIGHEST} kind IN ({', '.join('?' * len(REMARK_KINDS))})", (session, *REMARK_KINDS)) + 1

@@ -27,7 +27,7 @@ def last_row(db: Database, session: str) -> Thought | ToolCall | None:
 
 
 def dialog_or_interruption(db: Database, session: str, dialogs: Collection[str]) -> ToolCall | Notice | None:
-    """What a conversation's log ends in, if that is an interruption or an unanswered call of one of those tools."""
+    """Return the interruption, or the unanswered call of a tool in `dialogs`, that a conversation ends in."""
     ended, has_called = set(), False
     for event in _newest(db, session, "'thought', 'call_started', 'call_ended', 'notice'", 30):
         match event:
@@ -45,7 +45,7 @@ def dialog_or_interruption(db: Database, session: str, dialogs: Collection[str])
 
 
 def start_of_last(db: Database, session: str, count: int) -> int:
-    """The event after which that many are left, or 0 if there are no more."""
+    """Return the seq just before the session's last `count` events, or 0 if it has no more than those."""
     sql = "SELECT seq FROM events WHERE session = ? ORDER BY seq DESC LIMIT 1 OFFSET ?"
     return int(db.value(sql, (session, count)) or 0)
 

@@ -7,7 +7,7 @@ from think_tui.store.database import Database
 
 
 class UnheardVeto(NamedTuple):
-    """`response` is the model's, in whose course the veto went out. It `is_answered` once the model has gone on."""
+    """A veto that was sent during the model's `response`. It `is_answered` once the model has gone on."""
 
     at: float
     response: str | None

@@ -16,7 +16,7 @@ def size_of(value: Any) -> int:
 
 
 def fitted(value: Json, most: int) -> Json:
-    """The value itself if it takes no more bytes than that. Otherwise its longest texts and lists lose their ends."""
+    """Return the value within `most` bytes, cutting the ends off its longest texts and lists if need be."""
     if size_of(value) <= most:
         return value
     lengths = range(1, most // _CHARS_PER_ITEM)

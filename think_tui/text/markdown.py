@@ -49,11 +49,12 @@ def inline(text: str) -> str:
 
 def cell(text: str) -> str:
     # Renderers disagree on whether a bar after two backslashes ends a cell.
+    """Text for a table's cell."""
     return _prose(one_line(text), lambda span: None if "\\|" in span else span).replace("|", "\\|")
 
 
 def _in_a_row(span: str) -> str | None:
-    """A table is cut into cells before its code spans are seen, so a bare bar would let out what they hold."""
+    """Return a code span with its bars escaped, or None if that is unsafe. Cells are split before spans are read."""
     return None if "\\\\|" in span else span.replace("\\|", "|").replace("|", "\\|")
 
 
@@ -93,7 +94,7 @@ def block_parser() -> "MarkdownIt":
 
 
 def _shapes(text: str) -> dict[int, _Shape]:
-    """By the line that each starts on."""
+    """Return the text's headings, rules and code blocks, by the line that each starts on."""
     tokens = block_parser().parse(text) if _MAY_HAVE_SHAPES.search(text) else []
     return {
         token.map[0]: _Shape(token.tag, token.map[1], tokens[at + token.nesting].content, token.info)
@@ -153,13 +154,13 @@ def block(text: str, below: int = 3) -> str:
 
 
 def labelled(label: str, text: str) -> str:
-    """`label` is Markdown. It shares the first line where that is plain prose."""
+    """Return `text` as a block after the Markdown `label`, on the same line if it opens with plain prose."""
     body = block(text)
     return label + (" · " if _OPENS_A_PARAGRAPH.match(body) else "\n\n") + body
 
 
 def quoted(parts: Sequence[str]) -> str:
-    """`parts` are Markdown blocks."""
+    """Join Markdown blocks into one block quote."""
     return "\n".join(f"> {each}" if each else ">" for each in "\n\n".join(parts).split("\n"))
 
 
@@ -189,7 +190,7 @@ def spliced(pieces: Sequence[str]) -> str:
 
 
 def folded(summary: Sequence[str], parts: Sequence[str]) -> str:
-    """Markdown blocks under a line of words and `Code`. GitHub reads no Markdown in that line, or next to the tags."""
+    """Return a `<details>` of Markdown blocks. GitHub reads no Markdown in its summary, or next to the tags."""
     pieces = ((each, html.escape(_flat(each), quote=False)) for each in summary)
     title = "".join(f"<code>{text}</code>" if isinstance(each, Code) else text for each, text in pieces)
     return "\n\n".join([f"<details>\n<summary>{title}</summary>", *parts, "</details>"])

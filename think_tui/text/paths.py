@@ -34,7 +34,7 @@ def _root(directory: str | None) -> str:
 
 
 def relative_text(text: str, directory: str | None) -> str:
-    """For messages and output. The worktree itself becomes `./`."""
+    """Make the paths in a message or output relative to `directory`, which itself becomes `./`."""
     root = _root(directory)
     if not root or root not in text:
         return text
@@ -47,7 +47,7 @@ def relative_text(text: str, directory: str | None) -> str:
 
 
 def relative_command(command: str, directory: str | None) -> str:
-    """It loses a first `cd` to the worktree. What follows a `cd` to another folder stays as it is."""
+    """Make a command's paths relative, and drop a first `cd` to `directory`. All after a `cd` elsewhere stays."""
     root = _root(directory)
     if not root or root not in command:
         return command
@@ -61,7 +61,7 @@ def relative_command(command: str, directory: str | None) -> str:
 
 
 def relative_diff(hunks: str, directory: str | None) -> str:
-    """An edit that only makes a path relative, or absolute, stays as it is."""
+    """Make a diff's paths relative, unless that hides a change, as when the edit itself makes a path relative."""
     if (changed := relative_text(hunks, directory)) == hunks:
         return hunks
     return changed if _on_both_sides(changed) == _on_both_sides(hunks) else hunks

@@ -28,7 +28,7 @@ _NO_CREDENTIAL = (
 
 
 class Form(NamedTuple):
-    """`pattern` is matched where a cue is found, in lower case unless the form `keeps_case`.
+    """One way to write a secret. `pattern` is tried on a text with a cue, in lower case unless it `keeps_case`.
 
     `is_secret` is given the groups `name`, if there is one, and `value`, as they were written.
     """
@@ -44,12 +44,12 @@ def _given(name: str, value: str) -> bool:
 
 
 def _not_a_port(name: str, value: str) -> bool:
-    """For a program whose name may as well be that of a container, as in `--name mongo -p 27017:27017`."""
+    """Rule out ports, for a program whose name may be that of a container, as in `--name mongo -p 27017:27017`."""
     return not (is_placeholder(value) or re.fullmatch(r"[\d.:]*\d:\d+(?:/\w+)?|27017", value))
 
 
 def _not_a_word(name: str, value: str) -> bool:
-    """For a place where a sentence could go on as well."""
+    """Rule out plain words and flags, where a sentence could go on as well as a command."""
     return not (is_placeholder(value) or re.fullmatch(r"[A-Z]?[a-z]+[.,:)]?|-.*", value))
 
 
@@ -58,13 +58,13 @@ def _random(name: str, value: str) -> bool:
 
 
 def _random_in_prose(name: str, value: str) -> bool:
-    """In a sentence, only what cannot be a word, a name or code."""
+    """Whether a value in a sentence is a secret: only if it cannot be a word, a name or code."""
     is_plain = not re.search(r"[(\[{<|]|[.=][A-Za-z]", value)
     return is_plain and is_random(value) and ("pass" in name.lower() or len(value) >= 20)
 
 
 def _in_environment(name: str, value: str) -> bool:
-    """Such as STRIPE_KEY or DB_PASSWORD_PROD."""
+    """Whether a variable such as STRIPE_KEY or DB_PASSWORD_PROD is set to a secret."""
     if re.search(_NO_CREDENTIAL, name) or re.search(r"^[\w.]++[(\[]|^\w++\.[a-z]", value):
         return False
     parts = set(name.split("_"))

@@ -45,7 +45,7 @@ def _pattern() -> re.Pattern[str]:
 
 
 def stated_passwords(text: str, lower: str) -> Iterator[tuple[int, int]]:
-    """The span of each. `lower` is the text in lower case, with anything in place of what is not ASCII."""
+    """Yield the span of each password. `lower` is the text in lower case, with any stand-in for what is not ASCII."""
     cues = _PASS_CUES + _ASCII_CUES if "pass" in lower else _ASCII_CUES
     if not any(map(lower.__contains__, cues)):
         folded = "" if text.isascii() else text.lower()
@@ -65,7 +65,7 @@ def stated_passwords(text: str, lower: str) -> Iterator[tuple[int, int]]:
 
 
 def _is_password(value: str, has_verb: bool, is_quoted: bool) -> bool:
-    """A sentence may only speak of a password, so the value must be something that no word or name would be."""
+    """Whether the value is unlike any word or name, since a sentence may only speak of a password."""
     if is_placeholder(value) or re.fullmatch(_NO_PASSWORD, value) or (not is_quoted and re.search(_CODE, value)):
         return False
     if has_verb and is_quoted:

@@ -49,7 +49,7 @@ def is_cut_secret(start: str) -> bool:
 
 
 def is_random(value: str) -> bool:
-    """Whether it looks made by a machine, and not of words."""
+    """Whether the value looks made by a machine, and not of words."""
     if len(value) < 8 or not re.fullmatch(r"[!-~]+", value) or re.fullmatch(_VARIABLE, value):
         return False
     flips = sum(one.islower() and other.isupper() for one, other in pairwise(value[:200]))
@@ -65,7 +65,7 @@ def is_random(value: str) -> bool:
 
 
 def is_named_secret(name: str, value: str, form: Literal["quoted", "word", "code"] = "quoted") -> bool:
-    """`form` is how the value is written: in quotes, as a bare word of a setting, or bare where code could stand."""
+    """Whether `value`, given to `name`, is a secret. `form` is quoted, a setting's bare word, or bare in code."""
     kind = kind_of_name(name)
     if kind is None or not 4 <= len(value) <= 4096 or "\n" in value:
         return False

@@ -130,7 +130,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 @cache
 def _cues_by_stem() -> list[tuple[str, list[str]]]:
-    """Every cue in lower case. One that holds no stem is its own."""
+    """Return the lower-case cues, grouped by the stem that they contain. A cue with no stem is its own group."""
     groups: dict[str, list[str]] = {}
     for cue in {cue.lower() for form in FORMS for cue in form.cues} | {cue for cue, _ in _NAME_ENDINGS}:
         groups.setdefault(next((stem for stem in _STEMS if stem in cue), cue), []).append(cue)
@@ -147,7 +147,7 @@ def _found(text: str) -> list[tuple[int, int, bool]]:
 
 
 def _under_colours(text: str) -> list[tuple[int, int, bool]]:
-    """A colour code hides the edge of a secret, and is dropped when the text is shown."""
+    """Find the secrets in a text with colour codes, which could hide a secret's edge and are dropped when shown."""
     if not (found := _found(_compiled(_COLOUR).sub("", text))):
         return []
     edges = [0, *(at for code in _compiled(_COLOUR).finditer(text) for at in code.span()), len(text)]
@@ -156,7 +156,7 @@ def _under_colours(text: str) -> list[tuple[int, int, bool]]:
 
 
 def _secrets(text: str) -> list[tuple[int, int, bool]]:
-    """Each span, and whether it starts a secret: a private key has a span for each line."""
+    """Return each secret's span, and whether the span starts a secret: a private key has one for each line."""
     # One byte for each character, so that offsets hold in the original.
     raw = text.encode("ascii", "replace")
     plain, lower = raw.decode(), raw.lower().decode()
@@ -180,7 +180,7 @@ def _secrets(text: str) -> list[tuple[int, int, bool]]:
 
 
 def _cut_short(text: str) -> Iterator[tuple[int, int, bool]]:
-    """Secrets that end at an ellipsis. Each is known by going on with more of its own letters, and closing it."""
+    """Yield the secrets that an ellipsis cuts off, found by padding each with its own letters and closing it."""
     end = -1
     for piece in text.split(CUT)[:-1]:
         end += len(piece) + 1
@@ -230,7 +230,7 @@ def _key_lines(text: str, written: str) -> Iterator[tuple[int, int, bool]]:
 
 
 def _assigned(text: str, lower: str, ending: str) -> Iterator[_SecretSpan]:
-    """Values given to a name that ends so: in code, config, flags, queries and connection strings."""
+    """Yield the spans of secrets given to a name with that `ending`, in code, config, flags or URLs."""
     at = 0
     while named := _compiled(f"{ending}(?P<end>){_SIGN}").search(lower, at):
         at, sign = named.end(), named["sign"]

@@ -21,7 +21,7 @@ class Gist(NamedTuple):
     text: str
 
     def is_like(self, other: "Gist", threshold: float) -> bool:
-        """Other figures, another file or function, or an added "not" make a new thought. A retry counter does not."""
+        """Whether both say nearly the same. Other figures, files or a "not" make them differ, but no retry counter."""
         if not self.terms or not other.terms:
             return self.text.strip().casefold() == other.text.strip().casefold()
         if _overlap(self.terms, other.terms) < threshold / 2:
@@ -52,7 +52,7 @@ def nearly_same(first: str, second: str) -> bool:
 
 
 def says_the_same(first: str, second: str) -> bool:
-    """Word for word, but for filler. One sign or two swapped words can be the whole point of a revision."""
+    """Whether the texts are equal but for filler words. One sign can be the whole point of a revision."""
     one, other = (
         [each for each in _TOKEN.findall(text.casefold()) if each not in _FILLERS] for text in (first, second)
     )

@@ -11,7 +11,7 @@ _MOST_TOKENS = 6000
 
 
 def word_diff(old: str, new: str) -> list[tuple[Change, str]]:
-    """Runs of text. Those that are the same or removed make up `old`; those that are the same or added, `new`."""
+    """Return runs of text: the `same` and `removed` ones make up `old`, and the `same` and `added` ones `new`."""
     before, after = _TOKEN.findall(old), _TOKEN.findall(new)
     if len(before) + len(after) > _MOST_TOKENS:
         return [("removed", old), ("added", new)]
@@ -19,7 +19,7 @@ def word_diff(old: str, new: str) -> list[tuple[Change, str]]:
     removed = added = ""
     for step in Indel.opcodes(before, after):
         gone, come = "".join(before[step.src_start : step.src_end]), "".join(after[step.dest_start : step.dest_end])
-        # A shared space or comma between two changes would shred them into confetti.
+        # A shared space or comma between two changes would split them into fragments.
         if step.tag == "equal" and (any(map(str.isalnum, gone)) or not (removed or added)):
             runs += [("removed", removed), ("added", added), ("same", gone)]
             removed = added = ""

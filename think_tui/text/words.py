@@ -92,7 +92,7 @@ def _stem(word: str) -> str:
 
 
 class _Stems(dict[str, str]):
-    """A plain dict, since it is asked for every word of every thought and an LRU's upkeep would show."""
+    """A cache of stems. A plain dict, as it is asked for every word and an LRU's upkeep would show."""
 
     def __missing__(self, word: str) -> str:
         if len(self) >= _MOST_STEMS:
