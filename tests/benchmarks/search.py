@@ -16,7 +16,7 @@ from think_tui.search.query import read_query
 def search(stores):
     home = stores.copy(900, 100, 10_000)
     with closing(Finder(home)) as finder:
-        list(finder.get_ready())
+        list(finder.load_speller())
 
         stored, chance, waits = Prose(1), random.Random(0), []
         for number in range(1, 31):

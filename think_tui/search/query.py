@@ -22,8 +22,8 @@ _DAYS_AGO = {"today": 0, "yesterday": 1}
 
 
 @dataclass
-class Query:
-    """A hit must meet every filter, and any of one filter's values. `until` is the first moment that is left out."""
+class SearchQuery:
+    """Words and filters. A hit meets every filter, by any of its values. `until` is the first moment left out."""
 
     text: str = ""
     projects: list[str] = field(default_factory=list)
@@ -48,10 +48,10 @@ class Query:
         return (self.page - 1) * self.limit
 
 
-def read_query(typed: str, flags: Iterable[tuple[str, str]] = ()) -> Query:
-    """A name with no value yet is passed over, and a word in double quotes is never a filter."""
+def read_query(typed: str, flags: Iterable[tuple[str, str]] = ()) -> SearchQuery:
+    """Parse a typed query. A filter with no value yet is ignored, and a word in double quotes is never a filter."""
     found = list(_WORD.finditer(mend(typed).replace("\0", " ")))
-    query = Query(" ".join(each[0] for each in found if not each[1]))
+    query = SearchQuery(" ".join(each[0] for each in found if not each[1]))
     written = [(each[1].casefold(), value) for each in found if (value := each[2] or each[3]) and each[1].isascii()]
     for name, value in (*written, *flags):
         _narrow(query, name, mend(value).strip())
@@ -60,7 +60,7 @@ def read_query(typed: str, flags: Iterable[tuple[str, str]] = ()) -> Query:
     return query
 
 
-def _narrow(query: Query, name: str, value: str) -> None:
+def _narrow(query: SearchQuery, name: str, value: str) -> None:
     if not value:
         raise ThinkError(f"{name} needs a value.")
     several = [each.strip() for each in value.split(",") if each.strip()] or [value]
@@ -84,7 +84,7 @@ def _narrow(query: Query, name: str, value: str) -> None:
 
 
 def _kinds(value: str) -> tuple[str, ...]:
-    """A plural will do, and so will a start that only one kind has."""
+    """Return the kinds of row that `value` names. A plural will do, and so will a start that only one kind has."""
     wanted = re.sub("[-_ ]", "", value.lower()).removesuffix("s")
     fitting = [kinds for name, kinds in _KINDS.items() if name.replace("-", "").startswith(wanted)]
     if len(fitting) != 1:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from think_tui.session.activity import FileChange, PlanItem, Tokens
 from think_tui.session.blocks import Toned
-from think_tui.session.edits import Trace
+from think_tui.session.edits import EditDigest
 from think_tui.session.projection import Session
 from think_tui.session.records import INFERRED_IDS, DeadEnd, Note, Nudge, Thought
 from think_tui.session.turns import Step, Struggle, added_up, changed_files
@@ -24,7 +24,7 @@ class LastRun(NamedTuple):
 
 
 class FileHistory(NamedTuple):
-    """`change` adds up the edits that were made. `edits` are all that were asked for, in order."""
+    """One file's edits. `edits` are all that were asked for, in order, and `change` adds up those that were made."""
 
     change: FileChange
     edits: Sequence[Step]
@@ -32,9 +32,9 @@ class FileHistory(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """`checks` has the newest first. Rewound turns count only towards `files`, `dead_ends` and `seconds`.
+    """A conversation's summary. `checks` has the newest first.
 
-    `seconds` adds up the turns, so it leaves out the waits between them.
+    Rewound turns count only towards `files`, `dead_ends` and `seconds`, which leaves out the waits between turns.
     """
 
     prompts: Sequence[Thought]
@@ -90,7 +90,7 @@ def last_runs(steps: Sequence[Step]) -> list[LastRun]:
 
 
 def latest_runs(steps: Sequence[Step]) -> list[LastRun]:
-    """`last_runs`, and then the checks that never gave a verdict."""
+    """Return `last_runs`, followed by the checks that never gave a verdict."""
     runs = last_runs(steps)
     judged = {each.step.check_key for each in runs}
     unclear = {step.check_key: step for step in steps if step.check and step.check_key not in judged}
@@ -123,7 +123,7 @@ def verdict_of(steps: Sequence[Step]) -> list[Toned]:
 
 
 def fate_of(edit: Step, path: str | None = None) -> Fate:
-    """Of the edit, or of its part in one file: an undo may take back only some of its files."""
+    """Return what became of an edit, or of its change to `path`: an undo may take back only some of its files."""
     is_undone = edit.undone_by is not None and (path is None or path in edit.undone_by.paths)
     match edit.call.state:
         case "refused" | "failed":
@@ -143,23 +143,23 @@ def lifted_evidence(session: Session) -> set[int]:
 def kept_changes(session: Session, steps: Sequence[Step]) -> list[FileChange]:
     """As `changed_files`, less each change to a file that a later one among those steps took back whole."""
     kept: dict[tuple[Step, str], FileChange] = {}
-    undoable: dict[frozenset[tuple[str, str, str]], list[tuple[Step, list[Trace]]]] = {}
+    undoable: dict[frozenset[tuple[str, str, str]], list[tuple[Step, list[EditDigest]]]] = {}
     for step in (each for each in steps if each.is_applied_edit):
         inferred = session.remarks.get(INFERRED_IDS + step.call.id)
         is_no_undo = step.undoes is not None and inferred is not None and inferred.is_gone
-        by_path: dict[str, list[Trace]] = {}
-        for trace in step.traces:
-            by_path.setdefault(trace.path, []).append(trace)
+        by_path: dict[str, list[EditDigest]] = {}
+        for digest in step.edit_digests:
+            by_path.setdefault(digest.path, []).append(digest)
         for change in changed_files([step]):
-            traces = by_path.get(change.path, [])
-            earlier = undoable.get(frozenset((each.path, each.added, each.removed) for each in traces))
-            if earlier and not is_no_undo and all(map(Trace.is_undone_by, earlier[-1][1], traces)):
+            edit_digests = by_path.get(change.path, [])
+            earlier = undoable.get(frozenset((each.path, each.added, each.removed) for each in edit_digests))
+            if earlier and not is_no_undo and all(map(EditDigest.is_undone_by, earlier[-1][1], edit_digests)):
                 del kept[earlier.pop()[0], change.path]
                 continue
             kept[step, change.path] = change
-            if any(each.added != each.removed for each in traces):
-                key = frozenset((each.path, each.removed, each.added) for each in traces)
-                undoable.setdefault(key, []).append((step, traces))
+            if any(each.added != each.removed for each in edit_digests):
+                key = frozenset((each.path, each.removed, each.added) for each in edit_digests)
+                undoable.setdefault(key, []).append((step, edit_digests))
     return added_up(kept.values())
 
 
