@@ -29,7 +29,7 @@ def script() -> list[Json]:
 
 
 async def play(home: Path, url: str, delay: float, steps: list[Json]) -> None:
-    """A step with a `note` stands for the person, so that the demo shows one being delivered."""
+    """Make the script's calls over MCP. A step with a `note` plays the person, to show a note being delivered."""
     identity = types.Implementation(name="demo-agent", version="1")
     async with Client(f"{url}&agent=demo", client_info=identity) as client:
         session = ""
@@ -47,7 +47,7 @@ async def play(home: Path, url: str, delay: float, steps: list[Json]) -> None:
 
 
 def play_quietly(home: Path, settings: Settings, url: str, delay: float, is_busy: Callable[[], bool]) -> bool:
-    """Returns whether both stories were told to their ends."""
+    """Play both demo scripts, and return whether they ran to their ends. An error is only logged."""
     try:
         play_conversation(home, settings, delay, gate=DemoGate(home, delay * _DELAYS_HELD, is_busy))
         asyncio.run(play(home, url, delay, script()))

@@ -33,7 +33,10 @@ def play_conversation(
     times: Iterator[float] | None = None,
     gate: DemoGate | None = None,
 ) -> None:
-    """`times` stands in for the clock, with two for each step. Without a `gate`, the held call is left out."""
+    """Write the script's steps to a log, and read them into the store.
+
+    `times` stands in for the clock, with two for each step. Without a `gate`, the held call is left out.
+    """
     times = times or iter(time.time, None)
     with closing(SessionRepository(home)) as repository:
         log = DemoLog(home / "conversation.jsonl")

@@ -17,7 +17,7 @@ _PATIENCE = 3600.0
 
 
 class DemoGate(NamedTuple):
-    """A breakpoint holds the call for the person. After `seconds`, unless they are busy, one that denies takes over."""
+    """Holds the demo's call at a breakpoint, and refuses it after `seconds` in which the person was not busy."""
 
     home: Path
     seconds: float

@@ -101,7 +101,7 @@ def _port(home: Path, port: int) -> str:
 
 
 def _reasoning(client: Client) -> str | None:
-    """Advice on whether the client records reasoning. It never fails a check."""
+    """Advice on whether the client records reasoning, or None if it is not registered."""
     try:
         if registration.registered(client) is None:
             return None

@@ -75,7 +75,7 @@ def _about_secrets(document: formats.Document, choices: Choices) -> Iterator[str
 def _about_private_notes(
     repository: SessionRepository, material: Material, document: formats.Document
 ) -> Iterator[str]:
-    """Which notes a document shows is up to its format and scope, so it is compared with one that has none."""
+    """Yield a warning if the export holds private notes, found by comparing it with an export that has none."""
     sessions = [material.session, *material.linked.values()]
     if material.choices.with_private and any(note.state == "private" for each in sessions for note in each.all(Note)):
         live, is_json = repository.require(material.session.id), material.choices.form == "json"

@@ -27,7 +27,7 @@ class PluginPipe:
             self._has_answered.set()
 
     def was_cut_at_once(self) -> bool:
-        """Whether the plugin gave up on this hook before it had started.
+        """Whether the plugin gave up on this hook before the hook had started.
 
         Its event is then stale, and would overwrite a later one, such as the conversation's end.
         """

@@ -20,7 +20,7 @@ _LEAST_BYTES_SHOWN = 1_000_000
 
 
 class ProgressLine:
-    """Silent for a quick or small import. On a terminal it rewrites one line; elsewhere it adds one now and then."""
+    """Shows the progress of a long import. On a terminal it rewrites one line; elsewhere it adds one now and then."""
 
     def __init__(self, files: list[Candidate]) -> None:
         self._sizes = [each.size for each in files]
@@ -30,7 +30,7 @@ class ProgressLine:
         self._showing = 0
 
     def __call__(self, done: int) -> None:
-        """`done` is how many bytes of the present file have been read."""
+        """Show the progress, if it is due. `done` is how many bytes of the present file have been read."""
         if time.monotonic() >= self._next and sum(self._sizes) >= _LEAST_BYTES_SHOWN:
             self._next = time.monotonic() + self._interval
             sizes, at = self._sizes, self._finished
@@ -50,7 +50,7 @@ class ProgressLine:
 
 
 class Tally:
-    """What a run has done. A fault is told at once, and the rest at the end."""
+    """Collects the results of an import. A fault is printed at once, and the rest at the end."""
 
     def __init__(self, progress: ProgressLine, passed_over: int) -> None:
         self.passed_over = passed_over

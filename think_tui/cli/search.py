@@ -46,7 +46,7 @@ def _say(message: str) -> None:
 
 
 def _catch_up(finder: Finder) -> None:
-    """A store that cannot be written to can still be searched."""
+    """Bring the search index up to date. If the store cannot be written, warn that hits may be missing."""
     rested = time.monotonic()
     speaks_at = rested + _QUIET_SECONDS
     try:

@@ -35,7 +35,7 @@ class _SteeredSession:
         return f"{self.id} (in {shorten(directory or '', 200)})" if is_away else self.id
 
     def with_thoughts(self) -> "_SteeredSession":
-        """The target that holds the thoughts: this one, or a bare conversation's thinking session."""
+        """The session that holds the thoughts: this one, or for a conversation with no rows its thinking session."""
         if not ((listing := session_list.find(self.repository.db, self.id)) and listing.is_bare):
             return self
         return _SteeredSession(self.repository, session_list.last_written_of_agent(self.repository.db, self.id))
@@ -121,7 +121,7 @@ def deny(args: Namespace) -> None:
 
 
 def _held_here(repository: SessionRepository) -> str:
-    """The session of the held call nearest to this worktree. Raises if that is not clearly the person's."""
+    """The session of the held call nearest to this worktree. Raises if the call may be meant for someone else."""
     db, here = repository.db, Here(repository.db)
     held = filter(None, (session_list.find(db, each.session) for each in held_calls.undecided(db)))
     if (nearest := min(held, key=lambda each: here.distance(each.directory), default=None)) is None:
@@ -129,6 +129,7 @@ def _held_here(repository: SessionRepository) -> str:
     distance = here.distance(nearest.directory)
     if distance == Distance.WORKTREE:
         return nearest.id
+    # A call from elsewhere in the project is taken only while this worktree has no agent that may still run.
     has_own = any(each.state != "ended" for each in status.of_agents(db, time.time(), here, Distance.WORKTREE))
     if distance == Distance.PROJECT and not has_own:
         return nearest.id
@@ -172,6 +173,7 @@ def resume(target: _SteeredSession, args: Namespace) -> str:
 def review(target: _SteeredSession, args: Namespace) -> str:
     db = target.repository.db
     if args.session is None:
+        # Prefer a hooked agent's conversation, as only a review there holds the end of the turn.
         for each in conversation_links.of_one_agent(db, target.id):
             if args.off and holds.of(db, each).review_by:
                 target.steering.review(each, False)

@@ -38,7 +38,10 @@ def watch(
     follow: bool,
     agent: Callable[[int, Callable[[str], None]], None] | None = None,
 ) -> int:
-    """`agent` is called once the server is on its way, with the port and a way to speak from any thread."""
+    """Run the UI and the HTTP server, and return the exit status.
+
+    `agent` is called as the server starts, with the port and a function that shows a message from any thread.
+    """
     collector.pause()
     from think_tui.mcp.server.background import BackgroundServer
     from think_tui.ui.app import ThinkApp

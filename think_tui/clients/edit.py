@@ -1,10 +1,10 @@
-"""A change to one file. It is apart from the entries, which are slow to import, since the hook needs it."""
+"""A change to one file. The hook needs it, so it is kept out of `entries`, which is slow to import."""
 
 from typing import NamedTuple
 
 
 class Edit(NamedTuple):
-    """`hunks` is a unified diff from its first `@@` line on. A hunk whose place is unknown opens with a bare `@@`."""
+    """A file's path and its unified diff from the first `@@` on. A hunk whose place is unknown has a bare `@@`."""
 
     path: str
     hunks: str

@@ -12,7 +12,7 @@ _FILE = re.compile(r"\*\*\* (?<![^\n]\*\*\* )(Add|Update|Delete) File: (.+)\n?")
 
 
 def in_patch(patch: str, directory: str) -> list[Edit]:
-    """The edits that a patch means to make. It tells neither where a hunk lies nor what a deleted file held."""
+    """The edits that a patch asks for. A patch gives neither line numbers nor the text of a deleted file."""
     pieces = _FILE.split(patch.partition("\n*** End Patch")[0])
     edits = []
     for verb, name, body in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):

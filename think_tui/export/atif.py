@@ -42,7 +42,7 @@ def trajectory(material: Material) -> Json:
 
 @dataclass
 class _Line:
-    """One agent's thoughts in reading order, and what follows each by its id. What precedes them all is under 0."""
+    """One agent's thoughts in reading order, with remarks and subagents by the id of the thought before, or 0."""
 
     thoughts: list[Thought] = field(default_factory=list)
     remarks: dict[int, list[Remark]] = field(default_factory=lambda: defaultdict(list))
@@ -50,7 +50,7 @@ class _Line:
 
 
 class _Export:
-    """What the trajectories of one document share."""
+    """Builds the trajectories of one document, and keeps their call ids unique."""
 
     def __init__(self, material: Material) -> None:
         self.material = material
@@ -129,7 +129,7 @@ class _Export:
         return not (choices.winning and step and (step.call.state == "refused" or step.undoes or step.undone_by))
 
     def unique(self, call_id: str) -> str:
-        """The actions of one script share its id."""
+        """The call id, numbered if it is taken already: the calls of one script share an id."""
         name = call_id
         while name in self._call_ids:
             self._call_ids[call_id] += 1
@@ -138,7 +138,7 @@ class _Export:
         return name
 
     def thinking_of(self, call: ToolCall) -> Json | None:
-        """The thinking session that a call wrote to, at the first such call."""
+        """The trajectory of the thinking session that a call wrote to. Only the first such call gets it."""
         if (linked := self.material.linked.get(call.link or "")) is None or linked.id in self._embedded:
             return None
         self._embedded.add(linked.id)
@@ -152,7 +152,7 @@ class _Export:
 
 
 class _Writer:
-    """One trajectory."""
+    """Builds the trajectory of one agent."""
 
     def __init__(self, export: _Export, session: Session, line: _Line) -> None:
         self._export, self._session, self._line = export, session, line
@@ -163,6 +163,7 @@ class _Writer:
 
     def document(self, name: str, **about: object) -> Json:
         self._follow(0)
+        # Phoenix joins a prompt that got no reply to the next prompt.
         for thought in self._line.thoughts:
             # A conversation's dead end leaves the winning export, but what its calls did to the files still stands.
             if self._choices.winning and thought.id in self._session.dead and thought.kind != "prompt":
@@ -207,7 +208,11 @@ class _Writer:
         return step
 
     def _follow(self, thought_id: int, own: Json | None = None) -> None:
-        """Calls join their thought's step, unless that is a prompt or another step has come between."""
+        """Add the calls, remarks and subagents that follow a thought.
+
+        Calls join `own`, the thought's step, unless that is a prompt or another step has come between.
+        So the calls of one step need not have come in one response.
+        """
         session, holder = self._session, own if own and own["source"] == "agent" else None
         delegations: list[tuple[Step, Json, str]] = []
         for remark in self._line.remarks.get(thought_id, ()):
@@ -243,7 +248,7 @@ class _Writer:
         return call_id
 
     def _add_subagent(self, first: Thought, child: Json, callers: Sequence[tuple[Json, str]]) -> None:
-        """We do not store which call started a subagent. It is named only where one alone can have."""
+        """Embed a subagent under the one call that can have started it, or else under a step of its own."""
         if len(callers) != 1:
             step = new_step("system", first.at, f"Subagent {first.agent} began.", kind="subagent")
             observe(self._add(step), self._embed(child))

@@ -23,7 +23,7 @@ _EXCERPT = 120
 
 
 def known(**keys: object) -> Json:
-    """Without what is absent, false or empty. A zero stays, as an exit code is one."""
+    """The keys whose values are not None, False or empty. A zero stays, as it may be an exit code."""
     return {key: value for key, value in keys.items() if value is not False and value not in (None, "", (), [], {})}
 
 
@@ -36,7 +36,7 @@ def stamp(at: float | None) -> str | None:
 
 
 def new_step(source: Literal["user", "agent", "system"], at: float, message: str, /, **keys: object) -> Json:
-    """It is numbered as it joins a trajectory."""
+    """A step whose `step_id` is 0 until it is added to a trajectory."""
     return {"step_id": 0, **known(timestamp=stamp(at)), "source": source, "message": message, "extra": ours(**keys)}
 
 
@@ -104,7 +104,7 @@ def tool_call(session: Session, step: Step, call_id: str, mark: str | None) -> J
 
 
 def result_of(session: Session, step: Step, call_id: str) -> Json | None:
-    """A call that still runs has none, and one whose output we did not keep has no `content`."""
+    """A call's result, or None while it runs. It has no `content` if the output was not stored."""
     if stop := stopped_calls(session).get(step.call.id):
         content = stop_sentence(stop)
     elif step.call.state == "running":
@@ -117,13 +117,13 @@ def result_of(session: Session, step: Step, call_id: str) -> Json | None:
 
 
 def _stop(session: Session, stop: CallStopped) -> Json:
-    """A veto's id means nothing outside its own session."""
+    """The fields of a stopped call. A veto's id is left out if it belongs to another session."""
     note = stop.note if stop.note_session in (None, session.id) else None
     return known(cause=stop.cause, tool=stop.tool, subject=stop.subject, reason=stop.reason, note=note)
 
 
 def note_step(session: Session, note: Note, on_step: int | None, host: Session) -> Json:
-    """The message tells it all, since backends drop `extra`. Phoenix makes a span only of one with an observation."""
+    """A note as a system step. Its message repeats the fields, since backends drop `extra`."""
     thought, question = session.thoughts.get(note.on or 0), session.remarks.get(note.question or 0)
     if isinstance(question, Question):
         about = f' to the question "{shorten(question.text, _EXCERPT)}"'
@@ -148,6 +148,7 @@ def note_step(session: Session, note: Note, on_step: int | None, host: Session) 
         *(f"Stopped: {each.subject or each.tool}" for each in stopped),
         *(f"Already ran: {shorten(each.subject or each.call.tool, 200)}" for each in ran),
     ]
+    # Phoenix makes a span only of a step that has an observation.
     return observe(step, {"content": "\n".join(receipt)})
 
 
@@ -165,7 +166,7 @@ def notice_step(session: Session, notice: Notice, first_step: int | None) -> Jso
 
 
 def remark_step(remark: Extension | Audit | Question | DeadEnd, on_step: int | None) -> Json:
-    """What the model said of its own thoughts."""
+    """The step for a model's remark on its own thoughts."""
     told = describe(remark)
     message = "\n".join([f"{told.label}: {told.text}", *(f"- {each.text}" for each in told.findings)])
     kind = "dead_end" if isinstance(remark, DeadEnd) else type(remark).__name__.lower()

@@ -31,7 +31,7 @@ _ALWAYS = frozenset(
         "passed",
     )
 )
-# These serve the store that holds the session, and would mislead another.
+# Fields that make sense only in the store that holds the session.
 UNEXPORTED = frozenset(("imported", "topic", "count"))
 
 
@@ -96,7 +96,7 @@ def export(session: Session, now: float, with_private: bool = True) -> Json:
 
 
 def export_path(session: Session, path: Sequence[Thought], now: float, with_private: bool = True) -> Json:
-    """Just those thoughts, each linked to the one before it, with their marks and notes, and the conclusion."""
+    """The export of just those thoughts, linked in a chain, with their marks and notes and the conclusion."""
     ids = sorted(each.id for each in path)
     parents = dict(zip(ids, [None, *ids], strict=False))
     thoughts = [

@@ -1,4 +1,4 @@
-"""The two things that the model is told of its own calls. A hook takes them from the queue."""
+"""Queuing advice for the model on a hidden or repeated failure of its calls. The hook delivers it."""
 
 import time
 

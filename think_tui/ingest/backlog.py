@@ -4,7 +4,7 @@ from bisect import insort
 from typing import Generic, TypeVar
 
 LIVE_SECONDS = 600
-# Logs that were only just copied look live too, and thousands of them must not thin out the turns of one that is.
+# Newly copied logs look live too, and thousands of them must not starve a log that really is.
 _MOST_BY_TURNS = 8
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ class Backlog(Generic[T]):
             self._oldest_first.remove(item)
 
     def next(self, now: float) -> T | None:
-        """Whose turn it is. It stays until it is discarded."""
+        """The item whose turn it is, or None. It stays in the backlog until it is discarded."""
         newest = self._oldest_first[: -_MOST_BY_TURNS - 1 : -1]
         if not (taking_turns := [each for each in newest if now - self._times[each] < LIVE_SECONDS] or newest[:1]):
             return None

@@ -1,4 +1,4 @@
-"""The log files that are known, whose they are, and which have more to read. It looks only when it is told to."""
+"""The known log files, their conversations, and which have more to read. The follower decides when to look."""
 
 import time
 from collections import defaultdict
@@ -28,7 +28,7 @@ _WHOLE_LISTINGS_A_CHANGE = 2
 
 @dataclass(eq=False)
 class _Log:
-    """One conversation's or subagent's transcript. `directory` is what it says itself."""
+    """One conversation's or subagent's transcript. `directory` is the one that the log itself gives."""
 
     file: "_File"
     transcript: Transcript
@@ -68,12 +68,12 @@ class Catalogue:
         self._backlog: Backlog[_File | _Log] = Backlog()
 
     def latest(self, most: int) -> list[Path]:
-        """Of the files that are ours, or may be, the databases and those that were written last."""
+        """The paths of the `most` last written logs that may be in scope, and of every database."""
         files = nlargest(most, self._watched - self._databases, key=lambda each: each.modified)
         return [file.path for file in (*files, *self._databases)]
 
     def add(self, path: Path, reader: LogReader) -> None:
-        """Take in a file that was found in the folder of that reader's client. No other reader may claim it."""
+        """Add a file that was found in the folder of that reader's client. No other reader is tried on it."""
         if path not in self._files:
             file = self._files[path] = _File(path, reader)
             self._watched.add(file)
@@ -82,7 +82,7 @@ class Catalogue:
             self._look_at(file)
 
     def look_at(self, path: Path) -> None:
-        """Take note that a file may have changed or gone, unless it is none of ours or a database that failed."""
+        """Check whether a file has changed or gone, unless it is out of scope or a database that failed."""
         if (file := self._files.get(path)) in self._watched and file and file.stamp is not None:
             self._look_at(file)
 
@@ -91,14 +91,14 @@ class Catalogue:
             self._look_at(file)
 
     def list_whole(self) -> None:
-        """A change to a database lists only its latest conversations, so this is what lists the rest."""
+        """Queue a full listing of each changed database. A change by itself lists only the latest conversations."""
         for file in self._databases:
             if file.stamp is not None and file.listings_owed:
                 file.listings_owed, file.lists_all = file.listings_owed - 1, True
                 self._backlog.add(file, file.modified)
 
     def list_again(self, written_since: float) -> None:
-        """A commit shows some time after its write, and then leaves the file's stamp as it was."""
+        """Queue the databases written since then: a commit shows later than its write, and changes no stamp."""
         for file in self._databases:
             if file.stamp is not None and file.modified > written_since:
                 self._backlog.add(file, file.modified)
@@ -126,19 +126,19 @@ class Catalogue:
                 self._queue(log)
 
     def reconsider(self) -> None:
-        """The scope has changed, so what was another project's may be ours."""
+        """Queue the logs that were set aside as another project's, after the scope has changed."""
         for log in sorted(self._set_aside, key=lambda each: each.active):
             self._queue(log)
 
     def work(self, repository: SessionRepository, settings: Settings) -> bool | None:
-        """Open a file or read a batch, whichever's turn it is. Returns whether it read, or None with nothing to do.
+        """Open the next file or read the next batch. Returns whether a batch was read, or None with nothing to do.
 
         A file that raises `Refusal` is not tried again until it changes. A database is, as it may only be locked.
         """
         if (job := self._backlog.next(time.time())) is None:
             return None
         if isinstance(job, _Log) and job.transcript.origin.has_parent:
-            # It is read after its parent, so that it has somewhere to fork from.
+            # A subagent is read after its parent, so that it has a thought to fork from.
             job = next((each for each in self._parents_of(job) if each in self._backlog), job)
         try:
             if isinstance(job, _File):
@@ -198,12 +198,12 @@ class Catalogue:
         return (self._children if origin.has_parent else self._parents)[origin.conversation]
 
     def _parents_of(self, log: _Log) -> list[_Log]:
-        """A parent that waits for its subagent may be far down the backlog, so it is looked for by name."""
+        """The logs of a subagent's parent. If none is open, files are looked for by the conversation's id."""
         conversation = log.transcript.origin.conversation
         parents = self._parents[conversation]
         for name in () if parents else (conversation, conversation[:_SHORT_ID]):
             for file in [file for file, called in self._unopened.items() if name in called]:
-                # It stays in the backlog, and its fault is told in its turn.
+                # A file that fails stays in the backlog, and its fault is reported in its turn.
                 with suppress(OSError, Refusal):
                     self._open(file)
                 if parents:
@@ -225,7 +225,7 @@ class Catalogue:
         return False
 
     def _directories(self, db: Database, log: _Log) -> list[str | None]:
-        """Where its conversation began. A subagent's own word counts only if nothing is known of its parent."""
+        """The directories where the log's conversation began. A subagent's own counts only with no known parent."""
         origin, witnesses = log.transcript.origin, [log]
         if origin.has_parent:
             if parents := self._parents[origin.conversation]:

@@ -21,7 +21,7 @@ from think_tui.store.repository import SessionRepository
 
 
 class ForeignDatabase(UnreadableDatabase, NothingToImport):
-    """It is sound, but no client's."""
+    """The file is a valid SQLite database, but no client's log."""
 
 
 class LogDatabase:
@@ -52,7 +52,7 @@ class LogDatabase:
         return read_only.stamp(self.path)
 
     def transcripts(self, latest_only: bool = False) -> "list[tuple[DatabaseTranscript, Hashable]]":
-        """The most recently active conversation first, each before its subagents, with a stamp that changes with it.
+        """Each transcript with a stamp that changes with it: the latest conversation first, then its subagents.
 
         A transcript is the same object from one call to the next.
         """
@@ -68,9 +68,9 @@ class LogDatabase:
 
 
 class DatabaseTranscript(Transcript):
-    """One agent's rows. `active` is when they last changed."""
+    """One agent's rows in a client's database. `active` is when they last changed."""
 
-    # Rows that the user takes back are deleted, which only the place reached before can tell.
+    # A rewind deletes rows, and only the stored cursor can show that they were there.
     import_resumes = True
 
     def __init__(self, database: LogDatabase, thread: Thread) -> None:
@@ -84,7 +84,7 @@ class DatabaseTranscript(Transcript):
         return f"{self.path.resolve().as_uri()}#{quote(self._thread)}"
 
     def batches(self, cursor: Cursor, is_live: bool = False, most: int = 0) -> Iterator[Batch]:
-        """The reader's pages set the size of a batch, whatever `most` says."""
+        """Yield the batches after the cursor. The reader's pages set their size, whatever `most` says."""
         has_more = True
         while has_more:
             batch, has_more = self._batch(cursor, is_live)
@@ -103,7 +103,7 @@ class DatabaseTranscript(Transcript):
         return batch.cursor != stored and self._store(repository, settings, batch, stored)
 
     def _batch(self, cursor: Cursor, is_live: bool) -> tuple[Batch, bool]:
-        """The seal is a hash of the entries, so that rows which give the same again cost no write."""
+        """The next batch, and whether more follow. Its seal hashes the entries, so unchanged rows cost no write."""
         batch = Batch(cursor)
         while True:
             page, memory = read_only.read(self.path, partial(self._page, batch.cursor.memory, is_live))

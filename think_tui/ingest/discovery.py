@@ -21,7 +21,7 @@ Found = tuple[Path, LogReader]
 
 @dataclass(eq=False)
 class _Folder:
-    """`entries` has each name in it, and whether that is a folder. Those that do not concern us have no path."""
+    """A listed folder. `entries` maps (name, is a folder) to the path, or to None if it can hold no log."""
 
     path: Path
     reader: LogReader
@@ -42,7 +42,7 @@ class LogDiscovery:
         self._folders: dict[Path, _Folder] = {}
 
     def search(self, roots: list[Path], among: Iterable[Path] | None = None) -> Iterator[Found]:
-        """The logs that may have begun under these directories, but for those in a folder that has not changed.
+        """Yield the logs of conversations that may have begun under `roots`, skipping unchanged folders.
 
         With `among`, it looks only in those folders, in the topmost, and in any that are new.
         """
@@ -54,7 +54,7 @@ class LogDiscovery:
                 yield from self._walk(folder.reader, path, folder.depth, is_thorough=False)
 
     def lively(self, logs: Iterable[Path]) -> list[Path]:
-        """The folders of these logs and their subagents, each client's latest, and those that they lie in."""
+        """The folders to watch: those of these logs and their subagents, each client's latest, and their parents."""
         chosen = [self._folders.get(each) for log in logs for each in (log.parent, log.with_suffix(""))]
         for reader in self._readers:
             own = [each for each in self._folders.values() if each.reader is reader]
@@ -95,7 +95,7 @@ def readers_for(path: Path) -> list[LogReader]:
 
 
 def _list(folder: _Folder) -> list[Path]:
-    """Returns its logs. Only new names are weighed, since one folder may hold every conversation."""
+    """List the folder again and return its logs. Only new names are tested, as it may hold every conversation."""
 
     def weigh(name: str, is_folder: bool) -> Path | None:
         path, reader = folder.path / name, folder.reader

@@ -19,6 +19,7 @@ _OVERLAP = 8000
 
 
 def safe(text: str, most: int) -> str:
+    """The text with its secrets masked, cut to `most` characters."""
     masked = mask(mend(text[: most + _OVERLAP]))[0]
     return masked if len(masked) <= most and len(text) <= most + _OVERLAP else masked[: most - 1] + "…"
 
@@ -35,7 +36,7 @@ def output_text(output: str) -> str:
 
 
 def diffs_and_files(edits: Sequence[Edit]) -> tuple[Diffs, Files]:
-    """Lines are counted before a diff is cut."""
+    """The edits' diffs, masked and cut, and each file's added and removed lines, counted before the cut."""
     diffs, files, room = [], [], DIFF_CHARS
     for path, hunks in edits[:_MOST_FILES]:
         path, most = safe(path, 1000), max(room, _LEAST_DIFF_CHARS)

@@ -25,7 +25,7 @@ _ROUND_SECONDS = 0.05
 # For this long after a change, the latest logs are looked at every round, since a commit shows later than its write.
 _ALERT_SECONDS = 0.5
 _GLANCE_SECONDS = 1.0
-# Once nothing has changed for so long, glances come so many times more seldom. File events still wake it at once.
+# After this long with no change, glances slow down by this factor. File events still wake the thread at once.
 _RESTING_AFTER_SECONDS = 2
 _RESTING_FACTOR = 4
 _SWEEP_SECONDS = 2.0
@@ -36,7 +36,7 @@ _LATEST_LOGS = 24
 
 
 class _Sweep:
-    """A look at everything, which comes the more seldom the more it costs."""
+    """Schedules a scan of all files or folders. The more a scan costs, the longer until the next."""
 
     def __init__(self) -> None:
         self._due = self._cost = 0.0
@@ -46,7 +46,7 @@ class _Sweep:
             return False
         started = time.thread_time()
         look()
-        # The first one, or one that met many new files, says little of the next.
+        # The lower of the last two costs counts, as a scan that met many new files says little of the next.
         before, self._cost = self._cost, time.thread_time() - started
         rest = min(before, self._cost) / _SWEEP_SHARE_OF_A_CORE
         self._due = time.monotonic() + min(max(rest, _SWEEP_SECONDS), _SLOWEST_SWEEP_SECONDS)
@@ -89,12 +89,12 @@ class Follower:
                 self._stopping.wait(_SWEEP_SECONDS)
 
     def _follow(self, repository: SessionRepository) -> None:
-        # What is there already comes first, since the library and its threads take a while to start.
+        # Existing logs are read first, since the file watcher and its threads take a while to start.
         while not self._stopping.is_set() and self.read_round(repository):
             self._stopping.wait(_BREATH_SECONDS)
         from think_tui.folder_watch import FolderWatch
 
-        # The catalogue lasts, and a full collection over it would hold up a row.
+        # The catalogue is long-lived, and a full garbage collection over it would delay a row.
         collector.spare_survivors()
         with closing(FolderWatch(self._hear)) as watch:
             while not self._stopping.is_set():
@@ -102,7 +102,7 @@ class Follower:
                 self._woken.clear()
                 has_more = self.read_round(repository)
                 if watch.keep_to(self._lively):
-                    # What was written just before a watch began has told no one.
+                    # A write just before a watch began raised no event.
                     self._next_glance = 0.0
                 if not has_more:
                     is_alert = started < self._alert_until
@@ -116,7 +116,7 @@ class Follower:
         self._woken.set()
 
     def read_round(self, repository: SessionRepository, thorough: bool = False) -> bool:
-        """Look at what is due, or if `thorough` at all, and read one batch. Returns whether there may be more."""
+        """Check the files that are due, or all if `thorough`, and read one batch. Returns whether more may be left."""
         self._look(repository.db, thorough)
         until = time.monotonic() + _ROUND_SECONDS
         while time.monotonic() < until:

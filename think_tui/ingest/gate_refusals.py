@@ -1,4 +1,4 @@
-"""Knowing our own hook's words in a log: a refusal that is logged as a failure, a note that is logged as a prompt."""
+"""Recognising our hook's words in a log: a refusal that is logged as a failure, a note that is logged as a prompt."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ _REASON = re.compile(
 
 
 class Refused(NamedTuple):
-    """A hold that ran out has a reason, but not the person's."""
+    """Why the gate refused a call. The reason is not the person's if the hold timed out."""
 
     reason: str
     is_the_persons: bool
@@ -35,13 +35,13 @@ def is_ours(prompt: str) -> bool:
 
 
 def read(result: Result, story: Story) -> Refused | None:
-    """A command that ran and printed those words has an exit code, or did not fail."""
+    """The gate's refusal in a failed result, or None. A result with an exit code ran, and only printed the words."""
     if not result.failed or result.exit_code:
         return None
     if (at := result.output.find(DID_NOT_RUN, 0, _FRAMING_CHARS + len(DID_NOT_RUN))) < 0:
         return None
     text = result.output[at + len(DID_NOT_RUN) :][:10_000].strip()
-    # Where the gate's own record is at hand, it tells the reason from the words around it.
+    # A stored stop gives the exact reason, without the words around it.
     stops = islice(reversed(story.stops.values()), _RECENT_STOPS)
     if known := [
         each.reason for each in stops if each.cause != "timeout" and each.reason and f": {each.reason}" in text
@@ -52,7 +52,7 @@ def read(result: Result, story: Story) -> Refused | None:
 
 
 def left_unanswered(session: Session, now: float | None) -> Iterator[tuple[int, Refused]]:
-    """Commands that the gate stopped and whose log never says so: a script swallows errors, or shows only the first."""
+    """Yield the running calls that the gate stopped though the log never says so, as when a script hides errors."""
     story = session.story
     if not (story.stops and now):
         return

@@ -30,7 +30,7 @@ _LINES_TO_RECOGNISE = 2000
 
 @dataclass
 class Report:
-    """What one file gave. Some of its sessions may be `unchanged`, and a `fault` may have stopped the rest."""
+    """The result of importing one file. Some sessions may be `unchanged`, and a `fault` may have stopped the rest."""
 
     sessions: list[str]
     is_new: bool
@@ -41,7 +41,7 @@ class Report:
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Hold the file to the size limit, and put its name on whatever goes wrong with it."""
+    """Check the file's size, and add its path to any error that is raised while it is read."""
     try:
         size = path.stat().st_size
         if not path.is_file():
@@ -81,7 +81,7 @@ class Importer:
     def bring_in(self, path: Path, progress: Progress, transcript: Transcript | None = None) -> Report:
         """Import a file of any kind. Pass its `transcript` if it is known to be one."""
         with reading(path):
-            # Opening it clears away what an earlier import left unfinished.
+            # Opening the store clears away what an earlier import left unfinished.
             _ = self._repository
             if transcript is None:
                 readers = readers_for(path)
@@ -97,7 +97,7 @@ class Importer:
     def _transcript(self, transcript: Transcript, progress: Progress) -> Report:
         importing = TranscriptImport(self._repository, self._settings, transcript, self._process)
         session, has_grown, remarks = importing.run(progress)
-        # The last is kept, as the logs of one conversation's subagents tend to come together.
+        # The last session stays in memory, as the logs of one conversation's subagents tend to come together.
         if self._last and self._last != session:
             self._repository.release(self._last)
         self._last = session

@@ -33,7 +33,7 @@ _decode = msgspec.json.Decoder().decode
 
 
 class LogRecord(NamedTuple):
-    """One line's value. `end` is the offset to resume from. A `fault` names the line and the cause, in its place."""
+    """One line's value, or a `fault` that names the line and the cause. `end` is the offset to resume from."""
 
     value: Any
     end: int
@@ -41,7 +41,7 @@ class LogRecord(NamedTuple):
 
 
 class _Line(NamedTuple):
-    """`content` is UTF-8, if the file's own encoding was valid, and `size` is the line's length in the file."""
+    """One line as read. `content` is UTF-8 if the file's encoding was valid, and `size` is its length in the file."""
 
     content: bytes
     size: int
@@ -163,7 +163,7 @@ def _open(path: Path, offset: int) -> IO[bytes]:
 def _encoding_and_line_end(path: Path) -> tuple[str, str]:
     """Return how the file was saved. The encoding has its byte order spelled out, so that it holds from any offset."""
     head = b""
-    # Damage is told by the reading that meets it.
+    # Damage is reported later, when its line is read.
     with suppress(EOFError, zstd.ZstdError), _open(path, 0) as file:
         head = file.readline(WHOLE_LINE_BYTES)
         # The line's last character may be wider than the byte at which that stopped.
@@ -203,7 +203,7 @@ def _decoding_readline(file: IO[bytes], encoding: str, line_end: str) -> Callabl
 def _long_line(raw: bytes, readline: Callable[[int], bytes], encoding: str, newline: bytes) -> _Line:
     decoder = codecs.getincrementaldecoder(encoding)("replace")
     shrinker, size, is_ended, fault = Shrinker(), 0, False, None
-    # Only a compressed file can hold more.
+    # Only a compressed file can exceed this size.
     while raw and size <= FILE_BYTES:
         size += len(raw)
         if size > RAW_LINE_BYTES:

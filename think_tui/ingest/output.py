@@ -1,4 +1,4 @@
-"""What a call gave back. It is not stored, so it is read from the client's log for as long as that exists."""
+"""A call's full output. It is not stored, so it is read from the client's log for as long as that exists."""
 
 from contextlib import suppress
 from itertools import islice

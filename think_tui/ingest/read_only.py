@@ -20,7 +20,7 @@ _TRIES = 3
 
 
 class UnreadableDatabase(Refusal):
-    """It is locked, damaged, or not a client's."""
+    """The database is locked, damaged, or not a client's."""
 
 
 def is_database(path: Path) -> bool:
@@ -28,12 +28,12 @@ def is_database(path: Path) -> bool:
 
 
 def stamp(path: Path) -> Stamp:
-    """It changes with the file or its write-ahead log."""
+    """A value that changes when the file or its write-ahead log does."""
     return _status(path), _status(f"{os.path.realpath(path)}-wal")
 
 
 def read(path: Path, reading: Callable[[Query], _Found]) -> _Found:
-    """`reading` sees the database at one moment, and may be run again."""
+    """Run `reading` on one snapshot of the database, and return its result. It may be run more than once."""
     path = path.resolve()
     for _ in range(_TRIES):
         before = stamp(path)

@@ -40,7 +40,7 @@ def read_calls(path: Path) -> Iterator[RecordedCall]:
 
 
 def check_recording(path: Path) -> str:
-    """Read all of it, so that a fault shows before any call is made. Returns a hash of its calls."""
+    """Validate the whole recording before any call is made, and return a hash of its calls."""
     digest, count = hashlib.sha256(), 0
     for call in read_calls(path):
         digest.update(json.dumps([call.tool, call.arguments], sort_keys=True).encode())

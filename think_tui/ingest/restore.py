@@ -65,7 +65,7 @@ def _finish(repository: SessionRepository, session: Session, exported: Exported)
 
 
 def _content(document: Json) -> Json:
-    """Return an export less what changes by the clock alone, and an empty `marks`."""
+    """Return the export without what must not count as a difference: an idle status, and an empty `marks`."""
     head = document["session"] | ({"status": "open"} if document["session"].get("status") == "idle" else {})
     content = {key: value for key, value in document.items() if key != "marks" or value}
     return content | {"session": head}

@@ -37,9 +37,9 @@ class Scope:
         return sorted(each for each in every if every.isdisjoint(each.parents))
 
     def refresh(self, db: Database) -> bool:
-        """Learn the project's worktrees. Returns whether they changed, so that a verdict may have."""
+        """Read the project's worktrees again. Returns whether they changed, so that `holds` may answer differently."""
         place = places.of(db, self._directory)
-        # One that has been removed still has its logs.
+        # A worktree that has been removed still has its logs.
         before = self._worktrees
         if place.project != self._project:
             before = {each.worktree for each in places.every(db).values() if each.project == place.project}
@@ -53,6 +53,7 @@ class Scope:
         return True
 
     def holds(self, db: Database, directory: str | None) -> bool:
+        """Whether a directory is in scope. A repository nested in the project is another project."""
         if self._is_everything:
             return True
         if not (directory and os.path.isabs(directory)):
@@ -62,7 +63,7 @@ class Scope:
         return self._verdicts[directory]
 
     def directory_of(self, origin: Origin, written: float) -> str | None:
-        """Where the log says that it began. One that gives only a hash is tried against the project's folders."""
+        """The directory where a log began. A log that gives only a hash is matched against the project's folders."""
         if origin.directory or not (wanted := origin.directory_hash):
             return origin.directory
         if wanted not in self._hashed and written >= self._hashed_at:
@@ -72,12 +73,12 @@ class Scope:
         return self._hashed.setdefault(wanted, None)
 
     def _was_ours(self, directory: str) -> bool:
-        """Whether it lay in a worktree that is gone."""
+        """Whether the directory lay in a worktree of the project that has been removed."""
         inside = (each for each in self._worktrees if Path(directory).is_relative_to(each))
         return any(not os.path.exists(each) for each in inside)
 
     def _subfolders(self) -> Iterator[str]:
-        """The shallowest first."""
+        """Yield the folders inside the project's worktrees, the shallowest first."""
         waiting = deque(sorted(self._worktrees) if self._is_repository else ())
         while waiting:
             found = []

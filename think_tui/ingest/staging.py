@@ -1,4 +1,4 @@
-"""The one way in for `import`: short transactions on sessions that stay hidden until the whole file is stored."""
+"""Storing an import in short transactions, on sessions that stay hidden until the whole file is stored."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
@@ -12,7 +12,7 @@ _ITEMS_IN_A_BATCH = 200
 
 
 class Staged(NamedTuple):
-    """`revealed` are the sessions that the import made. `twins` hold the same file already, and then it made none."""
+    """An import's result: the sessions that it made (`revealed`), or those that held the file already (`twins`)."""
 
     revealed: Sequence[str] = ()
     twins: Sequence[str] = ()

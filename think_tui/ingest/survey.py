@@ -19,7 +19,7 @@ _HEAD_BYTES = 64
 
 
 class Candidate(NamedTuple):
-    """A file to import. One that `is_named` by the person has to hold a session. One from a folder need not."""
+    """A file to import. If the person named it, and not its folder, it is an error for it to hold no session."""
 
     path: Path
     is_named: bool
@@ -36,7 +36,7 @@ class Survey:
 
 
 def survey(paths: list[Path]) -> Survey:
-    """Each file once, and a subagent's after every conversation's own, so that it has somewhere to fork from."""
+    """List the files to import, each once. Subagents' logs come last, so that their parents are stored first."""
     found, named = Survey(), {os.path.realpath(each) for each in paths}
     seen: set[str] = set()
     for path in (each for given in paths for each in _files_of(given, found.faults)):
@@ -78,7 +78,7 @@ def _candidate(path: Path, is_named: bool) -> Candidate | None:
     # macOS leaves a file's attributes beside it, under its name after `._`.
     looks_like_json = not (_JSON_SUFFIXES.isdisjoint(map(str.lower, path.suffixes)) or path.name.startswith("._"))
     is_wanted, size = is_named or looks_like_json, 0
-    # What is wrong with a file is told when it is imported.
+    # A file's fault is reported when it is imported.
     with suppress(OSError, Refusal):
         if path.is_file():
             size = path.stat().st_size

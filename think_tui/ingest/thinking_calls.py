@@ -24,8 +24,8 @@ def holds_a_thought(call: Call) -> bool:
 
 
 def linked_session(db: Database, conversation: Session, action: int, reply: str) -> str | None:
-    """A deleted session counts too, or following would bring its thoughts back."""
-    # Its lists, `human` and `matches`, name other sessions.
+    """The id of our session that a call's reply names. A deleted one counts, or its thoughts would come back."""
+    # The reply's lists `human` and `matches` name other sessions.
     outer = re.sub(r'"(?:human|matches)\\?"\s*:\s*\[\s*\{.*?(?:\}\s*\]|\Z)', "", reply[:TEXT_BYTES], flags=re.DOTALL)
     named = (each for each in _SESSION_ID.findall(outer) if each != conversation.id)
     found = next((each for each in named if session_list.is_taken(db, each)), None)
@@ -36,7 +36,7 @@ def linked_session(db: Database, conversation: Session, action: int, reply: str)
 
 
 def _only_reads(step: Step | None) -> bool:
-    """A script that could not be taken apart has its source for a subject."""
+    """Whether the call is to a tool that only reads. For a script, its source is searched for the tool's name."""
     if step is None:
         return False
     is_script = "mcp__" in step.subject and not step.call.tool.startswith("mcp")

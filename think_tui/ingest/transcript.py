@@ -1,4 +1,4 @@
-"""Reading transcript files into the store: whole for `import`, or from a cursor for `--follow`."""
+"""Reading a transcript file into the store, a batch at a time from a cursor."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
@@ -64,7 +64,7 @@ class Transcript:
 
     @property
     def name(self) -> str:
-        """What its cursor is stored under."""
+        """The name that the transcript's cursor is stored under."""
         return mend(str(self.path.absolute()))
 
     @classmethod
@@ -119,7 +119,7 @@ class Transcript:
     def write(
         self, repository: SessionRepository, settings: Settings, batch: Batch, hidden_by: str | None = None
     ) -> Session | None:
-        """Call inside a transaction. Returns the session, unless the log has given nothing to show so far."""
+        """Write a batch in the caller's transaction. Returns the session, or None while there is nothing to show."""
         shown = next((entry for entry, _ in batch.entries if isinstance(entry, Text | Call)), None)
         if not (shown or session_list.claim_conversation(repository.db, self.origin.conversation, hidden_by)):
             return None
@@ -129,14 +129,14 @@ class Transcript:
         for entry, offset in batch.entries:
             writer.write(entry, offset)
         writer.finish()
-        # An import tells of them in its own output.
+        # An import reports unknown records in its own output.
         if batch.unknown and not is_import:
             writer.count_skipped(batch.unknown)
         batch.cursor = batch.cursor._replace(position=writer.position)
         return session
 
     def batches(self, cursor: Cursor, is_live: bool = False, most: int = _BATCH_RECORDS) -> Iterator[Batch]:
-        """Write each before taking the next. What comes before the first thing to show is held back until then."""
+        """Yield batches, each to be written before the next is taken. The first waits for something to show."""
         records = self.records(cursor.offset, is_live)
         while batch := self.read_batch(records, cursor, most):
             while not cursor.offset and not self.is_document and not batch.has_something_to_show:
@@ -156,7 +156,7 @@ class Transcript:
         return seal(self.path, offset)
 
     def sealed(self, cursor: Cursor) -> Cursor:
-        """Return the cursor with the seal of its place."""
+        """Return the cursor with its seal, which shows later whether the file was rewritten."""
         return cursor._replace(seal=self._seal(cursor.offset))
 
     def keep_cursor(self, db: Database, session: str, cursor: Cursor) -> None:
@@ -164,7 +164,7 @@ class Transcript:
         log_progress.set_cursor(db, self.name, session, cursor._replace(memory=memory))
 
     def _next_batch(self, start: Cursor) -> Batch | None:
-        """A compressed file stays open between batches, since it cannot be entered in the middle."""
+        """The batch after `start`. A compressed file stays open between batches, since it cannot seek."""
         offset, batches = self._unfinished or (None, None)
         if batches is None or offset != start.offset:
             batches = self.batches(start, is_live=True)
@@ -183,7 +183,7 @@ class Transcript:
             return False
         is_intact = stored is not None and (not stored.offset or self._seal(stored.offset) == stored.seal)
         start = stored if stored and is_intact else Cursor()
-        # Damage in a compressed file is a record that leads no further.
+        # Damage in a compressed file gives a record that does not move the cursor.
         if (batch := self._next_batch(start)) is None or batch.cursor.offset == start.offset:
             return False
         batch.cursor = self.sealed(batch.cursor)
@@ -192,13 +192,13 @@ class Transcript:
         return self._store(repository, settings, batch, stored)
 
     def _read_whole(self, repository: SessionRepository, settings: Settings, stored: Cursor | None) -> None:
-        """Read a file that is one JSON value, which its client writes anew each time, unless it is as it was."""
+        """Read a log that is one JSON value, unless it is unchanged. Its client rewrites all of it each time."""
         current, session = self.sealed(Cursor()), None
         if stored == current:
             return
         with suppress(Refusal):
             for batch in self.batches(Cursor()):
-                # Every reading meets them again, and would count them again.
+                # Unknown records would be counted again at every reading.
                 batch.unknown = 0
                 with repository.writing():
                     session = self.write(repository, settings, batch)

@@ -42,7 +42,7 @@ _MARKERS = {
 }
 # A model words these anew each time that it runs the same command.
 _INCIDENTAL_ARGUMENTS = ("description", "justification", "timeout", "timeout_ms", "yield_time_ms")
-# The version of every call and result in the ledger, but for those of store 1, which are worth reading again.
+# The ledger version of calls and results. Those that store 1 wrote lack it, and are read again for their facts.
 _WITH_FACTS = "facts"
 _MOST_PLAN_ITEMS = 200
 _NAME_CHARS = 200
@@ -114,7 +114,7 @@ class ConversationWriter:
                 assert_never(entry)
 
     def finish(self) -> None:
-        """Store what nearly every record repeats, once for the batch."""
+        """Store the tokens, fork, title and branch, which nearly every record repeats, once for the batch."""
         self._ledger.flush()
         for (thought, action, model), tokens in self._tokens.items():
             self._record(facts.TokensUsed(*tokens, thought=thought, action=action, model=model))
@@ -130,7 +130,7 @@ class ConversationWriter:
             self._record(facts.Described(directory=self._origin.directory))
 
     def count_skipped(self, more: int) -> None:
-        """Say on the conversation how many of its log's records could not be read."""
+        """Add to the conversation's notice of how many of its log's records could not be read."""
         notice = next((each for each in self._session.all(Notice) if each.topic == "skipped"), None)
         count = more + (notice.count if notice else 0)
         text = f"{_SKIPPED}: {count}"
@@ -219,7 +219,7 @@ class ConversationWriter:
         return thought.id, seq
 
     def _carry_on(self, entry: Text | Call) -> None:
-        """Correct what no longer holds now that the model has gone on: open calls, a notice, a nudge."""
+        """Update what the model's next entry settles: stopped calls, the no-reasoning notice, `false_success`."""
         session = self._session
         for action, refused in gate_refusals.left_unanswered(session, entry.at):
             self._record(gate_refusals.ending(action, refused))
@@ -308,7 +308,7 @@ class ConversationWriter:
         may_be_thinking = step is None or step.kind == "other"
         if may_be_thinking and not seen and self._went_to_a_thinking_server(action, entry):
             return
-        # Store 1 has already told whether it was a thinking call, which its result alone would not.
+        # Store 1 recorded whether this was a thinking call, which the result alone does not show.
         is_settled = seen and (step is None or step.call.link or step.call.is_gone)
         if entry.edits and entry.edits == self._edits.get(action):
             entry.edits = ()
@@ -368,7 +368,7 @@ class ConversationWriter:
         self.position = before.parent if before else self.position
 
     def _usage(self, entry: Usage, thought: int | None) -> None:
-        """Count what is new in the figures, on the last row at or under that thought."""
+        """Add the tokens that were not counted before to that thought's last call, or else to the thought."""
         given = (entry.input, entry.output, entry.cached, entry.cache_writes, entry.hour_cache_writes)
         tokens = Tokens._make(min(max(each, 0), 10**9) for each in given)
         # Store 2 knew only the first three figures, and its versions must still match.

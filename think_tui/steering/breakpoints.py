@@ -14,12 +14,13 @@ from think_tui.store.held_calls import HeldCall
 from think_tui.text.display import mend, one_line, relative, shorten
 
 # Each condition's field, and the word for it on the command line and on the screen.
+# `rule` fires once for each nudge.
 CONDITIONS = {"command": "command", "path": "path", "tool": "tool", "thought": "thought", "rule": "on"}
 _MOST_CHARS = 2000
 
 
 def rule_names() -> list[str]:
-    """The rules that leave a nudge."""
+    """The names of the coach's rules that leave a nudge."""
     # Their patterns take long enough to compile that nothing else should wait for them.
     from think_tui.coach import rules, work_rules
 
@@ -28,7 +29,7 @@ def rule_names() -> list[str]:
 
 
 def add(db: Database, place: Place, wanted: Breakpoint) -> Breakpoint:
-    """Adding one that the project has already gives that one."""
+    """Add a breakpoint and return it, or return the same one if the project has it already."""
     point = _checked(wanted, place)
     with db.transaction():
         known = breakpoints.of_project(db, place.project)
@@ -45,7 +46,7 @@ def remove(db: Database, project: str, point_id: int) -> Breakpoint:
 
 
 def held_by(db: Database, point: Breakpoint) -> list[HeldCall]:
-    """The calls that wait at it. Removing it lets none of them go."""
+    """The calls that are held at a breakpoint. Removing the breakpoint lets none of them go."""
     return [each for each in held_calls.undecided(db) if each.breakpoint == point.id]
 
 
@@ -66,7 +67,7 @@ def effect_of(point: Breakpoint) -> str:
 
 
 def cautions(home: Path, coach: CoachSettings, point: Breakpoint) -> list[str]:
-    """What may keep that breakpoint from ever stopping a call."""
+    """Warnings of what may keep that breakpoint from ever stopping a call."""
     found = _about_rule(coach, point.rule) if point.rule else []
     clients = known_clients().values()
     if not any(hook_marker(home, each.stored_name).exists() for each in clients):

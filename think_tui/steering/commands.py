@@ -65,7 +65,11 @@ class Steering:
             self._post(session, note)
 
     def veto(self, session_id: str, thought_id: int, reason: str) -> DeadEnd:
-        # Its patterns take long enough to compile that the UI's first paint would wait for them.
+        # Imported late: its patterns are slow to compile, and would delay the UI's first paint.
+        """Mark a thought and what follows it on its branch as a dead end, and queue the reason for the model.
+
+        In a conversation it leaves subagents and other turns alone. On a prompt it starts at the first thought inside.
+        """
         from think_tui.coach import dead_ends
 
         with self._repository.writing():
@@ -90,7 +94,7 @@ class Steering:
             self._repository.record(session, DeadEndLifted(dead_end_id))
 
     def answer(self, session_id: str, text: str, question_id: int | None = None) -> Note:
-        """Answer that question, or the last one without an answer. It may have stopped waiting long ago."""
+        """Answer that question, or the last unanswered one, even if the model has stopped waiting."""
         with self._repository.writing():
             session = self._repository.require(session_id)
             waiting = [each for each in session.all(Question) if each.state != "answered"]

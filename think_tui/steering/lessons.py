@@ -17,12 +17,12 @@ _QUOTE_CHARS = 120
 
 
 def project_of(db: Database, session: Session | None = None) -> str:
-    """That of the session's directory, else of the current one."""
+    """The project of the session's directory, else of the current directory."""
     return places.of(db, (session and session.directory) or os.getcwd()).project
 
 
 def add(db: Database, project: str, text: str) -> Lesson:
-    """A lesson that is there already stays as it is, or becomes the newest if it no longer fitted."""
+    """Add a lesson and return it. A duplicate stays as it is, or becomes the newest if it no longer fitted."""
     text = clean(text).strip()
     if not text:
         raise ThinkError("The lesson is blank.")
@@ -57,7 +57,7 @@ def with_fit(db: Database, project: str) -> list[tuple[Lesson, bool]]:
 
 
 def remember_note(repository: SessionRepository, session_id: str, note_id: int) -> Lesson:
-    """Keep a note or a veto. If it cannot be a lesson, the error says that it stands all the same."""
+    """Keep a note or a veto as a lesson. If that fails, the error says that the note itself was kept."""
     session = repository.require(session_id)
     note = session.remarks.get(note_id)
     if not isinstance(note, Note) or note.is_gone:
@@ -99,7 +99,7 @@ def _ruled_out(idea: str, reason: str) -> str:
 
 
 def _quote(session: Session, thought_id: int | None) -> str:
-    """A veto of a call may hang on the person's own prompt, which is not what was ruled out."""
+    """A thought's first sentence. Empty for a prompt: a veto may hang on one, but does not rule it out."""
     thought = session.thoughts.get(thought_id or 0)
     return first_sentence(thought.text, _QUOTE_CHARS) if thought and thought.kind != "prompt" else ""
 

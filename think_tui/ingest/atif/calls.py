@@ -12,7 +12,7 @@ from think_tui.text.json import Json
 
 
 class _Waiting(NamedTuple):
-    """`typed` is set for keys that went to a terminal."""
+    """A call that has no result yet. `typed` is set if it sent keys to a terminal."""
 
     raw: Json
     end: End
@@ -20,7 +20,7 @@ class _Waiting(NamedTuple):
 
 
 class Calls:
-    """What it gives is yet to be dated, and given to its agent."""
+    """Turns one agent's calls and results into entries. The caller sets their time and agent."""
 
     def __init__(self, agent_name: str) -> None:
         self._readers = trajectory_readers(agent_name)
@@ -28,7 +28,7 @@ class Calls:
         self._last_typed: Result | None = None
 
     def of_step(self, calls: list[tuple[str, Json]], results: list[Json]) -> list[Entry]:
-        """Each call comes with its key."""
+        """The entries for one step's calls, each given with its key, and for its results."""
         entries: list[Entry] = []
         asked = []
         for key, raw in calls:
@@ -58,7 +58,7 @@ class Calls:
         return entries
 
     def carry_on(self) -> list[Entry]:
-        """The agent takes another step. Some give no result for a call that printed nothing."""
+        """End the open calls as the agent takes its next step, if it omits the results that are empty."""
         silent = list(self._waiting) if any(each.omits_empty_results for each in self._readers) else []
         return [entry for name in silent for entry in self._waiting.pop(name).end("", None)]
 
@@ -87,7 +87,7 @@ class Calls:
         return entries
 
     def _screen(self, typed: list[Call], screen: str) -> list[Entry]:
-        """What a command prints while the agent waits, or before the next is echoed, is still its own."""
+        """Split a terminal's screen into the typed calls' results. Late output goes to the command before them."""
         commands = [each for each in typed if each.kind == "command"]
         late, *shares = terminal.shared_out(screen, [each.subject for each in commands])
         if self._last_typed and late.strip() and typed and not screen.startswith("Current Terminal Screen"):

@@ -1,4 +1,4 @@
-"""Finding the trajectories in a file, and holding them to as much of the format as reading needs."""
+"""Finding the trajectories in a file, and validating the fields that are read."""
 
 import io
 import json
@@ -23,7 +23,7 @@ _NAMES: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
 
 
 def read(path: Path) -> list[Json]:
-    """Empty if the file is something else. Several may stand in a list, in an object, or one after another."""
+    """The trajectories in a file, if any. Several may stand in a list, in an object, or one after another."""
     if not _bears_a_sign(path):
         return []
     found: list[tuple[str, Json]] = []
@@ -44,7 +44,7 @@ def read(path: Path) -> list[Json]:
 
 
 def text_in(content: Any) -> str:
-    """An image or a sound is named, and never opened."""
+    """The text of a message or a result. An image or a sound becomes `[Image: path]`, and is never opened."""
     if not isinstance(content, list):
         return to_json(content) if isinstance(content, dict) else text_of(content)
     return text_of([each if isinstance(each, str) else _part(each) for each in content])
@@ -64,7 +64,7 @@ def _part(part: Any) -> str:
 
 
 def _bears_a_sign(path: Path) -> bool:
-    """Keys come in any order, so it may be anywhere."""
+    """Whether the file has a key of ATIF. All of it is searched, as keys come in any order."""
     with path.open("rb") as raw:
         file, before = io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4)), "replace"), ""
         while text := file.read(_CHUNK):
@@ -128,7 +128,7 @@ def _check_tokens(metrics: Any, where: str, prefix: str) -> None:
 
 
 def _check(trajectory: Json, where: str) -> None:
-    """Unknown keys pass, as do gaps in `step_id`: real files have both."""
+    """Raise `Refusal` for a malformed trajectory. Unknown keys and gaps in `step_id` pass: real files have both."""
     _expect(trajectory.get("agent"), f"{where}agent", dict)
     _check_tokens(trajectory.get("final_metrics"), f"{where}final_metrics.", "total_")
     for at, step in _members(trajectory.get("steps"), f"{where}steps", is_needed=True):

@@ -1,4 +1,4 @@
-"""What a trajectory may hold beyond the entries of a client's log. Rows refer to each other by their keys."""
+"""The entries that a trajectory has beyond those of a client's log. They refer to each other by their keys."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class Thinking(Keyed):
 
 @dataclass(slots=True, kw_only=True)
 class Told(Keyed):
-    """A notice. The `note` of a `stop` is yet to be found, by `veto`."""
+    """A notice, or a stopped call. `veto` is the key of the note that stopped the call."""
 
     text: str
     stop: CallStopped | None = None

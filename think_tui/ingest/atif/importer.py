@@ -76,7 +76,7 @@ def import_run(
 
 
 def _original(repository: SessionRepository, trajectory: Json) -> str | None:
-    """The session that our own export was made from, if it is here with every thought and note of the file."""
+    """The id of the stored session that this trajectory was exported from, if it has every thought and note."""
     name = string(trajectory.get("session_id")) if own.ours(trajectory) else None
     if not (name and session_list.find(repository.db, mend(name)) and (session := repository.get(name))):
         return None
@@ -86,10 +86,10 @@ def _original(repository: SessionRepository, trajectory: Json) -> str | None:
 
 
 def _place(db: Database, links: list[str]) -> tuple[str, str | None]:
-    """The run's conversation, and its session if it has one.
+    """The name of the run's conversation, and its session's id if it is stored.
 
-    A session id cannot name a run, as runs may share one or have none. So a conversation is named by the first of its
-    links that no other had taken, and a file belongs to it if either one goes on where the other ends.
+    ATIF's `session_id` cannot name a run, as runs may share one or have none. So the name is the first of the run's
+    `links` that is not taken. A file belongs to a stored run if the links of one are the start of the other's.
     """
     names = [f"atif-{each}" for each in links]
     taken = [(place, found) for place, name in enumerate(names) if (found := conversation_links.session_of(db, name))]

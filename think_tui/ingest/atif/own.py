@@ -22,7 +22,7 @@ from think_tui.text.secrets import masked
 
 NOTES = ("note", "veto", "answer")
 THOUGHTS = ("thought", "card")
-# These stand where they were made, so a later export may have more of them among the same thoughts.
+# Remarks stand where they were made, so a later export may have more of them among the same thoughts.
 REMARKS = (*NOTES, "stop", "marker", "notice", "subagent", "empty", "extension", "audit", "question", "dead_end")
 
 
@@ -77,7 +77,7 @@ def call(raw: Json, key: str, result: Json | None) -> Iterator[AnyEntry]:
 
 
 class OwnSteps:
-    """Reads the steps of one trajectory, which refer to earlier ones by their numbers."""
+    """Reads the steps of a trajectory that we exported, which refer to earlier steps by number."""
 
     def __init__(self, agent: str | None) -> None:
         self._agent = agent
@@ -86,13 +86,13 @@ class OwnSteps:
         self._vetoes: dict[str, str] = {}
 
     def thought(self, step: Json, key: str) -> Iterator[AnyEntry]:
-        """What there is to a prompt's, a message's or a thought's step, beyond its plain text."""
+        """Yield the entries that a prompt's, a message's or a thought's step has beyond its plain text."""
         own = ours(step)
         if own.get("kind") in THOUGHTS:
             parent, revises = self._key(own.get("parent_step")), self._key(own.get("revises_step"))
             yield Thinking(key=key, thought=_thought(step), parent=parent, revises=revises)
         self._keys[str(step.get("step_id"))] = key
-        # The others follow from the calls and the rewinds, and are inferred anew.
+        # Dead ends of other sources follow from the calls and the rewinds, and are inferred anew.
         if nested(own, "dead_end", "source") in ("model", "audit", "veto", "hypothesis"):
             self._dropped.setdefault(digest(own["dead_end"]), (own["dead_end"], []))[1].append(key)
         yield from _mark(own.get("mark"), key, "thought")
@@ -150,7 +150,7 @@ def _thought(step: Json) -> Thought:
 
 
 def _fill_card(thought: Thought, raw: Json) -> None:
-    """One that this version does not know stays a thought, with the card's text."""
+    """Make the thought a card. If this version does not know the tool, it stays a thought with the card's text."""
     from think_tui.arguments.lenient import read_arguments
     from think_tui.methods import METHODS
 

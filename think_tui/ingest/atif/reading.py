@@ -24,9 +24,9 @@ _FILLERS = ("", "(tool use)", "(no content)")
 
 
 class Reading:
-    """`links` has a hash for each thing that the main agent said or did, which covers all that came before it.
+    """A run's `entries`, and `links`: a chain of hashes, one for each thing that the main agent said or did.
 
-    They are the keys of its entries. A file that has grown has the same ones and more, and another run parts from them.
+    The links are the entries' keys. A file that has grown has the same links and more; another run's links diverge.
     """
 
     def __init__(self, run: Run, undated: float | None = None) -> None:
@@ -34,6 +34,7 @@ class Reading:
         self.entries: list[AnyEntry] = list(own.about(first))
         self.names: Counter[str] = Counter()
         self.has_step_tokens = False
+        # A step with no time takes that of the step before, else the run's first time, else `undated`.
         times = (moment(step) for part in run.main.parts for step in part["steps"])
         seed = [first.get("session_id"), first.get("trajectory_id"), agent_name(first)]
         self.links = _LineReader(self, run.main, None, seed, next(filter(None, times), undated)).read()
@@ -90,7 +91,7 @@ class _LineReader:
         return self._links
 
     def _worth_showing(self, steps: list[Json], is_continuation: bool) -> Iterator[Json]:
-        """Copied context is left out where the conversation has its source. A subagent keeps the task it was given."""
+        """Yield the steps, less copied context that the conversation already has. A subagent keeps its task."""
         start = next((place for place, step in enumerate(steps) if not step.get("is_copied_context")), len(steps))
         if is_continuation:
             # Not every file marks its copies.
@@ -151,7 +152,7 @@ class _LineReader:
             yield from self._text(step, "native", reasoning if reasoning.strip() != message.strip() else "")
             yield from self._text(step, "said", message)
         keyed = [(self._call_key(step, raw), raw) for raw in calls]
-        # Times tell runs apart by themselves, and leave a result free to come after later steps have.
+        # Results tell runs apart only where steps have no times, as a result may be added after later steps.
         if results and moment(step) is None:
             self._link([text_in(each.get("content")) for each in results])
         delegating = {string(each.get("source_call_id")) for each in results if each.get("subagent_trajectory_ref")}
@@ -164,7 +165,7 @@ class _LineReader:
             yield from usage
 
     def _aside(self, step: Json, *content: Any) -> str:
-        """A key that does not tell one run from another."""
+        """A key for the step that adds no link to the chain, and so does not tell one run from another."""
         return digest([self._links[-1], step.get("step_id"), *content])
 
     def _prompt(self, step: Json, message: str) -> Iterable[AnyEntry]:
@@ -176,7 +177,7 @@ class _LineReader:
         return self._text(step, "prompt", terminal.task_in(message))
 
     def _system(self, step: Json, message: str) -> Iterator[AnyEntry]:
-        """Those before the agent's first step are its instructions, which no conversation shows."""
+        """Yield a system step as a compaction or a notice. Instructions before the agent's first step are skipped."""
         if nested(step, "extra", "context_management", "type") == "compaction" or message.startswith(_HANDOVER):
             yield Marker(key=self._link(moment(step), message), kind="compaction")
         elif self._has_acted and message.strip():

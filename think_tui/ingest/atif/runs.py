@@ -15,7 +15,7 @@ from think_tui.text.limits import FILE_BYTES, NESTING
 
 @dataclass
 class Line:
-    """One agent's work. Each of `parts` continues the one before.
+    """One agent's trajectories. Each of `parts` continues the one before.
 
     `called` has its subagents by the `id` of the step that refers to them, and under None those that no step does.
     """
@@ -26,7 +26,7 @@ class Line:
 
 @dataclass
 class Run:
-    """`files` are the others that it was read from, and `remarks` tell of those that could not be."""
+    """A main agent and its subagents. `files` are the other files read, and `remarks` name what was left out."""
 
     main: Line
     files: set[Path]
@@ -62,7 +62,7 @@ def _by(key: str, trajectories: list[Json]) -> dict[str | None, Json]:
 
 
 class _Gatherer:
-    """Takes each trajectory and each file once, however they refer to each other."""
+    """Follows references to subagents and continuations, and takes each trajectory and each file once."""
 
     def __init__(self, path: Path, trajectories: list[Json]) -> None:
         self.path = Path(os.path.realpath(path))
@@ -72,7 +72,7 @@ class _Gatherer:
         self._by_id, self._by_session = _by("trajectory_id", trajectories), _by("session_id", trajectories)
 
     def beside(self, reference: Json) -> Json | None:
-        """Another trajectory of the same file. Before 1.7, a reference went by its session."""
+        """The trajectory in the same file that a reference names: by its id or, before ATIF 1.7, by its session."""
         if name := string(reference.get("trajectory_id")):
             return self._by_id.get(name)
         return self._by_session.get(string(reference.get("session_id")))
@@ -133,7 +133,7 @@ class _Gatherer:
         return found[0], path
 
     def _within_the_folder(self, name: str, referrer: Path) -> Path:
-        """A path from the machine that made the run, or a URL, still finds a file of its name here."""
+        """Resolve a reference inside the imported file's folder. A URL or an absolute path falls back to its name."""
         is_foreign = name.startswith("/") or ":" in name
         for each in (name, name.rpartition("/")[2]) if is_foreign else (name,):
             path = Path(os.path.realpath(referrer.parent / each))

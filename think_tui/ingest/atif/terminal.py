@@ -15,7 +15,7 @@ _ECHO_CHARS = 30
 
 
 def task_in(prompt: str) -> str:
-    """Terminus wraps the task in pages of instructions."""
+    """The task in a prompt, without the pages of instructions that Terminus wraps it in."""
     before, found, rest = prompt.partition("\nTask Description:\n")
     return (
         rest.rpartition("\nCurrent terminal state:")[0].strip() or prompt
@@ -29,7 +29,7 @@ def is_command(keystrokes: str) -> bool:
 
 
 def written_out(message: str, agent: str) -> tuple[str, list[Json]]:
-    """The words and the calls of a step that was recorded as the model wrote it."""
+    """Split a message that has its commands written into it into its words and its calls."""
     if '"commands"' in message and "terminus" in agent:
         with suppress(ValueError, RecursionError):
             reply = json.JSONDecoder().raw_decode(message, message.index("{"))[0]
@@ -43,7 +43,7 @@ def written_out(message: str, agent: str) -> tuple[str, list[Json]]:
 
 
 def shared_out(screen: str, commands: list[str]) -> list[str]:
-    """What was printed before the first of the commands, and then by each, going by where the shell echoed them.
+    """Split a screen at the commands' echoes: the text before the first, and then each command's output.
 
     One whose echo is not found gets nothing, rather than another's failure. If none is found, the last gets all.
     """

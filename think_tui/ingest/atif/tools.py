@@ -1,4 +1,4 @@
-"""What a call of any agent is, and how it ended, going by the names and the framing that agents share."""
+"""A call's kind, subject and result for any agent, going by the tool names and output formats that agents share."""
 
 import re
 import shlex
@@ -116,7 +116,7 @@ def _edits(path: str, arguments: Json) -> list[Edit]:
 
 
 def _editor_arguments(command: str) -> Json:
-    """SWE-agent runs its editor as a command."""
+    """The arguments of `str_replace_editor`, which SWE-agent runs as a shell command."""
     with suppress(ValueError):
         _, verb, path, *rest = shlex.split(command[:100_000])
         options = {name.removeprefix("--"): value for name, value in zip(rest[::2], rest[1::2], strict=False)}

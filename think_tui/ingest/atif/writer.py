@@ -73,7 +73,7 @@ class TrajectoryWriter(ConversationWriter):
             self._record(replace(entry.stop, id=notice.id, note=self._item(entry.veto, _REMARKS)))
 
     def _noted(self, entry: Noted) -> None:
-        """It never joins the queue, so no model is sent it."""
+        """Store a note or its new version. It never joins the queue, so no model is sent it."""
         seen, version = self._versions("note", entry.key), digest([entry.text, entry.state])
         if any(each.digest == version for each in seen):
             return
@@ -90,7 +90,7 @@ class TrajectoryWriter(ConversationWriter):
         self._remember("note", entry.key, Seen(version, item, len(seen)))
 
     def _dropped(self, entry: Dropped) -> None:
-        """With no `ideas`, so that the coach repeats its reason to nobody."""
+        """Store a dead end. It gets no `ideas`, so the coach never nudges about it."""
         thoughts = [item for key in entry.thoughts if (item := self._item(key, _THOUGHTS))]
         if thoughts and self._is_new("dead", entry):
             dead_end = DeadEnd(

@@ -1,1 +1,1 @@
-"""Whose call this is, where it belongs, and what it records and carries back."""
+"""Handling a tool call: who made it, which session it belongs to, what it records and what its reply carries."""

@@ -51,7 +51,7 @@ class Caller:
     notes_from_other_sessions: list[QueuedNote] = field(default_factory=list)
 
     def is_author_of(self, session_id: str) -> bool:
-        """Only its author is given a session unmasked. Anyone can write to one by its id, so that is not enough."""
+        """Whether this caller started the session, and so may read it unmasked. Writing to it is not enough."""
         return session_id in self.started and not self.by_name_only
 
 
@@ -73,7 +73,7 @@ class Router:
     ) -> Session:
         """The call's session. A new one is stored only by `join`, once something is written to it.
 
-        One that a call names only to read it may be projected just in part.
+        A session that a call names only to read it may be loaded just in part.
         """
         writes = effect == "adds"
         if named:
@@ -95,7 +95,7 @@ class Router:
     def within_reach(self, caller: Caller) -> set[str] | None:
         """The sessions that the caller may read or write, or None for all.
 
-        With no known project it has just its own, which a thread's name finds again after a restart.
+        A caller with no known project has just its own sessions, found again after a restart by its thread.
         """
         if not self._isolates_projects:
             return None
@@ -107,7 +107,7 @@ class Router:
         return session_id in caller.started or (reach := self.within_reach(caller)) is None or session_id in reach
 
     def pick_up_for_reference(self, caller: Caller, number: int | None) -> None:
-        """After a restart, a critique or an audit belongs to the open session that has the thought it names."""
+        """Give a caller with no session, as after a restart, the abandoned one that has that thought number."""
         if not (caller.sessions or caller.isolated):
             holding = (each for each in self._abandoned(caller, time.time()) if number in each.by_number)
             caller.sessions = [each.id for each in islice(holding, 1)]
@@ -135,7 +135,7 @@ class Router:
             caller.sessions = [session.id, *(each for each in caller.sessions if each != session.id)][:_MOST_SESSIONS]
 
     def own_session(self, caller: Caller, read: Session) -> Session:
-        """For a call that only reads: that session if it is the caller's, else the caller's own latest.
+        """The session whose notes and pause apply to a reading call: `read` if the caller's, else its latest.
 
         Callers that we cannot tell apart own none.
         """
@@ -150,7 +150,7 @@ class Router:
         return Session("")
 
     def leave(self, caller: Caller) -> None:
-        """The caller has hung up, though this process lives on."""
+        """Release the sessions of a caller that has hung up while this process lives on."""
         session_list.disown(self._db, caller.key)
 
     def _named(self, caller: Caller, name: str, effect: Effect, warnings: list[str]) -> Session:
@@ -184,7 +184,7 @@ class Router:
         return own
 
     def _pick_up(self, caller: Caller, thought: ThoughtArguments, call: str, now: float) -> Session | None:
-        """After a restart: the open session that this number continues, unless another live caller writes it."""
+        """The abandoned session that this thought's number continues, as after a restart of the server."""
         if not thought.thought_number:
             return None
         for session in self._abandoned(caller, now):

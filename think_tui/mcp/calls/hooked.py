@@ -11,7 +11,10 @@ _ANNOUNCED_SECONDS = 10
 
 
 def hooked_agent(db: Database, caller: Caller) -> Agent | None:
-    """By its conversation. Where a call names none, or one that was cleared, by the hook that has just announced it."""
+    """The agent behind a caller whose client also runs our hook, or None.
+
+    It is found by its conversation or, if that is unnamed or was cleared, by the hook that just announced the call.
+    """
     known = agents.find(db, caller.conversation) if caller.conversation else None
     if caller.thread or (known and not known.has_ended):
         return known

@@ -1,4 +1,4 @@
-"""Which queued notes a reply carries."""
+"""Which queued notes and lessons a reply carries."""
 
 import time
 
@@ -40,7 +40,7 @@ def notes_for(db: Database, caller: Caller, session: Session) -> list[QueuedNote
 
 
 def _hook_is_surer(db: Database, caller: Caller) -> bool:
-    """Where the model may never see our reply, the hook that follows the call carries the notes."""
+    """Whether the hook after the call should carry the notes, as this client may hide our reply from the model."""
     agent = hooked_agent(db, caller) if caller.thread else None
     listing = session_list.find(db, agent.session) if agent else None
     client = client_logged_as(listing.client) if listing else None
@@ -75,7 +75,7 @@ def take_back_lessons(db: Database, caller: Caller) -> None:
 def deliver(
     db: Database, caller: Caller, session: Session, queued_notes: list[QueuedNote], is_repeat: bool
 ) -> list[Json]:
-    """Mark the notes delivered and return what goes under `human`. A retry may have missed the last reply."""
+    """Mark the notes delivered and return what goes under `human`. A repeated call gets its last notes again."""
     messages = []
     if is_repeat:
         sent = (session.remarks[each] for each in session.last_sent)

@@ -21,6 +21,6 @@ def hit_by_reply(db: Database, caller: Caller, tool: str, thought: str, rules: l
 
 
 def _own_name(pattern: str) -> str:
-    """The person may have copied the tool's name from their client, which puts our server's before it."""
+    """The tool pattern without the server prefix, which the person may have copied from their client."""
     prefixes = (each.hooks.our_tools for each in known_clients().values() if each.hooks)
     return next((pattern[len(each) :] for each in prefixes if pattern.lower().startswith(each)), pattern)

@@ -34,11 +34,12 @@ def _refers_back(thought: ThoughtArguments, sessions: Sequence[Session]) -> bool
 
 
 def _starts_within(latest: Session, thought: ThoughtArguments, now: float) -> bool:
-    """Thought 1 stays in an open session that it loops on, or that holds only the cards or question before it."""
+    """Whether thought 1 joins the open session: it repeats the opening, or the session has no thought yet."""
     return latest.status(now) == "open" and (latest.spoken == 0 or nearly_same(latest.opening, thought.thought))
 
 
 def _fit(session: Session, thought: ThoughtArguments) -> tuple[bool, bool, bool]:
+    """How well a thought fits a session, to rank by: same branch, next number, same total. Ties go to the latest."""
     last = session.last_spoken
     return (
         thought.branch_id is not None and thought.branch_id in session.branches,

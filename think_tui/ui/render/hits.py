@@ -63,7 +63,7 @@ def _pattern(words: Sequence[str]) -> re.Pattern[str]:
 
 
 def _from_match(text: str, words: Sequence[str], room: int) -> str:
-    """Leave out the start if the first word that was asked for would not show."""
+    """The text, with its start left out if the first matching word would not fit in `room`."""
     found = _pattern(words).search(text)
     if found is None or cell_len(text[: found.end()]) < room or cell_len(text) <= room:
         return text

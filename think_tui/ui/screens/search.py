@@ -76,7 +76,7 @@ class Search(Picker[Hit | None]):
         return self._hits
 
     def _show(self, query: str, keep_place: bool = False) -> None:
-        """No hits stay under a query that cannot be read, as they would seem to answer it."""
+        """Show the hits for a query. An invalid query clears them, as old hits would seem to answer it."""
         before, index = self._hits, self.choices.index
         try:
             hits = self._search(query)
@@ -152,5 +152,5 @@ class Search(Picker[Hit | None]):
 
 
 def _run(steps: Iterator[None] | None, until: float) -> Iterator[None] | None:
-    """Returns the steps if any may be left."""
+    """Advance the steps until that time. Returns them if any may be left, else None."""
     return steps if steps and any(time.monotonic() > until for _ in steps) else None
