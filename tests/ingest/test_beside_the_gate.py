@@ -13,7 +13,8 @@ from tests.support.work import Work
 from think_tui.clients.registry import log_readers
 from think_tui.config.settings import CoachSettings, Settings, Switch
 from think_tui.ingest.follower import Follower
-from think_tui.ingest.transcript import Transcript, TranscriptImport
+from think_tui.ingest.importer import TranscriptImport
+from think_tui.ingest.transcript import Transcript
 from think_tui.session.activity import Notice
 from think_tui.session.events import Opened
 from think_tui.session.facts import CallStopped

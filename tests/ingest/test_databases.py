@@ -18,6 +18,7 @@ from tests.support.agent import exports
 from tests.support.opencode import Conversation, Database, follow, import_all
 from think_tui.clients.opencode import tables
 from think_tui.clients.registry import log_readers
+from think_tui.ingest import read_only
 from think_tui.ingest.databases import LogDatabase
 from think_tui.ingest.output import output_of
 from think_tui.ingest.read_only import UnreadableDatabase
@@ -160,12 +161,12 @@ def test_the_order_and_the_stamps():
         Conversation(talk.database, name, parent).prompt("Go")
     Conversation(talk.database, "ses_empty")
     database = LogDatabase.recognise(talk.database.path, log_readers())
-    stamp, before = database.stamp(), dict(database.transcripts())
+    stamp, before = read_only.stamp(database.path), dict(database.transcripts())
     order = [("ses_1", None), ("ses_1", "ses_child"), ("ses_2", None)]
     assert [(each.origin.conversation, each.origin.agent) for each in before] == order
-    assert database.stamp() == stamp
+    assert read_only.stamp(database.path) == stamp
     talk.add_part(type="text", text="More")
-    assert database.stamp() != stamp
+    assert read_only.stamp(database.path) != stamp
     assert [before[each] != now for each, now in database.transcripts()] == [True, False, False]
 
 

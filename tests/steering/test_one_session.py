@@ -10,8 +10,9 @@ from tests.support.files import bring_in, import_file
 from tests.support.transcripts import Claude
 from think_tui.clients.registry import log_readers
 from think_tui.config.settings import Settings
-from think_tui.ingest import restore, staging, transcript
-from think_tui.ingest.transcript import Transcript, TranscriptImport
+from think_tui.ingest import restore, staging
+from think_tui.ingest.importer import TranscriptImport
+from think_tui.ingest.transcript import Transcript
 from think_tui.store import agents, session_list
 from think_tui.store.repository import SessionRepository
 
@@ -20,7 +21,7 @@ THOUGHTS = [f"Step {each}." for each in range(6)]
 
 @pytest.fixture
 def log(monkeypatch):
-    monkeypatch.setattr(transcript, "_IMPORT_BATCH_RECORDS", 2)
+    monkeypatch.setattr("think_tui.ingest.importer._IMPORT_BATCH_RECORDS", 2)
     log = Claude()
     for each in THOUGHTS:
         log.reason(each)

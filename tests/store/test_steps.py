@@ -54,14 +54,14 @@ def test_a_thinking_session_needs_no_rebuild(story):
 @pytest.mark.parametrize("path", LOGS, ids=lambda path: path.stem)
 def test_a_writer_that_sheds_rows_says_where_it_left_gaps(home, repository, monkeypatch, path, kept):
     monkeypatch.setattr(projection, "_KEPT_WHEN_SHEDDING", kept)
-    monkeypatch.setattr("think_tui.ingest.transcript._IMPORT_BATCH_RECORDS", 7)
+    monkeypatch.setattr("think_tui.ingest.importer._IMPORT_BATCH_RECORDS", 7)
     bring_in(home, path)
     assert rebuilt(repository, step_rebuild.sessions_due(repository.db)) == from_nothing(repository)
 
 
 def test_an_edit_undone_long_after_is_a_dead_end(home, repository, monkeypatch):
     monkeypatch.setattr(projection, "_KEPT_WHEN_SHEDDING", 2)
-    monkeypatch.setattr("think_tui.ingest.transcript._IMPORT_BATCH_RECORDS", 7)
+    monkeypatch.setattr("think_tui.ingest.importer._IMPORT_BATCH_RECORDS", 7)
     log = Work()
     log.prompt("Go.")
     log.edit("cart.py", "a - b", "a * b")

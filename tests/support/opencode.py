@@ -9,7 +9,7 @@ from pathlib import Path
 from think_tui.clients.registry import log_readers
 from think_tui.config.settings import Settings
 from think_tui.ingest.databases import LogDatabase
-from think_tui.ingest.transcript import TranscriptImport
+from think_tui.ingest.importer import TranscriptImport
 
 SCHEMA = """
     CREATE TABLE session (id TEXT PRIMARY KEY, parent_id TEXT, directory TEXT, title TEXT, revert TEXT,

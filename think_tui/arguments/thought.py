@@ -58,6 +58,7 @@ class ThoughtArguments(Arguments):
         def sent(name: str) -> Any:
             return given.get(name, given.get(_SNAKE_CASE[name]))
 
+        # Models fill unused slots: a branch named `main` or `none` means that none was given.
         if isinstance(branch := sent("branchId"), str):
             if branch.strip().lower() in ("", "main"):
                 pop("branchFromThought")

@@ -26,6 +26,7 @@ def judge(
         # What a file holds is no verdict, and a search that finds nothing exits 1.
         return "passed" if exit_code == 0 else "unknown"
     printed = read_output(output)
+    # The check never ran: a sandbox refused it, or its command is missing.
     if printed.has("refusals") or (printed.has("missing") and not printed.has(*_NAMED)):
         return "unknown"
     if exit_code == 0 and not command.is_masked:

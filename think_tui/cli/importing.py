@@ -49,7 +49,7 @@ class ProgressLine:
             self._showing = 0
 
 
-class Tally:
+class ImportSummary:
     """Collects the results of an import. A fault is printed at once, and the rest at the end."""
 
     def __init__(self, progress: ProgressLine, passed_over: int) -> None:
@@ -73,7 +73,7 @@ class Tally:
         self._progress.clear()
         _warn(message)
 
-    def tell(self) -> None:
+    def show(self) -> None:
         self._progress.clear()
         for remark in self._remarks[:_MOST_REMARKS]:
             _warn(remark)
@@ -95,31 +95,31 @@ def run(args: Namespace) -> int:
     found = survey(paths)
     collector.resume(_OBJECTS_BETWEEN_COLLECTIONS)
     progress = ProgressLine(found.files)
-    tally = Tally(progress, found.passed_over)
+    summary = ImportSummary(progress, found.passed_over)
     for fault in found.faults:
-        tally.fail(fault)
+        summary.fail(fault)
     try:
         with closing(Importer(args.home, settings)) as importer:
             for file in found.files:
                 progress(0)
                 try:
                     report = importer.bring_in(file.path, progress, file.transcript)
-                    tally.add(report, "" if is_one_file else f"{file.path}: ")
+                    summary.add(report, "" if is_one_file else f"{file.path}: ")
                 except StoreError:
                     raise
                 except ThinkError as error:
                     if isinstance(error, NothingToImport) and not file.is_named:
-                        tally.passed_over += 1
+                        summary.passed_over += 1
                     else:
-                        tally.fail(str(error))
+                        summary.fail(str(error))
                 progress.finish_file()
     finally:
-        tally.tell()
-    if tally.faults and not is_one_file:
-        _warn(f"{counted(tally.faults, 'file')} could not be imported.")
-    elif not (tally.faults or tally.is_new):
+        summary.show()
+    if summary.faults and not is_one_file:
+        _warn(f"{counted(summary.faults, 'file')} could not be imported.")
+    elif not (summary.faults or summary.is_new):
         raise ThinkError(f"Found no export, recording or transcript in {', '.join(args.files)}.")
-    return 1 if tally.faults else 0
+    return 1 if summary.faults else 0
 
 
 def _warn(message: str) -> None:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from think_tui.clients.hooks import HookDialect, HookEvent, LeadUp
 
-Found = TypeVar("Found")
+T = TypeVar("T")
 
 TAIL_BYTES = 1 << 20
 _POLL_SECONDS = 0.02
@@ -94,7 +94,7 @@ def last_records(tail: bytes, *marks: bytes) -> Iterator[dict[str, Any]]:
                     yield record
 
 
-def wait_for(look: Callable[[], Found | None], seconds: float) -> Found | None:
+def wait_for(look: Callable[[], T | None], seconds: float) -> T | None:
     """What `look` finds in a log within so many seconds. None also if the log cannot be read."""
     deadline = time.monotonic() + seconds
     with suppress(OSError, ValueError):

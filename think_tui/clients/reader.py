@@ -103,7 +103,7 @@ def name_source(entries: list[Entry], record: str | None, model: str | None, res
 
 
 # Runs one SELECT with its parameters, and gives the rows one by one.
-Query = Callable[[str, Sequence[Any]], Iterable[Any]]
+RunSql = Callable[[str, Sequence[Any]], Iterable[Any]]
 
 
 class Thread(NamedTuple):
@@ -133,25 +133,25 @@ class DatabaseReader(LogReader):
         return None
 
     @abstractmethod
-    def owns(self, query: Query) -> bool:
+    def owns(self, query: RunSql) -> bool:
         """Whether the tables are the client's."""
 
     @abstractmethod
-    def threads(self, query: Query, latest_only: bool) -> list[Thread]:
+    def threads(self, query: RunSql, latest_only: bool) -> list[Thread]:
         """The conversations, the most recently active first, each followed by its subagents.
 
         `latest_only` is asked at each change, and must be quick however many there are. The rest are asked for later.
         """
 
     @abstractmethod
-    def page(self, query: Query, thread: str, memory: Json, is_live: bool) -> Page:
+    def page(self, query: RunSql, thread: str, memory: Json, is_live: bool) -> Page:
         """The next entries. `memory` holds the place reached, and rows that may still change are given again.
 
         With `is_live`, it gives nothing whose wording or place in the order is yet to be settled.
         """
 
     @abstractmethod
-    def output(self, query: Query, key: str) -> str | None:
+    def output(self, query: RunSql, key: str) -> str | None:
         """The output of the call with that key."""
 
 

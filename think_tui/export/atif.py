@@ -26,7 +26,7 @@ _NOTES = "Written by think-tui, which keeps a call's subject and telling output,
 
 def trajectory(material: Material) -> Json:
     session, choices = material.session, material.choices
-    document = _Export(material).of(session, material.thoughts, choices.scope == "session")
+    document = _DocumentBuilder(material).of(session, material.thoughts, choices.scope == "session")
     document["notes"] = _NOTES
     document["extra"]["think_tui"] |= known(scope=choices.scope, winning=choices.winning, exporter=__version__)
     document["final_metrics"] = {"total_steps": len(document["steps"])}
@@ -41,7 +41,7 @@ def trajectory(material: Material) -> Json:
 
 
 @dataclass
-class _Line:
+class _AgentRows:
     """One agent's thoughts in reading order, with remarks and subagents by the id of the thought before, or 0."""
 
     thoughts: list[Thought] = field(default_factory=list)
@@ -49,7 +49,7 @@ class _Line:
     subagents: dict[int, list[tuple[Thought, Json]]] = field(default_factory=lambda: defaultdict(list))
 
 
-class _Export:
+class _DocumentBuilder:
     """Builds the trajectories of one document, and keeps their call ids unique."""
 
     def __init__(self, material: Material) -> None:
@@ -67,10 +67,12 @@ class _Export:
         main = {each.id for each in root.thoughts}
         for agent, line in lines.items():
             first = line.thoughts[0]
-            child = _Writer(self, session, line).document(f"{session.id}/{agent}", kind="subagent", agent=agent)
+            child = _TrajectoryBuilder(self, session, line).document(
+                f"{session.id}/{agent}", kind="subagent", agent=agent
+            )
             fork = first.parent if first.parent in main else max((each for each in main if each < first.id), default=0)
             root.subagents[fork or 0].append((first, child))
-        return _Writer(self, session, root).document(
+        return _TrajectoryBuilder(self, session, root).document(
             session.id,
             kind="conversation" if session.conversation else "thinking",
             title=session.title,
@@ -83,6 +85,7 @@ class _Export:
         )
 
     def _chosen(self, session: Session, thoughts: Sequence[Thought]) -> list[Thought]:
+        """The thoughts to export, in order. `--winning` drops rewound turns, or all that is off the winning path."""
         ids = {each.id for each in thoughts}
         if session.conversation:
             thoughts = [each for turn in session.story.turns for each in turn.thoughts]
@@ -92,10 +95,10 @@ class _Export:
             ids &= {each.id for each in winning_path(session)}
         return [each for each in thoughts if each.id in ids]
 
-    def _lines(self, session: Session, thoughts: Sequence[Thought], is_whole: bool) -> dict[str | None, _Line]:
-        lines: dict[str | None, _Line] = defaultdict(_Line)
+    def _lines(self, session: Session, thoughts: Sequence[Thought], is_whole: bool) -> dict[str | None, _AgentRows]:
+        lines: dict[str | None, _AgentRows] = defaultdict(_AgentRows)
         if is_whole or not thoughts:
-            lines[None] = _Line()
+            lines[None] = _AgentRows()
         for thought in thoughts:
             lines[thought.agent].thoughts.append(thought)
         places = {each.id: place for place, each in enumerate(thoughts)} | ({0: -1} if is_whole else {})
@@ -126,6 +129,7 @@ class _Export:
                 return remark.state != "private" and remark.on not in session.dead
             return choices.with_private or remark.state != "private"
         step = session.story.steps.get(remark.id)
+        # `--winning` also drops refused calls and undone edits.
         return not (choices.winning and step and (step.call.state == "refused" or step.undoes or step.undone_by))
 
     def unique(self, call_id: str) -> str:
@@ -151,10 +155,10 @@ class _Export:
         return self.of(linked, thoughts, is_whole=False) if thoughts else None
 
 
-class _Writer:
+class _TrajectoryBuilder:
     """Builds the trajectory of one agent."""
 
-    def __init__(self, export: _Export, session: Session, line: _Line) -> None:
+    def __init__(self, export: _DocumentBuilder, session: Session, line: _AgentRows) -> None:
         self._export, self._session, self._line = export, session, line
         self._choices = export.material.choices
         self._steps: list[Json] = []

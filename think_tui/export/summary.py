@@ -92,6 +92,7 @@ def _asked(coverage: Coverage, below: int) -> Iterator[SummaryPart]:
     prompts = {number: turn.prompt for number, turn in coverage.turns.items() if turn.prompt}
     if not prompts:
         return
+    # Prompts such as "yes", "continue" and "commit" are only counted.
     first, *later = [number for number, each in prompts.items() if not says_little(each.text)] or [min(prompts)]
     yield _quote(coverage, prompts[first], below, 2, 1500)
 

@@ -30,7 +30,7 @@ _WHOLE_LISTINGS_A_CHANGE = 2
 class _Log:
     """One conversation's or subagent's transcript. `directory` is the one that the log itself gives."""
 
-    file: "_File"
+    file: "_LogFile"
     transcript: Transcript
     directory: str | None
     active: float
@@ -38,7 +38,7 @@ class _Log:
 
 
 @dataclass(eq=False)
-class _File:
+class _LogFile:
     path: Path
     reader: LogReader
     stamp: Hashable = None
@@ -58,14 +58,14 @@ class Catalogue:
     def __init__(self, scope: Scope) -> None:
         self.changes = 0
         self._scope = scope
-        self._files: dict[Path, _File] = {}
-        self._databases: set[_File] = set()
-        self._unopened: dict[_File, str] = {}
+        self._files: dict[Path, _LogFile] = {}
+        self._databases: set[_LogFile] = set()
+        self._unopened: dict[_LogFile, str] = {}
         self._set_aside: set[_Log] = set()
-        self._watched: set[_File] = set()
+        self._watched: set[_LogFile] = set()
         self._parents: defaultdict[str, list[_Log]] = defaultdict(list)
         self._children: defaultdict[str, list[_Log]] = defaultdict(list)
-        self._backlog: Backlog[_File | _Log] = Backlog()
+        self._backlog: Backlog[_LogFile | _Log] = Backlog()
 
     def latest(self, most: int) -> list[Path]:
         """The paths of the `most` last written logs that may be in scope, and of every database."""
@@ -75,7 +75,7 @@ class Catalogue:
     def add(self, path: Path, reader: LogReader) -> None:
         """Add a file that was found in the folder of that reader's client. No other reader is tried on it."""
         if path not in self._files:
-            file = self._files[path] = _File(path, reader)
+            file = self._files[path] = _LogFile(path, reader)
             self._watched.add(file)
             if file.is_database:
                 self._databases.add(file)
@@ -103,7 +103,7 @@ class Catalogue:
             if file.stamp is not None and file.modified > written_since:
                 self._backlog.add(file, file.modified)
 
-    def _look_at(self, file: _File) -> None:
+    def _look_at(self, file: _LogFile) -> None:
         path = file.path
         try:
             status = path.stat()
@@ -141,13 +141,13 @@ class Catalogue:
             # A subagent is read after its parent, so that it has a thought to fork from.
             job = next((each for each in self._parents_of(job) if each in self._backlog), job)
         try:
-            if isinstance(job, _File):
+            if isinstance(job, _LogFile):
                 self._open(job)
                 return False
             return self._read(repository, settings, job)
         except (OSError, Refusal) as error:
             self._backlog.discard(job)
-            file = job if isinstance(job, _File) else job.file
+            file = job if isinstance(job, _LogFile) else job.file
             if isinstance(error, FileNotFoundError) and not file.path.exists():
                 self._forget(file)
                 return False
@@ -161,7 +161,7 @@ class Catalogue:
         self._watched.add(log.file)
         self._backlog.add(log, log.active)
 
-    def _open(self, file: _File) -> None:
+    def _open(self, file: _LogFile) -> None:
         self._unopened.pop(file, None)
         if file.is_database:
             self._list(file)
@@ -169,7 +169,7 @@ class Catalogue:
             self._enter(file, transcript, file.modified)
         self._backlog.discard(file)
 
-    def _list(self, file: _File) -> None:
+    def _list(self, file: _LogFile) -> None:
         file.database = file.database or LogDatabase.recognise(file.path, [file.reader])
         stamps = dict(file.database.transcripts(latest_only=not file.lists_all) if file.database else ())
         for gone in file.logs.keys() - stamps.keys() if file.lists_all else ():
@@ -183,7 +183,7 @@ class Catalogue:
                 log.active, log.stamp = active if log.stamp is None else file.modified, stamp
                 self._queue(log)
 
-    def _enter(self, file: _File, transcript: Transcript, active: float) -> _Log:
+    def _enter(self, file: _LogFile, transcript: Transcript, active: float) -> _Log:
         origin = transcript.origin
         log = file.logs[transcript] = _Log(file, transcript, origin.directory, active)
         self._family(log).append(log)
@@ -226,20 +226,20 @@ class Catalogue:
 
     def _directories(self, db: Database, log: _Log) -> list[str | None]:
         """The directories where the log's conversation began. A subagent's own counts only with no known parent."""
-        origin, witnesses = log.transcript.origin, [log]
+        origin, sources = log.transcript.origin, [log]
         if origin.has_parent:
             if parents := self._parents[origin.conversation]:
-                witnesses = parents
+                sources = parents
             elif (session := conversation_links.session_of(db, origin.conversation)) and (
                 (listing := session_list.find(db, session)) and listing.directory
             ):
                 return [listing.directory]
         return [
             self._scope.directory_of(each.transcript.origin._replace(directory=each.directory), each.active)
-            for each in witnesses
+            for each in sources
         ]
 
-    def _forget(self, file: _File) -> None:
+    def _forget(self, file: _LogFile) -> None:
         del self._files[file.path]
         self._unopened.pop(file, None)
         self._watched.discard(file)

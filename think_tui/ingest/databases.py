@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes, urlsplit
 
-from think_tui.clients.reader import DatabaseReader, LogReader, Page, Query, Thread
+from think_tui.clients.reader import DatabaseReader, LogReader, Page, RunSql, Thread
 from think_tui.clients.records import digest
 from think_tui.clients.registry import known_clients
 from think_tui.config.settings import Settings
@@ -47,9 +47,6 @@ class LogDatabase:
         if not name.startswith("file:"):
             return None
         return cls.recognise(_path_of(name), readers)
-
-    def stamp(self) -> read_only.Stamp:
-        return read_only.stamp(self.path)
 
     def transcripts(self, latest_only: bool = False) -> "list[tuple[DatabaseTranscript, Hashable]]":
         """Each transcript with a stamp that changes with it: the latest conversation first, then its subagents.
@@ -113,7 +110,7 @@ class DatabaseTranscript(Transcript):
             if batch.has_something_to_show or not page.has_more:
                 return batch, page.has_more
 
-    def _page(self, stored: str, is_live: bool, query: Query) -> tuple[Page, str]:
+    def _page(self, stored: str, is_live: bool, query: RunSql) -> tuple[Page, str]:
         memory = json.loads(stored)
         return self._reader.page(query, self._thread, memory, is_live), json.dumps(memory)
 

@@ -16,7 +16,7 @@ _COARSEST_TICK_NS = 3e9
 _LATEST_OF_A_CLIENT = 3
 
 # A log's path, and the reader of the client in whose folder it lies.
-Found = tuple[Path, LogReader]
+FoundLog = tuple[Path, LogReader]
 
 
 @dataclass(eq=False)
@@ -41,7 +41,7 @@ class LogDiscovery:
         self._readers = log_readers()
         self._folders: dict[Path, _Folder] = {}
 
-    def search(self, roots: list[Path], among: Iterable[Path] | None = None) -> Iterator[Found]:
+    def search(self, roots: list[Path], among: Iterable[Path] | None = None) -> Iterator[FoundLog]:
         """Yield the logs of conversations that may have begun under `roots`, skipping unchanged folders.
 
         With `among`, it looks only in those folders, in the topmost, and in any that are new.
@@ -53,7 +53,7 @@ class LogDiscovery:
             if (folder := self._folders.get(path)) and folder.depth:
                 yield from self._walk(folder.reader, path, folder.depth, is_thorough=False)
 
-    def lively(self, logs: Iterable[Path]) -> list[Path]:
+    def folders_to_watch(self, logs: Iterable[Path]) -> list[Path]:
         """The folders to watch: those of these logs and their subagents, each client's latest, and their parents."""
         chosen = [self._folders.get(each) for log in logs for each in (log.parent, log.with_suffix(""))]
         for reader in self._readers:
@@ -65,7 +65,7 @@ class LogDiscovery:
             paths |= dict.fromkeys([folder.path, *above])
         return list(paths)
 
-    def _walk(self, reader: LogReader, path: Path, depth: int, is_thorough: bool) -> Iterator[Found]:
+    def _walk(self, reader: LogReader, path: Path, depth: int, is_thorough: bool) -> Iterator[FoundLog]:
         folder = self._folders.get(path) or _Folder(path, reader, depth)
         new: list[Path] = []
         try:
@@ -97,7 +97,7 @@ def readers_for(path: Path) -> list[LogReader]:
 def _list(folder: _Folder) -> list[Path]:
     """List the folder again and return its logs. Only new names are tested, as it may hold every conversation."""
 
-    def weigh(name: str, is_folder: bool) -> Path | None:
+    def wanted_path(name: str, is_folder: bool) -> Path | None:
         path, reader = folder.path / name, folder.reader
         is_wanted = folder.depth < _DEEPEST and reader.may_hold_logs(path) if is_folder else reader.is_log(path)
         return path if is_wanted else None
@@ -105,6 +105,6 @@ def _list(folder: _Folder) -> list[Path]:
     with os.scandir(folder.path) as listing:
         names = [(each.name, each.is_dir()) for each in listing]
     known = folder.entries
-    folder.entries = {each: known[each] if each in known else weigh(*each) for each in names}
+    folder.entries = {each: known[each] if each in known else wanted_path(*each) for each in names}
     folder.subfolders = [path for (_, is_folder), path in folder.entries.items() if path and is_folder]
     return [path for (_, is_folder), path in folder.entries.items() if path and not is_folder]

@@ -29,7 +29,7 @@ _LATEST_TIME = 2**35
 
 
 @dataclass
-class Head:
+class ExportedHead:
     id: str
     title: str = ""
     status: Literal["open", "finished", "idle", "closed"] = "open"
@@ -50,7 +50,7 @@ class ExportedMark:
 
 @dataclass
 class Exported:
-    head: Head
+    head: ExportedHead
     thoughts: dict[int, Thought]
     remarks: list[Remark]
     # The events that make each thought and remark, and those about the session as a whole.
@@ -110,7 +110,7 @@ def read_export(document: Any, now: float) -> Exported:
         raise Refusal(
             f"format {shorten(to_json(document['format']), 20)} is not one that this version reads (it reads {FORMAT})"
         )
-    head = _read(Head, document.get("session"), "session")
+    head = _read(ExportedHead, document.get("session"), "session")
     if head.updated is None:
         head.updated = now - (IDLE_SECONDS + 1 if head.status == "idle" else 0)
     exported = Exported(head, _read_thoughts(_list(document, "thoughts")), [])

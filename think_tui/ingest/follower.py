@@ -20,7 +20,7 @@ from think_tui.ingest.scope import Scope
 from think_tui.store.database import Database
 from think_tui.store.repository import SessionRepository
 
-_BREATH_SECONDS = 0.01
+_PAUSE_SECONDS = 0.01
 _ROUND_SECONDS = 0.05
 # For this long after a change, the latest logs are looked at every round, since a commit shows later than its write.
 _ALERT_SECONDS = 0.5
@@ -62,7 +62,7 @@ class Follower:
         self._discovery = LogDiscovery()
         self._catalogue = Catalogue(self._scope)
         self._latest: list[Path] = []
-        self._lively: list[Path] = []
+        self._watched_folders: list[Path] = []
         self._ranked_at = 0
         self._file_sweep, self._folder_sweep = _Sweep(), _Sweep()
         self._next_glance = self._next_round = self._next_whole = self._alert_until = 0.0
@@ -91,7 +91,7 @@ class Follower:
     def _follow(self, repository: SessionRepository) -> None:
         # Existing logs are read first, since the file watcher and its threads take a while to start.
         while not self._stopping.is_set() and self.read_round(repository):
-            self._stopping.wait(_BREATH_SECONDS)
+            self._stopping.wait(_PAUSE_SECONDS)
         from think_tui.folder_watch import FolderWatch
 
         # The catalogue is long-lived, and a full garbage collection over it would delay a row.
@@ -101,7 +101,7 @@ class Follower:
                 started = time.monotonic()
                 self._woken.clear()
                 has_more = self.read_round(repository)
-                if watch.keep_to(self._lively):
+                if watch.keep_to(self._watched_folders):
                     # A write just before a watch began raised no event.
                     self._next_glance = 0.0
                 if not has_more:
@@ -109,7 +109,7 @@ class Follower:
                     due = min(self._next_round, self._next_glance) if is_alert else self._next_glance
                     self._woken.wait(due - time.monotonic())
                 # A burst is read in one go, and agents get their turn at the store.
-                self._stopping.wait(_BREATH_SECONDS if has_more else started + _BREATH_SECONDS - time.monotonic())
+                self._stopping.wait(_PAUSE_SECONDS if has_more else started + _PAUSE_SECONDS - time.monotonic())
 
     def _hear(self, path: str, is_new: bool) -> None:
         self._heard.append((path, is_new))
@@ -138,7 +138,7 @@ class Follower:
         if is_glance := thorough or now >= self._next_glance or any(is_new for _, is_new in heard):
             is_resting = now > self._alert_until + _RESTING_AFTER_SECONDS
             self._next_glance = now + _GLANCE_SECONDS * (_RESTING_FACTOR if is_resting else 1)
-            self._glance(db, thorough, is_stirred=bool(heard))
+            self._glance(db, thorough, has_events=bool(heard))
         if thorough or now >= self._next_whole:
             self._next_whole = now + _WHOLE_DATABASE_SECONDS
             catalogue.list_whole()
@@ -151,17 +151,17 @@ class Follower:
             self._alert_until = now + _ALERT_SECONDS
             self._next_glance = min(self._next_glance, now + _GLANCE_SECONDS)
 
-    def _glance(self, db: Database, thorough: bool, is_stirred: bool) -> None:
+    def _glance(self, db: Database, thorough: bool, has_events: bool) -> None:
         if self._scope.refresh(db):
             self._catalogue.reconsider()
         self._file_sweep.run(self._catalogue.look_at_all, thorough)
         if not self._folder_sweep.run(lambda: self._search(None), thorough):
-            self._search(self._lively)
+            self._search(self._watched_folders)
         changes = self._catalogue.changes + self._discovery.changes
-        if is_stirred or changes != self._ranked_at:
+        if has_events or changes != self._ranked_at:
             self._ranked_at = changes
             self._latest = self._catalogue.latest(_LATEST_LOGS)
-            self._lively = self._discovery.lively(self._latest)
+            self._watched_folders = self._discovery.folders_to_watch(self._latest)
 
     def _search(self, among: list[Path] | None) -> None:
         for path, reader in self._discovery.search(self._scope.roots, among):

@@ -18,14 +18,20 @@ from think_tui.ingest.atif.runs import Run, runs_in
 from think_tui.ingest.databases import LogDatabase
 from think_tui.ingest.discovery import readers_for
 from think_tui.ingest.json_lines import opening_lines, read_records
-from think_tui.ingest.transcript import Transcript, TranscriptImport
+from think_tui.ingest.staging import stage
+from think_tui.ingest.transcript import MOST_FAULTS, Batch, Transcript
+from think_tui.store import log_progress
+from think_tui.store.log_progress import Cursor
 from think_tui.store.presence import Presence
 from think_tui.store.repository import SessionRepository
+from think_tui.text.display import counted
 from think_tui.text.files import read_document
 from think_tui.text.limits import FILE_BYTES
 
 Progress = Callable[[int], None]
 _LINES_TO_RECOGNISE = 2000
+# Nobody watches an import's rows arrive, so it commits less often.
+_IMPORT_BATCH_RECORDS = 1000
 
 
 @dataclass
@@ -156,6 +162,55 @@ class Importer:
         if not is_new:
             raise NothingToImport("the database holds no conversation")
         return _report_of_many(is_new, remarks, fault)
+
+
+class TranscriptImport:
+    """The import of one transcript. It leaves its cursor, so that following goes on from there."""
+
+    def __init__(self, repository: SessionRepository, settings: Settings, transcript: Transcript, process: str) -> None:
+        self._repository, self._settings, self._transcript, self._process = repository, settings, transcript, process
+        self._session: str | None = None
+        self._unknown = 0
+        self._faults: list[str] = []
+        self._cursor = Cursor()
+
+    def run(self, progress: Progress) -> tuple[str, bool, list[str]]:
+        """Return the session's id, whether anything was added, and what the person should know."""
+        transcript, db = self._transcript, self._repository.db
+        if transcript.origin.is_internal:
+            raise NothingToImport("it is the client's own record, such as a review of approvals, and no conversation")
+        appends = db.appends
+        stage(self._repository, self._process, self._batches(progress), self._write, self._finish)
+        if self._session is None:
+            raise Refusal(self._faults[0]) if self._faults else NothingToImport("the conversation is empty")
+        remarks = [f"{fault}; skipped" for fault in self._faults]
+        remarks += [f"skipped {counted(self._unknown, 'unknown record')}"] if self._unknown else []
+        return self._session, db.appends > appends, remarks
+
+    def _batches(self, progress: Progress) -> Iterator[Batch]:
+        transcript = self._transcript
+        stored = log_progress.cursor(self._repository.db, transcript.name) if transcript.import_resumes else None
+        # A document may be written anew while it is read, so it is sealed first.
+        unread = transcript.sealed(Cursor()) if transcript.is_document else None
+        for batch in transcript.batches(stored or Cursor(), most=_IMPORT_BATCH_RECORDS):
+            yield batch
+            self._cursor = unread or transcript.sealed(batch.cursor)
+            self._unknown += batch.unknown
+            self._faults = [*self._faults, *batch.faults][:MOST_FAULTS]
+            progress(batch.cursor.offset)
+
+    def _write(self, batch: Batch) -> None:
+        if session := self._transcript.write(self._repository, self._settings, batch, self._process):
+            self._session = session.id
+
+    def _finish(self) -> None:
+        if self._session is None:
+            return
+        db = self._repository.db
+        followed = log_progress.cursor(db, self._transcript.name)
+        # A follower may have read further meanwhile.
+        if followed is None or followed.offset <= self._cursor.offset:
+            self._transcript.keep_cursor(db, self._session, self._cursor)
 
 
 def _report_of_many(is_new: dict[str, bool], remarks: list[str], fault: str | None = None) -> Report:

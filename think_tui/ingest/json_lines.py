@@ -40,7 +40,7 @@ class LogRecord(NamedTuple):
     fault: str | None
 
 
-class _Line(NamedTuple):
+class _RawLine(NamedTuple):
     """One line as read. `content` is UTF-8 if the file's encoding was valid, and `size` is its length in the file."""
 
     content: bytes
@@ -114,7 +114,7 @@ class _BadLine(Exception):
     """A line holds no value. The argument says why, unless the line is merely blank."""
 
 
-def _value(line: _Line) -> Any:
+def _value(line: _RawLine) -> Any:
     if line.fault:
         raise _BadLine(line.fault)
     try:
@@ -124,7 +124,7 @@ def _value(line: _Line) -> Any:
         return _parsed(line, json.loads, line.content.decode(errors="replace"))
 
 
-def _strict_value(line: _Line, number: int) -> Any:
+def _strict_value(line: _RawLine, number: int) -> Any:
     if line.is_cut or len(line.content) > MESSAGE_BYTES:
         raise LimitExceeded(f"line {number} is {MESSAGE_TOO_LONG}")
     try:
@@ -135,7 +135,7 @@ def _strict_value(line: _Line, number: int) -> Any:
         raise LimitExceeded(f"line {number} is {error}") from None
 
 
-def _parsed(line: _Line, parse: Callable[[str], Any], text: str) -> Any:
+def _parsed(line: _RawLine, parse: Callable[[str], Any], text: str) -> Any:
     text = text.lstrip("\ufeff")
     if not text.strip():
         raise _BadLine
@@ -175,7 +175,7 @@ def _encoding_and_line_end(path: Path) -> tuple[str, str]:
     return encoding, "\r" if "\r" in text[:-1] and "\n" not in text else "\n"
 
 
-def _lines(path: Path, start: int) -> Iterator[_Line]:
+def _lines(path: Path, start: int) -> Iterator[_RawLine]:
     encoding, line_end = _encoding_and_line_end(path)
     newline, is_usual = line_end.encode(encoding), (encoding, line_end) == ("utf-8", "\n")
     with _open(path, start) as file:
@@ -185,7 +185,7 @@ def _lines(path: Path, start: int) -> Iterator[_Line]:
             if not is_ended and len(raw) >= WHOLE_LINE_BYTES:
                 line = _long_line(raw, readline, encoding, newline)
             else:
-                line = _Line(raw if encoding == "utf-8" else raw.decode(encoding).encode(), len(raw), is_ended)
+                line = _RawLine(raw if encoding == "utf-8" else raw.decode(encoding).encode(), len(raw), is_ended)
             yield line
             # What a writer adds from here on is the rest of this line, and no line of its own.
             if not line.is_ended:
@@ -200,7 +200,7 @@ def _decoding_readline(file: IO[bytes], encoding: str, line_end: str) -> Callabl
     return lambda size: text.readline(size // width).encode(encoding, errors)
 
 
-def _long_line(raw: bytes, readline: Callable[[int], bytes], encoding: str, newline: bytes) -> _Line:
+def _long_line(raw: bytes, readline: Callable[[int], bytes], encoding: str, newline: bytes) -> _RawLine:
     decoder = codecs.getincrementaldecoder(encoding)("replace")
     shrinker, size, is_ended, fault = Shrinker(), 0, False, None
     # Only a compressed file can exceed this size.
@@ -215,7 +215,7 @@ def _long_line(raw: bytes, readline: Callable[[int], bytes], encoding: str, newl
                 fault = f"is longer than the limit of {SHRUNK_LINE_BYTES >> 20} MiB, even with its long texts cut"
         is_ended = raw.endswith(newline)
         raw = b"" if is_ended else readline(_PIECE_BYTES)
-    return _Line(b"" if fault else shrinker.finish().encode(), size, is_ended, fault, is_cut=True)
+    return _RawLine(b"" if fault else shrinker.finish().encode(), size, is_ended, fault, is_cut=True)
 
 
 def _count_lines(path: Path, offset: int) -> int:

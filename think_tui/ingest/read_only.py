@@ -7,11 +7,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
 
-from think_tui.clients.reader import Query
+from think_tui.clients.reader import RunSql
 from think_tui.errors import Refusal
 
 Stamp = tuple[tuple[int, int, int] | None, ...]
-_Found = TypeVar("_Found")
+T = TypeVar("T")
 
 _MAGIC = b"SQLite format 3\0"
 _WAL_FLAG_AT = 18
@@ -32,7 +32,7 @@ def stamp(path: Path) -> Stamp:
     return _status(path), _status(f"{os.path.realpath(path)}-wal")
 
 
-def read(path: Path, reading: Callable[[Query], _Found]) -> _Found:
+def read(path: Path, reading: Callable[[RunSql], T]) -> T:
     """Run `reading` on one snapshot of the database, and return its result. It may be run more than once."""
     path = path.resolve()
     for _ in range(_TRIES):
@@ -52,7 +52,7 @@ def read(path: Path, reading: Callable[[Query], _Found]) -> _Found:
     raise UnreadableDatabase("the database kept changing while it was read")
 
 
-def _read(uri: str, reading: Callable[[Query], _Found]) -> _Found:
+def _read(uri: str, reading: Callable[[RunSql], T]) -> T:
     with closing(sqlite3.connect(uri, uri=True, timeout=_LOCK_SECONDS, isolation_level=None)) as db:
         db.text_factory = lambda raw: raw.decode(errors="replace")
         db.execute("BEGIN")

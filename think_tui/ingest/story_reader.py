@@ -21,24 +21,24 @@ class _Keys(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, defer_build=True)
 
 
-class _File(_Keys):
+class _FileKeys(_Keys):
     path: str
     added: Count = 0
     removed: Count = 0
 
 
-class _Diff(_Keys):
+class _DiffKeys(_Keys):
     path: str
     hunks: str
 
 
-class _Call(_Keys):
+class _CallKeys(_Keys):
     call: str | None
     kind: CallKind = "other"
     shell: bool = False
     subject: str = ""
-    files: list[_File] = []
-    diffs: list[_Diff] = []
+    files: list[_FileKeys] = []
+    diffs: list[_DiffKeys] = []
     exit_code: Annotated[int, Field(ge=-(2**40), le=2**40)] | None = None
     seconds: Annotated[float, Field(ge=0, le=1e9)] | None = None
     refusal: str | None = None
@@ -46,7 +46,7 @@ class _Call(_Keys):
     output: str = ""
 
 
-class _Stop(_Keys):
+class _StopKeys(_Keys):
     cause: facts.StopCause
     tool: str = ""
     call: str | None = None
@@ -57,11 +57,11 @@ class _Stop(_Keys):
     breakpoint: Count | None = None
 
 
-class _Stopped(_Keys):
-    stopped: _Stop
+class _NoticeKeys(_Keys):
+    stopped: _StopKeys
 
 
-class _Tokens(_Keys):
+class _TokenKeys(_Keys):
     input: Count = 0
     output: Count = 0
     cached: Count = 0
@@ -69,27 +69,27 @@ class _Tokens(_Keys):
     hour_cache_writes: Count = 0
 
 
-class _Spent(_Keys):
-    tokens: _Tokens
+class _UsageKeys(_Keys):
+    tokens: _TokenKeys
 
 
-class _Parent(_Keys):
+class _ParentKeys(_Keys):
     conversation: str | None = None
     record: str | None = None
     session: str | None = None
     at: str | None = None
 
 
-class _PlanItem(_Keys):
+class _PlanItemKeys(_Keys):
     text: str
     state: Literal["pending", "active", "done"]
 
 
-class _Head(_Keys):
-    tokens: _Tokens | None = None
+class _SessionKeys(_Keys):
+    tokens: _TokenKeys | None = None
     git_branch: str | None = None
-    plan: list[_PlanItem] = []
-    parent: _Parent | None = None
+    plan: list[_PlanItemKeys] = []
+    parent: _ParentKeys | None = None
 
 
 K = TypeVar("K", bound=_Keys)
@@ -105,7 +105,7 @@ def _read(keys: type[K], raw: Any, where: str) -> K:
 
 def events_of_session(raw: Json, of_rows: Iterable[Event]) -> list[Event]:
     """Return the events for the keys of `session`. Its tokens include those that the events `of_rows` count."""
-    head = _read(_Head, raw, "session")
+    head = _read(_SessionKeys, raw, "session")
     events: list[Event] = []
     if head.tokens:
         rest = Tokens(**head.tokens.model_dump())
@@ -126,10 +126,10 @@ def events_of(record: Thought | Remark, raw: Json, where: str) -> list[Event]:
     """Return the events that make a thought or a remark, given its entry `raw` in the file."""
     events: list[Event] = _events_of_call(record, raw, where) if isinstance(record, ToolCall) else [record]
     if isinstance(record, Notice) and "stopped" in raw:
-        stop = _read(_Stopped, raw, where).stopped
+        stop = _read(_NoticeKeys, raw, where).stopped
         events.append(facts.CallStopped(record.id, call_id=stop.call, **stop.model_dump(exclude={"call"})))
     if isinstance(record, Thought | ToolCall) and "tokens" in raw:
-        used = facts.TokensUsed(**_read(_Spent, raw, where).tokens.model_dump())
+        used = facts.TokensUsed(**_read(_UsageKeys, raw, where).tokens.model_dump())
         used.thought, used.action = (record.id, None) if isinstance(record, Thought) else (None, record.id)
         events.append(used)
     return events
@@ -137,7 +137,9 @@ def events_of(record: Thought | Remark, raw: Json, where: str) -> list[Event]:
 
 def _events_of_call(call: ToolCall, raw: Json, where: str) -> list[Event]:
     # A call of store 1 has no key `call`, and none of the others that came with it.
-    keys = _read(_Call, raw, where) if "call" in raw else _Call(call=None, subject=call.text, output=call.result)
+    keys = (
+        _read(_CallKeys, raw, where) if "call" in raw else _CallKeys(call=None, subject=call.text, output=call.result)
+    )
     started = facts.CallStarted(
         id=call.id,
         on=call.on,

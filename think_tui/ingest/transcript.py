@@ -1,7 +1,7 @@
 """Reading a transcript file into the store, a batch at a time from a cursor."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -10,9 +10,8 @@ from pathlib import Path
 from think_tui.clients.entries import Call, Entry, Text
 from think_tui.clients.reader import LogReader, Origin
 from think_tui.config.settings import Settings
-from think_tui.errors import NothingToImport, Refusal
+from think_tui.errors import Refusal
 from think_tui.ingest.json_lines import LogRecord, read_records, seal
-from think_tui.ingest.staging import stage
 from think_tui.ingest.writer import ConversationWriter
 from think_tui.session.events import Opened
 from think_tui.session.projection import Session
@@ -20,16 +19,14 @@ from think_tui.store import agents, conversation_links, log_progress, session_li
 from think_tui.store.database import Database
 from think_tui.store.log_progress import Cursor
 from think_tui.store.repository import SessionRepository
-from think_tui.text.display import counted, mend
+from think_tui.text.display import mend
 from think_tui.text.files import read_document
 from think_tui.text.secrets import masked
 
 _BATCH_RECORDS = 200
-# Nobody watches an import's rows arrive, so it commits less often.
-_IMPORT_BATCH_RECORDS = 1000
 _BATCH_BYTES = 1 << 20
 _LINES_TO_RECOGNISE = 2000
-_MOST_FAULTS = 10
+MOST_FAULTS = 10
 
 
 @dataclass
@@ -142,7 +139,7 @@ class Transcript:
             while not cursor.offset and not self.is_document and not batch.has_something_to_show:
                 if (more := self.read_batch(records, batch.cursor, most)) is None:
                     break
-                more.entries[:0], more.faults[:0] = batch.entries[-_BATCH_RECORDS:], batch.faults[:_MOST_FAULTS]
+                more.entries[:0], more.faults[:0] = batch.entries[-_BATCH_RECORDS:], batch.faults[:MOST_FAULTS]
                 more.unknown += batch.unknown
                 batch = more
             yield batch
@@ -217,52 +214,3 @@ class Transcript:
                 return False
             self.keep_cursor(db, session.id, batch.cursor)
         return True
-
-
-class TranscriptImport:
-    """The import of one transcript. It leaves its cursor, so that following goes on from there."""
-
-    def __init__(self, repository: SessionRepository, settings: Settings, transcript: Transcript, process: str) -> None:
-        self._repository, self._settings, self._transcript, self._process = repository, settings, transcript, process
-        self._session: str | None = None
-        self._unknown = 0
-        self._faults: list[str] = []
-        self._cursor = Cursor()
-
-    def run(self, progress: Callable[[int], None]) -> tuple[str, bool, list[str]]:
-        """Return the session's id, whether anything was added, and what the person should know."""
-        transcript, db = self._transcript, self._repository.db
-        if transcript.origin.is_internal:
-            raise NothingToImport("it is the client's own record, such as a review of approvals, and no conversation")
-        appends = db.appends
-        stage(self._repository, self._process, self._batches(progress), self._write, self._finish)
-        if self._session is None:
-            raise Refusal(self._faults[0]) if self._faults else NothingToImport("the conversation is empty")
-        remarks = [f"{fault}; skipped" for fault in self._faults]
-        remarks += [f"skipped {counted(self._unknown, 'unknown record')}"] if self._unknown else []
-        return self._session, db.appends > appends, remarks
-
-    def _batches(self, progress: Callable[[int], None]) -> Iterator[Batch]:
-        transcript = self._transcript
-        stored = log_progress.cursor(self._repository.db, transcript.name) if transcript.import_resumes else None
-        # A document may be written anew while it is read, so it is sealed first.
-        unread = transcript.sealed(Cursor()) if transcript.is_document else None
-        for batch in transcript.batches(stored or Cursor(), most=_IMPORT_BATCH_RECORDS):
-            yield batch
-            self._cursor = unread or transcript.sealed(batch.cursor)
-            self._unknown += batch.unknown
-            self._faults = [*self._faults, *batch.faults][:_MOST_FAULTS]
-            progress(batch.cursor.offset)
-
-    def _write(self, batch: Batch) -> None:
-        if session := self._transcript.write(self._repository, self._settings, batch, self._process):
-            self._session = session.id
-
-    def _finish(self) -> None:
-        if self._session is None:
-            return
-        db = self._repository.db
-        followed = log_progress.cursor(db, self._transcript.name)
-        # A follower may have read further meanwhile.
-        if followed is None or followed.offset <= self._cursor.offset:
-            self._transcript.keep_cursor(db, self._session, self._cursor)

@@ -318,6 +318,7 @@ class ConversationWriter:
             nudges = work_rules.on_call(session, step, self._settings)
             nudges = [each for each in nudges if not (seen and each.rule == "loop")]
             record_advice(self._repository, session, step.call.on, nudges, entry.at)
+            # An import tells the model nothing.
             if not self._is_import:
                 advice.queue(self._db, session, step, entry, self._settings)
 

@@ -23,6 +23,7 @@ def _is_throwaway(path: Path) -> bool:
 
 
 def lasting_command() -> list[str]:
+    """This program's command. From a `uvx` cache it is an installed copy, or else `uvx --from` the same source."""
     if not _is_throwaway(Path(sys.prefix)):
         script = shutil.which(_NAME, path=str(Path(sys.executable).parent))
         # -P keeps the agent's working directory off the import path.

@@ -46,6 +46,7 @@ class CopilotCli(Client):
         return {"type": "http" if target.url else "local"} | target.plain_entry() | {"tools": ["*"]}
 
     def unreadable_forms(self, file: Path) -> tuple[JsonForm, ...]:
+        # It ignores an `mcp-config.json` in UTF-16.
         return ("UTF-16",)
 
     def resume_command(self, conversation: str) -> list[str]:

@@ -67,6 +67,7 @@ class CopilotHooks(HookDialect):
             words = [*command, "--patience", str(patience), "--event", event]
             quoted = " ".join("'{}'".format(word.replace("'", "''")) for word in words)
             lines = {"bash": self.guarded_line(words, event), "powershell": f"& {quoted}; exit 0"}
+            # Copilot CLI runs a call whose hook times out, so `patience` must end before `timeout`.
             return {"type": "command", **lines, "timeoutSec": timeout}
 
         return json.dumps({"version": 1, "hooks": {event: [hook(event)] for event in self.moments}}, indent=2) + "\n"

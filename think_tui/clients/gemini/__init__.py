@@ -54,6 +54,7 @@ class GeminiCli(Client):
     def add_command(self, target: ServerTarget) -> list[str]:
         words = target.command
         where = ["--transport", "http", SERVER, target.url] if target.url else [SERVER, words[0], "--", *words[1:]]
+        # Its `mcp add` reformats settings.json, but keeps the comments.
         return ["mcp", "add", "--scope", "user", *where]
 
     def remove_command(self) -> list[str]:

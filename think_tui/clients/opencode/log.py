@@ -9,7 +9,7 @@ from typing import Any
 from think_tui.clients.entries import About, Entry, Marker, Rewind, Text, Usage
 from think_tui.clients.opencode import calls, tables
 from think_tui.clients.opencode.calls import began, seconds
-from think_tui.clients.reader import DatabaseReader, Page, Query, Thread, name_source, recall, remember
+from think_tui.clients.reader import DatabaseReader, Page, RunSql, Thread, name_source, recall, remember
 from think_tui.clients.records import digest, nested, string, text_of, token_count
 from think_tui.text.json import Json
 
@@ -44,20 +44,20 @@ class OpencodeReader(DatabaseReader):
     def may_hold_logs(self, folder: Path) -> bool:
         return False
 
-    def owns(self, query: Query) -> bool:
+    def owns(self, query: RunSql) -> bool:
         return tables.are_all_there(query)
 
-    def threads(self, query: Query, latest_only: bool) -> list[Thread]:
+    def threads(self, query: RunSql, latest_only: bool) -> list[Thread]:
         return tables.threads(query, latest_only)
 
-    def output(self, query: Query, key: str) -> str | None:
+    def output(self, query: RunSql, key: str) -> str | None:
         result = calls.result(tables.part(query, key))
         return result.output if result else None
 
     def entries(self, record: Json, memory: Json) -> list[Entry] | None:
         return _message_entries(record, memory)
 
-    def page(self, query: Query, thread: str, memory: Json, is_live: bool) -> Page:
+    def page(self, query: RunSql, thread: str, memory: Json, is_live: bool) -> Page:
         if (session := tables.session(query, thread)) is None:
             return Page([])
         title, revert = session
@@ -79,6 +79,7 @@ class OpencodeReader(DatabaseReader):
             entries += read or ()
             unknown += 1 if read is None else _count_unknown_parts(message)
             parts, chars = parts + 1 + len(message["parts"]), chars + message["chars"]
+            # Reading stops at an unfinished reply, so a prompt typed mid-turn shows when the model's step ends.
             if is_reply and not _is_complete(message):
                 break
         memory["unknown"] = unknown - passed
@@ -88,7 +89,7 @@ class OpencodeReader(DatabaseReader):
         return Page(entries, max(0, unknown - counted), has_more)
 
 
-def _taken_back(query: Query, memory: Json) -> Iterator[Rewind]:
+def _taken_back(query: RunSql, memory: Json) -> Iterator[Rewind]:
     """A rewind, if prompts that were read before have been deleted since."""
     prompts, first = memory.get("prompts", []), None
     while prompts and not tables.has_message(query, prompts[-1][0]):

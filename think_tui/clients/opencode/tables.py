@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from think_tui.clients.reader import Origin, Query, Thread
+from think_tui.clients.reader import Origin, RunSql, Thread
 from think_tui.clients.records import string
 from think_tui.text.json import Json
 
 # A message's time and id, which order a session's messages.
-Place = list[Any]
+MessagePosition = list[Any]
 
-_START: Place = [-(2**63), ""]
+_START: MessagePosition = [-(2**63), ""]
 _COLUMNS = {
     "session": {"id", "parent_id", "directory", "title", "revert", "time_updated"},
     "message": {"id", "session_id", "time_created", "time_updated", "data"},
@@ -38,12 +38,12 @@ _TAIL = f"""
 _WATCHED_CLOSELY = 50
 
 
-def are_all_there(query: Query) -> bool:
+def are_all_there(query: RunSql) -> bool:
     sql = "SELECT name FROM pragma_table_info(?)"
     return all(wanted <= {name for (name,) in query(sql, (table,))} for table, wanted in _COLUMNS.items())
 
 
-def threads(query: Query, latest_only: bool) -> list[Thread]:
+def threads(query: RunSql, latest_only: bool) -> list[Thread]:
     rows = {row[0]: row for row in query(_SESSIONS.format(_LATEST if latest_only else "IS NOT NULL"), ())}
     families: dict[str, list[tuple[int, Thread]]] = {}
     for rank, (name, _, _, active, *stamp) in enumerate(rows.values()):
@@ -61,23 +61,23 @@ def threads(query: Query, latest_only: bool) -> list[Thread]:
     return [thread for family in in_order for _, thread in family]
 
 
-def session(query: Query, name: str) -> tuple[str | None, Json] | None:
+def session(query: RunSql, name: str) -> tuple[str | None, Json] | None:
     """A session's title, and the revert that the user may still take back."""
     rows = query("SELECT title, revert FROM session WHERE id = ?", (name,))
     return next(((string(title), _parsed(revert)) for title, revert in rows), None)
 
 
-def last_reply(query: Query, name: str) -> Place:
+def last_reply(query: RunSql, name: str) -> MessagePosition:
     sql = "SELECT time_created, id, data FROM message WHERE session_id = ? ORDER BY time_created DESC, id DESC"
     replies = (row for row in query(sql, (name,)) if _parsed(row[2]).get("role") == "assistant")
     return next((_place(created, key) for created, key, _ in replies), _START)
 
 
-def has_message(query: Query, key: str) -> bool:
+def has_message(query: RunSql, key: str) -> bool:
     return any(query("SELECT 1 FROM message WHERE id = ?", (key,)))
 
 
-def messages(query: Query, name: str, since: Place | None) -> Iterator[Json]:
+def messages(query: RunSql, name: str, since: MessagePosition | None) -> Iterator[Json]:
     """A session's messages from that place on: each one's data, with its `id`, `place`, `parts` and size in `chars`."""
     sql = f"SELECT time_created, id, data FROM message WHERE {_SINCE} ORDER BY time_created, id"
     for created, key, data in query(sql, (name, *(since or _START))):
@@ -86,7 +86,7 @@ def messages(query: Query, name: str, since: Place | None) -> Iterator[Json]:
         yield _parsed(data) | {"id": str(key), "place": _place(created, key), "parts": parts, "chars": chars}
 
 
-def part(query: Query, key: str) -> Json:
+def part(query: RunSql, key: str) -> Json:
     return next((_part(*row) for row in query("SELECT id, time_created, data FROM part WHERE id = ?", (key,))), {})
 
 
@@ -94,7 +94,7 @@ def _part(key: Any, created: Any, data: Any) -> Json:
     return _parsed(data) | {"id": str(key), "created": created}
 
 
-def _place(created: Any, key: Any) -> Place:
+def _place(created: Any, key: Any) -> MessagePosition:
     return [created if isinstance(created, int | float) else 0, str(key)]
 
 

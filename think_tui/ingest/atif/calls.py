@@ -11,7 +11,7 @@ from think_tui.ingest.atif.documents import text_in
 from think_tui.text.json import Json
 
 
-class _Waiting(NamedTuple):
+class _UnansweredCall(NamedTuple):
     """A call that has no result yet. `typed` is set if it sent keys to a terminal."""
 
     raw: Json
@@ -19,12 +19,12 @@ class _Waiting(NamedTuple):
     typed: Call | None = None
 
 
-class Calls:
+class CallJoiner:
     """Turns one agent's calls and results into entries. The caller sets their time and agent."""
 
     def __init__(self, agent_name: str) -> None:
         self._readers = trajectory_readers(agent_name)
-        self._waiting: dict[str, _Waiting] = {}
+        self._waiting: dict[str, _UnansweredCall] = {}
         self._last_typed: Result | None = None
 
     def of_step(self, calls: list[tuple[str, Json]], results: list[Json]) -> list[Entry]:
@@ -57,7 +57,7 @@ class Calls:
             entries += self._waiting.pop(source or "").end(text, given[-1].get("extra") if given else None)
         return entries
 
-    def carry_on(self) -> list[Entry]:
+    def end_silent_calls(self) -> list[Entry]:
         """End the open calls as the agent takes its next step, if it omits the results that are empty."""
         silent = list(self._waiting) if any(each.omits_empty_results for each in self._readers) else []
         return [entry for name in silent for entry in self._waiting.pop(name).end("", None)]
@@ -71,7 +71,7 @@ class Calls:
             return [call, Result(key=key)]
         if isinstance(keys := arguments.get("keystrokes"), str):
             call.kind, call.subject = "command" if terminal.is_command(keys) else "other", keys.strip()
-            self._waiting[name] = _Waiting(raw, lambda text, _: self._screen([call], text), call)
+            self._waiting[name] = _UnansweredCall(raw, lambda text, _: self._screen([call], text), call)
             return [call] if call.subject else []
         for reader in self._readers:
             if found := reader.call(call):
@@ -80,7 +80,7 @@ class Calls:
         else:
             tools.describe(call)
             entries, end = [call], lambda text, extra: [tools.ending(call, text, extra)]
-        self._waiting[name] = _Waiting(raw, end)
+        self._waiting[name] = _UnansweredCall(raw, end)
         for entry in entries:
             if isinstance(entry, Call):
                 entry.call_id = name
@@ -89,7 +89,7 @@ class Calls:
     def _screen(self, typed: list[Call], screen: str) -> list[Entry]:
         """Split a terminal's screen into the typed calls' results. Late output goes to the command before them."""
         commands = [each for each in typed if each.kind == "command"]
-        late, *shares = terminal.shared_out(screen, [each.subject for each in commands])
+        late, *shares = terminal.split_screen(screen, [each.subject for each in commands])
         if self._last_typed and late.strip() and typed and not screen.startswith("Current Terminal Screen"):
             self._last_typed.output = f"{self._last_typed.output}\n{late}".lstrip("\n")
         entries: list[Entry] = [Result(key=each.key) for each in typed if each.kind != "command"]

@@ -16,7 +16,7 @@ from think_tui.text.limits import check_json_shape
 TOKENS = ("prompt_tokens", "completion_tokens", "cached_tokens")
 _NEWEST = 8
 _VERSION = re.compile(r"ATIF-v?(\d{1,9})\.(\d{1,9})(?:\.\d+)?", re.IGNORECASE)
-_SIGN = re.compile(r'"schema_version"\s{0,40}:\s{0,40}"(?i:ATIF)|"step_id"\s{0,40}:')
+_ATIF_KEY = re.compile(r'"schema_version"\s{0,40}:\s{0,40}"(?i:ATIF)|"step_id"\s{0,40}:')
 _CHUNK, _OVERLAP = 1 << 20, 200
 _GAP = re.compile(r"[\s\ufeff]*")
 _NAMES: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
@@ -24,7 +24,7 @@ _NAMES: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
 
 def read(path: Path) -> list[Json]:
     """The trajectories in a file, if any. Several may stand in a list, in an object, or one after another."""
-    if not _bears_a_sign(path):
+    if not _has_an_atif_key(path):
         return []
     found: list[tuple[str, Json]] = []
     values = _values(decode(path.read_bytes()))
@@ -63,12 +63,12 @@ def _part(part: Any) -> str:
     )
 
 
-def _bears_a_sign(path: Path) -> bool:
+def _has_an_atif_key(path: Path) -> bool:
     """Whether the file has a key of ATIF. All of it is searched, as keys come in any order."""
     with path.open("rb") as raw:
         file, before = io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4)), "replace"), ""
         while text := file.read(_CHUNK):
-            if _SIGN.search(before + text):
+            if _ATIF_KEY.search(before + text):
                 return True
             before = text[-_OVERLAP:]
     return False

@@ -11,7 +11,7 @@ from think_tui.session.records import DeadEndSource, Thought
 
 
 @dataclass(slots=True, kw_only=True)
-class Thinking(Keyed):
+class ThoughtEntry(Keyed):
     """A thought or a card of a thinking tool. The writer gives it its id and its place."""
 
     thought: Thought
@@ -20,7 +20,7 @@ class Thinking(Keyed):
 
 
 @dataclass(slots=True, kw_only=True)
-class Told(Keyed):
+class NoticeEntry(Keyed):
     """A notice, or a stopped call. `veto` is the key of the note that stopped the call."""
 
     text: str
@@ -29,7 +29,7 @@ class Told(Keyed):
 
 
 @dataclass(slots=True, kw_only=True)
-class Noted(Keyed):
+class NoteEntry(Keyed):
     kind: Literal["note", "veto", "answer"]
     state: Literal["queued", "delivered", "private"]
     text: str
@@ -38,7 +38,7 @@ class Noted(Keyed):
 
 
 @dataclass(slots=True, kw_only=True)
-class Dropped(Keyed):
+class DeadEndEntry(Keyed):
     thoughts: Sequence[str]
     source: DeadEndSource
     reason: str
@@ -46,7 +46,7 @@ class Dropped(Keyed):
 
 
 @dataclass(slots=True, kw_only=True)
-class Flagged(Keyed):
+class MarkEntry(Keyed):
     """A mark on the row of that key."""
 
     row: RowKind
@@ -66,4 +66,4 @@ class TotalUsage(Usage):
     """The tokens of the whole run, which belong to no step."""
 
 
-AnyEntry = Entry | Thinking | Told | Noted | Dropped | Flagged
+AnyEntry = Entry | ThoughtEntry | NoticeEntry | NoteEntry | DeadEndEntry | MarkEntry

@@ -8,9 +8,9 @@ from think_tui.clients.reader import Origin
 from think_tui.clients.records import moment, string
 from think_tui.config.settings import Settings
 from think_tui.errors import NothingToImport
-from think_tui.ingest.atif import own
-from think_tui.ingest.atif.entries import AnyEntry, Thinking
-from think_tui.ingest.atif.reading import Reading, agent_name, directory_of
+from think_tui.ingest.atif import extras
+from think_tui.ingest.atif.entries import AnyEntry, ThoughtEntry
+from think_tui.ingest.atif.reading import RunEntries, agent_name, directory_of
 from think_tui.ingest.atif.runs import Run
 from think_tui.ingest.atif.writer import TrajectoryWriter
 from think_tui.ingest.fitting import safe
@@ -39,8 +39,8 @@ def import_run(
     db, first = repository.db, run.main.parts[0]
     if original := _original(repository, first):
         return original, False
-    reading = Reading(run, undated=path.stat().st_mtime)
-    shown = next((each for each in reading.entries if isinstance(each, Text | Call | Thinking)), None)
+    reading = RunEntries(run, undated=path.stat().st_mtime)
+    shown = next((each for each in reading.entries if isinstance(each, Text | Call | ThoughtEntry)), None)
     if not isinstance(shown, Keyed):
         raise NothingToImport("the trajectory has no prompt, message or call")
     directory, appends = directory_of(first), db.appends
@@ -77,11 +77,11 @@ def import_run(
 
 def _original(repository: SessionRepository, trajectory: Json) -> str | None:
     """The id of the stored session that this trajectory was exported from, if it has every thought and note."""
-    name = string(trajectory.get("session_id")) if own.ours(trajectory) else None
+    name = string(trajectory.get("session_id")) if extras.ours(trajectory) else None
     if not (name and session_list.find(repository.db, mend(name)) and (session := repository.get(name))):
         return None
     stored = {round(each.at) for each in (*session.thoughts.values(), *session.remarks.values())}
-    times = (moment(step) for step in trajectory["steps"] if own.ours(step).get("kind") != "empty")
+    times = (moment(step) for step in trajectory["steps"] if extras.ours(step).get("kind") != "empty")
     return session.id if all(at is None or {int(at), int(at) + 1} & stored for at in times) else None
 
 

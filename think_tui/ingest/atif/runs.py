@@ -14,21 +14,21 @@ from think_tui.text.limits import FILE_BYTES, NESTING
 
 
 @dataclass
-class Line:
+class AgentTrajectories:
     """One agent's trajectories. Each of `parts` continues the one before.
 
     `called` has its subagents by the `id` of the step that refers to them, and under None those that no step does.
     """
 
     parts: list[Json]
-    called: dict[int | None, list["Line"]] = field(default_factory=dict)
+    called: dict[int | None, list["AgentTrajectories"]] = field(default_factory=dict)
 
 
 @dataclass
 class Run:
     """A main agent and its subagents. `files` are the other files read, and `remarks` name what was left out."""
 
-    main: Line
+    main: AgentTrajectories
     files: set[Path]
     remarks: list[str]
 
@@ -37,18 +37,18 @@ def runs_in(path: Path) -> list[Run]:
     trajectories = documents.read(path)
     if not trajectories:
         return []
-    gatherer, runs = _Gatherer(path, trajectories), []
+    resolver, runs = _ReferenceResolver(path, trajectories), []
     referred = {
         id(found)
         for each in trajectories
         for step in each["steps"]
         for reference in _references(step)
-        if (found := gatherer.beside(reference)) is not each
+        if (found := resolver.in_same_file(reference)) is not each
     }
     for trajectory in sorted(trajectories, key=lambda each: id(each) in referred):
-        if id(trajectory) not in gatherer.taken:
-            gatherer.remarks = []
-            runs.append(Run(gatherer.line(trajectory, gatherer.path, 0), gatherer.files, gatherer.remarks))
+        if id(trajectory) not in resolver.taken:
+            resolver.remarks = []
+            runs.append(Run(resolver.line(trajectory, resolver.path, 0), resolver.files, resolver.remarks))
     return runs
 
 
@@ -61,7 +61,7 @@ def _by(key: str, trajectories: list[Json]) -> dict[str | None, Json]:
     return {name: each for each in trajectories if (name := string(each.get(key)))}
 
 
-class _Gatherer:
+class _ReferenceResolver:
     """Follows references to subagents and continuations, and takes each trajectory and each file once."""
 
     def __init__(self, path: Path, trajectories: list[Json]) -> None:
@@ -71,14 +71,14 @@ class _Gatherer:
         self.remarks: list[str] = []
         self._by_id, self._by_session = _by("trajectory_id", trajectories), _by("session_id", trajectories)
 
-    def beside(self, reference: Json) -> Json | None:
+    def in_same_file(self, reference: Json) -> Json | None:
         """The trajectory in the same file that a reference names: by its id or, before ATIF 1.7, by its session."""
         if name := string(reference.get("trajectory_id")):
             return self._by_id.get(name)
         return self._by_session.get(string(reference.get("session_id")))
 
-    def line(self, first: Json, path: Path, depth: int) -> Line:
-        line = Line([])
+    def line(self, first: Json, path: Path, depth: int) -> AgentTrajectories:
+        line = AgentTrajectories([])
         following: tuple[Json, Path] | None = first, path
         while following:
             part, path = following
@@ -92,7 +92,7 @@ class _Gatherer:
             following = self._file(name, path, "continuation") if name else None
         return line
 
-    def _add_subagents(self, line: Line, part: Json, path: Path, depth: int) -> None:
+    def _add_subagents(self, line: AgentTrajectories, part: Json, path: Path, depth: int) -> None:
         embedded = objects(part.get("subagent_trajectories"))
         by_id = _by("trajectory_id", embedded)
 
@@ -102,7 +102,7 @@ class _Gatherer:
 
         for step in part["steps"]:
             for reference in () if step.get("is_copied_context") else _references(step):
-                name, near = string(reference.get("trajectory_path")), self.beside(reference)
+                name, near = string(reference.get("trajectory_path")), self.in_same_file(reference)
                 if found := by_id.get(string(reference.get("trajectory_id"))):
                     add(id(step), found, path)
                 elif near and id(near) not in self.taken:

@@ -28,7 +28,7 @@ def is_command(keystrokes: str) -> bool:
     return bool(keystrokes.strip()) and not _KEY.fullmatch(keystrokes.strip())
 
 
-def written_out(message: str, agent: str) -> tuple[str, list[Json]]:
+def split_message(message: str, agent: str) -> tuple[str, list[Json]]:
     """Split a message that has its commands written into it into its words and its calls."""
     if '"commands"' in message and "terminus" in agent:
         with suppress(ValueError, RecursionError):
@@ -42,7 +42,7 @@ def written_out(message: str, agent: str) -> tuple[str, list[Json]]:
     return message, []
 
 
-def shared_out(screen: str, commands: list[str]) -> list[str]:
+def split_screen(screen: str, commands: list[str]) -> list[str]:
     """Split a screen at the commands' echoes: the text before the first, and then each command's output.
 
     One whose echo is not found gets nothing, rather than another's failure. If none is found, the last gets all.

@@ -4,7 +4,16 @@ from dataclasses import replace
 
 from think_tui.clients.entries import Call, Keyed
 from think_tui.clients.records import digest
-from think_tui.ingest.atif.entries import AnyEntry, CountedCall, Dropped, Flagged, Noted, Thinking, Told, TotalUsage
+from think_tui.ingest.atif.entries import (
+    AnyEntry,
+    CountedCall,
+    DeadEndEntry,
+    MarkEntry,
+    NoteEntry,
+    NoticeEntry,
+    ThoughtEntry,
+    TotalUsage,
+)
 from think_tui.ingest.fitting import safe, thought_text
 from think_tui.ingest.writer import ConversationWriter, branch_of
 from think_tui.session.activity import Notice
@@ -27,15 +36,15 @@ class TrajectoryWriter(ConversationWriter):
         if isinstance(entry, Keyed):
             entry.key, entry.agent = mend(entry.key), entry.agent and safe(entry.agent, 100)
         match entry:
-            case Thinking():
-                self._thinking(entry)
-            case Told():
-                self._told(entry)
-            case Noted():
-                self._noted(entry)
-            case Dropped():
-                self._dropped(entry)
-            case Flagged():
+            case ThoughtEntry():
+                self._thought(entry)
+            case NoticeEntry():
+                self._notice(entry)
+            case NoteEntry():
+                self._note(entry)
+            case DeadEndEntry():
+                self._dead_end(entry)
+            case MarkEntry():
                 item = self._item(entry.key, _REMARKS if entry.row == "remark" else _THOUGHTS)
                 if item and self._is_new(f"mark/{entry.row}", entry, entry.kind):
                     self._repository.record(self._session, Marked(entry.row, item, entry.kind), entry.at)
@@ -53,7 +62,7 @@ class TrajectoryWriter(ConversationWriter):
     def _item(self, key: str | None, kinds: tuple[str, ...]) -> int | None:
         return next((seen.item for kind in kinds for seen in self._versions(kind, mend(key))), None) if key else None
 
-    def _thinking(self, entry: Thinking) -> None:
+    def _thought(self, entry: ThoughtEntry) -> None:
         if self._versions("thought", entry.key):
             return
         thought = replace(entry.thought, id=self._session.last_id + 1, agent=entry.agent)
@@ -63,7 +72,7 @@ class TrajectoryWriter(ConversationWriter):
         self._repository.add(self._session, thought, entry.at)
         self._remember("thought", entry.key, Seen("", thought.id, 0))
 
-    def _told(self, entry: Told) -> None:
+    def _notice(self, entry: NoticeEntry) -> None:
         if self._versions("notice", entry.key):
             return
         notice = Notice(on=self._tip(entry), text=safe(entry.text, _NOTICE_CHARS))
@@ -72,7 +81,7 @@ class TrajectoryWriter(ConversationWriter):
         if entry.stop:
             self._record(replace(entry.stop, id=notice.id, note=self._item(entry.veto, _REMARKS)))
 
-    def _noted(self, entry: Noted) -> None:
+    def _note(self, entry: NoteEntry) -> None:
         """Store a note or its new version. It never joins the queue, so no model is sent it."""
         seen, version = self._versions("note", entry.key), digest([entry.text, entry.state])
         if any(each.digest == version for each in seen):
@@ -89,7 +98,7 @@ class TrajectoryWriter(ConversationWriter):
             item = self._repository.add(self._session, note, entry.at).id
         self._remember("note", entry.key, Seen(version, item, len(seen)))
 
-    def _dropped(self, entry: Dropped) -> None:
+    def _dead_end(self, entry: DeadEndEntry) -> None:
         """Store a dead end. It gets no `ideas`, so the coach never nudges about it."""
         thoughts = [item for key in entry.thoughts if (item := self._item(key, _THOUGHTS))]
         if thoughts and self._is_new("dead", entry):

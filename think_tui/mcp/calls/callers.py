@@ -11,7 +11,9 @@ from think_tui.mcp.calls.routing import choose_session
 from think_tui.session.events import Opened
 from think_tui.session.projection import Session
 from think_tui.session.status import IDLE_SECONDS
-from think_tui.store import conversation_links, holds, presence, session_list
+from think_tui.store import agents, conversation_links, holds, places, presence, session_list
+from think_tui.store.agents import Agent
+from think_tui.store.database import Database
 from think_tui.store.note_queue import QueuedNote
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import shorten
@@ -19,6 +21,7 @@ from think_tui.text.display import shorten
 V = TypeVar("V")
 # Whether a call adds a node to the tree, changes what is there, or only reads.
 Effect = Literal["adds", "changes", "reads"]
+_ANNOUNCED_SECONDS = 10
 _MOST_SESSIONS = 24
 _MOST_REMEMBERED = 100
 
@@ -53,6 +56,24 @@ class Caller:
     def is_author_of(self, session_id: str) -> bool:
         """Whether this caller started the session, and so may read it unmasked. Writing to it is not enough."""
         return session_id in self.started and not self.by_name_only
+
+
+def hooked_agent(db: Database, caller: Caller) -> Agent | None:
+    """The agent behind a caller whose client also runs our hook, or None.
+
+    It is found by its conversation or, if that is unnamed or was cleared, by the hook that just announced the call.
+    """
+    known = agents.find(db, caller.conversation) if caller.conversation else None
+    if caller.thread or (known and not known.has_ended):
+        return known
+    if caller.directory is None or (caller.conversation and not known):
+        return None
+    since, worktree = time.time() - _ANNOUNCED_SECONDS, places.of(db, caller.directory).worktree
+    for agent in sorted(agents.active_since(db, since), key=lambda each: -each.calling_us):
+        listing = session_list.find(db, agent.session) if agent.calling_us > since else None
+        if listing and listing.directory and places.of(db, listing.directory).worktree == worktree:
+            return agent
+    return None
 
 
 class Router:
@@ -120,6 +141,7 @@ class Router:
             opened = Opened(caller.client, caller.directory)
             self._repository.open(session, opened, None, caller.thread, caller.import_source, hidden_by)
             _remember(caller.started, session.id, None)
+            # A pause also holds the sessions that the same agent starts later.
             holds.inherit(self._db, session.id, caller.key)
             if caller.conversation:
                 conversation_links.put(

@@ -1,16 +1,18 @@
 """Which queued notes and lessons a reply carries."""
 
 import time
+from collections.abc import Sequence
 
 from think_tui.clients.registry import client_logged_as
-from think_tui.mcp.calls.callers import Caller
-from think_tui.mcp.calls.hooked import hooked_agent
+from think_tui.mcp.calls.callers import Caller, hooked_agent
+from think_tui.session.events import NoteEdited
 from think_tui.session.projection import Session
 from think_tui.session.records import Note
 from think_tui.steering.commands import message_for
 from think_tui.store import conversation_links, lessons, note_queue, places, session_list, unheard_vetoes
 from think_tui.store.database import Database
 from think_tui.store.note_queue import QueuedNote
+from think_tui.store.repository import SessionRepository
 from think_tui.text.json import Json
 
 
@@ -36,10 +38,10 @@ def notes_for(db: Database, caller: Caller, session: Session) -> list[QueuedNote
         queued_notes += [
             each for each in note_queue.waiting_in(db, conversation) if each.agent == agent and each not in queued_notes
         ]
-    return [] if queued_notes and _hook_is_surer(db, caller) else queued_notes
+    return [] if queued_notes and _hook_carries_notes(db, caller) else queued_notes
 
 
-def _hook_is_surer(db: Database, caller: Caller) -> bool:
+def _hook_carries_notes(db: Database, caller: Caller) -> bool:
     """Whether the hook after the call should carry the notes, as this client may hide our reply from the model."""
     agent = hooked_agent(db, caller) if caller.thread else None
     listing = session_list.find(db, agent.session) if agent else None
@@ -93,6 +95,17 @@ def deliver(
             note_queue.deliver(db, queued)
             caller.notes_from_other_sessions.append(queued)
     return messages + [each.message | {"session": each.session} for each in caller.notes_from_other_sessions]
+
+
+def requeue(repository: SessionRepository, notes: Sequence[QueuedNote]) -> None:
+    """Queue delivered notes again, as the client did not take the reply that carried them."""
+    with repository.writing():
+        for queued in notes:
+            if (session := repository.get(queued.session)) is None:
+                continue
+            if isinstance(note := session.remarks.get(queued.note), Note) and note.state == "delivered":
+                repository.record(session, NoteEdited(note.id, note.text, "queued"))
+                note_queue.put(repository.db, queued)
 
 
 def _has_left(db: Database, caller: Caller, session_id: str) -> bool:

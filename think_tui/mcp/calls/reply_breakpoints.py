@@ -1,8 +1,7 @@
 """The breakpoint that a call of our own tools meets."""
 
 from think_tui.clients.registry import known_clients
-from think_tui.mcp.calls.callers import Caller
-from think_tui.mcp.calls.hooked import hooked_agent
+from think_tui.mcp.calls.callers import Caller, hooked_agent
 from think_tui.steering.matching import PendingCall, first_hit
 from think_tui.store import breakpoints, places
 from think_tui.store.breakpoints import Breakpoint

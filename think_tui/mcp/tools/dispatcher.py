@@ -21,7 +21,6 @@ from think_tui.session.projection import Session
 from think_tui.session.records import Note
 from think_tui.steering.commands import Steering
 from think_tui.steering.gate import POLL_SECONDS, Gate, GatedCall, Go, KeepHeld, Refuse, start_review
-from think_tui.steering.requeue import requeue
 from think_tui.store import holds
 from think_tui.store.breakpoints import Breakpoint
 from think_tui.store.held_calls import HeldCall
@@ -131,7 +130,7 @@ class Exchange:
             note_delivery.take_back_lessons(self._db, self._caller)
         if notes := self.carried:
             others = self._caller.notes_from_other_sessions
-            requeue(self._repository, notes)
+            note_delivery.requeue(self._repository, notes)
             self._caller.notes_from_other_sessions = [each for each in others if each not in notes]
             self._call.queued_notes = []
 
