@@ -33,10 +33,7 @@ def play_conversation(
     times: Iterator[float] | None = None,
     gate: DemoGate | None = None,
 ) -> None:
-    """Write the script's steps to a log, and read them into the store.
-
-    `times` stands in for the clock, with two for each step. Without a `gate`, the held call is left out.
-    """
+    """Log the steps and store them. `times` fakes the clock, two a step. With no `gate`, no call is held."""
     times = times or iter(time.time, None)
     with closing(SessionRepository(home)) as repository:
         log = DemoLog(home / "conversation.jsonl")

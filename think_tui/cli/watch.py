@@ -38,10 +38,7 @@ def watch(
     follow: bool,
     agent: Callable[[int, Callable[[str], None]], None] | None = None,
 ) -> int:
-    """Run the UI and the HTTP server, and return the exit status.
-
-    `agent` is called as the server starts, with the port and a function that shows a message from any thread.
-    """
+    """Run the UI and the server. `agent` is called as that starts, with the port and a thread-safe `notify`."""
     collector.pause()
     from think_tui.mcp.server.background import BackgroundServer
     from think_tui.ui.app import ThinkApp

@@ -212,11 +212,7 @@ class _TrajectoryBuilder:
         return step
 
     def _follow(self, thought_id: int, own: Json | None = None) -> None:
-        """Add the calls, remarks and subagents that follow a thought.
-
-        Calls join `own`, the thought's step, unless that is a prompt or another step has come between.
-        So the calls of one step need not have come in one response.
-        """
+        """Add what follows a thought. Its calls, even of several responses, join its step if that is the last."""
         session, holder = self._session, own if own and own["source"] == "agent" else None
         delegations: list[tuple[Step, Json, str]] = []
         for remark in self._line.remarks.get(thought_id, ()):

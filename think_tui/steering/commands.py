@@ -66,10 +66,7 @@ class Steering:
 
     def veto(self, session_id: str, thought_id: int, reason: str) -> DeadEnd:
         # Imported late: its patterns are slow to compile, and would delay the UI's first paint.
-        """Mark a thought and what follows it on its branch as a dead end, and queue the reason for the model.
-
-        In a conversation it leaves subagents and other turns alone. On a prompt it starts at the first thought inside.
-        """
+        """Mark a thought and what follows on its branch (in a conversation, within its turn) as a dead end."""
         from think_tui.coach import dead_ends
 
         with self._repository.writing():

@@ -59,10 +59,7 @@ class Caller:
 
 
 def hooked_agent(db: Database, caller: Caller) -> Agent | None:
-    """The agent behind a caller whose client also runs our hook, or None.
-
-    It is found by its conversation or, if that is unnamed or was cleared, by the hook that just announced the call.
-    """
+    """The caller's agent if its client runs our hook: by conversation, else by the hook that announced the call."""
     known = agents.find(db, caller.conversation) if caller.conversation else None
     if caller.thread or (known and not known.has_ended):
         return known
