@@ -38,7 +38,7 @@ def watch(
     follow: bool,
     agent: Callable[[int, Callable[[str], None]], None] | None = None,
 ) -> int:
-    """`agent` is called once the server is on its way, with the port and a way to speak from any thread."""
+    """Run the UI and the server. `agent` is called as that starts, with the port and a thread-safe `notify`."""
     collector.pause()
     from think_tui.mcp.server.background import BackgroundServer
     from think_tui.ui.app import ThinkApp

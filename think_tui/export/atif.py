@@ -26,7 +26,7 @@ _NOTES = "Written by think-tui, which keeps a call's subject and telling output,
 
 def trajectory(material: Material) -> Json:
     session, choices = material.session, material.choices
-    document = _Export(material).of(session, material.thoughts, choices.scope == "session")
+    document = _DocumentBuilder(material).of(session, material.thoughts, choices.scope == "session")
     document["notes"] = _NOTES
     document["extra"]["think_tui"] |= known(scope=choices.scope, winning=choices.winning, exporter=__version__)
     document["final_metrics"] = {"total_steps": len(document["steps"])}
@@ -41,16 +41,16 @@ def trajectory(material: Material) -> Json:
 
 
 @dataclass
-class _Line:
-    """One agent's thoughts in reading order, and what follows each by its id. What precedes them all is under 0."""
+class _AgentRows:
+    """One agent's thoughts in reading order, with remarks and subagents by the id of the thought before, or 0."""
 
     thoughts: list[Thought] = field(default_factory=list)
     remarks: dict[int, list[Remark]] = field(default_factory=lambda: defaultdict(list))
     subagents: dict[int, list[tuple[Thought, Json]]] = field(default_factory=lambda: defaultdict(list))
 
 
-class _Export:
-    """What the trajectories of one document share."""
+class _DocumentBuilder:
+    """Builds the trajectories of one document, and keeps their call ids unique."""
 
     def __init__(self, material: Material) -> None:
         self.material = material
@@ -67,10 +67,12 @@ class _Export:
         main = {each.id for each in root.thoughts}
         for agent, line in lines.items():
             first = line.thoughts[0]
-            child = _Writer(self, session, line).document(f"{session.id}/{agent}", kind="subagent", agent=agent)
+            child = _TrajectoryBuilder(self, session, line).document(
+                f"{session.id}/{agent}", kind="subagent", agent=agent
+            )
             fork = first.parent if first.parent in main else max((each for each in main if each < first.id), default=0)
             root.subagents[fork or 0].append((first, child))
-        return _Writer(self, session, root).document(
+        return _TrajectoryBuilder(self, session, root).document(
             session.id,
             kind="conversation" if session.conversation else "thinking",
             title=session.title,
@@ -83,6 +85,7 @@ class _Export:
         )
 
     def _chosen(self, session: Session, thoughts: Sequence[Thought]) -> list[Thought]:
+        """The thoughts to export, in order. `--winning` drops rewound turns, or all that is off the winning path."""
         ids = {each.id for each in thoughts}
         if session.conversation:
             thoughts = [each for turn in session.story.turns for each in turn.thoughts]
@@ -92,10 +95,10 @@ class _Export:
             ids &= {each.id for each in winning_path(session)}
         return [each for each in thoughts if each.id in ids]
 
-    def _lines(self, session: Session, thoughts: Sequence[Thought], is_whole: bool) -> dict[str | None, _Line]:
-        lines: dict[str | None, _Line] = defaultdict(_Line)
+    def _lines(self, session: Session, thoughts: Sequence[Thought], is_whole: bool) -> dict[str | None, _AgentRows]:
+        lines: dict[str | None, _AgentRows] = defaultdict(_AgentRows)
         if is_whole or not thoughts:
-            lines[None] = _Line()
+            lines[None] = _AgentRows()
         for thought in thoughts:
             lines[thought.agent].thoughts.append(thought)
         places = {each.id: place for place, each in enumerate(thoughts)} | ({0: -1} if is_whole else {})
@@ -126,10 +129,11 @@ class _Export:
                 return remark.state != "private" and remark.on not in session.dead
             return choices.with_private or remark.state != "private"
         step = session.story.steps.get(remark.id)
+        # `--winning` also drops refused calls and undone edits.
         return not (choices.winning and step and (step.call.state == "refused" or step.undoes or step.undone_by))
 
     def unique(self, call_id: str) -> str:
-        """The actions of one script share its id."""
+        """The call id, numbered if it is taken already: the calls of one script share an id."""
         name = call_id
         while name in self._call_ids:
             self._call_ids[call_id] += 1
@@ -138,7 +142,7 @@ class _Export:
         return name
 
     def thinking_of(self, call: ToolCall) -> Json | None:
-        """The thinking session that a call wrote to, at the first such call."""
+        """The trajectory of the thinking session that a call wrote to. Only the first such call gets it."""
         if (linked := self.material.linked.get(call.link or "")) is None or linked.id in self._embedded:
             return None
         self._embedded.add(linked.id)
@@ -151,10 +155,10 @@ class _Export:
         return self.of(linked, thoughts, is_whole=False) if thoughts else None
 
 
-class _Writer:
-    """One trajectory."""
+class _TrajectoryBuilder:
+    """Builds the trajectory of one agent."""
 
-    def __init__(self, export: _Export, session: Session, line: _Line) -> None:
+    def __init__(self, export: _DocumentBuilder, session: Session, line: _AgentRows) -> None:
         self._export, self._session, self._line = export, session, line
         self._choices = export.material.choices
         self._steps: list[Json] = []
@@ -163,6 +167,7 @@ class _Writer:
 
     def document(self, name: str, **about: object) -> Json:
         self._follow(0)
+        # Phoenix joins a prompt that got no reply to the next prompt.
         for thought in self._line.thoughts:
             # A conversation's dead end leaves the winning export, but what its calls did to the files still stands.
             if self._choices.winning and thought.id in self._session.dead and thought.kind != "prompt":
@@ -207,7 +212,7 @@ class _Writer:
         return step
 
     def _follow(self, thought_id: int, own: Json | None = None) -> None:
-        """Calls join their thought's step, unless that is a prompt or another step has come between."""
+        """Add what follows a thought. Its calls, even of several responses, join its step if that is the last."""
         session, holder = self._session, own if own and own["source"] == "agent" else None
         delegations: list[tuple[Step, Json, str]] = []
         for remark in self._line.remarks.get(thought_id, ()):
@@ -243,7 +248,7 @@ class _Writer:
         return call_id
 
     def _add_subagent(self, first: Thought, child: Json, callers: Sequence[tuple[Json, str]]) -> None:
-        """We do not store which call started a subagent. It is named only where one alone can have."""
+        """Embed a subagent under the one call that can have started it, or else under a step of its own."""
         if len(callers) != 1:
             step = new_step("system", first.at, f"Subagent {first.agent} began.", kind="subagent")
             observe(self._add(step), self._embed(child))

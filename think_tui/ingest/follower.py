@@ -20,12 +20,12 @@ from think_tui.ingest.scope import Scope
 from think_tui.store.database import Database
 from think_tui.store.repository import SessionRepository
 
-_BREATH_SECONDS = 0.01
+_PAUSE_SECONDS = 0.01
 _ROUND_SECONDS = 0.05
 # For this long after a change, the latest logs are looked at every round, since a commit shows later than its write.
 _ALERT_SECONDS = 0.5
 _GLANCE_SECONDS = 1.0
-# Once nothing has changed for so long, glances come so many times more seldom. File events still wake it at once.
+# After this long with no change, glances slow down by this factor. File events still wake the thread at once.
 _RESTING_AFTER_SECONDS = 2
 _RESTING_FACTOR = 4
 _SWEEP_SECONDS = 2.0
@@ -36,7 +36,7 @@ _LATEST_LOGS = 24
 
 
 class _Sweep:
-    """A look at everything, which comes the more seldom the more it costs."""
+    """Schedules a scan of all files or folders. The more a scan costs, the longer until the next."""
 
     def __init__(self) -> None:
         self._due = self._cost = 0.0
@@ -46,7 +46,7 @@ class _Sweep:
             return False
         started = time.thread_time()
         look()
-        # The first one, or one that met many new files, says little of the next.
+        # The lower of the last two costs counts, as a scan that met many new files says little of the next.
         before, self._cost = self._cost, time.thread_time() - started
         rest = min(before, self._cost) / _SWEEP_SHARE_OF_A_CORE
         self._due = time.monotonic() + min(max(rest, _SWEEP_SECONDS), _SLOWEST_SWEEP_SECONDS)
@@ -62,7 +62,7 @@ class Follower:
         self._discovery = LogDiscovery()
         self._catalogue = Catalogue(self._scope)
         self._latest: list[Path] = []
-        self._lively: list[Path] = []
+        self._watched_folders: list[Path] = []
         self._ranked_at = 0
         self._file_sweep, self._folder_sweep = _Sweep(), _Sweep()
         self._next_glance = self._next_round = self._next_whole = self._alert_until = 0.0
@@ -89,34 +89,34 @@ class Follower:
                 self._stopping.wait(_SWEEP_SECONDS)
 
     def _follow(self, repository: SessionRepository) -> None:
-        # What is there already comes first, since the library and its threads take a while to start.
+        # Existing logs are read first, since the file watcher and its threads take a while to start.
         while not self._stopping.is_set() and self.read_round(repository):
-            self._stopping.wait(_BREATH_SECONDS)
+            self._stopping.wait(_PAUSE_SECONDS)
         from think_tui.folder_watch import FolderWatch
 
-        # The catalogue lasts, and a full collection over it would hold up a row.
+        # The catalogue is long-lived, and a full garbage collection over it would delay a row.
         collector.collect_and_freeze()
         with closing(FolderWatch(self._hear)) as watch:
             while not self._stopping.is_set():
                 started = time.monotonic()
                 self._woken.clear()
                 has_more = self.read_round(repository)
-                if watch.watch_only(self._lively):
-                    # What was written just before a watch began has told no one.
+                if watch.watch_only(self._watched_folders):
+                    # A write just before a watch began raised no event.
                     self._next_glance = 0.0
                 if not has_more:
                     is_alert = started < self._alert_until
                     due = min(self._next_round, self._next_glance) if is_alert else self._next_glance
                     self._woken.wait(due - time.monotonic())
                 # A burst is read in one go, and agents get their turn at the store.
-                self._stopping.wait(_BREATH_SECONDS if has_more else started + _BREATH_SECONDS - time.monotonic())
+                self._stopping.wait(_PAUSE_SECONDS if has_more else started + _PAUSE_SECONDS - time.monotonic())
 
     def _hear(self, path: str, is_new: bool) -> None:
         self._heard.append((path, is_new))
         self._woken.set()
 
     def read_round(self, repository: SessionRepository, thorough: bool = False) -> bool:
-        """Look at what is due, or if `thorough` at all, and read one batch. Returns whether there may be more."""
+        """Check the files that are due, or all if `thorough`, and read one batch. Returns whether more may be left."""
         self._look(repository.db, thorough)
         until = time.monotonic() + _ROUND_SECONDS
         while time.monotonic() < until:
@@ -138,7 +138,7 @@ class Follower:
         if is_glance := thorough or now >= self._next_glance or any(is_new for _, is_new in heard):
             is_resting = now > self._alert_until + _RESTING_AFTER_SECONDS
             self._next_glance = now + _GLANCE_SECONDS * (_RESTING_FACTOR if is_resting else 1)
-            self._glance(db, thorough, is_stirred=bool(heard))
+            self._glance(db, thorough, has_events=bool(heard))
         if thorough or now >= self._next_whole:
             self._next_whole = now + _WHOLE_DATABASE_SECONDS
             catalogue.list_whole()
@@ -151,17 +151,17 @@ class Follower:
             self._alert_until = now + _ALERT_SECONDS
             self._next_glance = min(self._next_glance, now + _GLANCE_SECONDS)
 
-    def _glance(self, db: Database, thorough: bool, is_stirred: bool) -> None:
+    def _glance(self, db: Database, thorough: bool, has_events: bool) -> None:
         if self._scope.refresh(db):
             self._catalogue.reconsider()
         self._file_sweep.run(self._catalogue.look_at_all, thorough)
         if not self._folder_sweep.run(lambda: self._search(None), thorough):
-            self._search(self._lively)
+            self._search(self._watched_folders)
         changes = self._catalogue.changes + self._discovery.changes
-        if is_stirred or changes != self._ranked_at:
+        if has_events or changes != self._ranked_at:
             self._ranked_at = changes
             self._latest = self._catalogue.latest(_LATEST_LOGS)
-            self._lively = self._discovery.lively(self._latest)
+            self._watched_folders = self._discovery.folders_to_watch(self._latest)
 
     def _search(self, among: list[Path] | None) -> None:
         for path, reader in self._discovery.search(self._scope.roots, among):

@@ -1,7 +1,7 @@
-"""Reading transcript files into the store: whole for `import`, or from a cursor for `--follow`."""
+"""Reading a transcript file into the store, a batch at a time from a cursor."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -10,9 +10,8 @@ from pathlib import Path
 from think_tui.clients.entries import Call, Entry, Text
 from think_tui.clients.reader import LogReader, Origin
 from think_tui.config.settings import Settings
-from think_tui.errors import NothingToImport, Refusal
+from think_tui.errors import Refusal
 from think_tui.ingest.json_lines import LogRecord, read_records, seal
-from think_tui.ingest.staging import stage
 from think_tui.ingest.writer import ConversationWriter
 from think_tui.session.events import Opened
 from think_tui.session.projection import Session
@@ -20,16 +19,14 @@ from think_tui.store import agents, conversation_links, log_progress, session_li
 from think_tui.store.database import Database
 from think_tui.store.log_progress import Cursor
 from think_tui.store.repository import SessionRepository
-from think_tui.text.display import counted, mend
+from think_tui.text.display import mend
 from think_tui.text.files import read_document
 from think_tui.text.secrets import masked
 
 _BATCH_RECORDS = 200
-# Nobody watches an import's rows arrive, so it commits less often.
-_IMPORT_BATCH_RECORDS = 1000
 _BATCH_BYTES = 1 << 20
 _LINES_TO_RECOGNISE = 2000
-_MOST_FAULTS = 10
+MOST_FAULTS = 10
 
 
 @dataclass
@@ -64,7 +61,7 @@ class Transcript:
 
     @property
     def name(self) -> str:
-        """What its cursor is stored under."""
+        """The name that the transcript's cursor is stored under."""
         return mend(str(self.path.absolute()))
 
     @classmethod
@@ -119,7 +116,7 @@ class Transcript:
     def write(
         self, repository: SessionRepository, settings: Settings, batch: Batch, hidden_by: str | None = None
     ) -> Session | None:
-        """Call inside a transaction. Returns the session, unless the log has given nothing to show so far."""
+        """Write a batch in the caller's transaction. Returns the session, or None while there is nothing to show."""
         shown = next((entry for entry, _ in batch.entries if isinstance(entry, Text | Call)), None)
         if not (shown or session_list.claim_conversation(repository.db, self.origin.conversation, hidden_by)):
             return None
@@ -129,20 +126,20 @@ class Transcript:
         for entry, offset in batch.entries:
             writer.write(entry, offset)
         writer.finish()
-        # An import tells of them in its own output.
+        # An import reports unknown records in its own output.
         if batch.unknown and not is_import:
             writer.count_skipped(batch.unknown)
         batch.cursor = batch.cursor._replace(position=writer.position)
         return session
 
     def batches(self, cursor: Cursor, is_live: bool = False, most: int = _BATCH_RECORDS) -> Iterator[Batch]:
-        """Write each before taking the next. What comes before the first thing to show is held back until then."""
+        """Yield batches, each to be written before the next is taken. The first waits for something to show."""
         records = self.records(cursor.offset, is_live)
         while batch := self.read_batch(records, cursor, most):
             while not cursor.offset and not self.is_document and not batch.has_something_to_show:
                 if (more := self.read_batch(records, batch.cursor, most)) is None:
                     break
-                more.entries[:0], more.faults[:0] = batch.entries[-_BATCH_RECORDS:], batch.faults[:_MOST_FAULTS]
+                more.entries[:0], more.faults[:0] = batch.entries[-_BATCH_RECORDS:], batch.faults[:MOST_FAULTS]
                 more.unknown += batch.unknown
                 batch = more
             yield batch
@@ -156,7 +153,7 @@ class Transcript:
         return seal(self.path, offset)
 
     def sealed(self, cursor: Cursor) -> Cursor:
-        """Return the cursor with the seal of its place."""
+        """Return the cursor with its seal, which shows later whether the file was rewritten."""
         return cursor._replace(seal=self._seal(cursor.offset))
 
     def keep_cursor(self, db: Database, session: str, cursor: Cursor) -> None:
@@ -164,7 +161,7 @@ class Transcript:
         log_progress.set_cursor(db, self.name, session, cursor._replace(memory=memory))
 
     def _next_batch(self, start: Cursor) -> Batch | None:
-        """A compressed file stays open between batches, since it cannot be entered in the middle."""
+        """The batch after `start`. A compressed file stays open between batches, since it cannot seek."""
         offset, batches = self._unfinished or (None, None)
         if batches is None or offset != start.offset:
             batches = self.batches(start, is_live=True)
@@ -183,7 +180,7 @@ class Transcript:
             return False
         is_intact = stored is not None and (not stored.offset or self._seal(stored.offset) == stored.seal)
         start = stored if stored and is_intact else Cursor()
-        # Damage in a compressed file is a record that leads no further.
+        # Damage in a compressed file gives a record that does not move the cursor.
         if (batch := self._next_batch(start)) is None or batch.cursor.offset == start.offset:
             return False
         batch.cursor = self.sealed(batch.cursor)
@@ -192,13 +189,13 @@ class Transcript:
         return self._store(repository, settings, batch, stored)
 
     def _read_whole(self, repository: SessionRepository, settings: Settings, stored: Cursor | None) -> None:
-        """Read a file that is one JSON value, which its client writes anew each time, unless it is as it was."""
+        """Read a log that is one JSON value, unless it is unchanged. Its client rewrites all of it each time."""
         current, session = self.sealed(Cursor()), None
         if stored == current:
             return
         with suppress(Refusal):
             for batch in self.batches(Cursor()):
-                # Every reading meets them again, and would count them again.
+                # Unknown records would be counted again at every reading.
                 batch.unknown = 0
                 with repository.writing():
                     session = self.write(repository, settings, batch)
@@ -217,52 +214,3 @@ class Transcript:
                 return False
             self.keep_cursor(db, session.id, batch.cursor)
         return True
-
-
-class TranscriptImport:
-    """The import of one transcript. It leaves its cursor, so that following goes on from there."""
-
-    def __init__(self, repository: SessionRepository, settings: Settings, transcript: Transcript, process: str) -> None:
-        self._repository, self._settings, self._transcript, self._process = repository, settings, transcript, process
-        self._session: str | None = None
-        self._unknown = 0
-        self._faults: list[str] = []
-        self._cursor = Cursor()
-
-    def run(self, progress: Callable[[int], None]) -> tuple[str, bool, list[str]]:
-        """Return the session's id, whether anything was added, and what the person should know."""
-        transcript, db = self._transcript, self._repository.db
-        if transcript.origin.is_internal:
-            raise NothingToImport("it is the client's own record, such as a review of approvals, and no conversation")
-        appends = db.appends
-        stage(self._repository, self._process, self._batches(progress), self._write, self._finish)
-        if self._session is None:
-            raise Refusal(self._faults[0]) if self._faults else NothingToImport("the conversation is empty")
-        remarks = [f"{fault}; skipped" for fault in self._faults]
-        remarks += [f"skipped {counted(self._unknown, 'unknown record')}"] if self._unknown else []
-        return self._session, db.appends > appends, remarks
-
-    def _batches(self, progress: Callable[[int], None]) -> Iterator[Batch]:
-        transcript = self._transcript
-        stored = log_progress.cursor(self._repository.db, transcript.name) if transcript.import_resumes else None
-        # A document may be written anew while it is read, so it is sealed first.
-        unread = transcript.sealed(Cursor()) if transcript.is_document else None
-        for batch in transcript.batches(stored or Cursor(), most=_IMPORT_BATCH_RECORDS):
-            yield batch
-            self._cursor = unread or transcript.sealed(batch.cursor)
-            self._unknown += batch.unknown
-            self._faults = [*self._faults, *batch.faults][:_MOST_FAULTS]
-            progress(batch.cursor.offset)
-
-    def _write(self, batch: Batch) -> None:
-        if session := self._transcript.write(self._repository, self._settings, batch, self._process):
-            self._session = session.id
-
-    def _finish(self) -> None:
-        if self._session is None:
-            return
-        db = self._repository.db
-        followed = log_progress.cursor(db, self._transcript.name)
-        # A follower may have read further meanwhile.
-        if followed is None or followed.offset <= self._cursor.offset:
-            self._transcript.keep_cursor(db, self._session, self._cursor)

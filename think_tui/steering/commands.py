@@ -65,7 +65,8 @@ class Steering:
             self._post(session, note)
 
     def veto(self, session_id: str, thought_id: int, reason: str) -> DeadEnd:
-        # Its patterns take long enough to compile that the UI's first paint would wait for them.
+        # Imported late: its patterns are slow to compile, and would delay the UI's first paint.
+        """Mark a thought and what follows on its branch (in a conversation, within its turn) as a dead end."""
         from think_tui.coach import dead_ends
 
         with self._repository.writing():
@@ -90,7 +91,7 @@ class Steering:
             self._repository.record(session, DeadEndLifted(dead_end_id))
 
     def answer(self, session_id: str, text: str, question_id: int | None = None) -> Note:
-        """Answer that question, or the last one without an answer. It may have stopped waiting long ago."""
+        """Answer that question, or the last unanswered one, even if the model has stopped waiting."""
         with self._repository.writing():
             session = self._repository.require(session_id)
             waiting = [each for each in session.all(Question) if each.state != "answered"]

@@ -1,4 +1,4 @@
-"""Finding the trajectories in a file, and holding them to as much of the format as reading needs."""
+"""Finding the trajectories in a file, and validating the fields that are read."""
 
 import io
 import json
@@ -16,15 +16,15 @@ from think_tui.text.limits import check_json_shape
 TOKENS = ("prompt_tokens", "completion_tokens", "cached_tokens")
 _NEWEST = 8
 _VERSION = re.compile(r"ATIF-v?(\d{1,9})\.(\d{1,9})(?:\.\d+)?", re.IGNORECASE)
-_SIGN = re.compile(r'"schema_version"\s{0,40}:\s{0,40}"(?i:ATIF)|"step_id"\s{0,40}:')
+_ATIF_KEY = re.compile(r'"schema_version"\s{0,40}:\s{0,40}"(?i:ATIF)|"step_id"\s{0,40}:')
 _CHUNK, _OVERLAP = 1 << 20, 200
 _GAP = re.compile(r"[\s\ufeff]*")
 _NAMES: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
 
 
 def read(path: Path) -> list[Json]:
-    """Empty if the file is something else. Several may stand in a list, in an object, or one after another."""
-    if not _bears_a_sign(path):
+    """The trajectories in a file, if any. Several may stand in a list, in an object, or one after another."""
+    if not _has_an_atif_key(path):
         return []
     found: list[tuple[str, Json]] = []
     values = _values(decode(path.read_bytes()))
@@ -44,7 +44,7 @@ def read(path: Path) -> list[Json]:
 
 
 def text_in(content: Any) -> str:
-    """An image or a sound is named, and never opened."""
+    """The text of a message or a result. An image or a sound becomes `[Image: path]`, and is never opened."""
     if not isinstance(content, list):
         return to_json(content) if isinstance(content, dict) else text_of(content)
     return text_of([each if isinstance(each, str) else _part(each) for each in content])
@@ -63,12 +63,12 @@ def _part(part: Any) -> str:
     )
 
 
-def _bears_a_sign(path: Path) -> bool:
-    """Keys come in any order, so it may be anywhere."""
+def _has_an_atif_key(path: Path) -> bool:
+    """Whether the file has a key of ATIF. All of it is searched, as keys come in any order."""
     with path.open("rb") as raw:
         file, before = io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4)), "replace"), ""
         while text := file.read(_CHUNK):
-            if _SIGN.search(before + text):
+            if _ATIF_KEY.search(before + text):
                 return True
             before = text[-_OVERLAP:]
     return False
@@ -128,7 +128,7 @@ def _check_tokens(metrics: Any, where: str, prefix: str) -> None:
 
 
 def _check(trajectory: Json, where: str) -> None:
-    """Unknown keys pass, as do gaps in `step_id`: real files have both."""
+    """Raise `Refusal` for a malformed trajectory. Unknown keys and gaps in `step_id` pass: real files have both."""
     _expect(trajectory.get("agent"), f"{where}agent", dict)
     _check_tokens(trajectory.get("final_metrics"), f"{where}final_metrics.", "total_")
     for at, step in _members(trajectory.get("steps"), f"{where}steps", is_needed=True):

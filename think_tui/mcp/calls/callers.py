@@ -11,7 +11,9 @@ from think_tui.mcp.calls.routing import choose_session
 from think_tui.session.events import Opened
 from think_tui.session.projection import Session
 from think_tui.session.records import IDLE_SECONDS
-from think_tui.store import conversation_links, holds, presence, session_list
+from think_tui.store import agents, conversation_links, holds, places, presence, session_list
+from think_tui.store.agents import Agent
+from think_tui.store.database import Database
 from think_tui.store.note_queue import QueuedNote
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import shorten
@@ -19,6 +21,7 @@ from think_tui.text.display import shorten
 V = TypeVar("V")
 # Whether a call adds a node to the tree, changes what is there, or only reads.
 Effect = Literal["adds", "changes", "reads"]
+_ANNOUNCED_SECONDS = 10
 _MOST_SESSIONS = 24
 _MOST_REMEMBERED = 100
 
@@ -51,8 +54,23 @@ class Caller:
     notes_from_other_sessions: list[QueuedNote] = field(default_factory=list)
 
     def is_author_of(self, session_id: str) -> bool:
-        """Only its author is given a session unmasked. Anyone can write to one by its id, so that is not enough."""
+        """Whether this caller started the session, and so may read it unmasked. Writing to it is not enough."""
         return session_id in self.started and not self.by_name_only
+
+
+def hooked_agent(db: Database, caller: Caller) -> Agent | None:
+    """The caller's agent if its client runs our hook: by conversation, else by the hook that announced the call."""
+    known = agents.find(db, caller.conversation) if caller.conversation else None
+    if caller.thread or (known and not known.has_ended):
+        return known
+    if caller.directory is None or (caller.conversation and not known):
+        return None
+    since, worktree = time.time() - _ANNOUNCED_SECONDS, places.of(db, caller.directory).worktree
+    for agent in sorted(agents.active_since(db, since), key=lambda each: -each.calling_us):
+        listing = session_list.find(db, agent.session) if agent.calling_us > since else None
+        if listing and listing.directory and places.of(db, listing.directory).worktree == worktree:
+            return agent
+    return None
 
 
 class Router:
@@ -73,7 +91,7 @@ class Router:
     ) -> Session:
         """The call's session. A new one is stored only by `join`, once something is written to it.
 
-        One that a call names only to read it may be projected just in part.
+        A session that a call names only to read it may be loaded just in part.
         """
         writes = effect == "adds"
         if named:
@@ -95,7 +113,7 @@ class Router:
     def within_reach(self, caller: Caller) -> set[str] | None:
         """The sessions that the caller may read or write, or None for all.
 
-        With no known project it has just its own, which a thread's name finds again after a restart.
+        A caller with no known project has just its own sessions, found again after a restart by its thread.
         """
         if not self._isolates_projects:
             return None
@@ -107,7 +125,7 @@ class Router:
         return session_id in caller.started or (reach := self.within_reach(caller)) is None or session_id in reach
 
     def pick_up_for_reference(self, caller: Caller, number: int | None) -> None:
-        """After a restart, a critique or an audit belongs to the open session that has the thought it names."""
+        """Give a caller with no session, as after a restart, the abandoned one that has that thought number."""
         if not (caller.sessions or caller.isolated):
             holding = (each for each in self._abandoned(caller, time.time()) if number in each.by_number)
             caller.sessions = [each.id for each in islice(holding, 1)]
@@ -120,6 +138,7 @@ class Router:
             opened = Opened(caller.client, caller.directory)
             self._repository.open(session, opened, None, caller.thread, caller.import_source, hidden_by)
             _remember(caller.started, session.id, None)
+            # A pause also holds the sessions that the same agent starts later.
             holds.inherit(self._db, session.id, caller.key)
             if caller.conversation:
                 conversation_links.put(
@@ -135,7 +154,7 @@ class Router:
             caller.sessions = [session.id, *(each for each in caller.sessions if each != session.id)][:_MOST_SESSIONS]
 
     def own_session(self, caller: Caller, read: Session) -> Session:
-        """For a call that only reads: that session if it is the caller's, else the caller's own latest.
+        """The session whose notes and pause apply to a reading call: `read` if the caller's, else its latest.
 
         Callers that we cannot tell apart own none.
         """
@@ -150,7 +169,7 @@ class Router:
         return Session("")
 
     def leave(self, caller: Caller) -> None:
-        """The caller has hung up, though this process lives on."""
+        """Release the sessions of a caller that has hung up while this process lives on."""
         session_list.clear_process(self._db, caller.key)
 
     def _named(self, caller: Caller, name: str, effect: Effect, warnings: list[str]) -> Session:
@@ -184,7 +203,7 @@ class Router:
         return own
 
     def _pick_up(self, caller: Caller, thought: ThoughtArguments, call: str, now: float) -> Session | None:
-        """After a restart: the open session that this number continues, unless another live caller writes it."""
+        """The abandoned session that this thought's number continues, as after a restart of the server."""
         if not thought.thought_number:
             return None
         for session in self._abandoned(caller, now):
