@@ -157,3 +157,12 @@ def test_a_fork_names_its_parent_and_the_point_where_it_left(home, repository, i
     heads = {each["session"]["conversation"]: each["session"] for each in exports(repository)}
     assert (heads["fork"]["parent"]["session"], heads["fork"]["parent"]["at"]) == (heads["parent"]["id"], "2.1")
     assert not bring_in(home, fork.path).is_new
+
+
+def test_an_imported_log_says_once_how_many_records_were_skipped(home, follow):
+    log = begun(Claude, "c1")
+    with log.path.open("a") as file:
+        file.write("{broken\n")
+    for _ in range(2):
+        assert "skipped" in run(home, "import", log.path).stderr
+    assert [each["text"][-8:] for each in follow()[0]["notices"]] == [" read: 1"]

@@ -189,14 +189,18 @@ class TranscriptImport:
 
     def _batches(self, progress: Progress) -> Iterator[Batch]:
         transcript = self._transcript
-        stored = log_progress.cursor(self._repository.db, transcript.name) if transcript.import_resumes else None
+        stored = log_progress.cursor(self._repository.db, transcript.name) or Cursor()
+        start = stored if transcript.import_resumes else Cursor()
         # A document may be written anew while it is read, so it is sealed first.
         unread = transcript.sealed(Cursor()) if transcript.is_document else None
-        for batch in transcript.batches(stored or Cursor(), most=_IMPORT_BATCH_RECORDS):
-            yield batch
-            self._cursor = unread or transcript.sealed(batch.cursor)
+        for batch in transcript.batches(start, most=_IMPORT_BATCH_RECORDS):
             self._unknown += batch.unknown
             self._faults = [*self._faults, *batch.faults][:MOST_FAULTS]
+            if start != stored:
+                # The conversation's notice has counted them at the first reading.
+                batch.unknown = 0
+            yield batch
+            self._cursor = unread or transcript.sealed(batch.cursor)
             progress(batch.cursor.offset)
 
     def _write(self, batch: Batch) -> None:

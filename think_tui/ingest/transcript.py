@@ -126,8 +126,7 @@ class Transcript:
         for entry, offset in batch.entries:
             writer.write(entry, offset)
         writer.finish()
-        # An import reports unknown records in its own output.
-        if batch.unknown and not is_import:
+        if batch.unknown:
             writer.count_skipped(batch.unknown)
         batch.cursor = batch.cursor._replace(position=writer.position)
         return session

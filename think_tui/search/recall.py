@@ -1,6 +1,7 @@
 """A model's search: the few thoughts that best match, whatever the typos and word order. It never sees a note."""
 
 import math
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import suppress
@@ -28,6 +29,8 @@ _LEAST_CANDIDATES = 20
 _SAMPLED_PER_TERM = 300
 _REASON_CHARS = 400
 _LOCK_SECONDS = 0.25
+# Well within the minute after which clients give up on a call.
+_REBUILD_SECONDS = 15
 
 
 class Match(NamedTuple):
@@ -118,14 +121,16 @@ class Recall:
             return [match_of(self._db, row, score, wanted, not is_own(row.session)) for score, row in good[:limit]]
 
     def _rebuild(self, sessions: Sequence[str]) -> None:
-        """Rebuild the rows that are due in those sessions or, given none, in any, unless the store stays locked."""
+        """Rebuild the rows that are due in those sessions or, given none, in any, for as long as a reply can wait."""
         due = step_rebuild.sessions_due(self._db)
         if due and sessions:
-            due = list(set(due).intersection(sessions))
-        self.is_incomplete = True
+            wanted = set(sessions)
+            due = [each for each in due if each in wanted]
+        self.is_incomplete, deadline = True, time.monotonic() + _REBUILD_SECONDS
         with suppress(StoreError), self._db.waiting_at_most(_LOCK_SECONDS):
             for _ in step_rebuild.rebuild(self._repository, due):
-                pass
+                if time.monotonic() > deadline:
+                    return
             self.is_incomplete = False
 
     def _candidates(

@@ -32,7 +32,7 @@ def _recall(call: Invocation, args: RecallArguments) -> Json:
         call.warnings.append("Other projects were not searched, as the user's isolate_projects setting is on.")
     matches = recall.search(args.query, session, args.search_in, limit, args.threshold, directory, among, is_own)
     if recall.is_incomplete:
-        call.warnings.append("Some matches may be missing, as a session could not be indexed.")
+        call.warnings.append("Some matches may be missing, as not every session is indexed yet.")
     return {"matches": [match.as_json() for match in matches]}
 
 
