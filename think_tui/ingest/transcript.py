@@ -179,6 +179,8 @@ class Transcript:
             return False
         is_intact = stored is not None and (not stored.offset or self._seal(stored.offset) == stored.seal)
         start = stored if stored and is_intact else Cursor()
+        if self.path.suffix != ".zst" and start.offset == self.path.stat().st_size:
+            return False
         # Damage in a compressed file gives a record that does not move the cursor.
         if (batch := self._next_batch(start)) is None or batch.cursor.offset == start.offset:
             return False

@@ -22,7 +22,7 @@ _RESTING_CLOCK_SECONDS = 2.0
 # A held call is timed to the second, which needs a finer clock.
 _HELD_CLOCK_SECONDS = 0.5
 # Drawing is most of what a resting UI costs. So once nothing has happened for a while, ages are redrawn seldom.
-_LIVELY_SECONDS = 5
+_LIVELY_SECONDS = 2
 _RESTING_REDRAW_SECONDS = 10
 _ROWS_TO_SPARE = 2000
 _LOADING_FRAME_SECONDS = 0.3
