@@ -160,3 +160,14 @@ def test_status_gives_the_checks_of_store_2_before_any_search(store_2, home, cap
     assert main(["status", "--json", "--all-projects"]) == 0
     (agent,) = (each for each in json.loads(capsys.readouterr().out) if each["session"] == TALK)
     assert agent["checks"] == [each.check for each in store_2.require(TALK).story.checks] != []
+
+
+def test_store_1_opens_a_conversation_whose_call_reached_our_server(home):
+    linked = EXPORT["session"]["id"]
+    with closing(sqlite3.connect(thaw("store-1-logs.db.xz", home) / "think.db")) as db, db:
+        seq, session, data = db.execute("SELECT seq, session, data FROM events WHERE kind = 'update'").fetchone()
+        call = json.loads(data)["id"]
+        as_format_1_wrote_it = json.dumps({"id": call, "state": "done", "link": linked, "text": ""})
+        db.execute("UPDATE events SET data = ? WHERE seq = ?", (as_format_1_wrote_it, seq))
+    with closing(SessionRepository(home)) as repository:
+        assert repository.require(session).remarks[call].link == linked

@@ -185,6 +185,8 @@ class _SessionUpgrade:
         else:
             kind = _UPDATE_BY_FIELD[min(fields.keys() & _UPDATE_BY_FIELD.keys())]
         if kind == "call_ended":
+            # Format 1 blanked the row of a call that reached our own server. Format 2 passed over that field.
+            fields.pop("text", None)
             self._endings[fields["id"]] = fields
             self._owed_endings.pop(fields["id"], None)
             fields = _with_result_as_output(fields)
