@@ -21,9 +21,14 @@ def soon_asleep(monkeypatch):
     monkeypatch.setattr(poll_timer, "_ALERT_SECONDS", 0.3)
 
 
+def tick_every(monkeypatch, seconds):
+    monkeypatch.setattr(watcher, "_CLOCK_SECONDS", seconds)
+    monkeypatch.setattr(watcher, "_RESTING_CLOCK_SECONDS", seconds)
+
+
 @pytest.fixture
 def no_clock(monkeypatch, soon_asleep):
-    monkeypatch.setattr(watcher, "_CLOCK_SECONDS", 3600)
+    tick_every(monkeypatch, 3600)
 
 
 async def until(condition):
@@ -74,7 +79,7 @@ async def test_with_no_watch_left_a_commit_still_shows(home, soon_asleep, monkey
 
 
 async def test_a_resting_ui_draws_nothing_until_it_has_something_to_say(home, agent, monkeypatch):
-    monkeypatch.setattr(watcher, "_CLOCK_SECONDS", 0.01)
+    tick_every(monkeypatch, 0.01)
     monkeypatch.setattr(watcher, "_RESTING_REDRAW_SECONDS", 3600)
     agent.think("One.")
     async with watching(home) as screen:
@@ -91,7 +96,7 @@ async def test_a_resting_ui_draws_nothing_until_it_has_something_to_say(home, ag
 
 
 async def test_the_list_and_the_status_line_fall_idle_together_with_no_write(home, agent, monkeypatch):
-    monkeypatch.setattr(watcher, "_CLOCK_SECONDS", 0.05)
+    tick_every(monkeypatch, 0.05)
     monkeypatch.setattr(watcher, "_RESTING_REDRAW_SECONDS", 0.1)
     monkeypatch.setattr(status, "_KEPT_SECONDS", 0)
     agent.think("One.")

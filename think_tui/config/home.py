@@ -7,7 +7,7 @@ from think_tui.errors import StoreError
 
 
 def default_home() -> Path:
-    # Not an XDG path: Codex strips those variables from its servers, so the UI and a server would disagree.
+    # Not an XDG path: some clients strip those variables, so the UI and a server would disagree.
     return Path(os.path.expanduser("~"), ".think-tui")
 
 

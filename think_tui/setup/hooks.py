@@ -35,7 +35,7 @@ class HookLimits(NamedTuple):
 
 
 _A_DAY = HookLimits(86_000, 86_400)
-# Nothing is held as a conversation ends, and clients cap that wait: Codex at 3 s.
+# Nothing is held as a conversation ends, and the strictest client caps that wait at 3 s.
 _AT_THE_END = HookLimits(2, 3)
 
 
@@ -185,7 +185,7 @@ def _take_out(job: SetupJob, file: ConfigFile, ours: InstalledHook) -> None:
         if keeps_positions and ours.place < count - 1:
             job.remarks.append(f"A {ours.event} hook of yours moved up in {file.path}, and needs your trust again.")
     elif keeps_positions and ours.at < len(groups) - 1:
-        # Codex keys trust by a hook's position, so the user's later groups must not move up.
+        # A client may key trust by a hook's position, so the user's later groups must not move up.
         file.set(where, {"hooks": []})
         job.remarks.append(f"An empty {ours.event} group stays in {file.path}, so that those after it stay trusted.")
     else:
