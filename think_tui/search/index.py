@@ -37,10 +37,7 @@ class Index:
 
     def holding(self, groups: Groups) -> list[int]:
         """Return the id of every row that holds a word of each group."""
-        ids: list[int] = json.loads(
-            self._db.value("SELECT json_group_array(rowid) FROM step_words(?)", (_match(groups),))
-        )
-        return ids
+        return self._ids("SELECT rowid AS id FROM step_words(?)", (_match(groups),))
 
     def newest(self, groups: Groups, sessions: Sequence[str], most: int) -> list[int]:
         """Return the ids of the last rows stored that hold the groups, in those sessions or, given none, in any."""
@@ -51,18 +48,13 @@ class Index:
         elif sessions:
             groups = [*groups, [session_tag(each) for each in sessions]]
         sql = f"SELECT found.rowid AS id FROM step_words(?) AS found {among} ORDER BY found.rowid DESC LIMIT ?"
-        ids: list[int] = json.loads(
-            self._db.value(f"SELECT json_group_array(id) FROM ({sql})", (_match(groups), *parameters, most))
-        )
-        return ids
+        return self._ids(sql, (_match(groups), *parameters, most))
 
     def by_time(self, ids: Sequence[int], sessions: Collection[str], since: float, until: float) -> list[int]:
         """Return those rows that lie in the sessions and the span of time, newest first."""
         sql = f"""SELECT steps.id {_WANTED} WHERE +session IN (SELECT value FROM json_each(?)) AND at >= ? AND at < ?
             ORDER BY at DESC, steps.id DESC"""
-        parameters = (json.dumps(list(ids)), json.dumps(list(sessions)), since, until)
-        kept: list[int] = json.loads(self._db.value(f"SELECT json_group_array(id) FROM ({sql})", parameters))
-        return kept
+        return self._ids(sql, (json.dumps(list(ids)), json.dumps(list(sessions)), since, until))
 
     def touching(self, ids: Sequence[int], paths: Sequence[str], is_whole: bool) -> list[list[int]]:
         """Sort those rows into the edits of files with those paths, other calls on them, and texts that name them."""
@@ -78,6 +70,11 @@ class Index:
             elif all(path in text.lower() for path in paths):
                 mentions.append(row_id)
         return [edits, calls, mentions]
+
+    def _ids(self, sql: str, parameters: Sequence[object]) -> list[int]:
+        """Return the `id` column of a query. It comes as one JSON array, which spares a tuple for each row."""
+        ids: list[int] = json.loads(self._db.value(f"SELECT json_group_array(id) FROM ({sql})", parameters))
+        return ids
 
 
 def _match(groups: Groups) -> str:
