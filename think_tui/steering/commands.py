@@ -65,8 +65,8 @@ class Steering:
             self._post(session, note)
 
     def veto(self, session_id: str, thought_id: int, reason: str) -> DeadEnd:
-        # Imported late: its patterns are slow to compile, and would delay the UI's first paint.
         """Mark a thought and what follows on its branch (in a conversation, within its turn) as a dead end."""
+        # Imported late: its patterns are slow to compile, and would delay the UI's first paint.
         from think_tui.coach import dead_ends
 
         with self._repository.writing():

@@ -48,8 +48,8 @@ def inline(text: str) -> str:
 
 
 def cell(text: str) -> str:
-    # Renderers disagree on whether a bar after two backslashes ends a cell.
     """Text for a table's cell."""
+    # Renderers disagree on whether a bar after two backslashes ends a cell.
     return _prose(one_line(text), lambda span: None if "\\|" in span else span).replace("|", "\\|")
 
 
