@@ -1,6 +1,7 @@
 """The follower's own thread, with each way of noticing a change left to work alone."""
 
 import errno
+import os
 import shutil
 import time
 from contextlib import closing, contextmanager
@@ -96,6 +97,25 @@ def test_a_new_day_month_and_year_wake_it(following, events_alone):
             for text in (f"Morning of {day}.", f"Evening of {day}."):
                 log.reason(text)
                 shows(text)
+
+
+def test_a_log_wakes_it_in_the_deepest_of_folders_that_were_made_in_one_tick(following, events_alone):
+    sessions = begun(Codex, "first").path.parents[3]
+    day = sessions / "2027" / "01" / "01"
+    day.mkdir(parents=True)
+    tick = time.time_ns()
+    for folder in (sessions, day.parents[1], day.parent, day):
+        os.utime(folder, ns=(tick, tick))
+
+    class NewYear(Codex):
+        def write(self, *records):
+            self.path = day / self.path.name
+            super().write(*records)
+
+    with following() as shows:
+        shows("Step 0 of first.")
+        NewYear("second").reason("A new year.")
+        shows("A new year.")
 
 
 def test_copilots_folder_for_each_conversation_wakes_it(following, events_alone):

@@ -58,7 +58,8 @@ class LogDiscovery:
         chosen = [self._folders.get(each) for log in logs for each in (log.parent, log.with_suffix(""))]
         for reader in self._readers:
             own = [each for each in self._folders.values() if each.reader is reader]
-            chosen += nlargest(_LATEST_OF_A_CLIENT, own, key=lambda each: each.changed)
+            # Nested folders that are made together share one time, and the log is written in the deepest.
+            chosen += nlargest(_LATEST_OF_A_CLIENT, own, key=lambda each: (each.changed, each.depth))
         paths: dict[Path, None] = {}
         for folder in filter(None, dict.fromkeys(chosen)):
             above = (each for each in folder.path.parents if folder.reader.folder in each.parents)
