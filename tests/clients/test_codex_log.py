@@ -248,3 +248,24 @@ def test_the_memories_that_a_reply_cites_are_not_its_words():
     quoting = "It ends with `<oai-mem-citation>` tags."
     replies = [item("message", role="assistant", content=[{"text": each}]) for each in (f"Done.\n\n{cited}\n", quoting)]
     assert texts(*replies) == ["Done.", quoting]
+
+
+def test_a_delegated_prompt_is_its_input():
+    inside = "\n  <source_thread_id>t</source_thread_id>\n  <input>Fix a &lt; b.</input>\n"
+    sent = f"<codex_delegation>{inside}</codex_delegation>"
+    assert texts(meta(), user(sent), event("user_message", message=sent)) == ["Fix a < b."]
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ('Done.\n\n::git-stage{cwd="/a"}\n::git-commit{cwd="/a"}', "Done."),
+        ('::archive{reason="done"}\nDone.', "Done."),
+        ('Emit ::git-stage{cwd="/a"} last.', None),
+        ('```\n::git-stage{cwd="/a"}\n```', None),
+        ('::code-comment{title="Off by one" body="It skips the last."}', None),
+    ],
+)
+def test_directive_lines_are_left_out_of_a_message(written, shown):
+    said = item("message", role="assistant", content=[{"type": "output_text", "text": written}])
+    assert texts(meta(), said) == [shown or written]

@@ -324,9 +324,10 @@ class Session:
             self.confidences.append(thought.confidence)
         if thought.goal:
             self.goal, self._lead = thought.goal, shorten(thought.goal, 200)
+        if not self._lead and (not self.opening or (thought.kind in ("prompt", "thought") and thought.agent is None)):
+            self._lead = _title_in(thought)
         if not self.opening:
             self.opening = thought.text
-            self._lead = self._lead or _title_in(thought)
         if thought.kind == "card":
             self.cards.setdefault((thought.tool or "", thought.card_id), []).append(thought)
         elif thought.kind == "thought":
@@ -459,8 +460,15 @@ class Session:
 
 
 def _title_in(thought: Thought) -> str:
-    """Return a title: the first sentence, or the heading of a document, such as a plan, that a prompt brings in."""
+    """Return a title: the first sentence, or the heading of a document, such as a plan, that a prompt brings in.
+
+    It is empty if the text has no word, so that a later one gives the title.
+    """
     heading = (
         re.match(r"[^\n]{0,80}:\s+#{1,3} (?:Plan\b\W*)?(\w.*)", thought.text) if thought.kind == "prompt" else None
     )
-    return first_sentence(heading[1] if heading else thought.text)
+    title = first_sentence(heading[1] if heading else thought.text)
+    if re.search(r"[^\W_]", title):
+        return title
+    word = re.search(r"[^\W_]", thought.text)
+    return first_sentence(thought.text[word.start() :]) if word else ""

@@ -41,6 +41,10 @@ _INJECTED = re.compile(
 )
 _BLOCK = re.compile(r"<([a-z]+(?:[_-][a-z]+)+)[\s>]")
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:\s*", re.MULTILINE)
+# The envelope of a prompt that another thread sent, with its text escaped as in XML.
+_DELEGATION = re.compile(r"\s*<codex_delegation>(?>.*?<input>)(.*)</input>\s*</codex_delegation>\s*", re.DOTALL)
+# A line that tells the desktop app to draw a button. A review's `::code-comment` holds a finding, so it stays.
+_DIRECTIVE = re.compile(r"::(?!code-comment)[a-z]+(?:-[a-z]+)*\{.*\}\s*")
 _OWN_TOOLS = ("exec_command", "write_stdin", "update_plan")
 
 
@@ -176,7 +180,7 @@ def _item(item: Json, stamp: Any, at: float | None, memory: Json) -> list[Entry]
     if kind != "message":
         return [] if kind in _UNSHOWN_ITEMS else None
     if item.get("role") == "assistant":
-        said = without_blocks(text_of(item.get("content")), _CITATIONS)
+        said = _without_directives(without_blocks(text_of(item.get("content")), _CITATIONS))
         key = digest([stamp, item])
         return [Text(key=key, at=at, response=_response_with(key, memory), kind="said", text=said)]
     if item.get("role") == "user":
@@ -190,6 +194,18 @@ def _item(item: Json, stamp: Any, at: float | None, memory: Json) -> list[Entry]
         memory["in_doubt"] = [digest(text.strip()), digest([stamp, item])]
         return []
     return [Text(key=digest([stamp, item]), at=at, kind="prompt", text=text)]
+
+
+def _without_directives(text: str) -> str:
+    """The message less its directive lines. One in a code block is being quoted, and stays."""
+    if "::" not in text:
+        return text
+    kept, is_code = [], False
+    for line in text.split("\n"):
+        is_code ^= line.lstrip().startswith(("```", "~~~"))
+        if is_code or not _DIRECTIVE.fullmatch(line):
+            kept.append(line)
+    return "\n".join(kept).strip("\n")
 
 
 def _response_with(key: str, memory: Json) -> str:
@@ -314,7 +330,9 @@ def _typed(message: Json) -> tuple[str, bool]:
 
 
 def _request_in(text: str) -> str:
-    """The user's request, without the open files and the selection that an editor puts before it."""
+    """The user's request, without an envelope, or the open files and the selection that an editor puts before it."""
+    if delegated := _DELEGATION.fullmatch(text):
+        text = delegated[1].strip().replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
     found = _REQUEST.search(text) if text.lstrip().startswith(("# ", "<")) else None
     return text[found.end() :].rstrip() if found else text
 
