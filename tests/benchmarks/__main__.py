@@ -14,13 +14,14 @@ from tests.benchmarks.long_sessions import long_conversation, long_session
 from tests.benchmarks.migration import migration
 from tests.benchmarks.opening import start_to_tools
 from tests.benchmarks.search import search
+from tests.benchmarks.status_line import status_line
 from tests.benchmarks.stores import Stores
 from tests.support.data import ROOT
 from tests.support.prose import SOURCE
 
 USUAL = (
     *(server.round_trip, server.recall, start_to_tools, hook),
-    *(screen.paint, waking.waking, search, exports.resource_parts),
+    *(screen.paint, waking.waking, search, status_line, exports.resource_parts),
     *(imports.folder, imports.conversations, migration),
 )
 SLOW = (

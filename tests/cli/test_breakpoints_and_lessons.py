@@ -77,9 +77,9 @@ def test_adding_says_what_a_breakpoint_needs(cli, home):
     assert "No client has our hook" in cli("break", "add", "--command", "rm").err
     hook_marker(home, "claude-code").touch()
     assert cli("break", "add", "--command", "rm").err == cli("break", "add", "--thought", "skip").err == ""
-    assert "--follow" in cli("break", "add", "--on", "false_success").err
+    assert "a UI that follows" in cli("break", "add", "--on", "false_success").err
     assert "calls no thinking tool" in cli("break", "add", "--on", "dead_end").err
-    assert "--follow" not in cli("break", "add", "--on", "low_confidence").err
+    assert "a UI that follows" not in cli("break", "add", "--on", "low_confidence").err
     (home / "config.toml").write_text("[coach.stuck]\nenabled = false\n")
     assert "stuck is switched off" in cli("break", "add", "--on", "stuck").err
 

@@ -3,11 +3,15 @@
 import json
 import shutil
 import subprocess
+import sys
+import time
 
 import pytest
 
 from tests.support.four_agents import FourAgents
 from tests.support.hooked import Hooked, git
+from tests.support.processes import spawned
+from tests.support.transcripts import Claude
 from think_tui.cli import main
 
 
@@ -73,3 +77,33 @@ def test_tmux_finds_no_format_in_the_line(four, status, tmp_path):
     tmux = ["tmux", "-S", "socket", "-f", "/dev/null", "start-server", ";", "display-message", "-p", line]
     assert "pid" in line and "#[" not in line
     assert subprocess.run(tmux, capture_output=True, text=True, check=True).stdout.strip() == line
+
+
+def asks_for_permission(conversation):
+    conversation.shell("make")
+    conversation.send("PermissionRequest", tool_name="Bash", tool_input={"command": "make"})
+
+
+def pass_hours(monkeypatch, hours):
+    later = time.time() + hours * 3600
+    monkeypatch.setattr(time, "time", lambda: later)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no process is known there")
+def test_a_client_needs_the_person_until_it_is_killed(hooked, status, monkeypatch):
+    with spawned([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as client:
+        monkeypatch.setenv("CLAUDE_PID", str(client.pid))
+        asks_for_permission(hooked())
+        pass_hours(monkeypatch, 5)
+        assert "needs you" in status("--line")
+    assert status("--line") == "\n" and status().startswith("ended")
+
+
+def test_a_request_lapses_after_an_hour_if_its_client_is_not_known_to_run(hooked, status, monkeypatch):
+    asks_for_permission(hooked())
+    (log := Claude("c2")).prompt("Add passkeys.")
+    asked = {"questions": [{"question": "Which library?"}]}
+    log.message("assistant", [{"type": "tool_use", "id": "t", "name": "AskUserQuestion", "input": asked}])
+    assert status().count("needs you") == 2
+    pass_hours(monkeypatch, 1.1)
+    assert status("--line") == "2 idle\n"

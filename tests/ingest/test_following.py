@@ -10,10 +10,13 @@ from tests.support.data import OUTSIDE, needs_outside_data, read_jsonl, write_js
 from tests.support.exports import render
 from tests.support.files import EVERYDAY_VARIANTS, bring_in
 from tests.support.strategies import mutated
-from tests.support.transcripts import Claude, Codex, Gemini
+from tests.support.transcripts import Claude, Codex, Gemini, subagent_of
 from think_tui.clients.claude.log import ClaudeReader
+from think_tui.config.settings import Settings
 from think_tui.errors import ThinkError
+from think_tui.ingest.follower import Follower
 from think_tui.ingest.json_lines import zstd
+from think_tui.store import session_list
 
 every_client = pytest.mark.parametrize("client", [Claude, Codex, Gemini])
 
@@ -198,3 +201,37 @@ def test_a_log_is_read_only_by_the_client_in_whose_folder_it_lies(follow):
         log.prompt("Go.")
     stray.path.rename(own.path.with_name("stray.jsonl"))
     assert [each["session"]["conversation"] for each in follow()] == ["own"]
+
+
+@pytest.mark.parametrize(("first", "title"), [("-", "Fix the tax."), ("?!\n\nRound once.", "Round once.")])
+def test_a_title_has_a_word_in_it(follow, first, title):
+    (log := Claude()).prompt(first)
+    log.reason("That may be a slip.")
+    follow()
+    log.prompt("Fix the tax.")
+    log.prompt("And the rest.")
+    assert follow()[0]["session"]["title"] == title
+
+
+@pytest.mark.parametrize("is_in_a_subagent", [False, True])
+def test_a_conversation_is_being_read_only_while_the_store_holds_a_part(home, repository, is_in_a_subagent):
+    log = begun(Claude)
+    long = subagent_of(log, "helper") if is_in_a_subagent else log
+    follower = Follower(home, Settings(), Path.cwd())
+
+    def rounds():
+        """The steps that are stored after each round, and whether the conversation is then being read."""
+        has_more = True
+        while has_more:
+            has_more = follower.read_round(repository, thorough=True)
+            yield sum(each.thoughts for each in session_list.newest_first(repository.db)), follower.is_reading("c1")
+
+    assert follower.is_starting
+    for total in (451, 901):
+        for number in range(450):
+            long.reason(f"Idea {total + number}.")
+        *earlier, last = rounds()
+        assert last == (total, False) and not follower.is_starting
+        assert {is_reading for steps, is_reading in earlier if total - 450 < steps < total} == {True}
+    long.reason("One more.")
+    assert set(rounds()) == {(902, False)} and not follower.is_reading("c2")

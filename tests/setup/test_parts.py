@@ -64,7 +64,7 @@ def test_all_does_what_the_client_allows_once_and_remove_leaves_no_trace(name, s
     assert registered(client)
     assert bool(installed_hook(client)) == bool(client.hooks) != ("Passed over the hooks" in said)
     is_followed = name in ("claude", "codex", "gemini", "opencode", "copilot")
-    assert load_settings(home).follow == is_followed != ("Passed over following" in said)
+    assert not (home / "config.toml").exists() and ("bashEditDiffEnabled" in said) == (name == "claude")
     # Summaries can fail Codex's every request.
     assert records_reasoning(client) == (is_followed and name != "codex") != ("Passed over the reasoning" in said)
 
@@ -77,7 +77,13 @@ def test_all_does_what_the_client_allows_once_and_remove_leaves_no_trace(name, s
 
 def test_print_shows_every_part_and_makes_no_token(setup, home):
     said = setup("claude --all --print --http")
-    parts = ("token=TOKEN", "PreToolUse", "Thinking aloud", '"showThinkingSummaries": true', "follow = true")
+    parts = (
+        "token=TOKEN",
+        "PreToolUse",
+        "Thinking aloud",
+        '"showThinkingSummaries": true',
+        '"bashEditDiffEnabled": true',
+    )
     assert [part for part in parts if part not in said] == [] and not home.exists()
 
 
@@ -98,14 +104,13 @@ def test_reasoning_says_what_each_client_needs(setup):
         ("claude", CLAUDE, '{\n  "showThinkingSummaries": false,\n  "model": "m"\n}\n'),
         ("claude", CLAUDE, '{\n  "showThinkingSummaries": null\n}\n'),
         ("claude", CLAUDE, '{\n  "model": "m"\n}\n'),
-        ("claude", OURS, "follow = false  # not yet\n"),
-        ("claude", OURS, '# Mine\n\n# Looks\n[ui]\ntheme = "light"\n'),
+        ("claude", CLAUDE, '{\n  "bashEditDiffEnabled": false\n}\n'),
     ],
 )
-def test_remove_gives_back_the_same_bytes(setup, write, home, name, file, text, variant):
+def test_remove_gives_back_the_same_bytes(setup, write, name, file, text, variant):
     path = write(file, original := EVERYDAY_VARIANTS[variant](text))
     setup(f"{name} --all --reasoning")
-    assert records_reasoning(client_named(name)) and load_settings(home).follow
+    assert records_reasoning(client_named(name))
     assert backup_of(path).read_bytes() == original
     setup(f"{name} --remove")
     # A table cannot follow a line that has no end.
@@ -130,35 +135,49 @@ def test_a_setting_changed_since_stays_and_is_what_a_later_setup_remembers(setup
         assert tomllib.loads(path.read_text()) == {"model_reasoning_summary": value}
 
 
-def test_remove_reasoning_takes_out_only_that(setup, home):
+def test_remove_reasoning_takes_out_only_that(setup, user_home):
     setup("claude --all")
     assert setup("claude --remove --reasoning") == "Removed from claude: the reasoning setting\n"
     client = client_named("claude")
     assert not records_reasoning(client) and registered(client) and installed_hook(client)
-    assert load_settings(home).follow
+    assert json.loads((user_home / CLAUDE).read_text())["bashEditDiffEnabled"] is True
 
 
-def test_following_lasts_until_the_last_client_that_asked_is_removed(setup, home):
-    for words in ("claude --all", "codex --all", "gemini", "gemini --remove"):
-        setup(words)
+def test_a_choice_not_to_follow_stays_and_doctor_names_it(setup, write, capsys):
+    path = write(OURS, text := "follow = false\n")
+    for words in ("claude --all", "claude --remove"):
+        assert "follow" not in setup(words).replace(str(Path.home()), "") and path.read_text() == text
+    assert main(["doctor", "--port", "0"]) == 0
+    assert "has `follow = false`" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("before", "left"), [(None, "# Mine\n"), ("false", "# Mine\nfollow = false\n")])
+def test_a_recorded_follow_setting_goes_with_the_last_client_that_asked(setup, write, home, before, left):
+    path = write(OURS, "# Mine\nfollow = true\n")
+    change = {"file": str(path), "key": "follow", "before": before, "clients": ["claude", "codex"]}
+    record = write(".think-tui/setup.json", json.dumps({"changes": [change]}))
+    setup("claude --all")
     assert "for codex" in setup("claude --remove") and load_settings(home).follow
-    setup("codex --remove")
-    assert list(home.iterdir()) == []
+    assert setup("codex --remove") == "Removed from codex: following\n"
+    assert path.read_text() == left and not record.exists()
 
 
 def test_only_a_file_that_setup_made_and_that_is_empty_goes(setup, write, user_home):
     was_empty = write(".claude/CLAUDE.md", "")
     setup("claude --all")
-    commented = write(OURS, "# Mine\n" + (user_home / OURS).read_text())
+    setup("codex --all")
+    commented = write(CODEX, "# Mine\n" + (user_home / CODEX).read_text())
     setup("claude --remove")
-    assert (was_empty.read_text(), commented.read_text(), (user_home / CLAUDE).exists()) == ("", "# Mine\n", False)
+    setup("codex --remove")
+    assert (was_empty.read_text(), (user_home / CLAUDE).exists()) == ("", False)
+    assert commented.read_text().strip() == "# Mine"
 
 
 def test_without_its_record_remove_leaves_the_settings_and_names_them(setup, home):
     setup("claude --all")
     (home / "setup.json").unlink()
     said, client = setup("claude --remove"), client_named("claude")
-    assert '"showThinkingSummaries": true stays' in said and "follow = true stays" in said
+    assert '"showThinkingSummaries": true stays' in said and '"bashEditDiffEnabled": true stays' in said
     assert records_reasoning(client) and not registered(client) and not installed_hook(client)
 
 
@@ -168,8 +187,6 @@ def test_without_its_record_remove_leaves_the_settings_and_names_them(setup, hom
         (CLAUDE, "{"),
         (CLAUDE, '{"hooks": []}'),
         (".claude/CLAUDE.md", b"caf\xe9 au lait"),
-        (OURS, "follow ="),
-        (OURS, "[follow]\n"),
         (".think-tui/setup.json", '{"changes": 3}'),
     ],
 )
@@ -182,7 +199,7 @@ def test_one_faulty_file_is_named_and_nothing_is_written(setup, write, user_home
 
 def test_remove_too_writes_nothing_beside_a_faulty_file(setup, write, user_home):
     setup("claude --all")
-    write(OURS, "follow =")
+    write(CLAUDE, "{")
     before = tree(user_home)
     assert "cannot be parsed" in setup("claude --remove", status=1) and tree(user_home) == before
 

@@ -1,6 +1,7 @@
 """The real app under Textual's pilot."""
 
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 from textual import events
 
@@ -61,7 +62,7 @@ class Screen:
 
 @asynccontextmanager
 async def watching(home, size=NARROW, settings=None, follow=False):
-    app = ThinkApp(home, settings or Settings(), follow)
+    app = ThinkApp(home, replace(settings or Settings(), follow=follow), follow)
     app.serving = lambda: HttpState(7331, None)
     try:
         async with app.run_test(size=size) as pilot:

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.agent import texts
+from tests.support.data import read_jsonl, write_jsonl
 from tests.support.http import Connection
 from tests.support.processes import command, environment, run, stdio_server, wait_for
 from tests.support.transcripts import Claude
@@ -130,3 +131,24 @@ def test_the_demo_tells_its_story_and_leaves_nothing(home, terminal):
     terminal.press("q")
     terminal.shows("ended 0")
     assert not home.exists()
+
+
+def test_with_no_setup_it_opens_on_this_projects_latest_conversation(home, terminal, tmp_path):
+    for age, (name, project) in enumerate([("Elsewhere", tmp_path), ("Latest", None), ("Older", None)], 1):
+        (log := Claude(name, project)).prompt(f"{name} task.")
+        log.reason(f"{name} idea.")
+        records = [each | {"timestamp": f"2025-01-0{9 - age}T10:00:00Z"} for each in read_jsonl(log.path)]
+        write_jsonl(log.path, records)
+        os.utime(log.path, (1_736_000_000 - age,) * 2)
+    terminal.start(command(home, "--port", 0))
+    terminal.shows("1 of 2")
+    terminal.shows("Latest task.")
+
+
+@pytest.mark.parametrize(("flags", "shown"), [([], "Press f to read"), (["--follow"], "Fix the tax.")])
+def test_the_config_turns_following_off_and_the_flag_turns_it_on(home, terminal, flags, shown):
+    Claude().prompt("Fix the tax.")
+    home.mkdir()
+    (home / "config.toml").write_text("follow = false")
+    terminal.start(command(home, "--port", 0, *flags))
+    terminal.shows(shown)

@@ -1,6 +1,7 @@
 """Following, moving about and reading."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +11,7 @@ from tests.support.demo import play_demo
 from tests.support.screen import NARROW, WIDE, watching
 from think_tui.cli import main
 from think_tui.config.settings import Settings, UiSettings
+from think_tui.ingest.follower import Follower
 from think_tui.ui.keys import COMMANDS
 
 pytestmark = pytest.mark.anyio
@@ -183,3 +185,23 @@ async def test_a_fold_counts_what_it_hides_and_a_comparison_starts_at_the_fork(h
         agent.think("Deeper.", 5, branchFromThought=4, branchId="inner")
         await screen.press("escape", "z")
         assert "1 step + 1 nested" in screen.text
+
+
+async def test_the_welcome_waits_for_the_first_look_at_the_logs(home, repository):
+    async with watching(home) as screen:
+        screen.app.ui.follower = follower = Follower(home, Settings(), Path.cwd())
+        await screen.press("j")
+        assert "Looking for conversations" in screen.text and "No thoughts yet" not in screen.text
+        while follower.read_round(repository):
+            pass
+        await screen.press("j")
+        screen.app.ui.follower = None
+        assert "No thoughts yet" in screen.text
+
+
+async def test_help_opens_on_ten_actions_and_a_search_finds_each_once(home):
+    async with watching(home) as screen:
+        await screen.press("?")
+        assert screen.text.count("Start here") == 10
+        await screen.press(*"export")
+        assert "Start here" not in screen.text and screen.text.count("Export: preview") == 1

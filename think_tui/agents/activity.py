@@ -15,6 +15,8 @@ Condition = Literal["held", "permission", "answer", "loop", "prompt", "working",
 
 # An agent that is killed or interrupted tells nobody, so a silence this long counts as idle.
 SILENT_SECONDS = 5 * 60
+# For so long a request counts as open, where we cannot tell whether its client still runs.
+UNCONFIRMED_WAIT_SECONDS = 60 * 60
 DAY = 24 * 60 * 60
 
 
@@ -54,17 +56,23 @@ class Activity:
         return self.state not in ("idle", "ended")
 
 
-def from_hooks(report: Agent | None, written: float, now: float) -> Activity | None:
-    """The state that an agent's hooks last reported. None if it has none, or has gone on writing without them."""
+def from_hooks(report: Agent | None, written: float, now: float, client_runs: bool | None = None) -> Activity | None:
+    """The state that an agent's hooks last reported. None if it has none, or has gone on writing without them.
+
+    `client_runs` says whether the client of an agent that asks still runs, if that is known.
+    """
     if report is None or written > report.updated + LINK_LAG_SECONDS:
         return None
     last = max(report.updated, written)
+    longest_wait = DAY if client_runs else UNCONFIRMED_WAIT_SECONDS
     match report.state:
         case "ended" | "cleared":
             return Activity("ended", report.since)
-        case "permission" if now - last < DAY:
+        case "permission" | "question" if client_runs is False:
+            return Activity("ended", last, is_inferred=True)
+        case "permission" if now - last < longest_wait:
             return Activity("waiting", report.since, report.doing, "permission")
-        case "question" if now - last < DAY:
+        case "question" if now - last < longest_wait:
             return Activity("waiting", report.since, report.doing, "answer")
         case "prompt" if not is_stale(last, now):
             return Activity("waiting", report.since, report.doing, "prompt")
@@ -74,16 +82,18 @@ def from_hooks(report: Agent | None, written: float, now: float) -> Activity | N
 
 
 def from_hooks_and_log(
-    report: Agent | None, log_end: ToolCall | Notice | None, written: float, now: float
+    report: Agent | None, log_end: ToolCall | Notice | None, written: float, now: float, client_runs: bool | None
 ) -> Activity | None:
     """The hooks' state, corrected by the open question or the interruption that the agent's log ends in.
 
     No hook runs at an interruption, and an agent without hooks shows its question in the log alone.
     """
-    hooked = from_hooks(report, written, now)
+    hooked = from_hooks(report, written, now, client_runs)
     if hooked and hooked.state == "ended":
         return hooked
     if isinstance(log_end, ToolCall) and (hooked is None or hooked.waits_for == "answer"):
+        if hooked is None and now - written >= UNCONFIRMED_WAIT_SECONDS:
+            return None
         # The hook knows only the tool, and the log has the question.
         asked = hooked or Activity("waiting", log_end.at, waits_for="answer", is_inferred=True)
         return replace(asked, doing=log_end.text or asked.doing or log_end.tool)

@@ -13,8 +13,8 @@ from think_tui.clients.registry import client_logged_as
 from think_tui.config.project import branch_of
 from think_tui.session.activity import Notice, ToolCall
 from think_tui.session.records import Question, Thought, is_stale
-from think_tui.store import held_calls, holds, places, presence, session_list, tails
-from think_tui.store.agents import Agent
+from think_tui.store import client_processes, held_calls, holds, places, presence, session_list, tails
+from think_tui.store.agents import Agent, sessions_to_cover
 from think_tui.store.database import Database
 from think_tui.store.nearest import Distance, WorkingDirectory
 from think_tui.store.session_list import Listing
@@ -263,7 +263,10 @@ class AgentMonitor:
     def _told_by_client(self, sessions: list[Listing], report: Agent | None, now: float) -> Activity | None:
         logged = next((each for each in sessions if each.conversation), None)
         log_end = self._end_of(logged).stop if logged and self._is_recent(logged, now) else None
-        activity = from_hooks_and_log(report, log_end, sessions[0].updated, now)
+        client_runs = None
+        if report and report.is_asking:
+            client_runs = client_processes.is_running(self._db.home, report.session)
+        activity = from_hooks_and_log(report, log_end, sessions[0].updated, now, client_runs)
         if activity and activity.needs_person:
             return replace(activity, needed_in=self.index.shown_in((logged or sessions[0]).id))
         return activity
@@ -306,7 +309,7 @@ def of_agents(
     db: Database, now: float, here: WorkingDirectory | None = None, within: Distance = Distance.PROJECT
 ) -> list[AgentStatus]:
     """`AgentMonitor.survey`, for a command that asks once."""
-    return AgentMonitor(db).survey(now, here, within)
+    return AgentMonitor(db, sessions_to_cover(db, now - DAY)).survey(now, here, within)
 
 
 def _row_in_words(row: Thought | ToolCall | None) -> str:

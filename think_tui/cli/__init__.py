@@ -16,13 +16,22 @@ def main(argv: list[str] | None = None) -> int:
         collector.pause()
         from think_tui.cli.hook import run_hook
 
-        status = run_hook(words)
-        if argv is None:
-            # Its output is unbuffered and the store is closed, and Python's own tidying up costs a tenth of a run.
-            sys.stderr.flush()
-            os._exit(status)
-        collector.resume()
-        return status
+        return _end_quickly(run_hook(words), is_own_process=argv is None)
+    # A status bar runs this every few seconds, and its work is bounded.
+    is_status_line = rest[:1] == ["status"] and "--line" in words and argv is None
+    if is_status_line:
+        collector.pause()
     from think_tui.cli.runner import run
 
-    return run(words)
+    status = run(words)
+    return _end_quickly(status, is_own_process=True) if is_status_line else status
+
+
+def _end_quickly(status: int, is_own_process: bool) -> int:
+    """End a run that paused the garbage collector. Its output must be written, and its store closed."""
+    if is_own_process:
+        # Python's own tidying up costs a tenth of a run.
+        sys.stderr.flush()
+        os._exit(status)
+    collector.resume()
+    return status

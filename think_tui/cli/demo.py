@@ -43,4 +43,4 @@ def run(args: Namespace) -> int:
                 target=play, args=(port, say, lambda: len(app.screen_stack) > 1), name="demo", daemon=True
             ).start()
 
-        return watch(home, settings, "all", getattr(args, "port", 0), follow=False, agent=start_agent)
+        return watch(home, replace(settings, follow=False), "all", getattr(args, "port", 0), agent=start_agent)

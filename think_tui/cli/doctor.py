@@ -13,7 +13,7 @@ from pathlib import Path
 from think_tui.cli.url import port_of
 from think_tui.clients.client import SEARCH_KEY, Client, ServerTarget
 from think_tui.clients.hooks import HookDialect
-from think_tui.clients.registry import known_clients
+from think_tui.clients.registry import followed_titles, known_clients
 from think_tui.config import http_address
 from think_tui.config.loading import config_path, load_settings
 from think_tui.errors import ThinkError
@@ -29,6 +29,7 @@ from think_tui.text.display import counted, one_line
 
 _UNREGISTERED = "not registered"
 _UNINSTALLED = "not installed"
+_UNFOLLOWED = "not followed"
 
 
 def run(args: Namespace) -> int:
@@ -36,6 +37,7 @@ def run(args: Namespace) -> int:
     checks: dict[str, Callable[[], str]] = {
         "config": partial(_config, home),
         "store": partial(_store, home),
+        "logs": partial(_logs, home),
         "port": lambda: _port(home, port_of(args)),
     }
     clients = {name: client for name, client in known_clients().items() if client.is_installed}
@@ -47,7 +49,7 @@ def run(args: Namespace) -> int:
     for name, check in checks.items():
         try:
             found = check()
-            mark = "-" if found.startswith((_UNREGISTERED, _UNINSTALLED)) else "ok"
+            mark = "-" if found.startswith((_UNREGISTERED, _UNINSTALLED, _UNFOLLOWED)) else "ok"
         except ThinkError as error:
             mark, found, failed = "FAIL", str(error), failed + 1
         masked = re.sub("token=[^ &]+", "token=...", one_line(found))
@@ -78,6 +80,16 @@ def _store(home: Path) -> str:
         with db.transaction():
             db.run(f"PRAGMA user_version = {db.check_format()}")
         return f"{db.path} is sound and writable, with {counted(len(session_list.newest_first(db)), 'session')}"
+
+
+def _logs(home: Path) -> str:
+    try:
+        settings = load_settings(home)
+    except ThinkError:
+        return f"{_UNFOLLOWED} until the config is mended"
+    if not settings.follow:
+        return f"{_UNFOLLOWED}: {config_path(home)} has `follow = false`. Delete that line, or pass --follow."
+    return f"following {followed_titles('and')} in {'every' if settings.all_projects else 'this'} project"
 
 
 def _port(home: Path, port: int) -> str:

@@ -8,6 +8,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from think_tui.cli.catch_up import catch_up
 from think_tui.errors import ThinkError
 from think_tui.export import formats
 from think_tui.export.choices import Choices
@@ -23,6 +24,7 @@ def run(args: Namespace) -> None:
     form = args.format or (formats.form_of(path) if path else "markdown")
     with_private = args.private or (form == "json" and not args.no_private)
     choices = Choices(form=form, winning=args.winning, with_private=with_private, redact=not args.no_redact)
+    catch_up(args)
     with closing(SessionRepository(args.home)) as repository:
         session = repository.require(repository.resolve(args.session))
         material = gather(repository, session, _scoped(choices, session, args.turn, args.branch), time.time())

@@ -110,7 +110,7 @@ def build_parser() -> argparse.ArgumentParser:
     root.add_argument("--version", action="version", version=f"think-tui {__version__}")
     _add_home(root)
     _add_serving(root)
-    root.add_argument("--follow", action="store_true", help="show this project's agent conversations, from their logs")
+    root.add_argument("--follow", action="store_true", help="read this project's logs, whatever the config says")
     root.add_argument("--all-projects", action="store_true", help="follow the conversations of every project")
     root.set_defaults(run="watch")
     commands = root.add_subparsers(metavar="COMMAND")
@@ -130,7 +130,7 @@ def build_parser() -> argparse.ArgumentParser:
     setup = command("setup", "setup", "connect an agent's client, or list the clients found")
     setup.add_argument("client", nargs="?", choices=CLIENTS, metavar="CLIENT", help=", ".join(CLIENTS))
     setup.add_argument(
-        "--all", action="store_true", help="the server, hooks, instructions, reasoning and following, where possible"
+        "--all", action="store_true", help="the server, hooks, instructions, reasoning and shell diffs, where possible"
     )
     setup.add_argument("--http", action="store_true", help="register the HTTP address instead of a command")
     setup.add_argument("--hooks", action="store_true", help="also steer through the client's hooks")
@@ -141,7 +141,7 @@ def build_parser() -> argparse.ArgumentParser:
     setup.add_argument("--print", action="store_true", help="show what would change, and change nothing")
     setup.add_argument("--remove", action="store_true", help="undo the set-up, or only the parts that are named")
     _add_serving(setup)
-    _add_port(command("doctor", "doctor", "check the config, store, port, registrations and hooks"))
+    _add_port(command("doctor", "doctor", "check the config, store, logs, port, registrations and hooks"))
 
     serve = command("serve", "serve", "run the server alone, on stdio or HTTP")
     serve.add_argument("--http", action="store_true", help="serve HTTP instead of stdio")
@@ -152,15 +152,15 @@ def build_parser() -> argparse.ArgumentParser:
     url.add_argument("--rotate", action="store_true", help="make a new token first")
     _add_port(url)
 
-    command("sessions", "sessions", "list the sessions, last written first").add_argument(
-        "--json", action="store_true", help="print JSON"
-    )
+    sessions = command("sessions", "sessions", "list the sessions, last written first")
+    sessions.add_argument("--json", action="store_true", help="print JSON")
     status = command("status", "status", "show what this project's agents are doing, and which need you")
     form = status.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print JSON")
     form.add_argument("--line", action="store_true", help="print one short line for all, as for a tmux status line")
     status.add_argument("--all-projects", action="store_true", default=_UNSET, help="the agents of every project")
-    _add_search(command("search", "search", "search thoughts, notes, dead ends, commands, errors and files"))
+    search = command("search", "search", "search thoughts, notes, dead ends, commands, errors and files")
+    _add_search(search)
     export = command("export", "export", "write a session as a document", "session")
     export.add_argument(
         "--format",
@@ -178,6 +178,8 @@ def build_parser() -> argparse.ArgumentParser:
     private.add_argument("--private", action="store_true", help="include your private notes and marks")
     private.add_argument("--no-private", action="store_true", help="leave them out of JSON too")
     export.add_argument("-o", "--output", metavar="FILE", help="write here instead of to stdout")
+    for each in (sessions, search, export):
+        each.add_argument("--all-projects", action="store_true", default=_UNSET, help="read every project's logs first")
     command("import", "importing", "read JSON exports, recordings, transcripts or ATIF").add_argument(
         "files", nargs="+", metavar="FILE", help="a file, or a folder to search through"
     )

@@ -6,6 +6,7 @@ import time
 from argparse import Namespace
 from contextlib import closing
 
+from think_tui.cli.catch_up import catch_up
 from think_tui.clients.registry import client_names
 from think_tui.errors import StoreError
 from think_tui.search.finder import Finder
@@ -26,8 +27,9 @@ def run(args: Namespace) -> int:
     if not (args.query or query.is_narrowed):
         _say("think-tui search: give a QUERY, or a filter such as --kind note.")
         return 2
+    catch_up(args)
     with closing(Finder(args.home, client_names())) as finder:
-        _catch_up(finder)
+        _update_index(finder)
         hits = finder.search(query)
         page = [hit for hit in hits[query.start : query.start + query.limit] if hit]
     if args.json:
@@ -45,7 +47,7 @@ def _say(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def _catch_up(finder: Finder) -> None:
+def _update_index(finder: Finder) -> None:
     """Bring the search index up to date. If the store cannot be written, warn that hits may be missing."""
     rested = time.monotonic()
     speaks_at = rested + _QUIET_SECONDS

@@ -7,6 +7,7 @@ from contextlib import closing
 
 from think_tui.agents.status import AgentMonitor
 from think_tui.agents.wording import chain_end, shows_pause, words_for
+from think_tui.cli.catch_up import catch_up
 from think_tui.store.database import Database
 from think_tui.store.session_list import Listing
 from think_tui.text.display import counted, shorten
@@ -17,6 +18,7 @@ _KEYS = ("id", "title", "thoughts", "client", "directory", "created", "updated")
 
 
 def run(args: Namespace) -> None:
+    catch_up(args)
     now = time.time()
     with closing(Database(args.home)) as db:
         monitor = AgentMonitor(db)
@@ -27,11 +29,11 @@ def run(args: Namespace) -> None:
             return
         entries = [(each, _state(monitor, each, now)) for each in listings if not index.host_of(each.id)]
     if not entries:
-        print("No sessions yet. `think-tui setup` connects an agent.", file=sys.stderr)
+        print("No sessions yet. Run an agent here, or connect one with `think-tui setup`.", file=sys.stderr)
     width = max((len(state) for _, state in entries), default=0)
     for listing, state in entries:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(listing.updated))
-        size = counted(listing.thoughts, "thought")
+        size = counted(listing.thoughts, "step")
         print(f"{listing.id}  {when}  {state:<{width}}  {size:>13}  {shorten(mask(listing.title)[0], 70)}")
 
 

@@ -19,10 +19,10 @@ from think_tui.setup.job import SetupJob
 from think_tui.setup.launcher import flags_in, lasting_command, typed_command
 from think_tui.setup.part import SetupPart
 from think_tui.setup.registration import ServerPart, registered
-from think_tui.setup.switches import FollowingPart, ReasoningPart
+from think_tui.setup.switches import FollowingPart, ReasoningPart, ShellDiffsPart
 
 # The server is first, as the client's own program may rewrite a file that later parts edit.
-PARTS: tuple[SetupPart, ...] = (ServerPart(), HooksPart(), InstructionsPart(), ReasoningPart(), FollowingPart())
+PARTS: tuple[SetupPart, ...] = (ServerPart(), HooksPart(), InstructionsPart(), ReasoningPart(), ShellDiffsPart())
 
 
 def run(args: Namespace) -> None:
@@ -32,7 +32,7 @@ def run(args: Namespace) -> None:
         return
     named = [part for part in PARTS if part.flag and getattr(args, part.flag)]
     if args.remove:
-        _remove(clients[args.client], PARTS if args.all or not named else named, args)
+        _remove(clients[args.client], (*PARTS, FollowingPart()) if args.all or not named else named, args)
     else:
         _install(clients[args.client], PARTS if args.all else [PARTS[0], *named], named, args)
 
@@ -107,8 +107,7 @@ def _install(client: Client, parts: Sequence[SetupPart], named: Sequence[SetupPa
 
 
 def _say_what_is_next(client: Client, tools: list[str], args: Namespace) -> None:
-    follow = ["--follow"] if (args.hooks or args.reasoning) and not args.all else []
-    watch = " ".join([typed_command(), *(tools if args.http else []), *follow])
+    watch = " ".join([typed_command(), *(tools if args.http else [])])
     if args.http:
         print(f"Next: run `{watch}`, and then restart {client.name} in the pane beside it.")
     else:

@@ -1,5 +1,6 @@
 """`think-tui status`."""
 
+import math
 import re
 import sys
 import time
@@ -8,9 +9,11 @@ from contextlib import closing
 from dataclasses import replace
 
 from think_tui.agents import status
+from think_tui.agents.activity import DAY
 from think_tui.agents.progress import MOST_CHECKS
 from think_tui.agents.status import AgentStatus
 from think_tui.agents.wording import count_by_state, how_many_need, shows_pause, words_for
+from think_tui.cli.catch_up import catch_up
 from think_tui.session.turns import CHECK_GLYPHS, Verdict
 from think_tui.store import step_rebuild, steps
 from think_tui.store.database import Database
@@ -19,13 +22,18 @@ from think_tui.text.display import one_line, shorten
 from think_tui.text.json import Json, to_json
 from think_tui.text.secrets import mask
 
+# A status bar asks again soon, so `--line` leaves a long reading to its later runs.
+_LINE_READING_SECONDS = 0.1
+
 
 def run(args: Namespace) -> None:
+    is_whole = catch_up(args, time.time() - DAY, _LINE_READING_SECONDS if args.line else math.inf)
     now = time.time()
     with closing(Database(args.home)) as db:
         found = status.of_agents(db, now, None if args.all_projects else WorkingDirectory(db))
         if args.line:
-            print(_for_tmux(_summary(found, now)))
+            summary = _for_tmux(_summary(found, now))
+            print(summary if is_whole else f"{summary} (reading logs)".lstrip())
             return
         checked = [(_masked(each), _checks(db, each)) for each in found]
     if args.json:

@@ -25,9 +25,10 @@ _LOCK_SECONDS = 0.25
 def run(args: Namespace) -> int:
     settings = load_settings(args.home)
     if args.all_projects:
-        settings = replace(settings, all_projects=True)
-    port = getattr(args, "port", settings.port)
-    return watch(args.home, settings, chosen_sets(args), port, args.follow or settings.follow or settings.all_projects)
+        settings = replace(settings, follow=True, all_projects=True)
+    elif args.follow:
+        settings = replace(settings, follow=True)
+    return watch(args.home, settings, chosen_sets(args), getattr(args, "port", settings.port))
 
 
 def watch(
@@ -35,7 +36,6 @@ def watch(
     settings: Settings,
     sets: str,
     port: int,
-    follow: bool,
     agent: Callable[[int, Callable[[str], None]], None] | None = None,
 ) -> int:
     """Run the UI and the server. `agent` is called as that starts, with the port and a thread-safe `notify`."""
@@ -45,12 +45,12 @@ def watch(
 
     # A library's log line on stderr would tear the screen.
     logging.getLogger().addHandler(logging.NullHandler())
-    app = ThinkApp(home, settings, follow, typed_command())
+    app = ThinkApp(home, settings, settings.follow, typed_command())
     server = BackgroundServer(home, settings, sets, port)
 
     def start() -> None:
         collector.resume()
-        head_start_ends = time.monotonic() + (_HEAD_START_SECONDS if follow else 0)
+        head_start_ends = time.monotonic() + (_HEAD_START_SECONDS if settings.follow else 0)
         server.start(lambda: app.view.is_loading or time.monotonic() < head_start_ends)
         if agent:
             agent(server.state.port, partial(app.notify, timeout=8, markup=False))

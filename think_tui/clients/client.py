@@ -115,11 +115,25 @@ class Client(ABC):
         """The setting that makes the client write the model's reasoning to its log."""
         return None
 
+    @property
+    def shell_diffs_setting(self) -> ClientSetting | None:
+        """The setting that makes the client write to its log what each shell command changed."""
+        return None
+
     def reasoning_advice(self) -> str | None:
         """A sentence on how to get reasoning, for a conversation that has none."""
         if self.reasoning_setting is None:
             return None
         return f"`think-tui setup {self.name} --reasoning` asks it to record some."
+
+    @property
+    def log_folder(self) -> Path | None:
+        """The folder that its log reader is given. Asking for it does not load the reader."""
+        return None
+
+    @property
+    def may_have_logs(self) -> bool:
+        return self.log_folder is not None and os.path.isdir(self.log_folder)
 
     def log_reader(self) -> "LogReader | None":
         return None

@@ -244,6 +244,10 @@ class HookDialect:
         """The answer that keeps a turn from ending, and gives the model the text."""
         return {"decision": "block", "reason": text}
 
+    def client_process(self) -> int | None:
+        """The process id of the client that started this hook, if that can be known for sure."""
+        return None
+
     def idle_process(self) -> int | None:
         """The process id of the client that started this waking hook. None if the client may wait for the hook."""
         return None

@@ -37,6 +37,11 @@ def log_readers() -> "list[LogReader]":
     return [reader for each in known_clients().values() if (reader := each.log_reader())]
 
 
+def readers_with_logs() -> "list[LogReader]":
+    """The readers of the clients that may have written logs so far. The others are not loaded."""
+    return [reader for each in known_clients().values() if each.may_have_logs and (reader := each.log_reader())]
+
+
 def trajectory_readers(agent: str) -> "list[TrajectoryReader]":
     return [reader for each in known_clients().values() if (reader := each.trajectory_reader(agent))]
 

@@ -84,7 +84,7 @@ class UiSettings:
 
 @dataclass(frozen=True)
 class Settings:
-    follow: bool = False
+    follow: bool = True
     all_projects: bool = False
     isolate_projects: bool = True
     port: int = _between(7331, 0, 65535)

@@ -19,6 +19,9 @@ class Backlog(Generic[T]):
     def __contains__(self, item: T) -> bool:
         return item in self._times
 
+    def __len__(self) -> int:
+        return len(self._times)
+
     def add(self, item: T, active: float) -> None:
         self.discard(item)
         self._times[item] = active

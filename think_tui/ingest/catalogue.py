@@ -2,9 +2,10 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from heapq import nlargest
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from think_tui.errors import Refusal
 from think_tui.ingest import read_only
 from think_tui.ingest.backlog import Backlog
 from think_tui.ingest.databases import LogDatabase
+from think_tui.ingest.discovery import FoundLog
+from think_tui.ingest.half_read import HalfRead
 from think_tui.ingest.scope import Scope
 from think_tui.ingest.transcript import Transcript
 from think_tui.store import conversation_links, session_list
@@ -22,6 +25,7 @@ from think_tui.store.repository import SessionRepository
 
 # A file's name may have only the start of its conversation's id.
 _SHORT_ID = 8
+_UUID_LENGTH = 36
 # A database is listed whole twice after each change, since the first listing may come before the write's commit.
 _WHOLE_LISTINGS_A_CHANGE = 2
 
@@ -55,9 +59,20 @@ class _LogFile:
 
 
 class Catalogue:
-    def __init__(self, scope: Scope) -> None:
+    """The logs that were added, and the work left on them.
+
+    It passes over a database's conversations that ended before `since`. If it is not given every log, `logs_named`
+    finds those whose names hold a text, so that a subagent's parent is still read first.
+    """
+
+    def __init__(
+        self, scope: Scope, since: float = 0.0, logs_named: Callable[[str], Iterable[FoundLog]] = lambda text: ()
+    ) -> None:
         self.changes = 0
+        self.half_read = HalfRead()
         self._scope = scope
+        self._since = since
+        self._logs_named = logs_named
         self._files: dict[Path, _LogFile] = {}
         self._databases: set[_LogFile] = set()
         self._unopened: dict[_LogFile, str] = {}
@@ -66,6 +81,10 @@ class Catalogue:
         self._parents: defaultdict[str, list[_Log]] = defaultdict(list)
         self._children: defaultdict[str, list[_Log]] = defaultdict(list)
         self._backlog: Backlog[_LogFile | _Log] = Backlog()
+
+    @property
+    def has_work(self) -> bool:
+        return len(self._backlog) > 0
 
     def latest(self, most: int) -> list[Path]:
         """The paths of the `most` last written logs that may be in scope, and of every database."""
@@ -119,6 +138,8 @@ class Catalogue:
         file.stamp, file.modified = stamp, time.time() if file.is_database else min(status.st_mtime, time.time())
         if file.is_database or not file.logs:
             self._unopened[file] = path.name
+            # Until it is opened, only its path tells: a log is named for its conversation, or lies in a folder that is.
+            self.half_read.add(file, (path.stem[-_UUID_LENGTH:], *path.parts[-3:-1]))
             self._backlog.add(file, file.modified)
         else:
             for log in file.logs.values():
@@ -146,7 +167,7 @@ class Catalogue:
                 return False
             return self._read(repository, settings, job)
         except (OSError, Refusal) as error:
-            self._backlog.discard(job)
+            self._finish(job)
             file = job if isinstance(job, _LogFile) else job.file
             if isinstance(error, FileNotFoundError) and not file.path.exists():
                 self._forget(file)
@@ -161,13 +182,17 @@ class Catalogue:
         self._watched.add(log.file)
         self._backlog.add(log, log.active)
 
+    def _finish(self, job: _LogFile | _Log) -> None:
+        self._backlog.discard(job)
+        self.half_read.discard(job)
+
     def _open(self, file: _LogFile) -> None:
         self._unopened.pop(file, None)
         if file.is_database:
             self._list(file)
         elif transcript := Transcript.recognise(file.path, [file.reader]):
             self._enter(file, transcript, file.modified)
-        self._backlog.discard(file)
+        self._finish(file)
 
     def _list(self, file: _LogFile) -> None:
         file.database = file.database or LogDatabase.recognise(file.path, [file.reader])
@@ -175,7 +200,10 @@ class Catalogue:
         for gone in file.logs.keys() - stamps.keys() if file.lists_all else ():
             self._drop(file.logs.pop(gone))
         file.lists_all = not stamps
+        recent = {each.origin.conversation for each in stamps if each.active >= self._since}
         for transcript, stamp in stamps.items():
+            if transcript.origin.conversation not in recent:
+                continue
             active = min(transcript.active, file.modified)
             if (log := file.logs.get(transcript)) is None:
                 self._enter(file, transcript, active).stamp = stamp
@@ -187,6 +215,7 @@ class Catalogue:
         origin = transcript.origin
         log = file.logs[transcript] = _Log(file, transcript, origin.directory, active)
         self._family(log).append(log)
+        self.half_read.add(log, [origin.conversation])
         self._queue(log)
         if not origin.has_parent:
             for child in self._set_aside.intersection(self._children.get(origin.conversation, ())):
@@ -202,6 +231,8 @@ class Catalogue:
         conversation = log.transcript.origin.conversation
         parents = self._parents[conversation]
         for name in () if parents else (conversation, conversation[:_SHORT_ID]):
+            for path, reader in self._logs_named(name):
+                self.add(path, reader)
             for file in [file for file, called in self._unopened.items() if name in called]:
                 # A file that fails stays in the backlog, and its fault is reported in its turn.
                 with suppress(OSError, Refusal):
@@ -215,13 +246,14 @@ class Catalogue:
         ours = [each for each in self._directories(db, log) if self._scope.holds(db, each)]
         if ours and not transcript.origin.is_internal:
             transcript.origin = transcript.origin._replace(directory=ours[0])
-            if transcript.catch_up(repository, settings):
+            on_backlog = partial(self.half_read.add, log, [transcript.origin.conversation])
+            if transcript.catch_up(repository, settings, on_backlog):
                 return True
         else:
             self._set_aside.add(log)
             if not log.file.is_database:
                 self._watched.discard(log.file)
-        self._backlog.discard(log)
+        self._finish(log)
         return False
 
     def _directories(self, db: Database, log: _Log) -> list[str | None]:
@@ -244,11 +276,11 @@ class Catalogue:
         self._unopened.pop(file, None)
         self._watched.discard(file)
         self._databases.discard(file)
-        self._backlog.discard(file)
+        self._finish(file)
         for log in file.logs.values():
             self._drop(log)
 
     def _drop(self, log: _Log) -> None:
         self._family(log).remove(log)
         self._set_aside.discard(log)
-        self._backlog.discard(log)
+        self._finish(log)

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes, urlsplit
@@ -92,11 +92,15 @@ class DatabaseTranscript(Transcript):
         """Return the cursor as it is: a batch of rows brings its own seal."""
         return cursor
 
-    def catch_up(self, repository: SessionRepository, settings: Settings) -> bool:
+    def catch_up(
+        self, repository: SessionRepository, settings: Settings, on_backlog: Callable[[], None] = lambda: None
+    ) -> bool:
         if session_list.was_deleted(repository.db, self.source):
             return False
         stored = log_progress.cursor(repository.db, self.name)
-        batch, _ = self._batch(stored or Cursor(), is_live=True)
+        batch, has_more = self._batch(stored or Cursor(), is_live=True)
+        if has_more:
+            on_backlog()
         return batch.cursor != stored and self._store(repository, settings, batch, stored)
 
     def _batch(self, cursor: Cursor, is_live: bool) -> tuple[Batch, bool]:

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from heapq import nlargest
 from pathlib import Path
@@ -47,7 +48,7 @@ class LogDiscovery:
         With `among`, it looks only in those folders, in the topmost, and in any that are new.
         """
         for reader in self._readers:
-            for top in dict.fromkeys(each for root in roots for each in reader.folders(root)):
+            for top in _tops(reader, roots):
                 yield from self._walk(reader, top, 0, is_thorough=among is None)
         for path in among or ():
             if (folder := self._folders.get(path)) and folder.depth:
@@ -93,6 +94,28 @@ class LogDiscovery:
 def readers_for(path: Path) -> list[LogReader]:
     """Return the readers to try on a file that the person names. That of the client whose folder holds it is first."""
     return sorted(log_readers(), key=lambda each: not path.absolute().is_relative_to(each.folder))
+
+
+def files_of(reader: LogReader, roots: list[Path]) -> list[os.DirEntry[str]]:
+    """List, once, the files among which `LogDiscovery.search` would find that client's logs.
+
+    It makes no `Path` of a file, and leaves `is_log` to the caller: for thousands, those cost more than the listing.
+    """
+    files = []
+    folders = [(top, 0) for top in _tops(reader, roots)]
+    while folders:
+        folder, depth = folders.pop()
+        with suppress(OSError), os.scandir(folder) as listing:
+            for entry in listing:
+                if not entry.is_dir():
+                    files.append(entry)
+                elif depth < _DEEPEST and reader.may_hold_logs(path := folder / entry.name):
+                    folders.append((path, depth + 1))
+    return files
+
+
+def _tops(reader: LogReader, roots: list[Path]) -> Iterable[Path]:
+    return dict.fromkeys(each for root in roots for each in reader.folders(root))
 
 
 def _list(folder: _Folder) -> list[Path]:

@@ -56,6 +56,8 @@ class _Sweep:
 class Follower:
     def __init__(self, home: Path, settings: Settings, project: Path) -> None:
         self.fault: str | None = None
+        # True until the logs that were there at the start have been found and read.
+        self.is_starting = True
         self._home = home
         self._settings = settings
         self._scope = Scope(project, settings.all_projects)
@@ -78,6 +80,10 @@ class Follower:
         self._stopping.set()
         self._woken.set()
         self._thread.join(2)
+
+    def is_reading(self, conversation_id: str) -> bool:
+        """Whether the store may hold only a part of what that conversation's logs do. Any thread may ask."""
+        return conversation_id in self._catalogue.half_read
 
     def _run(self) -> None:
         while not self._stopping.is_set():
@@ -122,6 +128,7 @@ class Follower:
         while time.monotonic() < until:
             try:
                 if (has_read := self._catalogue.work(repository, self._settings)) is None:
+                    self.is_starting = False
                     return False
                 if has_read:
                     break

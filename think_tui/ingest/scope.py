@@ -36,6 +36,16 @@ class Scope:
         every = {Path(each) for each in self._worktrees}
         return sorted(each for each in every if every.isdisjoint(each.parents))
 
+    @property
+    def name(self) -> str:
+        """The project's directory, or `*` for every project."""
+        return "*" if self._is_everything else self._project
+
+    @property
+    def extent(self) -> list[str]:
+        """The worktrees that the scope was last seen to have. If they differ, `holds` may answer differently."""
+        return [] if self._is_everything else sorted(self._worktrees)
+
     def refresh(self, db: Database) -> bool:
         """Read the project's worktrees again. Returns whether they changed, so that `holds` may answer differently."""
         place = places.of(db, self._directory)

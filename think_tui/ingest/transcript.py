@@ -1,7 +1,7 @@
 """Reading a transcript file into the store, a batch at a time from a cursor."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -31,13 +31,17 @@ MOST_FAULTS = 10
 
 @dataclass
 class Batch:
-    """The entries of a few records. Each has the offset of its record. `cursor` is the place after the last."""
+    """The entries of a few records. Each has the offset of its record. `cursor` is the place after the last.
+
+    One that `is_full` ended at a limit of its size, so more of the log is likely to follow.
+    """
 
     cursor: Cursor
     entries: list[tuple[Entry, int]] = field(default_factory=list)
     records: int = 0
     unknown: int = 0
     faults: list[str] = field(default_factory=list)
+    is_full: bool = False
 
     @property
     def has_something_to_show(self) -> bool:
@@ -109,6 +113,7 @@ class Transcript:
             batch.entries += [(entry, end) for entry in read or ()]
             end = record.end
             if batch.records >= most or end - cursor.offset >= _BATCH_BYTES:
+                batch.is_full = True
                 break
         batch.cursor = cursor._replace(offset=end, memory=json.dumps(memory))
         return batch if batch.records else None
@@ -168,8 +173,13 @@ class Transcript:
         self._unfinished = (batch.cursor.offset, batches) if batch and self.path.suffix == ".zst" else None
         return batch
 
-    def catch_up(self, repository: SessionRepository, settings: Settings) -> bool:
-        """Read a batch of what is new since the cursor. Returns whether more may be left."""
+    def catch_up(
+        self, repository: SessionRepository, settings: Settings, on_backlog: Callable[[], None] = lambda: None
+    ) -> bool:
+        """Read a batch of what is new since the cursor. Returns whether more may be left.
+
+        `on_backlog` is called before a batch is stored that leaves the log half read.
+        """
         db, name = repository.db, self.name
         if self.origin.is_internal or session_list.was_deleted(db, self.source):
             return False
@@ -187,6 +197,8 @@ class Transcript:
         batch.cursor = self.sealed(batch.cursor)
         if stored and not is_intact:
             batch.unknown = 0
+        if batch.is_full:
+            on_backlog()
         return self._store(repository, settings, batch, stored)
 
     def _read_whole(self, repository: SessionRepository, settings: Settings, stored: Cursor | None) -> None:

@@ -104,14 +104,21 @@ class ReasoningPart(_SettingPart):
         return client.reasoning_limit
 
 
+class ShellDiffsPart(_SettingPart):
+    title = "the shell diffs setting"
+
+    def setting(self, job: SetupJob) -> ClientSetting | None:
+        return job.client.shell_diffs_setting
+
+
 class FollowingPart(_SettingPart):
+    """Only ever removed: a record may hold a `follow = true` from before that was the default."""
+
     title = "following"
 
     def setting(self, job: SetupJob) -> ClientSetting | None:
-        return ClientSetting(config_path(job.home), "follow", True) if job.client.log_name else None
-
-    def obstacle(self, client: Client) -> str | None:
-        return None if client.log_name else f"think-tui cannot read the logs of {client.name}."
+        setting = ClientSetting(config_path(job.home), "follow", True)
+        return setting if job.record.change_of(setting.file, setting.key) else None
 
 
 def records_reasoning(client: Client) -> bool:

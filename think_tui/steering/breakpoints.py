@@ -83,7 +83,7 @@ def _about_rule(coach: CoachSettings, name: str) -> list[str]:
     found = []
     if not (coach.enabled and getattr(coach, name).enabled):
         found.append(f"{name if coach.enabled else 'The coach'} is switched off in config.toml, so it never fires.")
-    following = "a UI that follows the conversation (think-tui --follow)"
+    following = "a UI that follows the conversation (think-tui, open in this project)"
     if (rule := next((each for each in RULES if each.name == name), None)) is None:
         found.append(f"{name} shows only in the client's log, so it needs {following}.")
     elif "conversation" in rule.triggers:

@@ -32,6 +32,10 @@ def track(db: Database, client: str, hooks: HookDialect, event: HookEvent) -> Ag
         if hooks.asks_beside_calls and _leaves_request_open(before, event):
             after = after._replace(state=before.state, doing=before.doing, since=before.since)
         agents.put(db, after)
+        if before.is_asking or after.is_asking:
+            from think_tui.store import client_processes
+
+            client_processes.remember(db.home, after.session, hooks.client_process() if after.is_asking else None)
         if event.moment in ("calls_done", "prompt"):
             unheard_vetoes.set_answered(db, before.session, event.agent)
         if event.has_forgotten:

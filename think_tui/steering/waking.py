@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -13,7 +12,7 @@ from think_tui.clients.hooks import HookEvent
 from think_tui.clients.registry import client_logged_as
 from think_tui.errors import StoreBusy, StoreError
 from think_tui.steering.recipient import notes_for, recipient_of
-from think_tui.store import agents, conversation_links, held_calls
+from think_tui.store import agents, client_processes, conversation_links, held_calls
 from think_tui.store.agents import Agent
 from think_tui.store.database import Database, store_file
 
@@ -61,7 +60,13 @@ def wait_for_a_note(home: Path, event: HookEvent, process: int, patience: float,
                 agent = agents.find(db, event.conversation)
                 is_idle = agent and not agent.has_ended and not _has_gone_on(agent, turn)
                 is_wanted = bool(_notes_to_wake_for(db, agent))
-                if is_wanted or not is_idle or is_cut() or not _is_alive(process) or time.monotonic() > deadline:
+                if (
+                    is_wanted
+                    or not is_idle
+                    or is_cut()
+                    or not client_processes.exists(process)
+                    or time.monotonic() > deadline
+                ):
                     turn.unlink(missing_ok=True)
                     return is_wanted
             time.sleep(_POLL_SECONDS)
@@ -104,14 +109,3 @@ def _notes_to_wake_for(db: Database, agent: Agent | None) -> list[tuple[str, int
 
 def _notes_for(db: Database, agent: Agent, subagent: str | None) -> list[tuple[str, int]]:
     return [(each.session, each.note) for each in notes_for(db, recipient_of(db, agent, subagent, None))]
-
-
-def _is_alive(process: int) -> bool:
-    if sys.platform == "win32":
-        # There, any signal would end the process.
-        return True
-    try:
-        os.kill(process, 0)
-    except OSError as error:
-        return isinstance(error, PermissionError)
-    return True

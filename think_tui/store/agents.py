@@ -29,6 +29,10 @@ class Agent(NamedTuple):
     predecessor: str | None = None
 
     @property
+    def is_asking(self) -> bool:
+        return self.state in ("permission", "question")
+
+    @property
     def has_ended(self) -> bool:
         return self.state in ("cleared", "ended")
 
@@ -46,6 +50,15 @@ def of_session(db: Database, session: str) -> Agent | None:
 
 def active_since(db: Database, since: float) -> list[Agent]:
     return [Agent._make(row) for row in db.run("SELECT * FROM agents WHERE updated > ? ORDER BY updated", (since,))]
+
+
+def sessions_to_cover(db: Database, since: float) -> int:
+    """How many of the last written sessions it takes to include all those of the agents active since then."""
+    sql = """SELECT count(*) FROM sessions WHERE updated >= (SELECT min(updated) FROM sessions WHERE updated > ?1
+        OR caller IN (SELECT caller FROM sessions WHERE updated > ?1)
+        OR id IN (SELECT session FROM waits UNION SELECT session FROM agents WHERE updated > ?1
+            UNION SELECT links.session FROM links JOIN agents USING (conversation) WHERE agents.updated > ?1))"""
+    return int(db.value(sql, (since,)))
 
 
 def put(db: Database, agent: Agent) -> None:

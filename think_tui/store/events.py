@@ -5,6 +5,7 @@ import json
 from think_tui.session import codec
 from think_tui.session.events import Event, Logged
 from think_tui.store.database import Database
+from think_tui.store.schema import SHOWS_OR_HIDES_A_SESSION
 from think_tui.text.json import compact_json
 
 _SELECT = "SELECT seq, kind, at, fields, session FROM events"
@@ -44,6 +45,15 @@ def find(db: Database, seq: int) -> Event | None:
 
 def head(db: Database) -> int:
     return int(db.value("SELECT max(seq) FROM events") or 0)
+
+
+def fingerprint(db: Database, seq: int) -> str:
+    """Return a text that tells the event from the one of that seq in any other store. Empty if there is none."""
+    return str(db.value("SELECT session || ' ' || kind || ' ' || at FROM events WHERE seq = ?", (seq,)) or "")
+
+
+def last_deletion(db: Database) -> int:
+    return int(db.value(f"SELECT max(seq) FROM events WHERE {SHOWS_OR_HIDES_A_SESSION} AND kind = 'deleted'") or 0)
 
 
 def sessions_between(db: Database, after: int, last: int, with_marks: bool = True) -> list[str]:

@@ -45,10 +45,18 @@ class ClaudeCode(Client):
     def reasoning_setting(self) -> ClientSetting:
         return ClientSetting(self._folder / "settings.json", "showThinkingSummaries", True)
 
+    @property
+    def shell_diffs_setting(self) -> ClientSetting:
+        return ClientSetting(self._folder / "settings.json", "bashEditDiffEnabled", True)
+
+    @property
+    def log_folder(self) -> Path:
+        return self._folder
+
     def log_reader(self) -> "LogReader":
         from think_tui.clients.claude.log import ClaudeReader
 
-        return ClaudeReader(self.log_name, self._folder)
+        return ClaudeReader(self.log_name, self.log_folder)
 
     def trajectory_reader(self, agent: str) -> "TrajectoryReader":
         from think_tui.clients.claude.log import ClaudeTrajectory

@@ -72,9 +72,12 @@ class ClaudeHooks(HookDialect):
         # The model is told that a block's reason holds no word from the user.
         return self.tell(event, text)
 
+    def client_process(self) -> int | None:
+        process = os.environ.get("CLAUDE_PID", "")
+        return int(process) if process.isdecimal() else None
+
     def idle_process(self) -> int | None:
         # `claude -p` does not exit until the hook has.
         is_attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
-        process = os.environ.get("CLAUDE_PID", "")
         is_terminal = os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli"
-        return int(process) if is_attended and is_terminal and process.isdecimal() else None
+        return self.client_process() if is_attended and is_terminal else None

@@ -48,10 +48,14 @@ class Codex(Client):
     def reasoning_setting(self) -> ClientSetting:
         return ClientSetting(self.config, "model_reasoning_summary", "detailed", also_on=("auto", "concise"))
 
+    @property
+    def log_folder(self) -> Path:
+        return self._folder
+
     def log_reader(self) -> "LogReader":
         from think_tui.clients.codex.log import CodexReader
 
-        return CodexReader(self.log_name, self._folder)
+        return CodexReader(self.log_name, self.log_folder)
 
     def trajectory_reader(self, agent: str) -> "TrajectoryReader":
         from think_tui.clients.codex.log import CodexTrajectory

@@ -37,10 +37,14 @@ class CopilotCli(Client):
     def hooks(self) -> HookDialect:
         return CopilotHooks(self._folder, self.log_reader)
 
+    @property
+    def log_folder(self) -> Path:
+        return self._folder
+
     def log_reader(self) -> "LogReader":
         from think_tui.clients.copilot.log import CopilotReader
 
-        return CopilotReader(self.log_name, self._folder)
+        return CopilotReader(self.log_name, self.log_folder)
 
     def entry(self, target: ServerTarget) -> dict[str, Any]:
         return {"type": "http" if target.url else "local"} | target.plain_entry() | {"tools": ["*"]}

@@ -37,10 +37,14 @@ class GeminiCli(Client):
     def hooks(self) -> HookDialect:
         return GeminiHooks(self.config, self.log_reader)
 
+    @property
+    def log_folder(self) -> Path:
+        return self._folder
+
     def log_reader(self) -> "LogReader":
         from think_tui.clients.gemini.log import GeminiReader
 
-        return GeminiReader(self.log_name, self._folder)
+        return GeminiReader(self.log_name, self.log_folder)
 
     def trajectory_reader(self, agent: str) -> "TrajectoryReader":
         from think_tui.clients.gemini.log import GeminiTrajectory

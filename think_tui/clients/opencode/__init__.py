@@ -1,5 +1,6 @@
 """opencode."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -38,10 +39,18 @@ class Opencode(Client):
         configs = [self._folder / name for name in ("opencode.jsonc", "opencode.json", "config.json")]
         return InstructionList(configs, "instructions", self._folder / "think-tui.md")
 
+    @property
+    def log_folder(self) -> Path:
+        return folder_from("XDG_DATA_HOME", "~/.local/share") / "opencode"
+
+    @property
+    def may_have_logs(self) -> bool:
+        return super().may_have_logs or "OPENCODE_DB" in os.environ
+
     def log_reader(self) -> "LogReader":
         from think_tui.clients.opencode.log import OpencodeReader
 
-        return OpencodeReader(self.log_name, folder_from("XDG_DATA_HOME", "~/.local/share") / "opencode")
+        return OpencodeReader(self.log_name, self.log_folder)
 
     @property
     def hooks(self) -> HookDialect:

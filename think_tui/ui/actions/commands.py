@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from rich.segment import Segment
@@ -29,6 +30,10 @@ _GLYPHS = (
     ("▸ ▾ ▎", "Folded; open; new since you last looked"),
 )
 _LEGEND = [KeyCommand("", (glyphs,), "Legend", meaning, "") for glyphs, meaning in _GLYPHS]
+_FIRST_TEN = (
+    *("down", "open", "summary", "changes", "previous_event"),
+    *("search", "sessions", "note", "pause", "export"),
+)
 _CLOSE_ENOUGH = 82
 
 
@@ -81,9 +86,14 @@ def _pick(
 
 
 def help(ui: Context) -> None:
-    _pick(
-        ui, "Help", "Search keys and glyphs", "do it", partial(_matching, ui, [*ui.keymap.commands.values(), *_LEGEND])
-    )
+    commands = ui.keymap.commands
+    first = [replace(commands[each], group="Start here") for each in _FIRST_TEN]
+
+    def find(query: str) -> list[KeyCommand]:
+        found = _matching(ui, [*commands.values(), *_LEGEND], query)
+        return found if query else [*first, *found]
+
+    _pick(ui, "Help", "Search keys and glyphs", "do it", find)
 
 
 def palette(ui: Context) -> None:

@@ -12,26 +12,29 @@ from think_tui.ui.render.page import TextPage
 from think_tui.ui.render.styles import Styles
 
 
-def draw_welcome(page: TextPage, keymap: Bindings, command: str, address: str, is_following: bool) -> None:
+def draw_welcome(
+    page: TextPage, keymap: Bindings, command: str, address: str, is_following: bool, is_looking: bool
+) -> None:
+    """Draw how to get a first session. While the first logs are being found and read, it says only that."""
     styles = page.styles
 
     def run(words: str) -> None:
         page.add(Text.assemble(("  $ ", styles.faint), (f"{command} {words}", styles.strong)))
 
+    if is_looking:
+        page.text("Looking for conversations in your agents' logs…", styles.strong)
+        return
     page.text("No thoughts yet. They will appear here as your agent thinks.", styles.strong)
-    page.heading("Connect an agent")
-    first, *others = known_clients()
-    run(f"setup {first} --all")
-    page.text(
-        f"Or {', '.join(others)}. Then restart both it and think-tui, and give it a task.",
-        styles.muted,
-    )
-    page.heading("Or watch the agent that you already run")
+    page.heading("Watch an agent")
     if is_following:
-        page.text("Following. Waiting for a conversation.", styles.good)
+        page.text(f"Start {followed_titles()} in this project. It needs no setup.", styles.good)
     else:
         key = (keymap.label("follow_transcripts"), styles.accent)
         page.add(Text.assemble("  Press ", key, f" to read this project's {followed_titles('and')} logs."))
+    page.heading("Steer it too")
+    first, *others = known_clients()
+    run(f"setup {first} --all")
+    page.text(f"Or {', '.join(others)}. Then restart it.", styles.muted)
     page.heading("Or look around first")
     run("demo")
     page.gap()

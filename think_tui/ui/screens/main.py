@@ -301,7 +301,12 @@ class MainScreen(KeyedScreen):
         ui, page = self.ui, TextPage(self.ui.styles, min(width, 76))
         serving = ui.serving()
         address = serving.fault or f"For HTTP, {ui.keymap.label('copy_address')} copies the address." if serving else ""
-        draw_welcome(page, ui.keymap, ui.command, address, ui.follower is not None)
+        # The first paint comes before the follower starts.
+        is_looking = ui.follower.is_starting if ui.follower else ui.settings.follow and not ui.watcher.is_watching
+        if is_looking:
+            # A look that finds nothing writes nothing, so only the clock will draw its end.
+            ui.watcher.keep_lively()
+        draw_welcome(page, ui.keymap, ui.command, address, ui.follower is not None, is_looking)
         return [[Segment(" " * ((width - page.width) // 2)), *line] for line in page.lines]
 
     def _tabs(self, width: int) -> StyledLine:
