@@ -60,8 +60,8 @@ class ReplyCache:
             make_folder(self._folder.parent)
             make_folder(self._folder)
             write_atomically(path, _check(path, content) + b"\n" + content)
-            for old in sorted(self._files(), key=os.path.getmtime)[:-_MOST_FILES]:
-                old.unlink()
+            for old in sorted(self._files(), key=_written_at)[:-_MOST_FILES]:
+                old.unlink(missing_ok=True)
 
     def _files(self) -> list[Path]:
         """The cache's own files, with any drafts. The home may be a folder that already had a `cache` of its own."""
@@ -88,6 +88,14 @@ def _read(path: Path) -> bytes | None:
     except OSError:
         return None
     return content if check == _check(path, content) else None
+
+
+def _written_at(path: Path) -> float:
+    """The time of a file's last change, or 0 if another server has just removed it."""
+    try:
+        return path.stat().st_mtime
+    except FileNotFoundError:
+        return 0
 
 
 def _digest(content: bytes) -> str:
