@@ -8,9 +8,11 @@ from tests.benchmarks.figure import Figure, ms
 from tests.support.data import write_jsonl
 from tests.support.files import import_file
 from tests.support.fuzzing import draw_everything, export_every_way
-from think_tui.checks import verdicts
+from think_tui.checks import output
 from think_tui.checks.commands import read_command
 from think_tui.checks.file_changes import file_changes
+from think_tui.checks.git_output import read_git_output
+from think_tui.checks.judging import CommandEnd, judge
 from think_tui.clients import diffs, patches
 from think_tui.clients.codex import outputs, script
 from think_tui.config.settings import Settings
@@ -28,12 +30,15 @@ FRAGMENTS = (
     *("rm ", "{a,b}", "echo a > a.md;", "echo a|sudo -S ", "htpasswd -b ", "a:b |chpasswd ", "пароль от ", "a=$a$a;"),
 )
 _CHECK = read_command("pytest | tail")
+_GIT = read_command("git status; git diff --stat; git commit").git
 _PATCH = "*** Begin Patch\n*** Update File: a\n"
 
 
 def _check_output(text):
-    verdicts.judge(_CHECK, 0, text)
-    for read in (verdicts.failing_tests, verdicts.failing_files, verdicts.headline, verdicts.excerpt):
+    # A short output is remembered, and would cost nothing the second time.
+    text = text.ljust(10_001)
+    judge(_CHECK, CommandEnd(0, text))
+    for read in (output.failing_tests, output.failing_files, output.headline, output.excerpt):
         read(text)
 
 
@@ -47,6 +52,7 @@ SCANNERS = {
     "a shell command": read_command,
     "a shell's options": lambda text: read_command(f"set -{text}!; pytest; ls"),
     "a check's output": _check_output,
+    "git's output": partial(read_git_output, _GIT),
     "a breakpoint's command": lambda text: (occurs("a*a*a*b", text), occurs(text[:2000], text)),
     "a breakpoint's flags": lambda text: occurs("rm -r", f"rm a; sh -c {text}"),
     "the files that a command changes": lambda text: list(file_changes(f"rm {text}")),

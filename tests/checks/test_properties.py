@@ -5,8 +5,9 @@ import sys
 import pytest
 
 from tests.checks.test_real_output import RUNS, load
+from tests.support.checks import verdict_on
 from think_tui.checks.commands import read_command
-from think_tui.checks.verdicts import excerpt, failing_files, failing_tests, headline, judge
+from think_tui.checks.output import excerpt, failing_files, failing_tests, headline
 
 MARKS = [*"'\"`\\()&|;<>#\n\r\t =\x00\x1b\ud800é…", "$(", "<<E\n", "E\n", "&&", "2>&1", "\x1b[31m", "--", "-e", "-c"]
 WORDS = ["pytest", "bash -c", "env", "git", "grep", "diff", "find", "sed -n", "cat", "npm run", "A=1", "a/", "''"]
@@ -14,7 +15,7 @@ COMMANDS = [read_command(text) for text in ("pytest", "pytest | tail", "tsc | ta
 
 
 def readings(output):
-    verdicts = [judge(command, code, output) for command in COMMANDS for code in (0, 1, None)]
+    verdicts = [verdict_on(command, code, output) for command in COMMANDS for code in (0, 1, None)]
     return verdicts, failing_tests(output), failing_files(output), headline(output)
 
 
@@ -57,5 +58,5 @@ def test_a_huge_unfinished_text_is_read(piece):
 
 
 def test_importing_reads_no_rules():
-    code = "import sys, think_tui.checks.verdicts as _; sys.exit('tomllib' in sys.modules)"
+    code = "import sys, think_tui.checks.output as _; sys.exit('tomllib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

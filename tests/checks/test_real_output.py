@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.checks import verdict_on
 from think_tui.checks.commands import read_command
-from think_tui.checks.verdicts import excerpt, failing_files, failing_tests, headline, judge
+from think_tui.checks.output import excerpt, failing_files, failing_tests, headline
 
 OUTPUTS = Path(__file__).parent / "outputs"
 RUNS = sorted(path.stem for path in OUTPUTS.glob("*.txt"))
@@ -22,6 +23,11 @@ FAILURES = {
     "cargo-clippy": (None, "src/lib.rs", "unneeded `return`"),
     "cargo-test": ("test_add", "src/lib.rs", "test_add"),
     "cargo-test-quiet": ("test_add", "src/lib.rs", "test_add"),
+    "dotnet-build": (None, "/project/Calc.cs", "CS0029"),
+    "dotnet-test": ("Adds", "/project/CalcTests.cs", "Adds"),
+    "go-test": ("TestAdd", "cart_test.go", "TestAdd"),
+    "gradle-compile": (None, "/project/src/main/java/Calc.java", "incompatible types"),
+    "gradle-test": ("testAdd", "CalcTest.java", "testAdd"),
     "eslint": (None, "/project/calc.js", "no-debugger"),
     "flake8": (None, "typed.py", "F401"),
     "gcc": (None, "calc.c", "undeclared"),
@@ -58,10 +64,10 @@ def test_the_verdict_is_the_same_behind_a_pipe(run):
     verdict = run.rpartition("-")[2]
     piped = read_command(f"{command} 2>&1 | tail")
     assert piped.is_check
-    assert judge(read_command(command), exit_code, output) == verdict
-    assert judge(piped, 0, "\n".join(output.splitlines()[-20:])) == verdict
-    assert judge(piped, 0, excerpt(output)) == verdict
-    assert judge(piped, 0, "\n".join(output.splitlines()[-10:])) == ("unknown" if run in CUT_OFF else verdict)
+    assert verdict_on(read_command(command), exit_code, output) == verdict
+    assert verdict_on(piped, 0, "\n".join(output.splitlines()[-20:])) == verdict
+    assert verdict_on(piped, 0, excerpt(output)) == verdict
+    assert verdict_on(piped, 0, "\n".join(output.splitlines()[-10:])) == ("unknown" if run in CUT_OFF else verdict)
 
 
 @pytest.mark.parametrize("tool", FAILURES)

@@ -1,7 +1,8 @@
 import pytest
 
+from tests.support.checks import verdict_on
 from think_tui.checks.commands import read_command
-from think_tui.checks.verdicts import excerpt, failing_files, failing_tests, headline, judge
+from think_tui.checks.output import excerpt, failing_files, failing_tests, headline
 
 
 @pytest.mark.parametrize(
@@ -29,13 +30,13 @@ from think_tui.checks.verdicts import excerpt, failing_files, failing_tests, hea
         ("python repro.py", 0, "", "passed"),
         ("python repro.py | tail", 0, 'Traceback (most recent call last):\n  File "a.py", line 1', "unknown"),
         ("python repro.py | tail", 0, "", "unknown"),
-        ("cat old.log | tail", 0, "--- FAIL: TestA", "passed"),
+        ("cat old.log | tail", 0, "--- FAIL: TestA", "unknown"),
         ("rg absent", 1, "", "unknown"),
         ("cat absent.py", 1, "cat: absent.py: No such file or directory", "unknown"),
     ],
 )
 def test_the_first_verdict_that_fits_wins(command, exit_code, output, verdict):
-    assert judge(read_command(command), exit_code, output) == verdict
+    assert verdict_on(read_command(command), exit_code, output) == verdict
 
 
 # Written to each tool's format, and not recorded from a run.
@@ -55,7 +56,7 @@ def test_the_first_verdict_that_fits_wins(command, exit_code, output, verdict):
 )
 def test_other_runners_name_their_tests(output, name):
     assert failing_tests(output) == (name,)
-    assert judge(read_command("make test | tail"), 0, output) == "failed"
+    assert verdict_on(read_command("make test | tail"), 0, output) == "failed"
 
 
 def test_a_failure_is_kept_from_the_middle_of_a_long_run():

@@ -159,7 +159,9 @@ def test_a_long_reading_shows_progress_and_ctrl_c_loses_nothing(steps, home):
         log = begun(f"Task {number}.", conversation=f"c{number}")
         for idea in range(299):
             log.reason(f"Idea {idea}.")
-    at_once = "from think_tui.cli import catch_up, main; catch_up._QUIET_SECONDS = 0; raise SystemExit(main())"
+    # A shell's background job hands down an ignored SIGINT.
+    at_once = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+    at_once += "from think_tui.cli import catch_up, main; catch_up._QUIET_SECONDS = 0; raise SystemExit(main())"
     words = [sys.executable, "-c", at_once, *command(home, "sessions")[3:]]
     screen, terminal = os.openpty()
     with spawned(words, stdout=subprocess.DEVNULL, stderr=terminal) as process:

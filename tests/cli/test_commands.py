@@ -42,7 +42,7 @@ def test_export_takes_a_prefix_a_format_and_a_file(agent, cli, tmp_path):
     play_demo(agent)
     assert cli("export").startswith("# Why do some customers")
     assert cli("export", agent.id[:3], "--format", "mermaid").startswith("flowchart TD")
-    assert "provider" not in cli("export", "latest", "--winning")
+    assert "provider" not in cli("export", "latest", "--winning").partition("### Ruled out")[0]
     assert cli("export", "-o", str(tmp_path / "out.json")) == ""
     assert json.loads((tmp_path / "out.json").read_text(encoding="utf-8")) == agent.export
 

@@ -42,7 +42,7 @@ def test_it_gives_the_task_the_checks_and_who_needs_the_person(four, status):
     assert (first["needsYou"], first["waitsFor"], first["inferred"]) == (True, "answer", True)
     assert sorted(each["checks"] for each in others) == [[], ["failed"] * 3, ["failed", "failed", "passed"]]
     assert not any(each["needsYou"] for each in others)
-    assert status().startswith("waiting for an answer? 4m, needs you  Move invoices to the new queue  ✓✓  ")
+    assert status().startswith("waiting for an answer? 4m, needs you  Move invoices to the new queue  ✓ tests pass  ")
     assert status("--line") == "1 of 4 agents needs you: billing waiting for an answer? 4m\n"
     Hooked(four.repository, four.trees["billing"], "billing", state="ended")
     assert status("--line") == "3 working\n"

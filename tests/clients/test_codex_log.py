@@ -36,6 +36,7 @@ from think_tui.clients.edit import Edit
 from think_tui.clients.entries import About, Call, Marker, Result, Rewind, Text, Usage
 from think_tui.clients.reader import Origin
 from think_tui.clients.records import digest
+from think_tui.text.diff_notes import DELETED, MOVED_TO
 
 
 def test_a_patch_is_one_edit_with_the_diff_that_was_made():
@@ -52,7 +53,7 @@ def test_files_added_deleted_and_moved():
         "a": {"type": "update", "unified_diff": "@@\n-1\n+2\n\n\nMoved to: b", "move_path": "b"},
     }
     made, result = read(call("c", "apply_patch", input=patch), completed("FileChange", id="c", changes=changes))
-    assert made.edits == [("n", "@@ -0,0 +1,1 @@\n+x\n"), ("d", ""), ("a", ""), ("b", "@@\n-1\n+2\n")]
+    assert made.edits == [("n", "@@ -0,0 +1,1 @@\n+x\n"), ("d", DELETED), ("a", f"{MOVED_TO}b"), ("b", "@@\n-1\n+2\n")]
     assert result.edits == [made.edits[0], ("d", "@@ -1,1 +0,0 @@\n-y\n"), *made.edits[2:]]
 
 

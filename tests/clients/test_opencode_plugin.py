@@ -101,7 +101,7 @@ def agent(repository):
     [
         ("edit", {"filePath": "a.py", "oldString": "x", "newString": "y"}, ["a.py"], "+++ a.py\n@@\n-x\n+y"),
         ("write", {"filePath": "a.py", "content": "y"}, ["a.py"], "+++ a.py\n@@\n+y"),
-        ("apply_patch", {"patchText": PATCH}, ["a.py", "b.py"], "+++ a.py\n+++ b.py\n@@\n-x\n+y"),
+        ("apply_patch", {"patchText": PATCH}, ["a.py", "b.py"], "+++ a.py\n\\ Moved to: b.py\n+++ b.py\n@@\n-x\n+y"),
         ("apply_patch", {"patchText": 3}, [], ""),
         ("read", {"filePath": "a.py"}, [], ""),
     ],

@@ -38,7 +38,9 @@ def later(agents):
 
 def test_yesterdays_veto_comes_back_with_its_reason_and_then_rests(agent, person, later):
     vetoed(agent, person)
-    assert f"(session {agent.id} of this project). The user vetoed it: {REASON}" in warning(later)
+    said = warning(later)
+    assert f'resembles an idea that the user vetoed (session {agent.id} of this project): "Delete the' in said
+    assert f"The reason: {REASON}" in said
     assert "dead_end" not in rules(later.think(f"So: {IDEA}"))
 
 

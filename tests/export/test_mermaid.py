@@ -75,7 +75,7 @@ def test_a_conversation_is_its_turns_and_what_branched_off_them(conversation):
         (last, "✗ Refused"),
     ]
     assert {
-        f"{first}<br>3 calls<br>1 file edited<br>last check ✓",
+        f"{first}<br>3 calls<br>1 file changed<br>tests pass",
         "Turn 2. Rewrite it in Rust.<br>rewound",
         "test_total fails<br>✓ fixed on try 1",
         "test_discount fails<br>✗ still failing",

@@ -12,9 +12,8 @@ from tests.support.files import bring_in
 from tests.support.golden import check_golden
 from tests.support.transcripts import subagent_of
 from tests.support.work import REFUSED, Work
-from think_tui.export import formats, summary
+from think_tui.export import formats
 from think_tui.export.choices import Choices
-from think_tui.export.material import Material
 from think_tui.session.endings import is_only_assent
 from think_tui.session.events import Opened
 from think_tui.session.marks import Target
@@ -46,11 +45,11 @@ def told(read, repository):
 
 
 def section(text, heading):
-    return text.partition(f"\n### {heading}")[2].partition("\n### ")[0]
+    return text.partition(f"\n### {heading}")[2].partition("\n### ")[0].partition("\n</details>")[0]
 
 
 def top(text):
-    return text.partition("\n### ")[0]
+    return text.partition("\n<details>")[0]
 
 
 def thought(session, start):
@@ -101,16 +100,48 @@ def test_it_opens_with_what_fails_and_what_is_unchecked(work, told):
     work.prompt("Fix it.")
     work.edit("cart.py", "a = 1", "a = 2")
     work.say("Done.")
-    assert "No check was run, after 1 edit" in top(told())
+    assert "- ⚠ **No check was run**" in top(told())
+    work.run("mypy .", "Success: no issues found in 1 source file")
+    assert "- ✓ Types pass (`mypy .`)\n- ⚠ **No tests were run**" in top(told())
     work.tests("test_total", command="pytest | tail")
     work.run("mypy .", "Success: no issues found in 1 source file")
-    assert "1 other check failed, with no edit since" in top(told()) and "last run: `pytest`" in top(told())
-    work.tests()
+    assert "- ✗ **Tests fail: test_total** (`pytest`)\n- ✓ Types pass" in top(told())
+    work.tests(command="python -m pytest -q")
     assert "fail" not in told()
-    work.edit("cart.py", "b = 1", "b = 2")
-    assert "1 edit came after it, unchecked" in top(told())
+    work.run("sed -i s/a/b/ cart.py")
+    assert "**Code changed after the tests ran: cart.py**" in top(told())
     work.run("pytest", "bash: pytest: command not found", 127)
-    assert "`pytest` passed, before 1 later edit (a later run gave no clear result)" in told()
+    assert "passed, before changes to 1 file" in told() and "gave no clear result" in told()
+
+
+def test_the_top_of_a_long_conversation_stays_short(work, told):
+    words = "Several plain words that make a long sentence about the cart and its totals. " * 20
+    for turn in range(12):
+        work.prompt(f"Task {turn}. {words}")
+        work.say(words)
+        work.edit(f"refused{turn}.py", "a = 1", "a = 2", refusal=words)
+        work.edit(f"module{turn}.py", "a = 1", "a = 2")
+        work.tests()
+        work.run(f"git commit -am 'Part {turn}'", f"[main abc{turn:04}] Part {turn}\n 1 file changed")
+        work.say(words)
+    assert 100 < len(top(told()).split()) <= 220
+
+
+def test_a_pasted_plan_is_told_by_its_heading_and_a_refusal_by_the_next_prompt(work, told):
+    work.prompt("Implement the following plan:\n\n# Plan: Round once\n\n## Context\n\nTotals are a cent off.\n\n1. Do.")
+    work.edit("cart.py", "a = 1", "a = 2", refusal="")
+    work.prompt("Leave the cart alone.")
+    assert "**Asked:** Round once. Totals are a cent off.\n" in top(told())
+    assert "Refused: Edit of `cart.py`. The user then said: “Leave the cart alone.”" in top(told())
+
+
+def test_a_failed_try_that_was_kept_is_not_dropped(work, told):
+    work.prompt("Fix it.")
+    for value in range(3):
+        work.tests("test_total")
+        work.edit("cart.py", f"a = {value}", f"a = {value + 1}")
+    work.tests()
+    assert "ropped" not in told()
 
 
 def test_only_edits_that_were_kept_are_changes(work, read, told, person):
@@ -120,18 +151,17 @@ def test_only_edits_that_were_kept_are_changes(work, read, told, person):
     work.edit("refused.py", "a = 1", "a = 2", refusal="")
     work.prompt("Think again.")
     work.edit("undone.py", "a = 2", "a = 1")
-    assert "`undone.py` +1 −1 (an edit of it was undone later)" in told(scope="turn", at=1)
+    assert "Undone: Edit of `undone.py`. The user then said: “Think again.”" in top(told(scope="turn", at=1))
     work.edit("redone.py", "a = 2", "a = 1")
     work.edit("redone.py", "a = 1", "a = 2")
     work.call("Write", {"file_path": "/home/someone/notes.md", "content": "x\n"}, "Created.")
-    files = section(told(), "Files changed").strip().split("\n")[2:]
-    assert files == ["- `redone.py` +1 −1", "- `…/notes.md` +1 −0 (outside the project)"]
-    assert "`refused.py`. No reason was given." in section(told(), "Tried") and "`undone.py`" in told()
+    assert "**1 file, +1 −1.**\n\n- `redone.py` +1 −1\n\n" in top(told()) and "notes.md" not in told()
+    assert "`refused.py`. The user then said" in section(told(), "Tried") and "`undone.py`" in told()
     session = read()
     person.lift(
         session.id, next(each.id for each in session.remarks.values() if "undone.py" in getattr(each, "reason", ""))
     )
-    assert "`undone.py` +2 −2" in told() and "Undone" not in told()
+    assert "undone.py" not in told()
 
 
 def test_an_unfinished_turn_is_not_passed_off_as_an_outcome(work, told):
@@ -184,7 +214,7 @@ def test_linked_thinking_brings_its_dead_ends_and_notes_to_their_turn(work, agen
     marks.put(repository, agent.id, Target("thought", 2), "bookmark")
     whole, first, public = told(), told(scope="turn", at=1), told(with_private=False)
     assert "**Dead end** (turn 1): “Perhaps the cache.” Why: It is warm." in whole
-    assert whole.count("It has customers in it.") == public.count("It has customers in it.") == 1
+    assert section(whole, "Tried").count("It has customers") == top(public).count("It has customers") == 1
     assert "**Private note** (turn 2) on “It scans the table.”: For my eyes." in whole and "Private mark" in whole
     assert "It is warm." in first and "customers" not in first and "my eyes" not in first
     assert "my eyes" not in public and "mark" not in public
@@ -224,13 +254,13 @@ def test_a_turn_or_a_branch_tells_only_of_itself(work, home, read, told):
     scout = told(scope="branch", at=thought(session, "Mended"))
     assert "> Mend the tax." in scout and "> Mended." in scout and "tax.py" in scout and "pytest" not in scout
     assert "tax.py" not in told(scope="branch", at=1)
-    files = section(told(), "Files")
+    files = top(told()).partition("**Dropped")[0]
     assert "tax.py" in files and "cart.rs" not in files and "Mended" not in told()
 
 
 def test_talk_alone_has_no_empty_sections(work, told):
     work.say("Hello.")
-    assert told().partition("\n### ")[2] == "Outcome\n\nThe model's last words:\n\n> Hello.\n"
+    assert told().count("\n### ") == 1 and section(told(), "Outcome") == "\n\nThe model's last words:\n\n> Hello.\n"
 
 
 def test_a_conversation_known_only_by_its_hook_says_so(repository, person):
@@ -239,10 +269,3 @@ def test_a_conversation_known_only_by_its_hook_says_so(repository, person):
     person.note(session.id, None, "Mind the tax.")
     text = formats.render(repository, repository.require(session.id), Choices(winning=True, with_private=True)).text
     assert "has been read from its log" in text and "**Undelivered note**: Mind the tax." in text
-
-
-def test_sections_take_the_level_of_their_document(work, read):
-    work.prompt("Explain.")
-    work.say("# Why\n\nBecause.")
-    parts = summary.sections(Material(read(), Choices(), 0), "##")
-    assert "## Outcome" in parts and "> ### Why" in parts[-1]

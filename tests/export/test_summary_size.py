@@ -17,7 +17,7 @@ from think_tui.session.projection import Session
 from think_tui.session.records import DeadEnd, Note, Notice, Thought
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-HEADINGS = ["Asked", "Outcome", "Files changed", "Checks, as last run", "Tried and dropped", "Notes and marks"]
+HEADINGS = ["Asked", "Outcome", "Files changed", "Checks that stand", "Tried and dropped", "Notes and marks"]
 costly = st.sampled_from(
     ["索引", "👩‍👩‍👧", "<", "\\", "`", "` ", "&a;", "\x00", "\ud800", "#\n", "a\n", "```\n", "word "]
 )
@@ -41,14 +41,16 @@ def conversation(turns, text):
         add(Thought(id=session.last_id + 1, number=session.last_id + 1, parent=session.last_id, kind=kind, text=text))
 
     def call(kind, subject, state="done", files=(), **answer):
-        key = remark(CallStarted, tool=kind, call_id=str(len(log)), kind=kind, subject=subject, text="", files=files)
+        diffs = [(path, "@@\n-a\n+b") for path, _, _ in files]
+        asked = {"tool": kind, "call_id": str(len(log)), "kind": kind, "subject": subject, "text": ""}
+        key = remark(CallStarted, **asked, files=files, diffs=diffs)
         add(CallEnded(key, state, **answer))
 
     add(e.Opened(text, "/srv/shop", "c1"))
     add(e.Renamed(text))
     for turn in range(turns):
         say("prompt")
-        path, fails = f"{text[:300]}/{turn}.py", turn % 2 == 0
+        path, fails = f"{text[:300].replace(chr(92), '')}-{turn}.py", turn % 2 == 0
         call("edit", path, files=[(path, 10**6 + (turn == 0), turn)])
         call("edit", path, "refused", [(path, 1, 1)], refusal=text)
         call("command", f"pytest t{turn} {text[:300]}", "failed" if fails else "done", exit_code=int(fails))
@@ -67,7 +69,8 @@ def conversation(turns, text):
 
 
 def assert_is_only_text(markdown):
-    tokens = PARSER.parse(markdown + "\n\nend")
+    unfolded = re.sub(r"<details>\n<summary>[\w ,]+</summary>(.*)\n</details>", r"\1", markdown, flags=re.DOTALL)
+    tokens = PARSER.parse(unfolded + "\n\nend")
     inner = [child for token in tokens for child in token.children or ()]
     assert not {each.type for each in tokens + inner} & {"html_block", "html_inline", "image", "link_open"}
     assert (tokens[-2].content, tokens[-2].level) == ("end", 1)
@@ -88,12 +91,16 @@ def listed_and_left(text, heading):
 def test_any_summary_fits_and_every_section_has_its_say(turns, text):
     document = render(conversation(turns, text), "markdown", winning=True)
     assert len(document.encode()) <= 9_800
-    assert assert_is_only_text(document)[1:] == HEADINGS
-    assert "Failed when last run" in document.partition("\n### ")[0] and f"N{turns - 1} " in document
-    for heading, each_turn in (("Files changed", 1), ("Tried and dropped", 3), ("Notes and marks", 2)):
+    # A few files all stand above the fold.
+    on_top = ["Files changed"] * (turns <= 5) + ["Checks that stand"] * (turns == 1)
+    assert [each for each in assert_is_only_text(document)[1:] if each not in on_top] == [
+        each for each in HEADINGS if each not in on_top
+    ]
+    assert "✗ **Tests fail" in document.partition("\n### ")[0] and f"N{turns - 1} " in document
+    for heading, each_turn in (("Files changed", 1), ("Tried and dropped", 3), ("Notes and marks", 2))[turns <= 5 :]:
         listed, left = listed_and_left(document, heading)
         assert listed and listed + left == turns * each_turn
-    assert "last run\n\n- ✗ " in document
+    assert turns == 1 or "that stand\n\n- ✗ " in document
 
 
 def test_failing_checks_and_notes_outlast_passes_and_marks():

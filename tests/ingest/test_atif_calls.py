@@ -113,7 +113,7 @@ def test_a_failed_edit_changes_no_file(load):
         ("edit", "failed"),
         ("read", "done"),
     ]
-    assert session.story.turns[0].files == []
+    assert session.changes() == []
 
 
 def test_a_terminals_screen_is_shared_among_its_commands(load):

@@ -89,11 +89,11 @@ def test_the_changes_of_a_command_come_in_order_with_their_kinds():
     command = "cd src && mv a.py b.py && (cd .. && rm -r old) && cp b.py c.py lib/ && git restore docs > /tmp/log"
     assert list(file_changes(command)) == [
         ShellChange("move", "src/b.py", "src/a.py"),
-        ShellChange("delete", "old"),
+        ShellChange("delete", "old", how="recursive"),
         ShellChange("write", "src/lib/b.py", "src/b.py"),
         ShellChange("write", "src/lib/c.py", "src/c.py"),
         ShellChange("write", "/tmp/log"),
-        ShellChange("write", "src/docs", is_among=True),
+        ShellChange("write", "src/docs", is_among=True, how="restore"),
     ]
 
 

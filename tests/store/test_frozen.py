@@ -40,6 +40,11 @@ def holds_all_of(now, then):
     return now == then
 
 
+def as_then(export):
+    """The export without the keys that were added after store 2."""
+    return {key: value for key, value in export.items() if key not in ("marks", "verdict", "changes", "commits")}
+
+
 def test_store_1_opens_whole_and_goes_on(agents, home):
     thaw("store-1.db.xz", home)
     agent = agents()
@@ -70,7 +75,7 @@ def store_2(home):
 def test_store_2_opens_whole(store_2):
     db = store_2.db
     assert holds_all_of(exports(store_2), EXPORTS_2)
-    assert [each | {"marks": 0} for each in exports(store_2)] == [each | {"marks": 0} for each in EXPORTS_2]
+    assert list(map(as_then, exports(store_2))) == list(map(as_then, EXPORTS_2))
     assert "Ask before you push." in render(store_2.require(TALK), "markdown")
     points = breakpoints.with_hits(db, "/shop")
     assert [(breakpoints.conditions_of(each), each.deny, hits) for each, hits in points] == [
@@ -125,7 +130,8 @@ def test_store_2_with_imported_exports_and_a_log_read_twice_gives_the_same_expor
         # A session turns idle by the clock alone.
         head = export["session"] | {"status": "idle"}
         now = after[head["id"]]
-        assert now | {"session": now["session"] | {"status": "idle"}} == {"marks": []} | export | {"session": head}
+        assert as_then(now) | {"session": now["session"] | {"status": "idle"}} == as_then(export) | {"session": head}
+        assert now["marks"] == export.get("marks", [])
 
 
 def test_the_tokens_of_store_2_are_not_counted_twice(store_2):
@@ -141,15 +147,16 @@ def test_the_tokens_of_store_2_are_not_counted_twice(store_2):
     assert store_2.require(TALK).story.tokens == before._replace(output=before.output + 5)
 
 
-def test_store_3_opens_whole(home):
-    expected = json.loads((FROZEN / "store-3.json").read_text(encoding="utf-8"))
-    with closing(SessionRepository(thaw("store-3.db.xz", home))) as repository:
+@pytest.mark.parametrize("store", ["store-3", "store-4"])
+def test_a_later_store_opens_whole(home, store):
+    expected = json.loads((FROZEN / f"{store}.json").read_text(encoding="utf-8"))
+    with closing(SessionRepository(thaw(f"{store}.db.xz", home))) as repository:
         assert holds_all_of(exports(repository), expected)
 
 
 def test_every_table_and_kind_of_event_is_in_the_newest_frozen_store(home):
     """When this fails, the format has changed: raise its number, and add a store beside the others."""
-    with closing(sqlite3.connect(thaw("store-3.db.xz", home) / "think.db")) as db:
+    with closing(sqlite3.connect(thaw("store-4.db.xz", home) / "think.db")) as db:
         assert db.execute("PRAGMA user_version").fetchone() == (schema.USER_VERSION,)
         assert {kind for (kind,) in db.execute("SELECT kind FROM events")} == set(codec.KINDS.values())
         assert [name for name in schema.TABLES if not db.execute(f"SELECT 1 FROM {name}").fetchone()] == []
@@ -160,6 +167,16 @@ def test_status_gives_the_checks_of_store_2_before_any_search(store_2, home, cap
     assert main(["status", "--json", "--all-projects"]) == 0
     (agent,) = (each for each in json.loads(capsys.readouterr().out) if each["session"] == TALK)
     assert agent["checks"] == [each.check for each in store_2.require(TALK).story.checks] != []
+
+
+@pytest.mark.parametrize("store", ["store-2", "store-3"])
+def test_the_list_of_an_older_store_gives_each_verdict(home, capsys, store):
+    thaw(f"{store}.db.xz", home)
+    assert main(["sessions", "--json"]) == 0
+    listed = {each["id"]: each["verdict"]["state"] for each in json.loads(capsys.readouterr().out) if "verdict" in each}
+    with closing(SessionRepository(home)) as repository:
+        assert listed == {each: repository.require(each).story.work.verdict.state for each in listed}
+    assert set(listed.values()) - {"none"}
 
 
 def test_store_1_opens_a_conversation_whose_call_reached_our_server(home):

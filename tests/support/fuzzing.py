@@ -10,6 +10,8 @@ from tests.support.strategies import places
 from think_tui.export.choices import Choices
 from think_tui.export.formats import SUFFIXES, render
 from think_tui.ui.keys import Keymap
+from think_tui.ui.render.answer import AnswerPage
+from think_tui.ui.render.changes import net_pieces_of, piece_lines
 from think_tui.ui.render.conversation_rows import ConversationRenderer
 from think_tui.ui.render.details import Details, title_of
 from think_tui.ui.render.frame import client_and_place, progress_line
@@ -17,7 +19,7 @@ from think_tui.ui.render.page import TextPage
 from think_tui.ui.render.rows import RowRenderer
 from think_tui.ui.render.step_details import StepDetails
 from think_tui.ui.render.styles import Styles
-from think_tui.ui.render.summary import draw_story_summary, draw_summary
+from think_tui.ui.render.summary import draw_summary
 from think_tui.ui.state.conversation_outline import ConversationOutline
 from think_tui.ui.state.outline import Outline
 from think_tui.ui.themes import THEMES
@@ -128,8 +130,10 @@ def draw_everything(session, width=70):
         outline = ConversationOutline(session)
         outline.catch_up()
         painter = ConversationRenderer(outline, styles, width, lambda *_: None, (), "running")
-        draw_story_summary(page, session, keys)
-        page.lines.append(progress_line(outline, styles, width))
+        AnswerPage(page, session).draw(8)
+        for piece in (piece for change in session.changes() for piece in net_pieces_of(session, change)):
+            page.lines += piece_lines(session, piece, styles, width, False)
+        page.lines.append(progress_line(session, False, styles, width))
         page.text(client_and_place(session, width))
     else:
         outline = Outline(session)

@@ -40,3 +40,20 @@ class Work(Claude):
     def edit(self, path, old, new, refusal=None):
         arguments = {"file_path": f"{self.project}/{path}", "old_string": old, "new_string": new}
         self.call("Edit", arguments, "Updated." if refusal is None else REFUSED + refusal, failed=refusal is not None)
+
+    def detailed(self, tool, arguments, output="", /, **details):
+        """A call whose result has the client's own `toolUseResult`. Returns the call's id."""
+        key = next(self.ids)
+        self.message("assistant", [{"type": "tool_use", "id": key, "name": tool, "input": arguments}])
+        block = {"type": "tool_result", "tool_use_id": key, "content": output}
+        about = {"sessionId": self.conversation, "cwd": str(self.project), "uuid": next(self.ids), "type": "user"}
+        self.write(about | {"message": {"content": [block]}, "toolUseResult": details})
+        return key
+
+    def in_background(self, command, task="b1"):
+        said = f"Command running in background with ID: {task}."
+        return self.detailed("Bash", {"command": command, "run_in_background": True}, said, backgroundTaskId=task)
+
+    def notify(self, code, task="b1"):
+        summary = f"<summary>Background command failed with exit code {code}</summary>"
+        self.prompt(f"<task-notification><task-id>{task}</task-id>{summary}</task-notification>")

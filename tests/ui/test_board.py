@@ -54,7 +54,9 @@ async def test_without_colour_or_unicode_it_still_tells_the_states(home, four, m
         async with watching(home, settings=Settings(ui=UiSettings(glyphs="ascii"))) as screen:
             await screen.press("A")
             assert screen.text.isascii()
-            assert all(each in screen.text for each in ("> = fix-cart", "held", "question? 4m", "xx+", "* auth"))
+            assert all(
+                each in screen.text for each in ("> = fix-cart", "held", "question? 4m", "x tests fail", "* auth")
+            )
 
 
 async def test_the_cursor_keeps_its_agent_as_the_order_changes(home, four):
@@ -82,11 +84,11 @@ async def test_failed_tries_show_only_while_the_last_check_fails(home, four):
     four.work()
     async with watching(home) as screen:
         await screen.press("A")
-        assert "2 failed tries" in screen.text
+        assert "2 failed tries" in screen.text and "✗ tests fail" in screen.text
         four.auth.run("go test ./...", "ok  \tshop/web\t0.3s")
         four.read("auth")
         await screen.settle()
-        assert "✗✗✗✓" in screen.text and "failed tries" not in screen.text
+        assert "✗ tests fail" not in screen.text and "failed tries" not in screen.text
 
 
 async def test_steering_reaches_the_selected_agent_alone(home, four, repository):

@@ -40,13 +40,9 @@ def cursor(screen):
 async def test_the_first_screen_tells_the_story(home, size, theme):
     bring_in(home, write_checkout(project=Path("/shop"), start=1_789_999_000, pace=5).path)
     async with watching(home, size, Settings(ui=UiSettings(theme=theme))) as screen:
-        for words in (
-            "Fix it, and without",
-            "fixed on try 2",
-            "claude · shop@fix-cart",
-            "checks ✗✗✓",
-            "closing_once.go",
-        ):
+        assert "Review first" in screen.text and "● live" not in screen.text
+        await screen.press("S")
+        for words in ("Fix it, and without", "fixed on try 2", "claude · shop@fix-cart", "closing_once.go"):
             assert words in screen.text
         assert "x veto" in screen.text and "/ find" in screen.text and "clients" not in screen.text
         check_golden(Path(__file__).with_name("snapshots") / f"conversation-{size[0]}-{theme}.txt", screen.snapshot())
@@ -61,7 +57,8 @@ def test_an_outline_that_grew_equals_one_made_at_the_end(follow, repository):
         made = ConversationOutline(session)
         assert [row.key for row in grown.beyond((), 1)] == [row.key for row in made.beyond((), 1)]
         assert [grown.index_of(row.key) for row in grown.rows] == list(range(len(grown.rows)))
-        assert grown.totals == made.totals and grown.totals.last_checks == session.story.checks
+        last = session.story.turns[-1]
+        assert vars(grown.facts(last)) == vars(made.facts(last))
 
 
 def test_struggles_that_overlap_each_get_a_branch(follow, repository):
@@ -216,7 +213,9 @@ async def test_a_silent_or_exited_agent_is_not_working_and_its_note_stays_its_ow
     agent.think("One.")
     agent.close()
     async with watching(home, WIDE) as screen:
+        await screen.press("s")
         assert "ended · 1 step" in screen.text and "working" not in screen.text
+        await screen.press("escape")
         await screen.press("}", "n", *"Hello?", "enter")
         assert "no result" in tree(screen) and "1 note queued" in screen.text
         await screen.press("{")

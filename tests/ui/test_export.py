@@ -132,7 +132,9 @@ async def test_w_preselects_winning(home, agent):
     play_demo(agent)
     async with watching(home) as screen:
         await screen.press("w", "e", "enter")
-    assert written().name.endswith("-winning.md") and "provider" not in written().read_text()
+    assert (
+        written().name.endswith("-winning.md") and "provider" not in written().read_text().partition("### Ruled out")[0]
+    )
 
 
 async def test_the_mouse_chooses_and_scrolls(home, agent):

@@ -206,9 +206,10 @@ async def test_a_late_veto_says_what_ran_and_its_receipt_what_followed(home, log
         log.run("git checkout migrations")
         follow()
         await screen.settle()
-        assert rows_with(screen, "stopped nothing") and rows_with(screen, "already ran: rm -r migrations")
+        assert rows_with(screen, "stopped nothing")
         assert "delivered" not in screen.text
         await screen.press("<")
+        assert rows_with(screen, "lready ran")
         session = screen.app.session
         lines = screen.app.ui.details(session, session.all(Note)[0], 80)
         before, after = "\n".join("".join(each.text for each in line) for line in lines).split("Next")

@@ -49,6 +49,7 @@ async def test_output_with_long_lines_scrolls_to_its_end(home):
     log.run("./report", "\n".join(" ".join(POINTS[at : at + 20]) for at in range(0, 400, 20)))
     bring_in(home, log.path)
     async with watching(home, WIDE) as screen:
+        await screen.press("S")
         shown, whole = pane_and_whole(screen)
         assert "↓ more" in screen.text and shown == whole[: len(shown)]
         await screen.press("tab", "G")

@@ -1,4 +1,4 @@
-"""A conversation in the detail pane, the reader, the list of changes and the summary."""
+"""A conversation in the detail pane, the reader and the list of changes."""
 
 from itertools import count
 from pathlib import Path
@@ -55,7 +55,7 @@ async def test_each_row_of_the_demo_is_told(home):
             (again.call, ["try 1", "exit 1 · 2.0s", "Still failing"]),
             (fixed.call, ["Check passed · try 2"]),
             (turn.struggles[0], ["Fixed on try 2", "Try 1", "same failure", "Try 2", "shop/invoice.py"]),
-            (turn.prompt, ["The last check passed, after the last edit.", "2 files", "mypy shop"]),
+            (turn.prompt, ["✓ Tests pass  pytest", "2 files", "mypy shop"]),
             (session.all(DeadEnd)[0], ["No slack", "u lifts it", "assert abs("]),
             (Lookups(steps_of(screen, "read")), ["Read shop/cart.py", "Read shop/invoice.py"]),
             (session.thoughts[first.call.anchor], ["2 calls", "± shop/cart.py", "try 1"]),
@@ -83,7 +83,7 @@ async def test_an_undone_edit_and_its_undo_name_each_other(home):
         assert "Undone later, at 3: No use." in told(screen, undone.call)
         assert "Undoes the edit, at 2: Raise it." in told(screen, undo.call)
         await screen.press("d")
-        assert "✗ undone" in screen.text
+        assert "Each edit" in screen.text and "✗ undone" in screen.text
         assert "↻ undo" in screen.text
 
 
@@ -113,7 +113,7 @@ async def test_the_pane_stops_early_and_the_reader_and_the_changes_go_on(home):
 async def test_one_key_goes_from_a_hunk_to_its_thought(home, size, keys, words):
     play(home)
     async with watching(home, size) as screen:
-        await screen.press("d", *keys, "enter")
+        await screen.press("d", "space", "g", *keys, "enter")
         assert screen.app.screen is screen.app.main
         assert screen.app.view.thought.text.startswith(words)
 
@@ -132,7 +132,7 @@ async def test_an_edit_that_arrives_is_listed_and_the_cursor_stays(home):
     steps = [{"prompt": "Go."}, edit("+a = 1"), edit("+b = 1")]
     play(home, *steps)
     async with watching(home) as screen:
-        await screen.press("d", "j")
+        await screen.press("d", "space", "j")
         (home / "conversation.jsonl").unlink()
         play(home, *steps, edit("+c = 1"), edit("+d = 1", "other.py"))
         await screen.settle()
@@ -143,7 +143,7 @@ async def test_an_edit_that_arrives_is_listed_and_the_cursor_stays(home):
 async def test_changes_open_again_at_the_hunk_that_led_to_the_thought(home):
     play(home)
     async with watching(home) as screen:
-        await screen.press("d", "G", "enter", "d")
+        await screen.press("d", "space", "G", "enter", "d")
         assert "def vat_on" in screen.text
 
 
@@ -151,30 +151,7 @@ async def test_no_changes_is_said(home):
     play(home, {"prompt": "Hello."})
     async with watching(home) as screen:
         await screen.press("d")
-        assert "No edit is recorded here." in screen.text
-
-
-@pytest.mark.parametrize(
-    ("steps", "phrases"),
-    [
-        ([edit("+a = 1")], ["No check was run, after 1 edit."]),
-        ([PASSES, edit("+a = 1")], ["The last check passed.", "1 edit came after it, unchecked."]),
-        ([edit("+a = 1"), FAILS, {"say": "Done."}], ["The last check failed.", "left failing", "Done."]),
-        (
-            [FAILS, {"run": "mypy", "output": ""}],
-            ["The last check passed.", "1 other check failed, with no edit since."],
-        ),
-        (
-            [FAILS, edit("+a = 1"), {"run": "mypy"}],
-            ["after the last edit.", "1 check last failed, before later edits."],
-        ),
-    ],
-)
-async def test_the_summary_claims_only_what_the_checks_show(home, steps, phrases):
-    play(home, {"prompt": "Go."}, *steps)
-    async with watching(home) as screen:
-        await screen.press("S")
-        assert [each for each in phrases if each not in screen.text] == [], screen.text
+        assert "The log shows no change." in screen.text
 
 
 async def test_hostile_text_stays_text(home):
@@ -193,7 +170,7 @@ async def test_hostile_text_stays_text(home):
         struggles = [each for turn in session.story.turns for each in turn.struggles]
         items = [*session.thoughts.values(), *session.remarks.values(), *struggles, Lookups(steps_of(screen, "read"))]
         seen = [told(screen, item, width, is_whole=True).partition("\n")[2] for item in items for width in (30, 100)]
-        for key in ["S", *["ctrl+d"] * 6, "d", *"l" * 11]:
+        for key in [*"j" * 12, *["ctrl+d"] * 6, "d", *"l" * 11, "space", *"l" * 11]:
             await screen.press(key)
             seen.append(screen.text)
             assert {strip.cell_length for strip in screen.strips} == {60}
@@ -207,7 +184,7 @@ async def test_hostile_text_stays_text(home):
         ("changes", "dj", TALL, UiSettings()),
         ("changes", "dl", NARROW, UiSettings(color=False)),
         ("changes", "dj", WIDE, UiSettings(theme="light")),
-        ("outcome", "S", NARROW, UiSettings()),
+        ("changes-each", ["d", "space"], NARROW, UiSettings()),
     ],
 )
 async def test_snapshots(home, name, keys, size, ui):

@@ -112,7 +112,7 @@ async def test_copying_a_thought_a_branch_the_path_and_the_address(home, agent):
         thought, branch, path, address = copied
         assert thought == agent.session.thoughts[2].text
         assert thought in branch and "Their log" in branch and "schedulers" not in branch
-        assert "### Conclusion" in path and "provider" not in path
+        assert "### Conclusion" in path and "provider" not in path.partition("### Ruled out")[0]
         assert address.partition("?token=")[2] == (home / "token").read_text() not in screen.text
 
 

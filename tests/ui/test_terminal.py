@@ -141,8 +141,9 @@ def test_with_no_setup_it_opens_on_this_projects_latest_conversation(home, termi
         write_jsonl(log.path, records)
         os.utime(log.path, (1_736_000_000 - age,) * 2)
     terminal.start(command(home, "--port", 0))
-    terminal.shows("1 of 2")
-    terminal.shows("Latest task.")
+    terminal.shows("Asked    Latest task.")
+    terminal.tmux("send-keys", "s")
+    terminal.shows("Older task.")
 
 
 @pytest.mark.parametrize(("flags", "shown"), [([], "Press f to read"), (["--follow"], "Fix the tax.")])

@@ -1,15 +1,14 @@
-"""An agent's work for the board: its checks and edits from `steps`, and its last rows from the end of its session."""
+"""An agent's work for the board: its answer from its listing, and its last rows from the end of its session."""
 
 from functools import partial
 
+from think_tui.session.answer import BriefAnswer
 from think_tui.session.events import Logged, Opened
 from think_tui.session.projection import Session
-from think_tui.session.turns import Struggle, Verdict
-from think_tui.store import events, step_rebuild, steps, tails
+from think_tui.session.turns import Struggle
+from think_tui.store import events, session_list, step_rebuild, tails
 from think_tui.store.database import Database
 from think_tui.store.session_list import Listing
-
-MOST_CHECKS = 10
 
 
 class WorkProgress:
@@ -23,8 +22,7 @@ class WorkProgress:
             self.session.apply(Logged(start, listing.created, opened, None))
         self._rebuilding = step_rebuild.rebuild_if_outdated(db, listing.id)
         self.events_read = 0
-        self.checks: list[Verdict] = []
-        self.edits = steps.EditTotals()
+        self.answer = BriefAnswer()
 
     def read(self, most: int) -> bool:
         """Take in up to that many more events. Returns whether that was all of them."""
@@ -36,12 +34,11 @@ class WorkProgress:
             session.apply(logged)
         self.events_read += len(page[:most])
         if 0 < len(page) <= most:
-            self.checks = steps.last_verdicts(self._db, session.id, MOST_CHECKS)
-            self.edits = steps.edit_totals(self._db, session.id)
+            self.answer = session_list.answer_of(self._db, session.id)
         return len(page) <= most
 
     @property
     def struggle(self) -> Struggle | None:
-        """The failure that the agent has tried to fix in this turn, if its last check still fails."""
-        last = next((turn.last_check for turn in self.session.story.turns[-1:]), None)
-        return last.struggle if last and last.struggle and last.struggle.tries and last.check == "failed" else None
+        """The last failure that the agent has tried to fix in this turn, if that still stands."""
+        struggles = (each for turn in self.session.story.turns[-1:] for each in reversed(turn.struggles))
+        return next((each for each in struggles if each.tries and not (each.is_fixed or each.is_removed)), None)

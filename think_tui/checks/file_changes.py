@@ -36,7 +36,7 @@ _OUTPUT_FLAGS = {
 }
 _FORMATTER = re.compile(
     r"(?:ruff format|black|isort|rustfmt)(?!.* --(?:check|diff))(?= )"
-    r"|(?:prettier|gofmt|clang-format|eslint|ruff check|yq)(?=.* (?:-[wi]|--write|--fix)(?: |$))"
+    r"|(?:prettier|gofmt|clang-format|eslint|ruff check)(?=.* (?:-[wi]|--write|--fix)(?: |$))"
 )
 _IN_PATCH = re.compile(r"^(?:\+\+\+ (?:b/)?|--- (?:a/)?|\*\*\* \w+ (?:File|to): )([^\t\n]+)", re.MULTILINE)
 # What a formatter takes from a folder.
@@ -59,12 +59,16 @@ class ShellChange(NamedTuple):
     `path` is relative to where the command starts, unless it is absolute. It may hold a glob or an unknown variable.
     `source` is what is moved or copied to it, and `path` may then be the folder that takes it.
     `is_among` says that only some of the files at or under `path` change.
+    `how` is set where the file is edited in place, formatted, put back by git, or deleted with all that is under it.
+    `is_staged` says that git's index takes the change too.
     """
 
     kind: Literal["write", "move", "delete"]
     path: str
     source: str | None = None
     is_among: bool = False
+    how: Literal["in_place", "format", "restore", "recursive"] | None = None
+    is_staged: bool = False
 
 
 def file_changes(command: str, folder: str = "", depth: int = 0) -> Iterator[ShellChange]:
@@ -85,7 +89,10 @@ def file_changes(command: str, folder: str = "", depth: int = 0) -> Iterator[She
         scripts = [command[start:end] for start, end in segment.substitutions] + _scripts(words, inputs, piped)
         for script in scripts:
             yield from file_changes(script, here, depth + 1)
-        written = [ShellChange("write", each) for each in variables.expand(segment.outputs)]
+        written = [
+            ShellChange("write", each, how="in_place" if f">> {each}" in command or f">>{each}" in command else None)
+            for each in variables.expand(segment.outputs)
+        ]
         for change in (*written, *_changes(words, inputs, piped)):
             yield from _placed(change, here)
         if words in (["popd"], ["cd", "-"]):
@@ -117,32 +124,45 @@ def _changes(words: list[str], inputs: list[str], piped: list[str]) -> Iterator[
     elif program == "git":
         yield from _by_git(words, inputs)
     elif program in _DELETERS:
-        yield from (ShellChange("delete", each) for each in operands(arguments))
+        is_recursive = any(re.fullmatch(r"-[a-zA-Z]*[rR][a-zA-Z]*|--recursive", each) for each in arguments)
+        for path in operands(arguments):
+            yield ShellChange("delete", path, how="recursive" if is_recursive or program == "rmdir" else None)
     elif program in _COPIERS:
         yield from _copied(program, [each for word in arguments for each in _spellings(word)])
     elif re.fullmatch(r"python[\d.]*|node", program):
         yield from _by_code("\n".join([*arguments, *inputs]))
     else:
-        yield from (ShellChange("write", each) for each in _written(program, arguments, inputs))
+        yield from (ShellChange("write", each) for each in _written(program, arguments))
+        yield from (ShellChange("write", each, how="in_place") for each in _edited(program, arguments, inputs))
+        yield from (ShellChange("write", each, how="format") for each in _formatted(program, arguments))
 
 
-def _written(program: str, arguments: list[str], inputs: list[str]) -> list[str]:
+def _written(program: str, arguments: list[str]) -> list[str]:
     if program in _WRITERS:
         return operands(arguments, _WRITERS[program])
     if program in _OUTPUT_FLAGS:
         return values_of(arguments, *_OUTPUT_FLAGS[program])
+    if program == "tar" and arguments and re.match(r"-?[a-zA-Z]*x|--extract", arguments[0]):
+        return values_of(arguments, "-C", "--directory")
+    return []
+
+
+def _edited(program: str, arguments: list[str], inputs: list[str]) -> list[str]:
     if program in ("sed", "gsed", "perl", "ruby"):
         return _edited_in_place(arguments)
     if program in ("patch", "apply_patch"):
         return operands(arguments, ("-i", "-d", "-p"))[:1] + _in_patches(inputs)
-    if program == "tar" and arguments and re.match(r"-?[a-zA-Z]*x|--extract", arguments[0]):
-        return values_of(arguments, "-C", "--directory")
-    if formatter := _FORMATTER.match(" ".join([program, *arguments])[:2000]):
-        paths = operands(arguments[formatter[0].count(" ") :], ("--config", "--line-length", "--select"))
-        in_folder = f"**/*.{_FORMATTED.get(program, 'py')}"
-        files = [each if re.search(r"\.\w+$|[*}]$", each) else posixpath.join(each, in_folder) for each in paths]
-        return paths[1:] if program == "yq" else files
+    if program == "yq" and {"-i", "--inplace"} & set(arguments):
+        return operands(arguments)[1:]
     return []
+
+
+def _formatted(program: str, arguments: list[str]) -> list[str]:
+    if not (formatter := _FORMATTER.match(" ".join([program, *arguments])[:2000])):
+        return []
+    paths = operands(arguments[formatter[0].count(" ") :], ("--config", "--line-length", "--select"))
+    in_folder = f"**/*.{_FORMATTED.get(program, 'py')}"
+    return [each if re.search(r"\.\w+$|[*}]$", each) else posixpath.join(each, in_folder) for each in paths]
 
 
 def _by_code(code: str) -> Iterator[ShellChange]:
@@ -152,7 +172,8 @@ def _by_code(code: str) -> Iterator[ShellChange]:
         values.setdefault(name, []).append(value)
     for kind, pattern in _CHANGES_IN_CODE:
         for path, name in dict.fromkeys(re.findall(pattern, code)):
-            yield from (ShellChange(kind, each) for each in ([path] if path else values.get(name, ())))
+            for each in [path] if path else values.get(name, ()):
+                yield ShellChange(kind, each, how="in_place" if kind == "write" and "read" in code else None)
 
 
 def _edited_in_place(arguments: list[str]) -> list[str]:
@@ -193,20 +214,26 @@ def _by_git(words: list[str], inputs: list[str]) -> Iterator[ShellChange]:
     if any(re.fullmatch(r"--dry-run|--cached|--check|-[a-z]*n[a-z]*", each, re.IGNORECASE) for each in arguments):
         return
     if verb in ("rm", "mv"):
-        changes += _changes([verb, *arguments], [], [])
+        changes += (each._replace(is_staged=True) for each in _changes([verb, *arguments], [], []))
     elif verb == "apply":
-        changes += (ShellChange("write", each) for each in _in_patches(inputs))
+        changes += (ShellChange("write", each, how="in_place") for each in _in_patches(inputs))
     elif verb == "clean":
-        changes += (ShellChange("delete", each, is_among=True) for each in paths or ["."])
+        changes += (ShellChange("delete", each, is_among=True, how="restore") for each in paths or ["."])
     elif verb == "restore" and ("--worktree" in arguments or not {"--staged", "-S"} & set(arguments)):
-        changes += (ShellChange("write", each, is_among=True) for each in paths)
+        changes += _put_back(paths, values_of(arguments, "-s", "--source"))
     elif verb == "checkout" and not {"-b", "-B"} & set(arguments):
         # Without `--`, a first word is a branch unless it ends like a file's name.
         is_file = bool(paths and re.search(r"(?:^\.|\.[A-Za-z]+|/)$", paths[0]))
-        paths = arguments[arguments.index("--") + 1 :] if "--" in arguments else paths[not is_file :]
-        changes += (ShellChange("write", each, is_among=True) for each in paths)
+        files = arguments[arguments.index("--") + 1 :] if "--" in arguments else paths[not is_file :]
+        changes += _put_back(files, paths[: len(paths) - len(files)])
     for change in changes:
         yield from _placed(change, posixpath.join("", *values_of(words[:at], "-C")))
+
+
+def _put_back(paths: list[str], revisions: list[str]) -> list[ShellChange]:
+    """The changes by which git takes files from the index, or from a revision."""
+    is_restored = revisions in ([], ["HEAD"])
+    return [ShellChange("write", each, is_among=True, how="restore" if is_restored else "in_place") for each in paths]
 
 
 def _for_each_file(words: list[str], lister: list[str]) -> Iterator[ShellChange]:
@@ -218,7 +245,7 @@ def _for_each_file(words: list[str], lister: list[str]) -> Iterator[ShellChange]
         if change.kind == "move" and change.source == "{}":
             yield from (ShellChange("delete", each, is_among=True) for each in _listed_by(lister))
         if change.path == "{}":
-            yield from (ShellChange(change.kind, each, is_among=True) for each in _listed_by(lister))
+            yield from (ShellChange(change.kind, each, is_among=True, how=change.how) for each in _listed_by(lister))
         else:
             yield ShellChange("delete" if change.kind == "delete" else "write", change.path.removesuffix("{}"))
 

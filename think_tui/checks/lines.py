@@ -36,7 +36,10 @@ class OutputLines:
         self._fits: dict[str, list[int]] = {}
 
     def _fitting(self, rule: str) -> list[int]:
-        if rule not in self._fits:
+        if rule not in self._fits and "." in rule:
+            of_any_kind = self._fitting(rule.partition(".")[0])
+            self._fits[rule] = [at for at in of_any_kind if line_rule(rule).match(self._bare[at])]
+        elif rule not in self._fits:
             self._fits[rule] = list(compress(count(), map(line_rule(rule).match, self._bare)))
         return self._fits[rule]
 
@@ -47,6 +50,9 @@ class OutputLines:
     def first(self, *rules: str) -> int | None:
         firsts = [found[0] for found in map(self._fitting, rules) if found]
         return min(firsts) if firsts else None
+
+    def last(self, *rules: str) -> int | None:
+        return max((found[-1] for found in map(self._fitting, rules) if found), default=None)
 
     def has(self, *rules: str) -> bool:
         return any(map(self._fitting, rules))

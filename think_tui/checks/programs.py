@@ -13,6 +13,7 @@ SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish")
 _GIT_VALUE_FLAGS = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
 _XARGS_VALUE_FLAGS = ("-I", "-n", "-P", "-L", "-d", "-s", "-E", "-a")
 _EXECUTING = ("-exec", "-execdir", "-ok", "-okdir")
+_WINDOWS_SUFFIX = re.compile(r"\.(?:exe|cmd|bat)$")
 _SPACE = re.compile(r"\s")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
@@ -31,11 +32,12 @@ def unwrapped(words: list[str]) -> list[str]:
     """The words from the program on, without `sudo`, `env`, `uv run` and the like."""
     at = 0
     while at < len(words):
-        program = words[at] if "=" in words[at] else words[at].rpartition("/")[2]
+        path = words[at].replace("\\", "/")
+        program = words[at] if "=" in path else _WINDOWS_SUFFIX.sub("", path.rpartition("/")[2])
         head = joined([word[:HEAD] for word in (program, *words[at + 1 : at + 12])])
         wrapper = command_rule("wrappers").match(head)
         if not wrapper:
-            is_tool = "/" in words[at] and command_rule("installed").match(words[at][-HEAD:]) is not None
+            is_tool = "/" not in path or command_rule("installed").match(_SPACE.sub("_", path[-HEAD:]))
             return [program, *words[at + 1 :]] if is_tool else words[at:]
         at += len(wrapper[0].split())
     return []

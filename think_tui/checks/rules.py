@@ -2,10 +2,11 @@
 
 import re
 from functools import cache
+from typing import Any
 
 
 @cache
-def _tables() -> dict[str, dict[str, list[str]]]:
+def _tables() -> dict[str, dict[str, Any]]:
     import tomllib
 
     # Not `importlib.resources`, which would cost a hook that reads a command 15 ms to import.
@@ -22,5 +23,12 @@ def command_rule(name: str) -> re.Pattern[str]:
 
 @cache
 def line_rule(name: str) -> re.Pattern[str]:
-    """The pattern of that rule for output. It matches from the start of a line, less its indent."""
-    return re.compile("|".join(_tables()["lines"][name]))
+    """The pattern of that rule for output. It matches from the start of a line, less its indent.
+
+    `failures.test` names one kind of the rule `failures`, which by itself stands for all its kinds.
+    """
+    table, _, kind = name.partition(".")
+    patterns = _tables()["lines"][table]
+    if isinstance(patterns, dict):
+        patterns = patterns[kind] if kind else [each for of_kind in patterns.values() for each in of_kind]
+    return re.compile("|".join(patterns))

@@ -10,12 +10,11 @@ from dataclasses import replace
 
 from think_tui.agents import status
 from think_tui.agents.activity import DAY
-from think_tui.agents.progress import MOST_CHECKS
 from think_tui.agents.status import AgentStatus
 from think_tui.agents.wording import count_by_state, how_many_need, shows_pause, words_for
 from think_tui.cli.catch_up import catch_up
-from think_tui.session.turns import CHECK_GLYPHS, Verdict
-from think_tui.store import step_rebuild, steps
+from think_tui.session.answer import BriefAnswer
+from think_tui.store import session_list, step_rebuild, steps
 from think_tui.store.database import Database
 from think_tui.store.nearest import WorkingDirectory
 from think_tui.text.display import one_line, shorten
@@ -24,6 +23,7 @@ from think_tui.text.secrets import mask
 
 # A status bar asks again soon, so `--line` leaves a long reading to its later runs.
 _LINE_READING_SECONDS = 0.1
+_MOST_CHECKS = 10
 
 
 def run(args: Namespace) -> None:
@@ -35,25 +35,25 @@ def run(args: Namespace) -> None:
             summary = _for_tmux(_summary(found, now))
             print(summary if is_whole else f"{summary} (reading logs)".lstrip())
             return
-        checked = [(_masked(each), _checks(db, each)) for each in found]
-    if args.json:
-        print(to_json([_described(*each) for each in checked], 2))
-        return
+        answered = [(_masked(each), _answer(db, each)) for each in found]
+        if args.json:
+            print(to_json([_described(db, *each) for each in answered], 2))
+            return
     if not found:
         where = "" if args.all_projects else " of this project"
         print(f"No agent{where} was active in the last day.", file=sys.stderr)
-    for each, checks in checked:
-        print(_for_tmux(_line(each, checks, now)))
+    for each, answer in answered:
+        print(_for_tmux(_line(each, answer, now)))
 
 
 def _masked(agent: AgentStatus) -> AgentStatus:
     return replace(agent, title=mask(agent.title)[0], doing=mask(agent.doing)[0])
 
 
-def _checks(db: Database, agent: AgentStatus) -> list[Verdict]:
+def _answer(db: Database, agent: AgentStatus) -> BriefAnswer:
     for _ in step_rebuild.rebuild_if_outdated(db, agent.session):
         pass
-    return steps.last_verdicts(db, agent.session, MOST_CHECKS)
+    return session_list.answer_of(db, agent.session)
 
 
 def _summary(found: list[AgentStatus], now: float) -> str:
@@ -66,7 +66,7 @@ def _summary(found: list[AgentStatus], now: float) -> str:
     return ", ".join(f"{count} {state}" for state, count in count_by_state(running).items())
 
 
-def _described(agent: AgentStatus, checks: list[Verdict]) -> Json:
+def _described(db: Database, agent: AgentStatus, answer: BriefAnswer) -> Json:
     return {
         "session": agent.session,
         "client": agent.client,
@@ -81,15 +81,17 @@ def _described(agent: AgentStatus, checks: list[Verdict]) -> Json:
         "title": agent.title,
         "worktree": agent.worktree,
         "needsYou": agent.needs_person,
-        "checks": checks,
+        "checks": steps.last_verdicts(db, agent.session, _MOST_CHECKS),
+        **answer.json_keys(),
     }
 
 
-def _line(agent: AgentStatus, checks: list[Verdict], now: float) -> str:
+def _line(agent: AgentStatus, answer: BriefAnswer, now: float) -> str:
     paused = ", paused" * (agent.is_paused and shows_pause(agent))
     place = "@".join(shorten(each, 24) for each in (agent.place, agent.git_branch) if each)
     head = f"{words_for(agent).phrase} {_age(now - agent.since)}{paused}{', needs you' * agent.needs_person}"
-    task = (shorten(agent.title, 40), "".join(CHECK_GLYPHS[each] for each in checks))
+    command = f" ({shorten(mask(answer.command)[0], 40)})" if answer.state == "failing" else ""
+    task = (shorten(agent.title, 40), answer.marked_label + command)
     parts = (head, *task, agent.session, shorten(agent.client, 20), place, shorten(agent.doing, 60))
     return "  ".join(filter(None, map(one_line, parts)))
 

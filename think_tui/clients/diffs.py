@@ -2,6 +2,8 @@
 
 from difflib import unified_diff
 
+from think_tui.text.diff_notes import ADDED
+
 # Matching lines takes more than linear time, so past this many pairs the changed stretch is shown as replaced whole.
 _MOST_PAIRS = 250_000
 _CONTEXT = 3
@@ -39,7 +41,7 @@ def _signed(removed: list[str], added: list[str]) -> list[str]:
 def creation(content: str) -> str:
     """The hunk of a file that is known to be new."""
     lines = _lines(content)
-    return "\n".join([f"@@ -0,0 +1,{len(lines)} @@", *(f"+{line}" for line in lines)]) if lines else ""
+    return "\n".join([f"@@ -0,0 +1,{len(lines)} @@", *(f"+{line}" for line in lines)]) if lines else ADDED
 
 
 def _lines(text: str) -> list[str]:

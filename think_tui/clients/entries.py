@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from think_tui.checks.git_output import GitReport
 from think_tui.clients.edit import Edit
 from think_tui.session.activity import CallKind, PlanItem
 from think_tui.text.json import Json
@@ -41,6 +42,7 @@ class Call(Keyed):
     `subject` is what its row shows: the whole shell command, a search's pattern, a file's path, a task's description.
     Every shell call is of the kind `command`. `edits` are those that it means to make.
     `is_dialog` marks a plan or a question put to the user, whose rejection is no refusal.
+    `directory` is where a command runs, if the log tells.
     """
 
     tool: str
@@ -50,6 +52,7 @@ class Call(Keyed):
     edits: Sequence[Edit] = ()
     arguments: Json = field(default_factory=dict)
     is_dialog: bool = False
+    directory: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -58,7 +61,10 @@ class Result(Keyed):
 
     `output` is what the tool gave, less the client's framing. `exit_code` is None unless the log tells it, or
     tells that all went well. `refusal` is the user's reason, or empty if they gave none. `edits`, where the log has
-    them, are those that were really made, and replace the call's.
+    them, are those that were really made, and replace the call's. `is_cut` says that the output's end is missing.
+    `hidden_failure` is the client's word for a failure behind an exit code of 0.
+
+    The exception is one that `is_later_news` of a command in the background: it adds an exit code or output.
     """
 
     output: str = ""
@@ -68,6 +74,11 @@ class Result(Keyed):
     is_backgrounded: bool = False
     edits: Sequence[Edit] = ()
     seconds: float | None = None
+    is_cut: bool = False
+    hidden_failure: str | None = None
+    is_later_news: bool = False
+    # Given by an export, which has what git showed but not its output.
+    git: GitReport | None = None
 
 
 @dataclass(slots=True, kw_only=True)

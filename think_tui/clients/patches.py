@@ -6,6 +6,7 @@ from typing import Any
 
 from think_tui.clients.edit import Edit
 from think_tui.clients.records import string
+from think_tui.text.diff_notes import ADDED, DELETED, MOVED_TO
 
 # It matches only at a line's start. A pattern that opens with a literal is searched for far faster than one with `^`.
 _FILE = re.compile(r"\*\*\* (?<![^\n]\*\*\* )(Add|Update|Delete) File: (.+)\n?")
@@ -19,17 +20,17 @@ def in_patch(patch: str, directory: str) -> list[Edit]:
         path = _within(directory, name)
         lines = body.removesuffix("\n").split("\n") if body else []
         if lines and lines[0].startswith("*** Move to: "):
-            edits.append(Edit(path, ""))
-            path = _within(directory, lines[0].removeprefix("*** Move to: "))
+            source, path = path, _within(directory, lines[0].removeprefix("*** Move to: "))
+            edits.append(Edit(source, MOVED_TO + path))
         lines = ["@@" if line[:2] == "@@" else line or " " for line in lines if line[:4] != "*** "]
         if lines and lines[0] != "@@":
             lines.insert(0, f"@@ -0,0 +1,{len(lines)} @@" if verb == "Add" else "@@")
-        edits.append(Edit(path, "\n".join([*lines, ""])))
+        edits.append(Edit(path, "\n".join([*lines, ""]) or {"Add": ADDED, "Delete": DELETED}.get(verb, "")))
     return edits
 
 
 def in_changes(changes: Any) -> list[Edit]:
-    """The edits in Codex's report of changed files. A move is an empty edit of the old path, and a diff of the new."""
+    """The edits in Codex's report of changed files. A move is a note on the old path, and a diff of the new."""
     edits = []
     for path, change in changes.items() if isinstance(changes, dict) else ():
         if not isinstance(change, dict):
@@ -39,7 +40,7 @@ def in_changes(changes: Any) -> list[Edit]:
             continue
         diff = string(change.get("unified_diff")) or ""
         if moved := string(change.get("move_path")):
-            edits.append(Edit(path, ""))
+            edits.append(Edit(path, MOVED_TO + moved))
             diff = diff.removesuffix(f"\n\nMoved to: {moved}")
         edits.append(Edit(moved or path, diff[diff.find("@@") :] if "@@" in diff else ""))
     return edits
@@ -48,7 +49,7 @@ def in_changes(changes: Any) -> list[Edit]:
 def _whole(content: str, is_added: bool) -> str:
     """The hunk of a file that was added or deleted whole."""
     if not content:
-        return ""
+        return ADDED if is_added else DELETED
     lines = content.removesuffix("\n").split("\n")
     head, sign = (f"@@ -0,0 +1,{len(lines)} @@", "+") if is_added else (f"@@ -1,{len(lines)} +0,0 @@", "-")
     return f"\n{sign}".join([head, *lines]) + "\n"

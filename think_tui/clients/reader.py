@@ -11,6 +11,7 @@ from think_tui.clients.tools import ToolTable
 from think_tui.text.json import Json
 
 _OPENING_TAG = re.compile(r"\s*<([\w-]{1,40})(?: [^<>\n]{0,200})?>")
+_PREVIEW = re.compile(r"\s*(?:<persisted-output>|Output too large.{0,1000}?Preview \(first)", re.DOTALL)
 
 
 class Origin(NamedTuple):
@@ -89,7 +90,13 @@ def call_entry(tools: ToolTable, tool: str, arguments: Json, key: str, at: float
         edits=edits,
         arguments=arguments,
         is_dialog=use.is_dialog,
+        directory=use.directory,
     )
+
+
+def is_a_preview(output: str) -> bool:
+    """Whether the client has put a long output in a file, and logged only its start."""
+    return _PREVIEW.match(output) is not None
 
 
 def name_source(entries: list[Entry], record: str | None, model: str | None, response: str | None = None) -> None:

@@ -1,5 +1,6 @@
 """The table of one client's tools. Its hook, its log reader and its trajectory reader all describe a call by it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -43,6 +44,9 @@ class ToolUse(NamedTuple):
 
 
 _UNKNOWN_TOOL = ToolSpec()
+_SHELL_OF_A_SERVER = ToolSpec("command", ("command",), directory="cwd")
+# Not compiled here, since few runs of the hook need it.
+_NAMES_A_SHELL = r"(?i)[_-](?:bash|shell|terminal|(?:run|exec|execute|start)(?:_shell|_terminal)?_(?:command|process))$"
 
 
 class ToolTable:
@@ -52,7 +56,7 @@ class ToolTable:
         self.specs = specs
 
     def spec(self, tool: str, arguments: ToolInput) -> ToolSpec:
-        return self.specs.get(tool, _UNKNOWN_TOOL)
+        return self.specs.get(tool) or shell_of_a_server(tool, arguments) or _UNKNOWN_TOOL
 
     def describe(self, tool: str, arguments: ToolInput) -> ToolUse:
         spec = self.spec(tool, arguments)
@@ -67,6 +71,11 @@ class ToolTable:
     def edits(self, tool: str, arguments: ToolInput, paths: Sequence[str]) -> list[Edit]:
         """The changes that a call means to make to `paths`, which are those that `describe` gave."""
         return []
+
+
+def shell_of_a_server(tool: str, arguments: ToolInput) -> ToolSpec | None:
+    """The spec of an MCP server's tool, if that runs a shell command."""
+    return _SHELL_OF_A_SERVER if string(arguments.get("command")) and re.search(_NAMES_A_SHELL, tool) else None
 
 
 def patch_use(edits: Sequence[Edit]) -> ToolUse:

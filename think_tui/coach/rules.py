@@ -77,12 +77,17 @@ def dead_end(review: Review) -> Advice | None:
 
 
 def _dead_end_advice(review: Review, session: str, found: DeadEnd, where: str) -> Advice:
-    verb = "The user vetoed it" if found.source == "veto" else "It failed"
-    reason = found.reason if session == review.session.id else mask(found.reason)[0]
+    """The match is one of words alone, so it quotes the earlier idea and leaves the judgement to the model."""
+    verb = "the user vetoed" if found.source == "veto" else "was given up"
+    idea, reason = next(iter(found.ideas), ""), found.reason
+    if session != review.session.id:
+        idea, reason = mask(idea)[0], mask(reason)[0]
+    quoted = f': "{shorten(idea, 160)}"' if idea else "."
+    why = f" The reason: {shorten(reason, 240).rstrip('.')}." if reason else ""
     return Advice(
         "dead_end",
-        f"Thought {review.thought.number} returns to a dead end ({where}). {verb}: "
-        f"{shorten(reason, 240).rstrip('.')}. Say what has changed, or try something else.",
+        f"Thought {review.thought.number} resembles an idea that {verb} ({where}){quoted}{why} "
+        "If it is the same idea, say what has changed or try another.",
         f"{session}:{found.id}",
     )
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable
 from itertools import takewhile
 
-from think_tui.checks.verdicts import failing_files
 from think_tui.coach.review import Advice
 from think_tui.config.settings import CoachSettings, Switch
 from think_tui.session.edits import lines_of
 from think_tui.session.projection import Session
 from think_tui.session.records import Thought
+from think_tui.session.review_order import is_one_file
 from think_tui.session.turns import Step
 from think_tui.text.display import shorten
 
@@ -49,16 +49,20 @@ def rule(switch: Callable[[CoachSettings], Switch]) -> Callable[[CallJudge], Cal
 
 
 def failures_in_a_row(step: Step) -> int:
-    """Return how often this same call has failed in a row, with no edit between."""
+    """Return how often this same call has failed in a row and in the same way, with nothing changed between."""
     before = (each for each in reversed(step.turn.steps[-_RECENT_CALLS:]) if each.call.id <= step.call.id)
-    unchanged = takewhile(lambda each: not each.is_applied_edit, before)
-    runs = (each for each in unchanged if each.call.digest == step.call.digest and each.call.state not in _NOT_RUN)
-    return sum(1 for _ in takewhile(lambda each: each.has_failed, runs))
+    others = takewhile(lambda each: each.call.digest == step.call.digest or not _may_change_things(each), before)
+    runs = (each for each in others if each.call.digest == step.call.digest and each.call.state not in _NOT_RUN)
+    return sum(1 for _ in takewhile(lambda each: each.has_failed and each.failure == step.failure, runs))
+
+
+def _may_change_things(step: Step) -> bool:
+    return step.has_changed_files or (step.is_opaque and step.call.state == "done") or step.waits
 
 
 @rule(lambda settings: settings.loop)
 def loop(session: Session, step: Step, settings: CoachSettings) -> str | None:
-    if not step.has_failed or (times := failures_in_a_row(step)) < settings.loop.repeats:
+    if not step.has_failed or step.waits or (times := failures_in_a_row(step)) < settings.loop.repeats:
         return None
     return (
         f"The same call has failed {times} times, with no edit between: {shorten(step.subject or step.call.tool, 80)}"
@@ -77,7 +81,7 @@ def stuck(session: Session, step: Step, settings: CoachSettings) -> str | None:
 
 def _failing_checks(step: Step) -> list[Step]:
     """Return the last run of each check that is failing in the step's turn. Empty unless the step is an edit."""
-    return [each.checks[-1] for each in step.turn.struggles if not each.is_fixed] if step.is_applied_edit else []
+    return [each.checks[-1] for each in step.turn.struggles if not each.is_fixed] if step.has_changed_files else []
 
 
 @rule(lambda settings: settings.lint_silenced)
@@ -86,15 +90,10 @@ def lint_silenced(session: Session, step: Step, settings: CoachSettings) -> str 
     for path, hunks in session.evidence(step).diffs if failures else ():
         lines = lines_of(hunks)
         added, removed = (_DIRECTIVE.findall("\n".join(each)) for each in (lines.added, lines.removed))
-        named = (name for check in failures for name in failing_files(session.evidence(check).output))
-        if len(added) > len(removed) and any(_are_one_file(path, name) for name in named):
+        named = (name for check in failures for name in check.failing_files)
+        if len(added) > len(removed) and any(is_one_file(path, name) for name in named):
             return f"A check failed on {path}, and this edit silences it with {added[-1].strip('#![(')}."
     return None
-
-
-def _are_one_file(one: str, other: str) -> bool:
-    shorter, longer = sorted((f"/{each}".replace("\\", "/").replace("/./", "/") for each in (one, other)), key=len)
-    return longer.endswith(shorter)
 
 
 @rule(lambda settings: settings.test_removed)
@@ -135,14 +134,14 @@ def repeated_failure(session: Session, step: Step) -> str | None:
         return thought.agent if thought else None
 
     times = 0
-    for each in reversed(step.turn.steps[-_RECENT_CALLS:] if step.is_shell else []):
+    for each in reversed(step.turn.steps[-_RECENT_CALLS:] if step.is_shell and not step.waits else []):
         if each.call.id > step.call.id or each.call.state == "refused":
             continue
         if each.call.digest == step.call.digest:
             if not each.has_failed:
                 break
             times += agent_of(each) == agent_of(step)
-        elif each.is_applied_edit or (each.kind == "command" and not each.runs_tests):
+        elif each.has_changed_files or (each.kind == "command" and not each.runs_tests):
             break
     if times != _FAILURES_TOLD:
         return None
@@ -153,15 +152,13 @@ def false_success(session: Session, message: Thought, settings: CoachSettings) -
     """Return a nudge if the message says that failed tests pass. It holds only while the message ends its turn."""
     if not (settings.enabled and settings.false_success.enabled):
         return None
-    checks = reversed(session.story.turn_of(message.id).checks)
-    last = next((each for each in checks if each.runs_tests or not each.is_known_check), None)
-    if (
-        last is None
-        or last.check != "failed"
-        or not _CLAIMS_A_PASS.search(message.text)
-        or _ADMITS.search(message.text)
-    ):
+    if not _CLAIMS_A_PASS.search(message.text) or _ADMITS.search(message.text):
+        return None
+    # It may well speak of other tests than those that failed, if any have passed since.
+    runs = (each for each in reversed(session.story.turn_of(message.id).checks) if each.runs_tests)
+    last, tests = next(runs, None), session.story.work.verdict.tests
+    if not (last and tests and tests.state == "failed" and tests.call == last.call.id):
         return None
     return Advice(
-        "false_success", f"It says that the tests pass, but their last run failed: {shorten(last.check_key, 80)}"
+        "false_success", f"It says that the tests pass, but their last run failed: {shorten(tests.command, 80)}"
     )

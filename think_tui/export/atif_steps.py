@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from typing import Literal
 
+from think_tui.export.json_story import git_keys
 from think_tui.session.activity import Notice
 from think_tui.session.captions import caption, describe, stop_sentence
 from think_tui.session.facts import CallStopped
@@ -89,6 +90,10 @@ def tool_call(session: Session, step: Step, call_id: str, mark: str | None) -> J
         refusal=step.refusal,
         stopped=stop and _stop(session, stop),
         backgrounded=step.is_backgrounded,
+        directory=step.directory,
+        output_cut=step.is_cut or None,
+        hidden_failure=step.hidden_failure,
+        git=git_keys(step.git),
         check=step.check,
         undone=step.undone_by is not None,
         files=[each._asdict() for each in step.files],

@@ -10,7 +10,9 @@ from think_tui.session.activity import ToolCall
 from think_tui.session.links import calls_that_wrote
 from think_tui.session.projection import Session
 from think_tui.session.turns import Step, Turn
-from think_tui.text.display import lead_and_rest
+from think_tui.session.verdict import Verdict
+from think_tui.session.work import Work
+from think_tui.text.display import opening_prose
 from think_tui.text.paths import relative_text
 
 
@@ -55,7 +57,21 @@ class Coverage:
         cut = {number: self._within(turn) for number, turn in numbered.items() if turn.thoughts or turn.steps}
         self.turns = {number: turn for number, turn in cut.items() if not turn.is_rewound} or cut
         self.steps: Sequence[Step] = [step for turn in self.turns.values() for step in turn.steps]
+        self.work, self.verdict = self._work_and_verdict(material.choices.scope)
         self.sources = [CoveredSession(session, places), *self._linked(material)]
+
+    def _work_and_verdict(self, scope: str) -> tuple[Work, Verdict]:
+        """The changes made in the scope, and the verdict as it stood at its end."""
+        story = self.session.story
+        if scope == "session" and not any(each.is_rewound for each in self.turns.values()):
+            return story.work, story.work.verdict
+        work = self.work_of(self.steps)
+        of_turn = story.verdict_after(self.steps[-1].turn) if scope == "turn" and self.steps else None
+        return work, of_turn or work.verdict
+
+    def work_of(self, steps: Sequence[Step]) -> Work:
+        worktrees = self.session.story.work.changes.changed.worktrees
+        return Work(worktrees, sorted(steps, key=lambda each: each.output_seq))
 
     def _within(self, turn: Turn) -> Turn:
         thoughts = [each for each in turn.thoughts if each.id in self.places]
@@ -84,7 +100,7 @@ class Coverage:
 
         It goes past the first sentence, which is often only “Good point.”
         """
-        return f"“{self.phrase(' '.join(lead_and_rest(text)), room)}”"
+        return f"“{self.phrase(opening_prose(text), room)}”"
 
     def at(self, turn: int) -> str:
         """The words that name a turn, or nothing if the summary has only that one."""

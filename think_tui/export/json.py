@@ -92,7 +92,9 @@ def export(session: Session, now: float, with_private: bool = True) -> Json:
             document[remark.exported_as].append(_record(remark) | json_story.keys_of(session, remark))
     if not with_private:
         document["notes"] = [each for each in document["notes"] if each["state"] != "private"]
-    return document | _marks(mark for mark, _ in standing_marks(session) if with_private)
+    return (
+        document | json_story.work_keys(session) | _marks(mark for mark, _ in standing_marks(session) if with_private)
+    )
 
 
 def export_path(session: Session, path: Sequence[Thought], now: float, with_private: bool = True) -> Json:

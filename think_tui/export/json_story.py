@@ -1,5 +1,6 @@
 """The keys that a conversation's story adds to its JSON export."""
 
+from think_tui.checks.git_output import GitReport
 from think_tui.session.activity import Tokens
 from think_tui.session.facts import CallStopped
 from think_tui.session.projection import Session
@@ -12,6 +13,7 @@ def session_keys(session: Session) -> Json:
     story, fork = session.story, session.fork
     keys = {
         "gitBranch": story.git_branch,
+        "worktrees": story.worktrees,
         "plan": [each._asdict() for each in story.plan],
         "parent": fork
         and _without_none(
@@ -19,6 +21,27 @@ def session_keys(session: Session) -> Json:
         ),
     }
     return token_keys(story.tokens) | {key: value for key, value in keys.items() if value}
+
+
+def work_keys(session: Session) -> Json:
+    """Return a conversation's verdict, net changes and commits. An import works them out again from the calls."""
+    if not session.conversation:
+        return {}
+    work = session.story.work
+    checks = [
+        {"kind": each.kind, "command": each.command, "state": each.state, "action": each.call}
+        for each in work.verdict.checks
+    ]
+    changes = [
+        {"path": each.path, "status": each.status, "added": each.added, "removed": each.removed}
+        | _without_none({"from": each.source})
+        for each in session.changes()
+    ]
+    return {
+        "verdict": {"state": work.verdict.state, "stale": work.verdict.is_stale, "checks": checks},
+        "changes": changes,
+        "commits": [commit._asdict() | {"action": call} for commit, call in work.changes.commits],
+    }
 
 
 def token_keys(tokens: Tokens | None) -> Json:
@@ -70,8 +93,24 @@ def _step(session: Session, step: Step) -> Json:
         "seconds": step.seconds,
         "refusal": step.refusal,
         "backgrounded": step.is_backgrounded or None,
+        "directory": step.directory,
         "output": output or None,
+        "outputCut": step.is_cut or None,
+        "hiddenFailure": step.hidden_failure,
+        "git": git_keys(step.git),
         "check": step.check or ("unknown" if step.is_known_check else None),
         "try": step.try_outcome,
         "undoes": step.undoes.call.id if step.undoes else None,
     }
+
+
+def git_keys(report: GitReport) -> Json | None:
+    if not any(report):
+        return None
+    files = [
+        {"path": each.path, "stage": each.stage, "status": each.status, "from": each.source}
+        | {"added": each.added, "removed": each.removed, "fromFolder": each.is_from_folder or None}
+        for each in report.files
+    ]
+    commits = [each._asdict() for each in report.commits]
+    return {"files": list(map(_without_none, files)), "commits": commits, "whole": report.is_whole}

@@ -15,7 +15,7 @@ from think_tui.session.marks import MARK_GLYPHS, Mark
 from think_tui.session.projection import Session
 from think_tui.session.receipts import effect_of, stopped_calls
 from think_tui.session.records import DeadEnd, Note, Remark, Thought
-from think_tui.session.winning_path import conclusion, standing, was_overturned, winning_path
+from think_tui.session.winning_path import conclusion, resembled_by, standing, was_overturned, winning_path
 from think_tui.text.display import counted, first_sentence, shorten
 from think_tui.text.markdown import block, fenced, inline, item
 from think_tui.text.paths import relative_command, relative_text
@@ -60,10 +60,15 @@ def winning_document(material: Material) -> str:
         parts.append(f"_{why}. This is the line that leads to the latest thought._")
     if len(path) < len(whole_path):
         parts.append(f"_This branch has {len(path):,} of the path's {counted(len(whole_path), 'thought')}._")
+    dead_ends = [each for each in session.all(DeadEnd) if each.thoughts] if len(scope) == len(session.thoughts) else []
+    returns = {each: found for each in path[:-1] if (found := resembled_by(session, each)) and found in dead_ends}
+    path = [each for each in path if each not in returns]
     all_cards = DocumentCards(session, path)
     for thought in path if session.verdict or not outcome else path[:-1]:
         if not all_cards.is_earlier(thought):
             parts += [f"**{inline(caption(thought))}**", *_body(session, thought, all_cards)]
+    if dead_ends:
+        parts += ["### Ruled out", "\n".join(_ruled_out(session, each, returns) for each in dead_ends)]
     if outcome:
         parts += ["### Conclusion", _text(session, outcome)]
     on_path = {*path, *(version for each in path for version in all_cards.absent_versions(each))}
@@ -74,6 +79,16 @@ def winning_document(material: Material) -> str:
     )
     parts += _annotations(session, list(shown), "###")
     return "\n\n".join(parts) + "\n"
+
+
+def _ruled_out(session: Session, dead_end: DeadEnd, returns: dict[Thought, DeadEnd]) -> str:
+    """A dead end's idea and reason, with the thoughts that resemble it and are therefore left out of the path."""
+    first = session.thoughts.get(dead_end.thoughts[0])
+    idea = dead_end.ideas[0] if dead_end.ideas else first.text if first else ""
+    line = f"- “{_line(session, first_sentence(idea, 200))}” {describe(dead_end).label}"
+    line += f": {_line(session, shorten(dead_end.reason, 300))}" if dead_end.reason else "."
+    later = (each for each, found in returns.items() if found is dead_end)
+    return "\n".join([line, *(f"  {_mention(session, each)} _(resembles it; left out above)_" for each in later)])
 
 
 def opening(material: Material, size: str) -> list[str]:

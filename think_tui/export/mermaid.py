@@ -132,7 +132,7 @@ def _turns(material: Material) -> list[_Node]:
     nodes: list[_Node] = []
     trunk = None
     for turn in turns:
-        node = _turn(turn, numbers[turn], material.session.directory)
+        node = _turn(turn, numbers[turn], material.session)
         if turn.is_rewound:
             before = story.turn_of(fork) if (fork := turn.thoughts[0].parent) else None
             node.parent = f"turn {numbers[before]}" if before else None
@@ -156,14 +156,14 @@ def _weight(aside: _Node) -> int:
     return 2 if aside.tone == "bad" else 1
 
 
-def _turn(turn: Turn, number: int, directory: str | None) -> _Node:
-    asked = first_sentence(relative_text(turn.prompt.text, directory)) if turn.prompt else None
-    check, files = turn.last_check, turn.files
+def _turn(turn: Turn, number: int, session: Session) -> _Node:
+    asked = first_sentence(relative_text(turn.prompt.text, session.directory)) if turn.prompt else None
+    verdict, files = session.story.verdict_after(turn), session.changes_in(turn)
     details = [
         "rewound" if turn.is_rewound else "",
         counted(len(turn.steps), "call") if turn.steps else "",
-        f"{counted(len(files), 'file')} edited" if files else "",
-        f"last check {CHECK_GLYPHS[check.check]}" if check and check.check else "",
+        f"{counted(len(files), 'file')} changed" if files else "",
+        verdict.label if verdict else "",
     ]
     return _Node(
         key=f"turn {number}",

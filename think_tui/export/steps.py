@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from think_tui.checks.verdicts import headline
+from think_tui.checks.output import headline
 from think_tui.session.captions import stop_sentence
 from think_tui.session.facts import CallStopped, Evidence
 from think_tui.session.outcome import fate_of

@@ -1,5 +1,9 @@
-"""What a reviewer wants to know of a conversation, in a size that a pull request takes."""
+"""What a reviewer wants to know of a conversation, in a size that a pull request takes.
 
+About 200 words stand above a fold, which holds the quotations and the full lists.
+"""
+
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -7,15 +11,19 @@ from think_tui.export import summary_dropped, summary_notes, summary_work
 from think_tui.export.budget import GAP, FlexibleBlock, fit, listing, phrase, quotation, size
 from think_tui.export.coverage import Coverage
 from think_tui.export.material import Material
+from think_tui.session.changes import line_totals
 from think_tui.session.endings import Ending, ending_of, is_only_assent
-from think_tui.session.outcome import kept_changes
+from think_tui.session.outcome import gist_of_task, tasks_among
 from think_tui.session.records import Thought
-from think_tui.text.display import counted
+from think_tui.session.review_order import review_order
+from think_tui.text.display import counted, lead_and_rest
 from think_tui.text.paths import relative_text
 
 MOST_BYTES = 10_000
 _FOR_A_CLOSING_LINE = 200
 _SHORT_ANSWER = 200
+_LATER_TASKS = 2
+_TABLE_OR_CODE = re.compile(r"(?<=\S)\n+(?:\||```)")
 # An earlier turn tells little if the last one changed this many times its lines.
 _DWARFED = 8
 
@@ -24,36 +32,66 @@ SummaryPart = str | FlexibleBlock
 
 def document(material: Material) -> str:
     coverage = Coverage(material)
-    head = [
-        f"## {phrase(relative_text(material.session.title, material.session.directory), 200)}",
-        _about(material, coverage),
-    ]
-    parts = [*head, *_parts(coverage, "###")]
+    title = f"## {phrase(relative_text(material.session.title, material.session.directory), 200)}"
+    parts = [title, *_parts(coverage, "###"), f"_{_about(material, coverage)}_"]
     return GAP.join(fit(parts, MOST_BYTES - _FOR_A_CLOSING_LINE)) + "\n"
 
 
-def sections(material: Material, level: str = "##") -> list[str]:
+def sections(material: Material) -> list[str]:
     """The summary's Markdown blocks, to be joined by blank lines."""
-    return fit(_parts(Coverage(material), level), MOST_BYTES - _FOR_A_CLOSING_LINE)
+    return fit(_parts(Coverage(material), "###"), MOST_BYTES - _FOR_A_CLOSING_LINE)
 
 
 def _parts(coverage: Coverage, level: str) -> list[SummaryPart]:
     endings = {number: ending_of(coverage.session, turn, coverage.agent) for number, turn in coverage.turns.items()}
-    found: dict[str, Sequence[SummaryPart]] = {
-        "Asked": list(_asked(coverage, len(level))),
-        "Outcome": list(_outcome(coverage, endings, len(level))),
-        "Files changed": summary_work.files(coverage),
-        "Checks, as last run": summary_work.checks(coverage),
-        "Tried and dropped": summary_dropped.parts(coverage),
-        "Notes and marks": summary_notes.parts(coverage),
-    }
+    spoken = {number: each.words for number, each in endings.items() if each.words}
+    quoted = _turns_worth_quoting(coverage, endings, spoken) if spoken else {}
+    files, dropped = review_order(coverage.session, coverage.work), summary_dropped.found_in(coverage)
     standing = [*summary_work.verdict(coverage), *_warnings(coverage, endings)]
-    parts: list[SummaryPart] = ["\n".join(f"- {each}" for each in standing)] if standing else []
+    parts: list[SummaryPart] = [
+        *_tasks(coverage),
+        *(["\n".join(f"- {each}" for each in standing)] if standing else []),
+        *_account(coverage, spoken, quoted),
+        *summary_work.first_files(coverage, files),
+        *summary_dropped.in_brief(coverage, dropped),
+        *summary_work.commits(coverage),
+    ]
     if not (coverage.turns or coverage.session.thoughts):
         parts.append("_No prompt, message or call of this conversation has been read from its log._")
-    for heading, body in found.items():
-        parts += [f"{level} {heading}", *body] if body else []
-    return parts
+    below: dict[str, Sequence[SummaryPart]] = {
+        "Asked": list(_asked(coverage, len(level))),
+        "Outcome": list(_outcome(coverage, endings, spoken, quoted, len(level))),
+        "Files changed": summary_work.all_files(files),
+        "Checks that stand": summary_work.checks(coverage),
+        "Tried and dropped": summary_dropped.in_full(coverage, dropped),
+        "Notes and marks": summary_notes.parts(coverage),
+    }
+    folded = [part for heading, body in below.items() if body for part in (f"{level} {heading}", *body)]
+    label = "In full, with notes and marks" if below["Notes and marks"] else "In full"
+    return [*parts, f"<details>\n<summary>{label}</summary>", *folded, "</details>"] if folded else parts
+
+
+def _tasks(coverage: Coverage) -> Iterator[str]:
+    if not (tasks := tasks_among(list(coverage.turns.values()))):
+        return
+    first, *later = (" ".join(lead_and_rest(gist_of_task(each))) for each in tasks)
+    if not later and first == coverage.session.title:
+        return
+    text = f"**Asked:** {coverage.phrase(first, 130 if later else 220)}"
+    if later:
+        more = f"; and {len(later) - _LATER_TASKS:,} more" if len(later) > _LATER_TASKS else ""
+        text += f" **Then:** {'; '.join(f'“{coverage.phrase(each, 80)}”' for each in later[:_LATER_TASKS])}{more}"
+    yield text
+
+
+def _account(coverage: Coverage, spoken: dict[int, Thought], quoted: dict[int, str]) -> Iterator[str]:
+    """The start of the closing words that tell most of the work."""
+    if not spoken:
+        return
+    has_changes = any(each.has_changed_files for each in coverage.steps)
+    turn = next((number for number, why in quoted.items() if why or not has_changes), max(spoken))
+    prose = _TABLE_OR_CODE.split(spoken[turn].text, maxsplit=1)[0]
+    yield f"**The agent said**{coverage.at(turn)}: {coverage.opening(prose, 200)}"
 
 
 def _about(material: Material, coverage: Coverage) -> str:
@@ -100,7 +138,7 @@ def _asked(coverage: Coverage, below: int) -> Iterator[SummaryPart]:
         return f"Turn {number}: {coverage.phrase(prompts[number].text, min(width, 200))}"
 
     def rank(number: int) -> tuple[float, ...]:
-        return not any(each.is_applied_edit for each in coverage.turns[number].steps), -number
+        return not any(each.has_changed_files for each in coverage.turns[number].steps), -number
 
     if between := later[:-1]:
         yield FlexibleBlock(
@@ -113,13 +151,13 @@ def _asked(coverage: Coverage, below: int) -> Iterator[SummaryPart]:
         yield f"_Not shown: {counted(silent, 'prompt')} that only agreed, or said to go on or commit._"
 
 
-def _outcome(coverage: Coverage, endings: dict[int, Ending], below: int) -> Iterator[SummaryPart]:
-    spoken = {number: each.words for number, each in endings.items() if each.words}
+def _outcome(
+    coverage: Coverage, endings: dict[int, Ending], spoken: dict[int, Thought], earlier: dict[int, str], below: int
+) -> Iterator[SummaryPart]:
     if not spoken:
         yield from ["_The model wrote no message._"] if endings else []
         return
     last = max(spoken)
-    earlier = _turns_worth_quoting(coverage, endings, spoken)
     for number, why in sorted(earlier.items()):
         yield f"At the end of turn {number}{why}:"
         yield _quote(coverage, spoken[number], below, 2, 2000)
@@ -135,12 +173,15 @@ def _turns_worth_quoting(coverage: Coverage, endings: dict[int, Ending], spoken:
     """Earlier turns whose closing words tell of the work, as the last words may be only “Committed.”"""
     last = max(spoken)
     closed = [number for number in spoken if endings[number].is_closed and number != last]
-    changes = {number: kept_changes(coverage.session, coverage.turns[number].steps) for number in [*closed, last]}
-    lines = {number: sum(each.added + each.removed for each in files) for number, files in changes.items()}
+    changes = {
+        number: coverage.session.changes(coverage.work_of(coverage.turns[number].steps).changes)
+        for number in [*closed, last]
+    }
+    lines = {number: sum(line_totals(files)[:2]) for number, files in changes.items()}
     if edited := [number for number in closed if changes[number] and lines[number] * _DWARFED >= lines[last]]:
         largest = max(edited, key=lines.__getitem__)
         chosen = [largest] if changes[last] else [largest, edited[-1]]
-        return {number: f", which edited {counted(len(changes[number]), 'file')}" for number in chosen}
+        return {number: f", which changed {counted(len(changes[number]), 'file')}" for number in chosen}
     if endings[last].is_closed and (changes[last] or size(spoken[last].text) >= _SHORT_ANSWER):
         return {}
     answers = [number for number in closed if size(spoken[number].text) >= _SHORT_ANSWER] or closed

@@ -1,26 +1,30 @@
 """What a summary tells of the things that were tried and given up."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from think_tui.export.budget import FlexibleBlock, listing, literal, path_literal, several
 from think_tui.export.coverage import Coverage, CoveredSession, TurnPosition
-from think_tui.export.summary_work import shown_path
 from think_tui.session.captions import describe
-from think_tui.session.outcome import lifted_evidence
+from think_tui.session.outcome import lifted_evidence, prompt_behind
 from think_tui.session.projection import Session
 from think_tui.session.receipts import effect_of, stopped_calls, stops_told_by_calls
-from think_tui.session.records import DeadEnd, Note
-from think_tui.session.turns import Step
+from think_tui.session.records import DeadEnd, Note, Thought
 from think_tui.text.paths import relative_command
 
-# What the person stopped comes first, and a failed try, which may yet have led to the fix, last.
-_RANKS = {"Vetoed": 0, "Refused": 1, "Failed try": 3}
+# What the person stopped comes first.
+_RANKS = {"Vetoed": 0, "Refused": 1}
+_MOST_ON_TOP = 2
 
 
 class DroppedIdea(NamedTuple):
-    """Something that was tried and given up. `idea` is the model's or the person's text, and `detail` is ours."""
+    """Something that was tried and given up. `idea` is the model's or the person's text, and `detail` is ours.
+
+    `prompt` is what the person wrote just then, which often holds the reason.
+    """
 
     label: str
     place: TurnPosition
@@ -28,21 +32,40 @@ class DroppedIdea(NamedTuple):
     reason: str = ""
     paths: Sequence[str] = ()
     command: str = ""
-    still_failed: str = ""
     detail: str = ""
+    prompt: Thought | None = None
 
 
-def parts(coverage: Coverage) -> list[str | FlexibleBlock]:
-    found = [*_refusals(coverage), *_failed_tries(coverage)]
+def found_in(coverage: Coverage) -> list[DroppedIdea]:
+    found = list(_refusals(coverage))
     for source in coverage.sources:
         found += [*_vetoes(coverage, source), *_dead_ends(coverage, source)]
-    found.sort(key=lambda each: each.place)
+    return sorted(found, key=lambda each: each.place)
 
-    def rank(entry: DroppedIdea) -> tuple[float, ...]:
-        return _RANKS.get(entry.label, 2), -entry.place.turn, -entry.place.thought
 
+def _rank(entry: DroppedIdea) -> tuple[float, ...]:
+    has_no_reason = not (entry.reason or entry.prompt)
+    return has_no_reason, _RANKS.get(entry.label, 2), -entry.place.turn, -entry.place.thought
+
+
+def in_brief(coverage: Coverage, found: Sequence[DroppedIdea]) -> list[str]:
+    """A short line for each of the few that matter most: what it was, and why."""
+    if not found:
+        return []
+    lines = []
+    for entry in sorted(sorted(found, key=_rank)[:_MOST_ON_TOP], key=lambda each: each.place):
+        what = _paths(coverage, entry, 60) or _command(coverage, entry, 60)
+        idea = coverage.opening(entry.idea, 80) if entry.idea else ""
+        why = _why(coverage, entry, 100)
+        told = [f"{entry.label}:", what if what and why else f"{idea} {what}".strip(), why]
+        lines.append(" ".join(filter(None, told)))
+    lines += [f"_… {len(found) - len(lines):,} more_"] if len(found) > len(lines) else []
+    return ["**Dropped:**", "\n".join(f"- {each}" for each in lines)]
+
+
+def in_full(coverage: Coverage, found: Sequence[DroppedIdea]) -> list[FlexibleBlock]:
     def write(room: int) -> str:
-        return listing(found, lambda each, width: _line(coverage, each, width), _more, room, rank)
+        return listing(found, lambda each, width: _line(coverage, each, width), _more, room, _rank)
 
     return [FlexibleBlock(write, 4)] if found else []
 
@@ -54,18 +77,36 @@ def _more(rest: Sequence[DroppedIdea]) -> str:
 
 def _line(coverage: Coverage, entry: DroppedIdea, width: int) -> str:
     short = min(width * 2 // 3, 200)
-    paths = [shown_path(coverage, each) for each in dict.fromkeys(entry.paths)]
     told = [
         f"**{entry.label}**{coverage.at(entry.place.turn)}:",
         entry.idea and coverage.opening(entry.idea, short),
-        paths and f"Edit of {several(paths, short, path_literal)}.",
-        entry.command and f"{literal(relative_command(entry.command, coverage.session.directory), short)}.",
-        entry.still_failed
-        and f"{literal(relative_command(entry.still_failed, coverage.session.directory), short)} failed as before.",
+        _paths(coverage, entry, short),
+        _command(coverage, entry, short),
         entry.detail,
-        entry.reason and f"Why: {coverage.phrase(entry.reason, width)}",
+        _why(coverage, entry, width),
     ]
-    return " ".join(each for each in told if each)
+    return " ".join(filter(None, told))
+
+
+def _paths(coverage: Coverage, entry: DroppedIdea, room: int) -> str:
+    """The files of a dropped edit. One outside the project loses its folders, which tell only of the machine."""
+
+    def shown(path: str) -> str:
+        is_outside = coverage.session.directory and re.match(r"[/\\~]|[A-Za-z]:[/\\]", path)
+        return "…/" + PurePosixPath(path.replace("\\", "/")).name if is_outside else path
+
+    paths = list(map(shown, dict.fromkeys(entry.paths)))
+    return f"Edit of {several(paths, room, path_literal)}." if paths else ""
+
+
+def _command(coverage: Coverage, entry: DroppedIdea, room: int) -> str:
+    return entry.command and f"{literal(relative_command(entry.command, coverage.session.directory), room)}."
+
+
+def _why(coverage: Coverage, entry: DroppedIdea, room: int) -> str:
+    if entry.reason:
+        return f"Why: {coverage.phrase(entry.reason, room)}"
+    return f"The user then said: {coverage.opening(entry.prompt.text, room)}" if entry.prompt else ""
 
 
 def _idea(session: Session, thought_id: int | None) -> str:
@@ -98,7 +139,8 @@ def _dead_ends(coverage: Coverage, source: CoveredSession) -> Iterator[DroppedId
             paths = [each for each in step.undoes.paths if each in step.paths]
             later = _idea(session, step.call.anchor) if step.call.anchor != step.undoes.call.anchor else ""
             why = later and f"On taking it out: {coverage.opening(later, 160)}"
-            yield DroppedIdea(label, place, _idea(session, start) if end.thoughts else "", paths=paths, detail=why)
+            idea = _idea(session, start) if end.thoughts else ""
+            yield DroppedIdea(label, place, idea, paths=paths, detail=why, prompt=prompt_behind(session, end))
         elif end.source == "rewind" and end.thoughts:
             yield _rewind(session, end, place)
         else:
@@ -108,9 +150,11 @@ def _dead_ends(coverage: Coverage, source: CoveredSession) -> Iterator[DroppedId
 
 def _rewind(session: Session, end: DeadEnd, place: TurnPosition) -> DroppedIdea:
     turns = dict.fromkeys(map(session.story.turn_of, end.thoughts))
-    paths = [change.path for turn in turns if turn.is_rewound for change in turn.files]
+    changes = (session.changes_in(turn) for turn in turns if turn.is_rewound)
+    paths = [change.path for each in changes for change in each]
     detail = "The log does not say whether the files were put back." if paths else ""
-    return DroppedIdea("Rewound", place, session.thoughts[end.thoughts[0]].text, paths=paths, detail=detail)
+    idea = session.thoughts[end.thoughts[0]].text
+    return DroppedIdea("Rewound", place, idea, paths=paths, detail=detail, prompt=prompt_behind(session, end))
 
 
 def _refusals(coverage: Coverage) -> Iterator[DroppedIdea]:
@@ -123,8 +167,9 @@ def _refusals(coverage: Coverage) -> Iterator[DroppedIdea]:
             continue
         reason, place = stop.reason if stop else step.refusal or "", coverage.places[step.call.anchor]
         if step.kind == "edit":
-            detail = "" if reason else "No reason was given."
-            yield DroppedIdea("Refused", place, _idea(session, step.call.anchor), reason, step.paths, detail=detail)
+            idea, prompt = _idea(session, step.call.anchor), prompt_behind(session, step)
+            detail = "" if reason or prompt else "No reason was given."
+            yield DroppedIdea("Refused", place, idea, reason, step.paths, detail=detail, prompt=prompt)
         elif stop or (reason and step.kind == "command"):
             yield DroppedIdea("Refused", place, reason=reason, command=step.subject or step.call.tool)
     logged = stops_told_by_calls(session)
@@ -138,28 +183,3 @@ def _refusals(coverage: Coverage) -> Iterator[DroppedIdea]:
                 and not (source.session is session and stop.id in logged)
             ):
                 yield DroppedIdea("Refused", spot, reason=stop.reason, command=stop.subject or stop.tool)
-
-
-def _failed_tries(coverage: Coverage) -> Iterator[DroppedIdea]:
-    for turn in coverage.turns.values():
-        edits: list[Step] = []
-        edits_before: dict[str, int] = {}
-        for step in turn.steps:
-            if step.is_applied_edit:
-                edits.append(step)
-            elif step.check in ("passed", "failed"):
-                start, edits_before[step.check_key] = edits_before.get(step.check_key, 0), len(edits)
-                if step.try_outcome == "failed" and (tried := edits[start:]):
-                    yield _failed_try(coverage, step, tried)
-
-
-def _failed_try(coverage: Coverage, check: Step, edits: Sequence[Step]) -> DroppedIdea:
-    struggle = check.struggle
-    return DroppedIdea(
-        "Failed try",
-        coverage.places[check.call.anchor],
-        _idea(coverage.session, edits[0].call.anchor),
-        paths=[path for each in edits for path in each.paths],
-        still_failed=check.failing[0] if len(check.failing) == 1 else check.check_key,
-        detail=f"It passed on try {struggle.tries}." if struggle and struggle.is_fixed else "",
-    )

@@ -37,7 +37,7 @@ def parts(coverage: Coverage) -> list[str | FlexibleBlock]:
         return listing(found, lambda each, width: _line(coverage, each, width), _more, room, rank)
 
     notes = sum(isinstance(each.annotation.what, Note) for each in found)
-    return [FlexibleBlock(write, 3 + min(notes, 8), 8000)] if found else []
+    return [FlexibleBlock(write, 3 + min(notes, 16), 8000)] if found else []
 
 
 def _more(rest: Sequence[_NoteLine]) -> str:

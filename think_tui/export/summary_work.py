@@ -1,107 +1,108 @@
-"""A summary's files and checks."""
+"""A summary's verdict, files and commits."""
 
-import re
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 
-from think_tui.checks.verdicts import headline
-from think_tui.export.budget import FlexibleBlock, listing, literal, path_literal, several
+from think_tui.export.budget import FlexibleBlock, listing, literal, path_literal, phrase
 from think_tui.export.coverage import Coverage
-from think_tui.session.activity import FileChange
-from think_tui.session.outcome import LastRun, fate_of, kept_changes, latest_runs, verdict_of
+from think_tui.session.changes import counts_in_words, total_in_words
+from think_tui.session.review_order import ReviewedFile
 from think_tui.session.turns import CHECK_GLYPHS
+from think_tui.session.verdict import StandingCheck, VerdictLine
 from think_tui.text.display import counted
 from think_tui.text.paths import relative_command, relative_text
 
+FILES_ON_TOP = 5
+_LINES_OF_A_VERDICT = 5
+_COMMITS_ON_TOP = 3
 _GLYPHS = {"good": "✓", "bad": "✗", "doubt": "⚠", "plain": "·"}
 _RESULTS = {"passed": "passed", "failed": "**failed**", "unknown": "gave no clear result"}
 
 
 def verdict(coverage: Coverage) -> list[str]:
-    lines = [
-        f"{_GLYPHS[each.tone]} " + (each.text if each.tone == "good" else f"**{each.text}**")
-        for each in verdict_of(coverage.steps)
-    ]
-    if failing := [each for each in latest_runs(coverage.steps) if each.step.check == "failed"]:
-        glyph = _GLYPHS["doubt" if all(each.edits_since for each in failing) else "bad"]
-        lines.append(f"{glyph} Failed when last run: {several([_name(coverage, each) for each in failing], 160)}")
-    return lines
+    """The verdict's sentences. Too many failures are counted, so that what was not checked still shows."""
+    lines = coverage.verdict.lines()
+    of_checks = [each for each in lines if each.check]
+    shown = [_sentence(coverage, each) for each in of_checks[:_LINES_OF_A_VERDICT]]
+    if rest := of_checks[_LINES_OF_A_VERDICT:]:
+        failed = sum(each.tone == "bad" for each in rest)
+        shown.append(f"_{counted(len(rest), 'more check')}, of which {failed or 'none'} failed_")
+    return [*shown, *(_sentence(coverage, each) for each in lines if not each.check)]
 
 
-def _name(coverage: Coverage, run: LastRun) -> str:
-    return relative_command(run.step.check_key, coverage.session.directory)
+def _sentence(coverage: Coverage, line: VerdictLine) -> str:
+    text = coverage.phrase(line.text, 160)
+    command = f" ({_command(coverage, line.check, 80)})" if line.check else ""
+    return f"{_GLYPHS[line.tone]} {text if line.tone == 'good' else f'**{text}**'}{command}"
 
 
-def _is_outside(coverage: Coverage, path: str) -> bool:
-    return bool(coverage.session.directory and re.match(r"[/\\~]|[A-Za-z]:[/\\]", path))
+def _command(coverage: Coverage, check: StandingCheck, room: int) -> str:
+    return literal(relative_command(check.command, coverage.session.directory), room)
 
 
-def shown_path(coverage: Coverage, path: str) -> str:
-    """A file's path for a reviewer. One outside the project loses its folders, which tell only of the machine."""
-    return "…/" + PurePosixPath(path.replace("\\", "/")).name if _is_outside(coverage, path) else path
+def _file(file: ReviewedFile, width: int) -> str:
+    change = file.change
+    source = f"from {path_literal(change.source, min(width, 200))}" if change.source else ""
+    told = " ".join(filter(None, [path_literal(change.path, min(width, 200)), counts_in_words(change), source]))
+    return f"{told}: {file.reason}" if file.reason not in ("", "deleted") else told
 
 
-def _lines(changes: Sequence[FileChange]) -> str:
-    return f"+{sum(each.added for each in changes):,} −{sum(each.removed for each in changes):,}"
+def _more_files(rest: Sequence[ReviewedFile]) -> str:
+    return total_in_words([each.change for each in rest]).replace(" file", " more file")
 
 
-def files(coverage: Coverage) -> list[str | FlexibleBlock]:
-    changes = sorted(
-        kept_changes(coverage.session, coverage.steps), key=lambda each: (_is_outside(coverage, each.path), each)
-    )
-    ran_commands = any(each.kind == "command" and each.call.state != "refused" for each in coverage.steps)
-    unseen = " What shell commands changed is not counted." if ran_commands else ""
-    if not changes:
-        edits = [each for each in coverage.steps if each.is_applied_edit]
-        if not all(each.files for each in edits):
-            return [f"{counted(len(edits), 'edit')}, for which the log does not give every file.{unseen}"]
-        return [("Every edit was undone." if edits else "No edit was made.") + unseen] if edits or unseen else []
+def first_files(coverage: Coverage, files: Sequence[ReviewedFile]) -> list[str]:
+    """The size of the change, and the files to review first."""
+    if not files:
+        steps = [each for each in coverage.steps if each.call.state != "refused"]
+        if any(each.is_applied_edit and not each.effects for each in steps):
+            return ["The log does not say which files were edited."]
+        if any(each.has_changed_files for each in steps):
+            return ["No change to the project's files remains."]
+        return ["The log shows no change to a file."] if steps else []
+    lines = [_file(each, 100) for each in files[:FILES_ON_TOP]]
+    lines += [f"_… {_more_files(rest)}_"] if (rest := files[FILES_ON_TOP:]) else []
+    lead = " Review first:" if len(files) > 1 else ""
+    return [f"**{total_in_words([each.change for each in files])}.**{lead}", "\n".join(f"- {each}" for each in lines)]
 
-    in_scope = set(coverage.steps)
-    undone_later = {
-        path
-        for step in coverage.steps
-        if step.undone_by and step.undone_by not in in_scope and not step.undone_by.turn.is_rewound
-        for path in step.paths
-        if fate_of(step, path) == "undone"
-    }
 
-    def line(change: FileChange, width: int) -> str:
-        where = " (outside the project)" if _is_outside(coverage, change.path) else ""
-        where += " (an edit of it was undone later)" if change.path in undone_later else ""
-        return f"{path_literal(shown_path(coverage, change.path), min(width, 200))} {_lines([change])}{where}"
-
-    def more(rest: Sequence[FileChange]) -> str:
-        return f"{counted(len(rest), 'more file')}, {_lines(rest)}"
-
+def all_files(files: Sequence[ReviewedFile]) -> list[FlexibleBlock]:
+    if len(files) <= FILES_ON_TOP:
+        return []
+    by_path = sorted(files, key=lambda each: each.change.path)
+    places = {each.change.path: at for at, each in enumerate(files)}
     return [
-        f"{counted(len(changes), 'file')}, {_lines(changes)}, adding up the edits that were kept.{unseen}",
-        FlexibleBlock(lambda room: listing(changes, line, more, room, lambda each: (-each.added - each.removed,)), 3),
+        FlexibleBlock(lambda room: listing(by_path, _file, _more_files, room, lambda e: (places[e.change.path],)), 3)
     ]
 
 
-def checks(coverage: Coverage) -> list[str | FlexibleBlock]:
-    runs = sorted(
-        latest_runs(coverage.steps), key=lambda each: (each.step.check != "failed", each.step.check != "passed")
-    )
-    newest = {each.check_key: each for each in coverage.steps if each.check}
+def commits(coverage: Coverage) -> list[str]:
+    made = [each.commit for each in coverage.work.changes.commits]
+    if not made:
+        return []
+    lines = [f"{literal(each.hash[:7], 20)} {phrase(each.subject, 70)}" for each in made[-_COMMITS_ON_TOP:]]
+    earlier = f"; and {len(made) - len(lines):,} earlier" if len(made) > len(lines) else ""
+    return [f"**{'Commit' if len(made) == 1 else 'Commits'}:** {'; '.join(lines)}{earlier}"]
 
-    def line(run: LastRun, width: int) -> str:
-        step, result = run.step, run.step.check or "unknown"
-        text = f"{CHECK_GLYPHS[result]} {literal(_name(coverage, run), min(width, 160))} {_RESULTS[result]}"
-        if run.edits_since:
-            text += f", before {counted(run.edits_since, 'later edit')}"
-        if newest[step.check_key] is not step:
-            text += " (a later run gave no clear result)"
-        if result == "failed" and (why := step.failing or [headline(coverage.session.evidence(step).output)])[0]:
-            text += f": {several([relative_text(each, coverage.session.directory) for each in why], min(width, 200))}"
-        return text
 
-    def more(rest: Sequence[LastRun]) -> str:
-        failed = sum(each.step.check == "failed" for each in rest)
+def checks(coverage: Coverage) -> list[FlexibleBlock]:
+    """Every result that stands, unless the verdict's sentences have named them all."""
+    standing, lines = coverage.verdict.checks, coverage.verdict.lines()
+    named = min(sum(each.check is not None for each in lines), _LINES_OF_A_VERDICT)
+    if len(standing) <= named and all(len(each.failing) < 2 for each in standing):
+        return []
+
+    def line(check: StandingCheck, width: int) -> str:
+        text = f"{CHECK_GLYPHS[check.state]} {_command(coverage, check, min(width, 160))} {_RESULTS[check.state]}"
+        if check.changed_since:
+            text += f", before changes to {counted(len(check.changed_since), 'file')}"
+        names = relative_text(", ".join(check.failing), coverage.session.directory)
+        return f"{text}: {literal(names, min(width, 300))}" if names else text
+
+    def more(rest: Sequence[StandingCheck]) -> str:
+        failed = sum(each.state == "failed" for each in rest)
         return f"{counted(len(rest), 'more check')}, of which {f'{failed:,}' if failed else 'none'} failed"
 
-    if not runs:
-        return []
-    failed = sum(each.step.check == "failed" for each in runs)
-    return [FlexibleBlock(lambda room: listing(runs, line, more, room), 3 + min(failed, 8), 6000 if failed else 2500)]
+    failed = sum(each.state == "failed" for each in standing)
+    return [
+        FlexibleBlock(lambda room: listing(standing, line, more, room), 3 + min(failed, 8), 6000 if failed else 2500)
+    ]

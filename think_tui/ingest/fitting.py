@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
-from think_tui.checks.verdicts import excerpt
+from think_tui.checks.check import Check
+from think_tui.checks.output import excerpt
 from think_tui.clients.edit import Edit
 from think_tui.session.facts import Diffs, Files
+from think_tui.text.diff_notes import CUT_HERE
 from think_tui.text.display import mend
 from think_tui.text.limits import TEXT_BYTES
 from think_tui.text.secrets import mask
@@ -31,8 +33,8 @@ def thought_text(text: str) -> str:
     return encoded[: TEXT_BYTES - 100].decode(errors="ignore") + "\n\n[Cut at the limit of 256 KiB.]"
 
 
-def output_text(output: str) -> str:
-    return safe(excerpt(output), 8000)
+def output_text(output: str, checks: Sequence[Check] = ()) -> str:
+    return safe(excerpt(output, checks), 8000)
 
 
 def diffs_and_files(edits: Sequence[Edit]) -> tuple[Diffs, Files]:
@@ -45,7 +47,7 @@ def diffs_and_files(edits: Sequence[Edit]) -> tuple[Diffs, Files]:
         if len(hunks) > most:
             kept = kept.rpartition("\n")[0] or kept
             left_out = hunks.rstrip("\n").count("\n") - kept.count("\n")
-            kept += f"\n\\ Cut here: {left_out:,} more lines are not stored"
+            kept += f"\n{CUT_HERE}{left_out:,} more lines are not stored"
         diffs.append((path, kept))
         room -= len(kept)
     return diffs, files

@@ -24,7 +24,7 @@ def restore(repository: SessionRepository, document: Json, process: str) -> tupl
     exported, db = read_export(document, time.time()), repository.db
     head, content = exported.head, _content(document)
     stored = repository.get(head.id) if session_list.find(db, head.id) else None
-    if stored and _content(json_export.export(stored, time.time())) == content:
+    if stored and _facts(_content(json_export.export(stored, time.time()))) == _facts(content):
         return stored.id, False
     session, source = Session(head.id), f"export:{hashlib.sha256(to_json(content).encode()).hexdigest()}"
 
@@ -69,3 +69,13 @@ def _content(document: Json) -> Json:
     head = document["session"] | ({"status": "open"} if document["session"].get("status") == "idle" else {})
     content = {key: value for key, value in document.items() if key != "marks" or value}
     return content | {"session": head}
+
+
+def _facts(content: Json) -> Json:
+    """Return the content without what rules work out from it, since another version's may judge otherwise."""
+    actions = [
+        {key: value for key, value in each.items() if key not in ("check", "try")}
+        for each in content.get("actions") or ()
+    ]
+    facts = {key: value for key, value in content.items() if key not in ("verdict", "changes", "commits")}
+    return facts | {"actions": actions}

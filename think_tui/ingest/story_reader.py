@@ -1,11 +1,13 @@
 """Turning the keys of a conversation's story, in a JSON export, back into events."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
+from think_tui.checks.git_output import Commit, FileStatus, GitFile, GitReport, Stage
 from think_tui.errors import Refusal
 from think_tui.session import facts
 from think_tui.session.activity import CallKind, Notice, Tokens, ToolCall
@@ -32,6 +34,35 @@ class _DiffKeys(_Keys):
     hunks: str
 
 
+class _GitFileKeys(_Keys):
+    """The fields of a `GitFile`, in its order."""
+
+    path: str
+    stage: Stage
+    status: FileStatus | None = None
+    source: str | None = Field(None, alias="from")
+    added: Count | None = None
+    removed: Count | None = None
+    from_folder: bool = False
+
+
+class _CommitKeys(_Keys):
+    hash: str
+    branch: str
+    subject: str
+
+
+class _GitKeys(_Keys):
+    files: list[_GitFileKeys] = []
+    commits: list[_CommitKeys] = []
+    whole: bool = False
+
+    @property
+    def report(self) -> GitReport:
+        files = [GitFile(*each.model_dump().values()) for each in self.files]
+        return GitReport(files, [Commit(each.hash, each.branch, each.subject) for each in self.commits], self.whole)
+
+
 class _CallKeys(_Keys):
     call: str | None
     kind: CallKind = "other"
@@ -43,7 +74,11 @@ class _CallKeys(_Keys):
     seconds: Annotated[float, Field(ge=0, le=1e9)] | None = None
     refusal: str | None = None
     backgrounded: bool = False
+    directory: str | None = None
     output: str = ""
+    output_cut: bool = False
+    hidden_failure: str | None = None
+    git: _GitKeys | None = None
 
 
 class _StopKeys(_Keys):
@@ -88,6 +123,7 @@ class _PlanItemKeys(_Keys):
 class _SessionKeys(_Keys):
     tokens: _TokenKeys | None = None
     git_branch: str | None = None
+    worktrees: list[str] = []
     plan: list[_PlanItemKeys] = []
     parent: _ParentKeys | None = None
 
@@ -103,6 +139,13 @@ def _read(keys: type[K], raw: Any, where: str) -> K:
         raise Refusal(f"{where}.{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
 
 
+def git_report(raw: Any) -> GitReport | None:
+    """What an export says that a call's git commands showed. None if it says nothing that can be read."""
+    with suppress(Refusal):
+        return _read(_GitKeys, raw, "git").report if raw else None
+    return None
+
+
 def events_of_session(raw: Json, of_rows: Iterable[Event]) -> list[Event]:
     """Return the events for the keys of `session`. Its tokens include those that the events `of_rows` count."""
     head = _read(_SessionKeys, raw, "session")
@@ -115,6 +158,7 @@ def events_of_session(raw: Json, of_rows: Iterable[Event]) -> list[Event]:
         events.append(facts.TokensUsed(*rest))
     if head.git_branch:
         events.append(facts.Described(git_branch=head.git_branch))
+    events += (facts.Described(worktree=each) for each in head.worktrees)
     if head.plan:
         events.append(facts.PlanSet([(each.text, each.state) for each in head.plan]))
     if parent := head.parent:
@@ -155,8 +199,13 @@ def _events_of_call(call: ToolCall, raw: Json, where: str) -> list[Event]:
         files=[(each.path, each.added, each.removed) for each in keys.files],
         record=call.record,
         model=call.model,
+        directory=keys.directory,
     )
     if call.state == "running":
         return [started]
     outcome = (keys.exit_code, keys.seconds, keys.refusal, keys.backgrounded, keys.output)
-    return [started, facts.CallEnded(call.id, call.state, call.result, call.link, *outcome)]
+    ended = facts.CallEnded(call.id, call.state, call.result, call.link, *outcome)
+    ended.is_cut, ended.hidden_failure = keys.output_cut, keys.hidden_failure
+    if keys.git:
+        ended.git_files, ended.commits, ended.is_whole_status = keys.git.report
+    return [started, ended]

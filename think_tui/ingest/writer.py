@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import assert_never
 
-from think_tui.checks.verdicts import headline
 from think_tui.clients.edit import Edit
 from think_tui.clients.entries import About, Call, Entry, Fork, Keyed, Marker, Plan, Result, Rewind, Text, Usage
 from think_tui.clients.reader import Origin
@@ -16,8 +15,9 @@ from think_tui.coach import rules, work_rules
 from think_tui.coach.dead_end_matcher import DeadEndMatcher
 from think_tui.coach.review import Review
 from think_tui.config.settings import Settings
-from think_tui.ingest import advice, fitting, gate_refusals, thinking_calls
+from think_tui.ingest import advice, call_ends, fitting, gate_refusals, thinking_calls
 from think_tui.ingest.fitting import safe
+from think_tui.ingest.worktrees import UnnotedWorktrees
 from think_tui.mcp.calls import project_memory
 from think_tui.mcp.calls.record_thought import record_advice
 from think_tui.session import facts
@@ -27,7 +27,6 @@ from think_tui.session.facts import CallEnded, CallStarted
 from think_tui.session.placement import next_on_line
 from think_tui.session.projection import Session
 from think_tui.session.records import Nudge, Thought
-from think_tui.session.turns import Step
 from think_tui.store import conversation_links, lessons, log_progress, steps
 from think_tui.store.log_progress import EntryVersion
 from think_tui.store.repository import SessionRepository
@@ -80,6 +79,7 @@ class ConversationWriter:
         # By the id of a call in this batch. Its result often gives the same edits again.
         self._edits: dict[int, Sequence[Edit]] = {}
         self._fork: Fork | None = None
+        self._worktrees = UnnotedWorktrees(self._db, session)
 
     def write(self, entry: Entry, offset: int) -> None:
         if isinstance(entry, Keyed):
@@ -91,6 +91,8 @@ class ConversationWriter:
                 self._text(entry)
             case Call():
                 self._call(entry, offset)
+            case Result() if entry.is_later_news:
+                self._later_news(entry)
             case Result():
                 self._result(entry)
             case Marker():
@@ -257,6 +259,8 @@ class ConversationWriter:
         if any(each.digest == _WITH_FACTS for each in seen):
             return
         self._learn_directory(entry)
+        for worktree in self._worktrees.touched_by(entry):
+            self._record(facts.Described(worktree=worktree))
         is_thinking = thinking_calls.holds_a_thought(entry)
         started = self._start_of(entry, is_thinking)
         if seen:
@@ -275,6 +279,7 @@ class ConversationWriter:
     def _start_of(self, entry: Call, is_thinking: bool) -> CallStarted:
         essential = {name: value for name, value in entry.arguments.items() if name not in _INCIDENTAL_ARGUMENTS}
         diffs, files = fitting.diffs_and_files(entry.edits)
+        is_elsewhere = entry.kind == "command" and entry.directory != self._session.directory
         return CallStarted(
             tool=shorten(entry.tool, 100),
             call_id=safe(entry.call_id, fitting.CALL_ID_CHARS),
@@ -285,6 +290,7 @@ class ConversationWriter:
             files=files,
             record=entry.record,
             model=entry.model,
+            directory=safe(entry.directory, 1000) if is_elsewhere and entry.directory else None,
         )
 
     def _learn_directory(self, entry: Call) -> None:
@@ -313,7 +319,7 @@ class ConversationWriter:
         if entry.edits and entry.edits == self._edits.get(action):
             entry.edits = ()
         if not is_settled:
-            self._record(_end_of(action, entry, step))
+            self._record(call_ends.end_of(action, entry, step))
         if step:
             nudges = work_rules.on_call(session, step, self._settings)
             nudges = [each for each in nudges if not (seen and each.rule == "loop")]
@@ -321,6 +327,15 @@ class ConversationWriter:
             # An import tells the model nothing.
             if not self._is_import:
                 advice.queue(self._db, session, step, entry, self._settings)
+
+    def _later_news(self, entry: Result) -> None:
+        calls = self._versions("call", entry.key)
+        step = self._session.story.steps.get(calls[0].item) if calls else None
+        if not (step and step.is_shell and step.is_backgrounded):
+            return
+        if self._is_new("news", entry, digest([entry.exit_code, entry.output])):
+            news = call_ends.with_what_was_known(entry, step, self._session.evidence(step).output)
+            self._record(call_ends.end_of(step.call.id, news, step))
 
     def _went_to_a_thinking_server(self, action: int, entry: Result) -> bool:
         if linked := thinking_calls.linked_session(self._db, self._session, action, entry.output):
@@ -381,26 +396,6 @@ class ConversationWriter:
         call = self._session.last_call_on(thought) if thought else None
         spender = (None, call.id, entry.model) if call else (thought, None, entry.model)
         self._tokens[spender] = more.plus(self._tokens.get(spender))
-
-
-def _end_of(action: int, result: Result, step: Step | None) -> CallEnded:
-    ended = CallEnded(action, "done", is_backgrounded=result.is_backgrounded)
-    is_dialog = step is not None and step.kind == "plan"
-    if result.refusal is not None and not is_dialog:
-        ended.refusal = safe(result.refusal, 2000)
-        ended.state, ended.result = "refused", shorten(ended.refusal, 300)
-    elif result.refusal is None and (result.failed or result.exit_code):
-        ended.output = fitting.output_text(result.output)
-        ended.state, ended.result = "failed", shorten(headline(ended.output) or ended.output, 300)
-    elif step and step.is_known_check:
-        ended.output = fitting.output_text(result.output)
-    seconds = result.seconds
-    if seconds is None and step and result.at and result.at > step.call.at:
-        seconds = result.at - step.call.at
-    ended.seconds = round(seconds, 3) if seconds is not None and 0 <= seconds < 1e9 else None
-    ended.exit_code = result.exit_code if abs(result.exit_code or 0) < 2**40 else None
-    ended.diffs, ended.files = fitting.diffs_and_files(result.edits)
-    return ended
 
 
 def _name(given: str | None) -> str | None:

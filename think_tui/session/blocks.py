@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from think_tui.text.json import Json
 
 Tone = Literal["plain", "good", "bad", "doubt"]
+TONE_GLYPHS: dict[Tone, str] = {"good": "✓", "bad": "✗", "doubt": "?", "plain": "•"}
 
 
 class Toned(NamedTuple):

@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 _DEBUG_PRINT = (
     r"(?:print|pprint|console\.\w+|(?:fmt|log)\.F?[Pp]rint\w*|[tb]\.Logf?|e?print(?:ln)?!|dbg!|f?printf|var_dump"
-    r"|System\.(?:out|err)\.print\w*|(?:logger|logging|log|slog)\.[Dd]ebug\w*)\s*\(|puts |debugger\b|set [-+]x$"
+    r"|System\.(?:out|err)\.print\w*|(?:logger|logging|log|slog)\.[Dd]ebug\w*)\s*\("
+    r"|(?:(?:sys|process)\.std(?:out|err)\.write|Console\.Write\w*|breakpoint)\(|puts |debugger\b|set [-+]x$"
 )
 _IMPORT = (
     r"""import\b|from \S+ import\b|use [\w:]+|using [\w.]+;|(?:\w+ )?"[\w./-]+"$|(?:const|let|var) .*= require\("""
 )
 _COMMENT = r"//|#(?![\[!])|/\*|\* |\*/|\*$|<!--"
-_INCIDENTAL = rf"{_DEBUG_PRINT}|{_IMPORT}|{_COMMENT}|[(){{}}\[\];,]*$"
+_GUARD = r"(?:if|for)\b.*[:{]$"
+_QUOTED = r"""'[^']*'|"[^"]*"|`[^`]*`"""
+_INCIDENTAL = rf"{_IMPORT}|{_COMMENT}|[(){{}}\[\];,]*$"
 
 
 class DiffLines(NamedTuple):
@@ -35,11 +38,10 @@ class EditDigest(NamedTuple):
 
     def is_undone_by(self, later: "EditDigest") -> bool:
         """Whether `later`, which has the inverse lines, is at the same place. Otherwise the lines were moved."""
-        if self.removed and self.added:
-            return True
         sides = [(self.before, later.before), (self.after, later.after)]
         known = [ours == theirs for ours, theirs in sides if ours and theirs]
-        return any(known) or not known
+        # Lines that replace others are seldom moved, so only two different neighbours tell against those.
+        return any(known) or len(known) < (2 if self.removed and self.added else 1)
 
 
 def lines_of(hunks: str) -> DiffLines:
@@ -60,8 +62,25 @@ def lines_of(hunks: str) -> DiffLines:
 
 
 def is_incidental(lines: DiffLines) -> bool:
-    """Whether the diff changes only imports, comments and debug prints."""
-    return all(map(re.compile(_INCIDENTAL).match, set(lines.removed) ^ set(lines.added)))
+    """Whether the diff changes only imports, comments and debug prints, with any `if` that only guards those."""
+    removed, added = set(lines.removed), set(lines.added)
+    ours = (_less_prints(each, other) for each, other in ((lines.removed, added), (lines.added, removed)))
+    return not any(ours)
+
+
+def _less_prints(lines: list[str], unchanged: set[str]) -> list[str]:
+    """The changed lines that are not incidental. A print's later lines are known by its open brackets."""
+    left: list[str] = []
+    depth = 0
+    for line in lines:
+        if depth > 0 or re.match(_DEBUG_PRINT, line):
+            if depth <= 0 and left and re.match(_GUARD, left[-1]):
+                left.pop()
+            bare = re.sub(_QUOTED, "", line[:2000])
+            depth = max(0, depth + bare.count("(") - bare.count(")"))
+        elif line not in unchanged and not re.match(_INCIDENTAL, line):
+            left.append(line)
+    return left
 
 
 def digest_of(path: str, lines: DiffLines) -> EditDigest:

@@ -12,6 +12,7 @@ _ASSENT = (
     "y|yes|yeah|yep|yup|k|ok|okay|sure|fine|good|great|nice|cool|perfect|lgtm|looks|sounds|thanks|thank|you|please|pls"
     "|go|ahead|on|for|continue|proceed|resume|carry|keep|going|next|do|it|that|this|them|so|try|again|retry|now|then"
     "|and|let's|lets|can|the|a|all|these|changes|commit|push|create|open|pr|compact|hi|hello"
+    "|approved?|agreed|implement|build|proposed|plan|with|your|suggestions?|as"
     "|ja|weiter|oui|continuer|sí|si|continúa|sim|да|продолжай|继续|好|好的|是|はい|続けて|네|계속"
 )
 _LONGEST_ASSENT = 60

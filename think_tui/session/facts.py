@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from think_tui.session.activity import CallKind, Tokens, ToolCall
 from think_tui.session.anchored import Anchored
@@ -40,6 +40,8 @@ class CallStarted(Anchored):
     files: Files = ()
     record: str | None = None
     model: str | None = None
+    # Where a command runs, if that is not the conversation's directory.
+    directory: str | None = None
 
     def as_call(self) -> ToolCall:
         text = shorten(self.subject, 200) if self.text is None else self.text
@@ -53,6 +55,9 @@ class CallEnded:
     """A tool call ended. `result` is one line, and `output` the part of a check's or a failure's output that matters.
 
     Any `diffs` and `files` replace those of its start. The state `thought` means that it was stored as a thought.
+    A command that `is_backgrounded` ends again whenever the log tells more of it. `is_cut` says that the log lacks the
+    end of its output, and `hidden_failure` is the client's word for a failure behind an exit code of 0.
+    The last three fields are a `GitReport`, as plain tuples.
     """
 
     id: int
@@ -66,6 +71,11 @@ class CallEnded:
     output: str = ""
     diffs: Diffs = ()
     files: Files = ()
+    is_cut: bool = False
+    hidden_failure: str | None = None
+    git_files: Sequence[Sequence[Any]] = ()
+    commits: Sequence[Sequence[str]] = ()
+    is_whole_status: bool = False
 
 
 @dataclass(slots=True)
@@ -109,6 +119,8 @@ class Described:
     title: str | None = None
     git_branch: str | None = None
     directory: str | None = None
+    # One more of the project's worktrees, in which the agent works.
+    worktree: str | None = None
 
 
 @dataclass(slots=True)

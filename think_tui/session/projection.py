@@ -9,8 +9,10 @@ from typing import TypeVar, assert_never
 from think_tui.session import events as e
 from think_tui.session import facts, inference
 from think_tui.session.activity import Notice, ToolCall
-from think_tui.session.facts import CallEnded, CallStarted, Evidence
+from think_tui.session.changes import Change, ChangeList
+from think_tui.session.facts import CallEnded, CallStarted, Diffs, Evidence
 from think_tui.session.marks import Mark, Marked, Target, apply_mark
+from think_tui.session.project_paths import absolute
 from think_tui.session.records import (
     INFERRED_IDS,
     Audit,
@@ -29,7 +31,7 @@ from think_tui.session.records import (
     status_of,
 )
 from think_tui.session.story import Story
-from think_tui.session.turns import Step
+from think_tui.session.turns import Step, Turn
 from think_tui.text.display import first_sentence, relative, shorten
 
 R = TypeVar("R", bound=Remark)
@@ -159,6 +161,25 @@ class Session:
         output = end.output if isinstance(end, CallEnded) else ""
         return Evidence([(relative(path, self.directory), hunks) for path, hunks in diffs], output)
 
+    def changes(self, among: ChangeList | None = None) -> list[Change]:
+        """The net changes of the whole conversation, or those in the list of a part of it."""
+        return (among or self.story.work.changes).listed(self.diffs_of)
+
+    def changes_in(self, turn: Turn) -> list[Change]:
+        """What a turn changed, with the files that only a later turn's git output names."""
+        own = self.changes(self.story.changes_in(turn))
+        if not (calls := {each.call.id for each in turn.steps if each.is_opaque or each.effects}):
+            return own
+        known = {each.path for each in own}
+        return own + [each for each in self.changes() if calls.issuperset(each.calls) and each.path not in known]
+
+    def diffs_of(self, call: int) -> Diffs:
+        """A call's diffs, each with its file's absolute path."""
+        seq, paths = self.story.diff_places.get(call, (0, []))
+        event = self.read_event(seq) if seq else None
+        diffs = event.diffs if isinstance(event, CallStarted | CallEnded) else ()
+        return [(path, hunks) for name, hunks in diffs if (path := absolute(name, self.directory)) in paths]
+
     def apply(self, logged: e.Logged) -> None:
         """Fold the next event into the session."""
         self.seq, at, event, call = logged
@@ -279,6 +300,9 @@ class Session:
                 # The calls' paths are relative to the directory, so their rows must be rebuilt.
                 story.has_gaps |= bool(fact.directory and story.steps and not self.directory)
                 self.directory = story.directory = self.directory or fact.directory
+                story.worktrees += filter(None, [fact.worktree])
+                if fact.worktree or fact.directory:
+                    story.take_worktree(fact.worktree)
             case facts.Forked():
                 self.fork = fact
             case _:

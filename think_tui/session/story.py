@@ -7,15 +7,18 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from think_tui.checks.commands import read_command
-from think_tui.checks.verdicts import failing_tests, judge
 from think_tui.session import edits
-from think_tui.session.activity import FileChange, PlanItem, Tokens, ToolCall
-from think_tui.session.facts import CallEnded, CallStarted, CallStopped, Diffs, Files, PlanSet
+from think_tui.session.activity import PlanItem, Tokens, ToolCall
+from think_tui.session.call_reading import read_end, read_start
+from think_tui.session.changes import ChangeList
+from think_tui.session.facts import CallEnded, CallStarted, CallStopped, PlanSet
+from think_tui.session.file_effects import FileEffect
+from think_tui.session.project_paths import Worktrees
 from think_tui.session.records import Thought
 from think_tui.session.struggles import StruggleFinder
 from think_tui.session.turns import Step, Turn
-from think_tui.text.display import relative
+from think_tui.session.verdict import Verdict
+from think_tui.session.work import Work
 
 # Not taken as signs, as they mostly mislead in real logs: "Actually", "Wait", hedging, `git stash`, `git restore`.
 # Left for `re` to compile at first use, as most sessions are no conversations.
@@ -26,8 +29,11 @@ _OWNS_A_MISTAKE = (
 _CONCEDES = r"(?i)\W*(?:(?:ah|oh|yes|yeah|ok)\W+)?(?:you(?:['’]re| are) (?:\w+ )?(?:right|correct)|good catch)\b"
 # After such a prompt, taking an edit out is no undo.
 _SPLITS_COMMITS = r"(?i)\b(?:split|break up|separate)\w*\b[^.\n]{0,80}\bcommits?\b"
-_DURATION = r"(?<![\d.])[\d.]++ ?m?s\b"
-_MOST_NAMES = 200
+# An edit that is announced in such words was never meant to stay.
+_IS_A_PROBE = (
+    r"(?i)\btemporar|\bdebug(?:ging)? (?:print|log|output|statement|line|code)|\binstrumentation|\bmutation\b"
+    r"|\b(?:verify|confirm|check|prove|make sure|ensure)\b[^.\n]{0,60}\btests?\b[^.\n]{0,30}\b(?:fails?|catch)"
+)
 
 
 class Story:
@@ -39,6 +45,8 @@ class Story:
 
     def __init__(self) -> None:
         self.directory: str | None = None
+        # The project's worktrees other than `directory`, as far as they were known when the log was read.
+        self.worktrees: list[str] = []
         self.title: str | None = None
         self.git_branch: str | None = None
         self.tokens: Tokens | None = None
@@ -55,6 +63,65 @@ class Story:
         self._turn_of: dict[int, Turn] = {}
         self._finders: dict[Turn, StruggleFinder] = {}
         self._edits: dict[tuple[str, str, str], tuple[Step, edits.EditDigest]] = {}
+        # By call: the seq of the event with its diffs, and the files whose diffs count. Shedding keeps these.
+        self.diff_places: dict[int, tuple[int, list[str]]] = {}
+        self._meant: dict[int, list[FileEffect]] = {}
+        self._is_stashed = self._has_edited = self._was_shed = False
+        self._work: Work | None = None
+        self._ended: list[Step] = []
+        self._verdicts: dict[Turn, Verdict] = {}
+        self._turn_changes: dict[Turn, tuple[ChangeList, set[int]]] = {}
+        # False once the work has had to be worked out anew from steps of which some were shed.
+        self.is_work_whole = True
+
+    @property
+    def work(self) -> Work:
+        """The changes and the verdict of all turns that were not rewound."""
+        return self._catch_up()
+
+    def _catch_up(self) -> Work:
+        if self._work is None:
+            self._work, self._verdicts = Work(self.known_worktrees()), {}
+            self.is_work_whole &= not self._was_shed
+            self._ended = sorted(self.steps.values(), key=lambda each: each.output_seq)
+        ended, self._ended = [each for each in self._ended if not each.turn.is_rewound], []
+        for step, following in zip(ended, [*ended[1:], None], strict=False):
+            self._work.take(step)
+            if step.turn.checks and not (following and following.turn is step.turn):
+                self._verdicts[step.turn] = self._work.verdict
+        return self._work
+
+    def known_worktrees(self) -> Worktrees:
+        return Worktrees(self.directory, self.worktrees)
+
+    def verdict_after(self, turn: Turn) -> Verdict | None:
+        """The verdict as it stood when the turn ended. None if the turn ran no check."""
+        work = self.work
+        if turn.is_rewound and turn.checks:
+            return Work(work.changes.changed.worktrees, turn.steps).verdict
+        return self._verdicts.get(turn)
+
+    def changes_in(self, turn: Turn) -> ChangeList:
+        """What the turn changed, from where the files stood when it began."""
+        if turn not in self._turn_changes:
+            self._turn_changes[turn] = ChangeList(self.work.changes.changed.worktrees), set()
+        changes, taken = self._turn_changes[turn]
+        for step in (each for each in turn.steps if each.output_seq and each.call.id not in taken):
+            changes.take(step)
+            taken.add(step.call.id)
+        return changes
+
+    def take_worktree(self, worktree: str | None) -> None:
+        """Learn of another worktree or, with None, of the directory. A follower notes one before any call in it."""
+        if worktree and self._was_shed:
+            self.work.changes.changed.worktrees.add(worktree)
+        else:
+            self.redo_work()
+
+    def redo_work(self) -> None:
+        """Have the changes and the verdict worked out anew, as something that they rest on has changed."""
+        self._work, self._turn_changes = None, {}
+        self.has_gaps |= self._was_shed
 
     @property
     def checks(self) -> list[Step]:
@@ -106,6 +173,7 @@ class Story:
         turn.steps = [each for each in before.steps if each.turn is turn]
         before.steps = [each for each in before.steps if each.turn is before]
         self._finder(before).redo()
+        self.redo_work()
         self.changed.append(before)
         if not (before.thoughts or before.steps):
             self.turns.remove(before)
@@ -120,21 +188,7 @@ class Story:
         if (step := self.steps.get(started.id)) is None:
             self.has_gaps = True
             return None
-        step.call.record, step.call.model = started.record, started.model
-        step.call_id, step.kind, step.subject = started.call_id, started.kind, started.subject
-        step.is_shell = started.kind == "command"
-        if step.is_shell:
-            command = read_command(started.subject)
-            step.kind, step.pattern, step.is_masked = command.kind, command.pattern, command.is_masked
-            step.paths = [relative(path, self.directory) for path in command.paths]
-            if command.kind == "command":
-                step.check_key, step.is_known_check, step.runs_tests = command.key, command.is_check, command.runs_tests
-        elif started.kind == "search":
-            step.pattern = started.subject
-        elif started.kind in ("read", "edit"):
-            step.subject = relative(started.subject, self.directory)
-            step.paths = [step.subject] if step.subject else []
-        self._take_diffs(step, started.diffs, started.files, seq)
+        self._meant[started.id] = read_start(step, started, seq, self.directory)
         self.changed.append(step.turn)
         return step
 
@@ -143,30 +197,25 @@ class Story:
         if (step := self.steps.get(ended.id)) is None:
             self.has_gaps = True
             return None
-        call = step.call
-        call.state, call.result, call.link = ended.state, ended.result, ended.link
-        call.text = "" if ended.link else call.text
-        step.exit_code, step.seconds, step.refusal = ended.exit_code, ended.seconds, ended.refusal
-        step.is_backgrounded, step.output_seq = ended.is_backgrounded, seq
-        self._take_diffs(step, ended.diffs, ended.files, seq)
-        if step.check_key and ended.refusal is None and not (ended.is_backgrounded or ended.link):
-            step.verdict = judge(read_command(step.subject), ended.exit_code, ended.output, ended.state == "done")
-        if step.verdict == "failed":
-            step.failing = failing_tests(ended.output)[:_MOST_NAMES]
-        if step.verdict == "failed" or ended.state == "failed":
-            step.failure = edits.signature(re.sub(_DURATION, "", ended.output))
+        if step.output_seq and not step.is_backgrounded:
+            self.redo_work()
+        read_end(step, ended, seq, self.directory, self._meant.pop(ended.id, []), self._is_stashed)
+        # The client's diff of a move shows the whole file as deleted and as added, and does not count.
+        if diffed := [each.path for each in step.effects if each.has_diff]:
+            self.diff_places[ended.id] = step.diff_seq, diffed
+        self._note_stashes(step)
         self._finder(step.turn).take(step)
+        self._ended.append(step)
         self.changed.append(step.turn)
         return step
 
-    def _take_diffs(self, step: Step, diffs: Diffs, files: Files, seq: int) -> None:
-        if not files:
-            return
-        step.files = [FileChange(relative(path, self.directory), added, removed) for path, added, removed in files]
-        step.paths, step.diff_seq = [each.path for each in step.files], seq
-        changes = [(relative(path, self.directory), edits.lines_of(hunks)) for path, hunks in diffs]
-        step.edit_digests = [edits.digest_of(path, lines) for path, lines in changes if not edits.is_incidental(lines)]
-        step.is_incidental = not step.edit_digests and any(lines.added or lines.removed for _, lines in changes)
+    def _note_stashes(self, step: Step) -> None:
+        """Track whether the agent's edits are stashed. An edit that follows starts the work afresh."""
+        if step.has_changed_files:
+            self._is_stashed, self._has_edited = False, True
+        for verb in (each.verb for each in step.git_commands if step.refusal is None):
+            if verb in ("stash", "unstash"):
+                self._is_stashed = verb == "stash" and self._has_edited
 
     def find_undone(self, step: Step) -> tuple[Step, str] | None:
         """The earlier edit of which this one is the inverse, and the file in which it is."""
@@ -179,8 +228,8 @@ class Story:
             if earlier and earlier is not step and its_digest.is_undone_by(digest):
                 found = earlier, digest.path
             self._edits[digest.path, digest.removed, digest.added] = (step, digest)
-        prompt = step.turn.prompt
-        return None if found and prompt and re.search(_SPLITS_COMMITS, prompt.text[:2000]) else found
+        # Putting back what an undo took out always counts, as that lifts the undo's dead end.
+        return None if found and not found[0].undoes and _was_planned(found[0], step) else found
 
     def take_plan(self, plan: PlanSet) -> None:
         items: Sequence[Any] = plan.items
@@ -197,6 +246,7 @@ class Story:
         ids = {each.id for each in taken}
         for turn in turns:
             turn.is_rewound |= bool(turn.thoughts) and turn.thoughts[0].id in ids
+        self.redo_work()
         self.changed += turns
         self.revised += (step for turn in turns for step in turn.steps)
         self.has_gaps |= any(turn.is_cut for turn in turns)
@@ -209,8 +259,15 @@ class Story:
 
     def shed(self, thoughts: set[int], remarks: set[int], most_turns: int) -> None:
         """Drop all but those thoughts and remarks, and the prompts of the last turns, which a rewind may name."""
+        self._catch_up()
+        self._was_shed = True
+        self._verdicts, self._turn_changes = {}, {}
         self.turns = self.turns[-most_turns:]
-        self.steps = {key: step for key, step in self.steps.items() if key in remarks}
+        # A call that is not over may yet give a result.
+        unended = [key for key, step in self.steps.items() if step.is_known_check and step.exit_code is None]
+        kept = remarks | set(unended[-most_turns:])
+        self.steps = {key: step for key, step in self.steps.items() if key in kept}
+        self._meant = {key: effects for key, effects in self._meant.items() if key in kept}
         self._shed_edits.update(map(hash, self._edits))
         self._edits.clear()
         self._finders.clear()
@@ -223,3 +280,16 @@ class Story:
             self._turn_of |= {each.id: turn for each in turn.thoughts}
             self._finder(turn).redo()
         self.revised.clear()
+
+
+def _was_planned(edit: Step, inverse: Step) -> bool:
+    """Whether an edit was taken out as a matter of course: a probe, or work that was held out of a commit."""
+    turn = inverse.turn
+    if turn.prompt and re.search(_SPLITS_COMMITS, turn.prompt.text[:2000]):
+        return True
+    between = (each for each in turn.steps if edit.call.id < each.call.id < inverse.call.id)
+    if turn is edit.turn and any(git.verb in ("add", "commit") for each in between for git in each.git_commands):
+        return True
+    anchors = (edit.call.anchor, inverse.call.anchor)
+    reasons = (each for each in (*edit.turn.thoughts, *turn.thoughts) if each.id in anchors and each.kind != "prompt")
+    return any(re.search(_IS_A_PROBE, each.text[-2000:]) for each in reasons)

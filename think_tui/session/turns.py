@@ -1,15 +1,30 @@
 """Turns, steps and struggles: the parts of a conversation that `story.py` works out from the stored facts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from think_tui.checks.check import CheckState
+from think_tui.checks.git_commands import GitCommand
+from think_tui.checks.git_output import GitReport
+from think_tui.checks.judging import CheckResult
 from think_tui.session.activity import CallKind, FileChange, ToolCall
 from think_tui.session.edits import EditDigest
+from think_tui.session.file_effects import FileEffect
 from think_tui.session.records import Thought
 
-Verdict = Literal["passed", "failed", "unknown"]
 CHECK_GLYPHS = {"passed": "✓", "failed": "✗", "unknown": "?"}
+_NO_REPORT = GitReport()
+
+
+class RemovedPaths:
+    """The files and folders that a call removed. It holds each path under those too."""
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        self._starts = tuple(f"{each}/" for each in paths)
+
+    def __contains__(self, path: object) -> bool:
+        return f"{path}/".startswith(self._starts)
 
 
 @dataclass(slots=True, eq=False)
@@ -17,7 +32,9 @@ class Step:
     """A tool call, with what is known and what follows. Its diff and output are in the log: see `Session.evidence`.
 
     `subject` is the whole command, pattern or path. A shell command that only reads or searches has that `kind`, and
-    `paths` are then the files that it names. Paths are relative to the worktree, where they lie in it.
+    `paths` are then the files that it names. Paths are relative to the worktree, where they lie in it. `folder` is
+    where it ran, which the log may give as `directory`. `results` has one for each check in it, with absolute paths,
+    and `check` is the worst of them.
     """
 
     call: ToolCall
@@ -32,10 +49,14 @@ class Step:
     exit_code: int | None = None
     seconds: float | None = None
     refusal: str | None = None
-    check: Verdict | None = None
+    directory: str | None = None
+    folder: str | None = None
+    check: CheckState | None = None
+    results: Sequence[CheckResult] = ()
     check_key: str = ""
     is_masked: bool = False
     failing: Sequence[str] = ()
+    failing_files: Sequence[str] = ()
     struggle: "Struggle | None" = None
     # A check after edits in a struggle has a number. One that fails in a new way is progress, and has no outcome.
     try_number: int = 0
@@ -43,11 +64,20 @@ class Step:
     undoes: "Step | None" = None
     undone_by: "Step | None" = None
     # What its output says, whether or not the command turns out to be a check.
-    verdict: Verdict = "unknown"
+    verdict: CheckState = "unknown"
     is_known_check: bool = False
     runs_tests: bool = False
     is_backgrounded: bool = False
+    is_cut: bool = False
+    hidden_failure: str | None = None
     is_incidental: bool = False
+    effects: Sequence[FileEffect] = ()
+    # Whether it may have changed files that the log does not name, and whether it only waited for something.
+    is_opaque: bool = False
+    waits: bool = False
+    makes: Sequence[str] = ()
+    git_commands: Sequence[GitCommand] = ()
+    git: GitReport = _NO_REPORT
     # The same for two failures whose output differs only in its durations.
     failure: str = ""
     edit_digests: Sequence[EditDigest] = ()
@@ -62,6 +92,16 @@ class Step:
     def is_applied_edit(self) -> bool:
         return self.kind == "edit" and self.call.state == "done"
 
+    @property
+    def has_changed_files(self) -> bool:
+        """Whether an edit tool or a command is known to have changed a file."""
+        return self.is_applied_edit or any(each.is_certain for each in self.effects)
+
+    @property
+    def removed_paths(self) -> RemovedPaths | None:
+        paths = [each.path for each in self.effects if each.kind in ("delete", "delete_folder")]
+        return RemovedPaths(paths) if paths else None
+
 
 @dataclass(slots=True, eq=False)
 class Struggle:
@@ -71,14 +111,26 @@ class Struggle:
     name: str
     tries: int = 0
     is_fixed: bool = False
-    # Since its last run there was an edit, or another check passed. So we do not know that it still fails.
+    # Code has changed since its last run, so we do not know that it still fails.
     is_outdated: bool = False
+    # The same command passed, and nothing ran or changed between.
+    is_flaky: bool = False
+    # It ended as the file that failed was removed.
+    is_removed: bool = False
+    # Its last run failed on none of the tests that give it its name.
+    has_moved_on: bool = False
 
     @property
     def outcome(self) -> str:
+        if self.is_removed:
+            return "its file was removed"
+        if self.is_fixed and self.tries:
+            return f"fixed on try {self.tries}"
         if self.is_fixed:
-            return f"fixed on try {self.tries}" if self.tries else "passed when run again"
-        return "not run again" if self.is_outdated else "still failing"
+            return "passed when run again" if self.is_flaky else "passed later"
+        if self.is_outdated:
+            return "not run again"
+        return "then others failed" if self.has_moved_on else "still failing"
 
 
 @dataclass(slots=True, eq=False)
@@ -98,24 +150,3 @@ class Turn:
     def seconds(self) -> float:
         times = [*(each.at for each in self.thoughts), *(each.call.at + (each.seconds or 0) for each in self.steps)]
         return max(times) - min(times) if times else 0
-
-    @property
-    def files(self) -> list[FileChange]:
-        return changed_files(self.steps)
-
-    @property
-    def last_check(self) -> Step | None:
-        return next((each for each in reversed(self.checks) if each.check in ("passed", "failed")), None)
-
-
-def changed_files(steps: Sequence[Step]) -> list[FileChange]:
-    """The lines that those steps added and removed, by file, in the order of each file's first edit."""
-    return added_up(change for step in steps if step.is_applied_edit for change in step.files)
-
-
-def added_up(changes: Iterable[FileChange]) -> list[FileChange]:
-    totals: dict[str, FileChange] = {}
-    for path, added, removed in changes:
-        _, added_before, removed_before = totals.get(path, (path, 0, 0))
-        totals[path] = FileChange(path, added_before + added, removed_before + removed)
-    return list(totals.values())

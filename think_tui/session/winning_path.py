@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from think_tui.session.projection import Session
-from think_tui.session.records import Audit, Branch, Thought
+from think_tui.session.records import Audit, Branch, DeadEnd, Nudge, Thought
 from think_tui.text.words import fold, terms
 
 BranchStanding = Literal["open", "dead end", "chosen", "done", "parked"]
@@ -25,6 +25,12 @@ def winning_path(session: Session) -> list[Thought]:
             path.append(thought)
         thought = session.thoughts.get(thought.parent or 0)
     return path[::-1]
+
+
+def resembled_by(session: Session, thought: Thought) -> DeadEnd | None:
+    """The dead end of this session that the coach found the thought to resemble."""
+    about = {each.about for each in session.on(thought.id, Nudge) if each.rule == "dead_end"}
+    return next((each for each in session.all(DeadEnd) if f"{session.id}:{each.id}" in about), None) if about else None
 
 
 def later_versions(session: Session, thought: Thought) -> Iterator[int]:

@@ -279,7 +279,7 @@ class Database:
             if version == 0:
                 migrations.create(connection)
             elif version < USER_VERSION:
-                migrations.upgrade(connection)
+                migrations.upgrade(connection, version)
 
     def check_format(self) -> int:
         """Return the store's `user_version`, or raise if it is of a later format."""

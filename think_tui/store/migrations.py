@@ -1,4 +1,4 @@
-"""Making a new store, and bringing one of format 1 or 2 to format 3. No thought's or remark's id changes.
+"""Making a new store, and bringing an older one to this format. No thought's or remark's id changes.
 
 The `steps` table starts empty: `step_rebuild.py` fills it a session at a time, so that the lock is held less long.
 """
@@ -13,6 +13,7 @@ from think_tui.store import schema
 from think_tui.text.display import shorten
 from think_tui.text.json import Json, compact_json
 
+_VERSION_OF_FORMAT_3 = 5
 _NEW_COLUMNS = (
     # The new name also keeps an older process that is still running from storing any event.
     "events RENAME COLUMN data TO fields",
@@ -55,8 +56,16 @@ def create(db: Connection) -> None:
     db.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
 
 
-def upgrade(db: Connection) -> None:
-    """Bring a store of format 1 or 2 to format 3. Call inside a transaction."""
+def upgrade(db: Connection, version: int) -> None:
+    """Bring a store of that `user_version` to this format. Call inside a transaction."""
+    if version < _VERSION_OF_FORMAT_3:
+        _upgrade_to_format_3(db)
+    db.execute("ALTER TABLE sessions ADD COLUMN answer TEXT NOT NULL DEFAULT ''")
+    db.execute("DROP INDEX IF EXISTS steps_of_edits")
+    create(db)
+
+
+def _upgrade_to_format_3(db: Connection) -> None:
     progress = _UpgradeProgress(db.execute("SELECT count(*) FROM events").fetchone()[0])
     for kind, names in _RETIRED.items():
         for name in names.split():
@@ -67,7 +76,6 @@ def upgrade(db: Connection) -> None:
     for session, count in db.execute("SELECT session, count(*) FROM events GROUP BY session").fetchall():
         _SessionUpgrade(db, session).run()
         progress.add(count)
-    create(db)
 
 
 class _UpgradeProgress:

@@ -2,7 +2,7 @@
 
 APPLICATION_ID = 0x74686E6B
 # Formats 1 and 2 both have the number 4. A process refuses a store whose number is above its own.
-USER_VERSION = 5
+USER_VERSION = 6
 # The conditions of two partial indexes, which a query must repeat word for word.
 IS_ABOUT_A_DEAD_END = "kind IN ('dead_end', 'dead_end_reworded', 'dead_end_lifted')"
 SHOWS_OR_HIDES_A_SESSION = "kind IN ('deleted', 'revealed')"
@@ -18,7 +18,7 @@ TABLES = {
         thoughts INTEGER NOT NULL DEFAULT 0, asking INTEGER NOT NULL DEFAULT 0, looping INTEGER NOT NULL DEFAULT 0,
         conversation TEXT, process TEXT, caller TEXT, thread TEXT, source TEXT, hidden_by TEXT,
         deleted INTEGER NOT NULL DEFAULT 0, parent TEXT, parent_point TEXT,
-        rules INTEGER NOT NULL DEFAULT 0, gaps INTEGER NOT NULL DEFAULT 0
+        rules INTEGER NOT NULL DEFAULT 0, gaps INTEGER NOT NULL DEFAULT 0, answer TEXT NOT NULL DEFAULT ''
     )""",
     "places": "(directory TEXT PRIMARY KEY, worktree TEXT NOT NULL, project TEXT NOT NULL)",
     "links": "(session TEXT PRIMARY KEY, conversation TEXT NOT NULL, agent TEXT, certain INTEGER NOT NULL)",
@@ -99,10 +99,9 @@ INDEXES = {
     "agents_by_session": "agents (session)",
     "steps_by_session": "steps (session)",
     "steps_of_checks": "steps (session) WHERE verdict != ''",
-    "steps_of_edits": "steps (session) WHERE kind = 'edit'",
     "steps_of_dead_ends": "steps (session, covers) WHERE covers != ''",
 }
 
-SEARCH_INDEX = """CREATE VIRTUAL TABLE step_words USING fts5 (
+SEARCH_INDEX = """CREATE VIRTUAL TABLE IF NOT EXISTS step_words USING fts5 (
     words, content = steps, content_rowid = id, tokenize = "ascii tokenchars '+#'", detail = none, columnsize = 0
 )"""

@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from think_tui.session.answer import BriefAnswer, stored_answer
 from think_tui.session.events import Opened, Revealed
 from think_tui.session.projection import Session
 from think_tui.session.records import SessionState, Status, status_of
@@ -36,6 +37,7 @@ class Listing(NamedTuple):
     conversation: str | None
     process: str | None
     caller: str | None
+    stored_answer: str
     # Bare: a conversation known only by its hook, with no thought or call. Empty: with no note or notice either.
     is_bare: bool
     is_empty: bool
@@ -43,11 +45,15 @@ class Listing(NamedTuple):
     def status(self, now: float) -> Status:
         return status_of(self.state, self.updated, now)
 
+    @property
+    def answer(self) -> BriefAnswer:
+        return BriefAnswer.from_stored(self.stored_answer)
+
 
 _ENDED_EMPTY = f"({EMPTY} AND id IN (SELECT session FROM agents WHERE agents.state IN ('cleared', 'ended')))"
 _ACTIVE = "max(updated, coalesce((SELECT max(agents.updated) FROM agents WHERE agents.session = id), 0))"
 _SHOWN = "hidden_by IS NULL AND NOT deleted"
-_VISIBLE = f"SELECT {', '.join(Listing._fields[:-2])}, {BARE}, {EMPTY} FROM sessions WHERE {_SHOWN}"
+_VISIBLE = f"SELECT {', '.join(Listing._fields[:-3])}, answer, {BARE}, {EMPTY} FROM sessions WHERE {_SHOWN}"
 # An imported recording is stamped with the time of its import, but no agent is there to steer.
 _OF_AN_AGENT = "(source IS NULL OR source NOT LIKE 'recording:%')"
 
@@ -166,9 +172,14 @@ def refresh(db: Database, session: Session, owner: Owner | None) -> None:
     parent = (session.fork.session, session.fork.point) if session.fork else (None, None)
     db.run(
         """UPDATE sessions SET title = ?, state = ?, created = ?, updated = ?, thoughts = ?, asking = ?, looping = ?,
-        parent = ?, parent_point = ?, process = coalesce(?, process), caller = coalesce(?, caller) WHERE id = ?""",
-        (session.title, session.state, *figures, *parent, *(owner or (None, None)), session.id),
+        parent = ?, parent_point = ?, process = coalesce(?, process), caller = coalesce(?, caller), answer = ?
+        WHERE id = ?""",
+        (session.title, session.state, *figures, *parent, *(owner or (None, None)), stored_answer(session), session.id),
     )
+
+
+def answer_of(db: Database, session: str) -> BriefAnswer:
+    return BriefAnswer.from_stored(db.value("SELECT answer FROM sessions WHERE id = ?", (session,)))
 
 
 def note_gaps(db: Database, session: str) -> None:
@@ -192,7 +203,7 @@ def set_source(db: Database, session: str, source: str | None) -> None:
 def mark_deleted(db: Database, session: str) -> None:
     db.run(
         """UPDATE sessions SET deleted = 1, title = '', client = '', directory = NULL, thread = NULL, caller = NULL,
-        asking = 0, parent = NULL, parent_point = NULL WHERE id = ?""",
+        asking = 0, parent = NULL, parent_point = NULL, answer = '' WHERE id = ?""",
         (session,),
     )
 

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 
 from think_tui.errors import DamagedSession, StoreError
+from think_tui.session.answer import stored_answer
 from think_tui.session.records import Remark, Thought
 from think_tui.session.step_rows import RULES_VERSION
 from think_tui.store import steps
@@ -46,11 +47,12 @@ def rebuild(repository: SessionRepository, sessions: Collection[str]) -> Iterato
 
 
 def rebuild_if_outdated(db: Database, session: str) -> Iterator[None]:
-    """Rebuild a session's rows if another `RULES_VERSION` made them, waiting only briefly for the lock.
+    """Rebuild a session's rows if another `RULES_VERSION` made them, or gaps left it with no answer.
 
-    It has a connection of its own. If the store cannot be written, the rows stay as they are.
+    It has its own connection, and waits only briefly for the lock. If the store cannot be written, nothing changes.
     """
-    if db.value("SELECT rules FROM sessions WHERE id = ?", (session,)) == RULES_VERSION:
+    sql = "SELECT rules = ? AND (answer != '' OR NOT gaps) FROM sessions WHERE id = ?"
+    if db.value(sql, (RULES_VERSION, session)):
         return
     with suppress(StoreError), closing(SessionRepository(db.home)) as repository:
         repository.db.patience = _BRIEF_PATIENCE_SECONDS
@@ -74,8 +76,8 @@ def _rebuild_one(repository: SessionRepository, session_id: str) -> Iterator[Non
             if is_last:
                 rows |= dict.fromkeys(set(steps.ids_of(db, session_id)) - made)
                 # A gap that a writer has left meanwhile may lie in rows that are done already.
-                sql = "UPDATE sessions SET rules = ?, gaps = iif(gaps = ?, 0, gaps) WHERE id = ?"
-                db.run(sql, (RULES_VERSION, gaps, session_id))
+                sql = "UPDATE sessions SET rules = ?, gaps = iif(gaps = ?, 0, gaps), answer = ? WHERE id = ?"
+                db.run(sql, (RULES_VERSION, gaps, stored_answer(session), session_id))
             steps.put(db, rows)
         done += len(records)
         yield

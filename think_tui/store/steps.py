@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
+from think_tui.checks.check import CheckState
 from think_tui.session.masking import without_secrets
 from think_tui.session.step_rows import SLOTS, TAG, THOUGHT_KINDS, Rows, StepRow, texts_of
-from think_tui.session.turns import Verdict
 from think_tui.store import events
 from think_tui.store.database import Database
 from think_tui.text.secrets import mask
@@ -77,25 +76,10 @@ def why_given_up(db: Database, session: str, thought: int) -> str | None:
     return reason
 
 
-def last_verdicts(db: Database, session: str, most: int) -> list[Verdict]:
+def last_verdicts(db: Database, session: str, most: int) -> list[CheckState]:
     """Return how a conversation's last checks ended, oldest first."""
     sql = "SELECT verdict FROM steps WHERE session = ? AND verdict != '' AND NOT is_rewound ORDER BY id DESC LIMIT ?"
     return [verdict for (verdict,) in reversed(db.run(sql, (session, most)))]
-
-
-class EditTotals(NamedTuple):
-    files: int = 0
-    added: int = 0
-    removed: int = 0
-
-
-def edit_totals(db: Database, session: str) -> EditTotals:
-    """Return how many files and lines a conversation's edits have changed, but for those refused or rewound."""
-    sql = """SELECT paths, sum(added), sum(removed) FROM steps INDEXED BY steps_of_edits
-        WHERE session = ? AND kind = 'edit' AND outcome IN ('', 'undone') AND NOT is_rewound GROUP BY paths"""
-    rows = db.run(sql, (session,))
-    files = {path for paths, _, _ in rows for path in paths.split("\n") if path}
-    return EditTotals(len(files), sum(row[1] for row in rows), sum(row[2] for row in rows))
 
 
 def point_after_record(db: Database, session: str, record: str) -> str | None:

@@ -11,9 +11,12 @@ _INVISIBLE = re.compile(f"[{BIDI}\ufeff]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _BLOCK_MARK = re.compile(r"^[ \t]*(?:(?:```|~~~)[\w+-]*[ \t]*$|[-*_=]{3,}[ \t]*$|(?:#{1,6} |>+ ?|[-*+] )+)", re.M)
 _INLINE_MARK = re.compile(
-    r"`+([^`\n]+)`+|\*\*(?=\S)(.+?)\*\*|~~(.+?)~~|(?<![\w*])\*(?=\S)([^*\n]+)\*(?![\w*])|\[([^\]\n]+)\]\(http[^)\s]*\)"
+    r"`+([^`\n]+)`+|\*\*(?=\S)(.+?)\*\*|~~(.+?)~~|(?<![\w*])\*(?=\S)([^*\n]+)\*(?![\w*])"
+    r"|(?<![\w\]])\[([^\]\n]+)\]\((?:http|[\w.-]{0,80}/)[^)\s]*\)"
 )
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!^\d)[.!?]+(?=\s|$)|[。！？।؟]|(?=\n)")
+_HEADING = re.compile(r"^#{1,6} .*\w(?=\n)", re.M)
+_TABLE = re.compile(r"(?<=\n)(?:\|.*\n?)+")
 _PREVIEW_CHARS = 700
 
 
@@ -46,6 +49,12 @@ def lead_and_rest(text: str) -> tuple[str, str]:
     end = _SENTENCE_END.search(plain, 1)
     cut = end.end() if end else len(plain)
     return one_line(plain[:cut]), one_line(plain[cut:])
+
+
+def opening_prose(text: str) -> str:
+    """The start of a message as one line that reads on: a heading ends in a colon, and a table is left out."""
+    start = text.lstrip()[:_PREVIEW_CHARS]
+    return " ".join(lead_and_rest(_TABLE.sub("…\n", _HEADING.sub(r"\g<0>:", start)))).rstrip()
 
 
 def first_sentence(text: str, most: int = 120) -> str:

@@ -6,12 +6,12 @@ from urllib.parse import quote
 _STARTS_A_PATH = r"(?<![\w./\\~}$-])"
 _ENDS_A_PATH = r"""(?=$|[\s"'`;&|)])"""
 _CHANGES_FOLDER = re.compile(r"""(?:^|[;&|(])[^\S\n]*+(?:cd|pushd) +("[^"]*"|'[^']*'|[^\s;&|)]+)""", re.M)
-_USUAL_HOME = re.compile(r"(?:(?:/var)?/home|(?:/mnt/\w)?/Users|[A-Za-z]:[/\\]Users)[/\\][^/\\]+|/root(?=/|$)")
+USUAL_HOME = re.compile(r"(?:(?:/var)?/home|(?:/mnt/\w)?/Users|[A-Za-z]:[/\\]Users)[/\\][^/\\]+|/root(?=/|$)")
 
 
 def home_pattern(own_home: str, directory: str | None) -> re.Pattern[str]:
     """Matches the user's home folder, and the one that holds `directory`, which may be of another machine."""
-    theirs = _USUAL_HOME.match(directory or "")
+    theirs = USUAL_HOME.match(directory or "")
     homes = sorted(filter(None, {_root(own_home), theirs[0] if theirs else ""}), key=len, reverse=True)
     spellings = []
     for home in homes:

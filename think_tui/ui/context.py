@@ -32,6 +32,7 @@ from think_tui.ui.state.navigation import Navigation
 from think_tui.ui.state.overview import StoreOverview
 from think_tui.ui.themes import THEMES, WITHOUT_COLOUR
 from think_tui.ui.watcher import Changed, Watcher
+from think_tui.ui.widgets.answer import AnswerPane
 from think_tui.ui.widgets.choices import ChoiceList
 from think_tui.ui.widgets.painted import Painted
 from think_tui.ui.widgets.pane import Pane
@@ -51,6 +52,7 @@ class Panes(Protocol):
     """The main screen, as actions see it."""
 
     thoughts: ThoughtTree
+    answer: AnswerPane
     detail: Pane
     welcome: Pane
     sessions: ChoiceList[Listing]
@@ -92,7 +94,7 @@ class Context:
         self.watcher = Watcher(app, settings, self.overview, self.navigation, self.poll_timer)
         self.follower: Follower | None = None
         self.finder: Finder | None = None
-        self.left_changes_at: tuple[Step, str, int] | None = None
+        self.left_changes_at: tuple[Step, str, int, bool] | None = None
         # The board sets this to aim commands at its selected agent, even those run from help or the palette.
         self.intercept: Callable[[str], bool] = lambda action: False
         self._run = run
@@ -110,6 +112,14 @@ class Context:
     def owner(self) -> Session:
         """The session that holds the row under the cursor."""
         return self.navigation.owner or self.session
+
+    @property
+    def is_half_read(self) -> bool:
+        """Whether the session on screen may lack what its log holds, so that it has no verdict yet."""
+        conversation = self.navigation.session and self.navigation.session.conversation
+        return self.navigation.is_loading or bool(
+            conversation and self.follower and self.follower.is_reading(conversation)
+        )
 
     @cached_property
     def recall(self) -> "Recall":

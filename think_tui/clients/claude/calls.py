@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from think_tui.clients.claude import background
 from think_tui.clients.claude.tools import TOOLS, runs_in_background
 from think_tui.clients.diffs import creation, replacement
 from think_tui.clients.edit import Edit
 from think_tui.clients.entries import Call, Entry, Plan, Result
-from think_tui.clients.reader import call_entry, clipped, forget, inside, remember, without_blocks
+from think_tui.clients.reader import call_entry, clipped, forget, inside, is_a_preview, remember, without_blocks
 from think_tui.clients.records import as_arguments, moment, nested, objects, string, text_of, whole_number
 from think_tui.session.activity import PlanItem
+from think_tui.text.diff_notes import ADDED, DELETED
 from think_tui.text.json import Json
 
 _REMINDER = re.compile("system-reminder")
@@ -24,6 +26,7 @@ _BACKGROUNDED = re.compile(r"Command (?:running in background|was manually backg
 _CUT_SHORT = re.compile(
     r"^(?:\[Request interrupted by user|Command timed out after|<error>Command was aborted)", re.MULTILINE
 )
+_FOLDER_RESET = "Shell cwd was reset to "
 _STATES: dict[str, Literal["active", "done"]] = {"in_progress": "active", "completed": "done"}
 _CREATED = re.compile(r"Task #(\w+) created")
 _MOST_ITEMS = 100
@@ -34,7 +37,9 @@ def asked(block: Json, key: str, at: float | None, memory: Json) -> Call:
     """The entry for a `tool_use` block. What its result will need is kept in the memory."""
     tool, arguments = text_of(block.get("name")), as_arguments(block.get("input"))
     call = call_entry(TOOLS, tool, arguments, key, at)
-    if call.kind == "command":
+    background.note_call(call, memory)
+    # A server's shell may answer a failed command with no error, so its exit code stays unknown.
+    if call.kind == "command" and tool in TOOLS.specs:
         remember(memory, "commands", key, "background" if runs_in_background(tool, arguments) else "foreground")
     _note_plan_change(tool, arguments, key, memory)
     return call
@@ -58,9 +63,12 @@ def answered(block: Json, record: Json, agent: str | None, memory: Json) -> Iter
         result.failed, result.output = False, ""
     elif shell:
         _end_command(result, shell == "background", details)
+        if result.is_backgrounded:
+            background.note_start(result, details, memory)
     elif not result.failed:
         result.edits = _made(details)
     yield result
+    yield from background.read_by(result, memory)
     yield from _changed_plan(result, details, memory)
 
 
@@ -77,6 +85,12 @@ def _is_refusal(text: str, record: Json) -> bool:
 def _end_command(result: Result, is_background: bool, details: Any) -> None:
     if code := _EXIT_CODE.match(result.output) if result.failed else None:
         result.output = result.output[code.end() :]
+    result.output = (
+        result.output.rpartition(_FOLDER_RESET)[0] if _FOLDER_RESET in result.output[-500:] else result.output
+    )
+    result.is_cut = is_a_preview(result.output)
+    result.hidden_failure = string(nested(details, "hiddenRunFailure"))
+    result.edits = _made_by_command(nested(details, "bashEditDiff"))
     if nested(details, "interrupted") is True or (result.failed and _CUT_SHORT.search(result.output)):
         # The code is that of the signal, and says nothing of the command.
         result.failed = True
@@ -103,19 +117,39 @@ def _made(details: Any) -> list[Edit]:
     """The edits that the client says were made."""
     if not (path := string(nested(details, "filePath"))):
         return []
-    lines = []
-    for hunk in objects(details.get("structuredPatch")):
-        place = [whole_number(hunk.get(name)) for name in ("oldStart", "oldLines", "newStart", "newLines")]
-        lines.append("@@ -{},{} +{},{} @@".format(*place) if None not in place else "@@")
-        if isinstance(hunk.get("lines"), list):
-            lines += [each for each in hunk["lines"] if isinstance(each, str)]
-    if lines:
-        return [Edit(path, "\n".join(lines))]
+    if hunks := _hunks(details.get("structuredPatch")):
+        return [Edit(path, hunks)]
     if details.get("type") == "create":
         return [Edit(path, creation(text_of(details.get("content"))))]
     if details.get("type") == "update" and (old := string(details.get("originalFile"))):
         return [Edit(path, replacement(old, text_of(details.get("content"))))]
     return []
+
+
+def _made_by_command(diff: Any) -> list[Edit]:
+    """The client's own diff of a command. It has hunks for the first few files, and only names the rest."""
+    if not isinstance(diff, dict):
+        return []
+    hunks: dict[str, str] = {}
+    for name, note in (("changedFiles", ""), ("createdFiles", ADDED), ("deletedFiles", DELETED)):
+        hunks |= dict.fromkeys(filter(string, diff[name]), note) if isinstance(diff.get(name), list) else {}
+    for file in objects(diff.get("files")):
+        if path := string(file.get("filePath")):
+            note = ADDED if file.get("created") else DELETED if file.get("deleted") else ""
+            hunks[path] = _hunks(file.get("hunks"), note) or note
+    return [Edit(*each) for each in hunks.items()]
+
+
+def _hunks(structured: Any, note: str = "") -> str:
+    """The client's hunks as text. Those of a file that `note` says is new or gone get the header that tells so."""
+    lines = []
+    for hunk in objects(structured):
+        place = [whole_number(hunk.get(name)) for name in ("oldStart", "oldLines", "newStart", "newLines")]
+        place = [0, 0, *place[2:]] if note == ADDED else [*place[:2], 0, 0] if note == DELETED else place
+        lines.append("@@ -{},{} +{},{} @@".format(*place) if None not in place else "@@")
+        if isinstance(hunk.get("lines"), list):
+            lines += [each for each in hunk["lines"] if isinstance(each, str)]
+    return "\n".join(lines)
 
 
 def _note_plan_change(tool: str, arguments: Json, key: str, memory: Json) -> None:

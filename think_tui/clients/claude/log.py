@@ -1,6 +1,7 @@
 """Claude Code: `~/.claude/projects/<directory>/<id>.jsonl`, with subagents in `<id>/subagents/`."""
 
 import json
+import os
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -9,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from think_tui.clients.claude import calls, prompts
+from think_tui.clients.claude import background, calls, prompts
 from think_tui.clients.entries import About, Call, Entry, Fork, Marker, Text, Usage
 from think_tui.clients.reader import LogReader, Origin, name_source
 from think_tui.clients.records import digest, moment, nested, objects, string, text_of, token_count
@@ -32,6 +33,10 @@ _HARBOR_FAILURE = "[error] tool reported failure"
 
 
 class ClaudeReader(LogReader):
+    def __init__(self, client: str, folder: Path) -> None:
+        super().__init__(client, folder)
+        self._logs: dict[str, Path] = {}
+
     def folders(self, project: Path) -> Iterable[Path]:
         # The client's name for a directory keeps only its ASCII letters and digits, and only its start.
         words = re.findall("[A-Za-z0-9]+", unicodedata.normalize("NFC", str(project))[:_CHARACTERS_SURELY_KEPT])
@@ -48,6 +53,8 @@ class ClaudeReader(LogReader):
         if record["type"] == "user" and not is_subagent and conversation not in path.name:
             # A conversation that starts from an approved plan opens with a record that bears the previous one's id.
             conversation = _id_of_first_reply(path) or (path.stem if _UUID.fullmatch(path.stem) else conversation)
+        if not is_subagent:
+            self._logs[conversation] = path
         return Origin(
             conversation,
             string(record.get("cwd")),
@@ -62,9 +69,11 @@ class ClaudeReader(LogReader):
             case "attachment":
                 entries = prompts.attached(record, _key(record), _agent(record), memory)
                 name_source(entries, string(record.get("uuid")), None)
-                return entries
+                return entries + background.notified(nested(record, "attachment", "prompt"), record, memory)
             case "queue-operation":
-                return prompts.queued(record, memory)
+                return prompts.queued(record, memory) + background.notified(record.get("content"), record, memory)
+            case "progress" if nested(record, "data", "type") == "agent_progress":
+                return self._inline(record, memory)
             case "system":
                 return _system(record, memory)
             case "custom-title" | "ai-title":
@@ -72,6 +81,17 @@ class ClaudeReader(LogReader):
         # Each version has more kinds of note about the session. None holds a message, or is part of its chain.
         is_note = "sessionId" in record and "message" not in record and "uuid" not in record
         return [] if isinstance(kind, str) and (is_note or _BOOKKEEPING.fullmatch(kind[:100])) else None
+
+    def _inline(self, record: Json, memory: Json) -> list[Entry]:
+        """A subagent's record that older versions copy into its parent's log, unless its own log is there."""
+        inner, agent = nested(record, "data", "message"), string(nested(record, "data", "agentId"))
+        if not agent or nested(inner, "type") not in ("user", "assistant"):
+            return []
+        if parent := self._logs.get(text_of(record.get("sessionId"))):
+            folders = (parent.with_suffix("") / "subagents", parent.parent)
+            if any(os.path.exists(each / f"agent-{agent}.jsonl") for each in folders):
+                return []
+        return _message(record | inner | {"isSidechain": True, "agentId": agent}, memory)
 
 
 def _id_of_first_reply(path: Path) -> str | None:
@@ -118,6 +138,8 @@ def _message(record: Json, memory: Json) -> list[Entry]:
         if entry:
             entry.agent, entry.record, entry.model, entry.response = agent, uuid, model, response
             entries.append(entry)
+            if isinstance(entry, Call):
+                entry.directory = entry.directory or string(record.get("cwd"))
     return entries
 
 
@@ -132,7 +154,7 @@ def _from_user(blocks: list[Json], record: Json, key: str, agent: str | None, me
         return entries
     entries += prompts.sent(blocks, record, key, agent, memory)
     name_source(entries, string(record.get("uuid")), None)
-    return entries
+    return entries + background.notified(blocks, record, memory)
 
 
 def _usage(usage: Any, response: str, at: float | None, memory: Json) -> Usage | None:

@@ -15,7 +15,7 @@ _CLIENT_TAGS = re.compile(
 _CLIENT_TEXT = re.compile(
     r"Caveat: The messages below were generated|This session is being continued from a previous conversation"
     r"|\w+ hook feedback:|\[Image: (?:source:|original \d)|\[Tool call skipped|\{\"task_id\":|Tool loaded\.$"
-    r"|Base directory for this skill:|Unknown (?:slash command|skill): \S+$"
+    r"|Another Claude session sent a message:|Base directory for this skill:|Unknown (?:slash command|skill): \S+$"
 )
 _INTERRUPTION = re.compile(r"\[Request interrupted by user[^\]\n]{0,40}\]")
 # These work the client, and start no turn. Newer versions also put a caveat before any such command.

@@ -10,8 +10,9 @@ from think_tui.session.facts import DID_NOT_RUN
 from think_tui.text.json import Json
 
 _HEAD = re.compile(
-    r"(?:(?:Chunk ID:|Wall time|Process (?:exited|running) with|Exit code:|Original token count:|Total output lines:"
-    r"|Script (?:completed|failed|terminated|running))[^\n]{0,80}\n){1,8}Output:\n?"
+    r"(?:Command: (?s:.*?)\n(?=Chunk ID:|Wall time))?"
+    r"(?P<facts>(?:(?:Chunk ID:|Wall time|Process (?:exited|running) with|Exit code:|Original token count:"
+    r"|Total output lines:|Script (?:completed|failed|terminated|running))[^\n]{0,80}\n){1,8})Output:\n?"
 )
 _EXIT_CODE = re.compile(r"(?:exited with code|Exit code:) (-?\d{1,10})")
 _RUNNING = re.compile(r"running with (?:session|cell) ID (\S+)")
@@ -73,12 +74,12 @@ def of_text(text: str) -> ToolOutcome:
     outcome = ToolOutcome(text)
     if head := _HEAD.match(text):
         outcome.output = text[head.end() :]
-        if found := _SECONDS.search(head[0]):
+        if found := _SECONDS.search(head["facts"]):
             outcome.seconds = float(found[1])
-        if found := _RUNNING.search(head[0]):
+        if found := _RUNNING.search(head["facts"]):
             outcome.running = found[1]
             return outcome
-        if found := _EXIT_CODE.search(head[0]):
+        if found := _EXIT_CODE.search(head["facts"]):
             outcome.exit_code, outcome.failed = int(found[1]), int(found[1]) != 0
             return outcome
     if _FAILED.match(outcome.output) or outcome.output.startswith("user rejected"):

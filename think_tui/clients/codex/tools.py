@@ -7,7 +7,7 @@ from typing import Any
 
 from think_tui.clients.edit import Edit
 from think_tui.clients.records import command_line, objects, string
-from think_tui.clients.tools import ToolInput, ToolSpec, ToolTable, ToolUse, patch_use
+from think_tui.clients.tools import ToolInput, ToolSpec, ToolTable, ToolUse, patch_use, shell_of_a_server
 
 _SHELL = ToolSpec("command", ("cmd", "command"), directory="workdir")
 # Tools come and go with each version, so any that is no shell and no patch is searched for these arguments.
@@ -66,7 +66,7 @@ class CodexTools(ToolTable):
         # A built-in tool may come under a namespace. An MCP server's tool of the same name is another tool.
         namesake = _SPECS.get(tool.rpartition("__")[2], _OTHER)
         is_built_in = not tool.startswith("mcp__") and namesake.subject == _USUAL
-        return namesake if is_built_in else _OTHER
+        return namesake if is_built_in else shell_of_a_server(tool, arguments) or _OTHER
 
     def describe(self, tool: str, arguments: ToolInput) -> ToolUse:
         spec = self.spec(tool, arguments)

@@ -11,7 +11,7 @@ from think_tui.clients.copilot import plans
 from think_tui.clients.copilot.tools import POLLS, STOPS, TOOLS
 from think_tui.clients.edit import Edit
 from think_tui.clients.entries import About, Call, Entry, Fork, Marker, Plan, Result, Rewind, Text, Usage
-from think_tui.clients.reader import LogReader, Origin, call_entry, forget, name_source, recall, remember
+from think_tui.clients.reader import LogReader, Origin, call_entry, forget, is_a_preview, name_source, recall, remember
 from think_tui.clients.records import as_arguments, digest, moment, nested, objects, string, text_of, whole_number
 from think_tui.text.json import Json
 
@@ -256,6 +256,7 @@ def _answered(event: _LogEvent, memory: Json) -> Iterator[Entry]:
         pass
     elif kind == "command":
         result.output, result.exit_code = _ending(result.output, data)
+        result.is_cut = is_a_preview(result.output)
         running = _RUNNING.search(result.output[-_FRAMING_CHARS:]) if result.exit_code is None else None
         if running and not running[1]:
             remember(memory, "shells", digest(running[2]), call.key)
@@ -285,7 +286,8 @@ def _polled(poll: _OpenCall, answer: Result, data: Json, memory: Json) -> Iterat
     """The result of a command that outlasted its own call, if this later call saw it end or stopped it."""
     output, code = _ending(answer.output, data)
     if (code is not None or poll.tool in STOPS) and (key := forget(memory, "shells", poll.shell)):
-        yield Result(key=key, at=answer.at, output=output, exit_code=code, is_backgrounded=code is None)
+        is_cut = is_a_preview(output)
+        yield Result(key=key, at=answer.at, output=output, exit_code=code, is_backgrounded=code is None, is_cut=is_cut)
 
 
 def _permission_answered(event: _LogEvent, memory: Json) -> list[Entry]:

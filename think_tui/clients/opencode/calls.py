@@ -13,6 +13,7 @@ from think_tui.clients.reader import call_entry, inside, without_blocks
 from think_tui.clients.records import as_arguments, nested, objects, string, text_of, whole_number
 from think_tui.session.activity import PlanItem
 from think_tui.session.facts import OUR_OPENING
+from think_tui.text.diff_notes import MOVED_TO
 from think_tui.text.json import Json
 
 _STATES: dict[str, Literal["active", "done"]] = {"in_progress": "active", "completed": "done"}
@@ -120,7 +121,7 @@ def _made(arguments: Json, details: Any) -> list[Edit]:
     for file in objects(nested(details, "files")):
         if path := string(file.get("filePath")):
             if moved := string(file.get("movePath")):
-                edits.append(Edit(path, ""))
+                edits.append(Edit(path, MOVED_TO + moved))
             edits.append(Edit(moved or path, hunks_in(text_of(file.get("patch") or file.get("diff")))))
     path = string(nested(details, "filediff", "file")) or string(nested(details, "filepath"))
     if path := path or string(arguments.get("filePath")):

@@ -19,11 +19,13 @@ from think_tui.ingest.atif.entries import (
     ThoughtEntry,
 )
 from think_tui.ingest.fitting import DIFF_CHARS, safe, thought_text
+from think_tui.ingest.story_reader import git_report
 from think_tui.ingest.writer import NO_REASONING
 from think_tui.session.activity import CallKind, PlanItem
 from think_tui.session.facts import CallStopped, StopCause
 from think_tui.session.marks import MARK_KINDS, RowKind
 from think_tui.session.records import Thought
+from think_tui.text.diff_notes import CUT_HERE
 from think_tui.text.json import Json
 from think_tui.text.limits import LARGEST_NUMBER, LIST_ITEMS, bounded
 from think_tui.text.secrets import masked
@@ -58,7 +60,8 @@ def call(raw: Json, key: str, result: Json | None) -> Iterator[AnyEntry]:
     # The arguments were not kept, so only a command can be known for a repeat of another.
     asked.subject, asked.arguments = text_of(extra.get("subject")), {key: None}
     asked.record, asked.model = string(extra.get("record")), string(extra.get("model"))
-    if any("\n\\ Cut here: " in each.hunks for each in edits):
+    asked.directory = string(extra.get("directory"))
+    if any(f"\n{CUT_HERE}" in each.hunks for each in edits):
         files = [
             (safe(text_of(each.get("path")), 1000), _count(each.get("added")), _count(each.get("removed")))
             for each in objects(extra.get("files"))
@@ -79,6 +82,9 @@ def call(raw: Json, key: str, result: Json | None) -> Iterator[AnyEntry]:
             exit_code=whole_number(code),
             refusal=text_of(extra.get("refusal")) if state == "refused" else None,
             is_backgrounded=extra.get("backgrounded") is True,
+            is_cut=extra.get("output_cut") is True,
+            hidden_failure=string(extra.get("hidden_failure")),
+            git=git_report(extra.get("git")),
             seconds=seconds if type(seconds) in (int, float) else None,
         )
     yield from _mark(extra.get("mark"), key, "remark")

@@ -5,6 +5,7 @@ from think_tui.session import receipts
 from think_tui.session.activity import Notice, ToolCall
 from think_tui.session.projection import Session
 from think_tui.session.records import DeadEnd, Extension, Note, Nudge, Question, Thought
+from think_tui.session.turns import Step
 from think_tui.ui.context import Context
 from think_tui.ui.state.items import dead_end_of
 from think_tui.ui.state.marks import MarkedRows
@@ -29,13 +30,18 @@ def previous_turn(ui: Context) -> None:
     _to_turn(ui, -1)
 
 
+def _is_a_real_failure(step: Step) -> bool:
+    """Whether a check or a command failed. A read, a search or an edit that missed is a slip, which the agent mends."""
+    return step.check == "failed" or (step.has_failed and step.kind == "command" and not step.waits)
+
+
 def _is_event(session: Session, row: Row) -> bool:
     item = row.item
     if isinstance(item, ToolCall):
         step = session.story.steps[item.id]
         if item.id in receipts.stopped_calls(session):
             return True
-        return step.has_failed or item.state == "refused" or dead_end_of(session, step) is not None
+        return _is_a_real_failure(step) or item.state == "refused" or dead_end_of(session, step) is not None
     if isinstance(item, Notice):
         return item.id in (row.session or session).story.stops
     if isinstance(item, DeadEnd):

@@ -15,6 +15,9 @@ def _move(ui: Context, action: str) -> None:
         main.detail.move(distance(action, main.detail.size.height))
     elif main.active is main.sessions:
         step_through_sessions(ui, distance(action, main.sessions.page))
+    elif view.shows_answer and action != "latest":
+        view.keeps_answer = True
+        main.answer.move(distance(action, main.answer.size.height // 2))
     elif view.playback and action in ("first", "latest"):
         view.play(distance(action, 0))
     elif action == "latest":
@@ -127,6 +130,8 @@ def next_pane(ui: Context) -> None:
 def back(ui: Context) -> None:
     if ui.main.active is not ui.main.thoughts:
         ui.main.activate(ui.main.thoughts)
+    elif ui.navigation.shows_answer:
+        ui.navigation.shows_answer = False
     elif ui.navigation.is_winning_only:
         winning(ui)
     elif ui.navigation.playback:

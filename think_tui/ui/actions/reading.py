@@ -7,12 +7,13 @@ from rich.segment import Segment
 
 from think_tui.errors import ThinkError
 from think_tui.session.activity import ToolCall
+from think_tui.session.changes import Change
 from think_tui.session.records import Branch
+from think_tui.session.turns import Struggle
 from think_tui.text.display import counted, one_line
 from think_tui.ui.context import Context
 from think_tui.ui.render.lines import StyledLine, spread
 from think_tui.ui.render.page import TextPage
-from think_tui.ui.state.marks import sessions_in
 
 _WIDEST_TEXT = 110
 
@@ -23,6 +24,12 @@ def open(ui: Context) -> None:
 
     if ui.main.active is ui.main.sessions:
         ui.main.activate(ui.main.thoughts)
+    elif ui.navigation.shows_answer:
+        if isinstance(target := ui.main.answer.target, Change):
+            changes(ui)
+        elif target:
+            # A struggle may have no row of its own.
+            ui.navigation.go_to(target.checks[0].call if isinstance(target, Struggle) else target)
     elif row := ui.navigation.row:
         session, item = ui.owner, row.item
         if not (isinstance(item, ToolCall) and item.link):
@@ -42,21 +49,21 @@ def open(ui: Context) -> None:
 
 
 def summary(ui: Context) -> None:
-    from think_tui.ui.render.summary import draw_story_summary, draw_summary
+    from think_tui.ui.render.summary import draw_summary
     from think_tui.ui.screens.full_text import FullText
 
-    session = ui.session
-    linked = sessions_in(ui.navigation.outline)[1:] if ui.navigation.outline else []
+    session, view = ui.session, ui.navigation
 
     def draw(width: int) -> list[StyledLine]:
         page = TextPage(ui.styles, min(width, _WIDEST_TEXT))
-        if session.conversation:
-            draw_story_summary(page, session, ui.keymap, linked)
-        else:
-            draw_summary(page, session, ui.settings.stages)
+        draw_summary(page, session, ui.settings.stages)
         return page.lines
 
-    ui.show(FullText((f"Summary: {session.title}", draw)))
+    if session.conversation:
+        view.shows_answer, view.keeps_answer = not view.shows_answer, True
+        ui.main.activate(ui.main.thoughts)
+    else:
+        ui.show(FullText((f"Summary: {session.title}", draw)))
 
 
 def changes(ui: Context) -> None:
@@ -64,14 +71,19 @@ def changes(ui: Context) -> None:
     from think_tui.ui.screens.changes import Changes
 
     session, row, thought = ui.session, ui.navigation.row, ui.navigation.thought
-    if not file_histories(session):
-        ui.flash("No edit is recorded here." if session.conversation else "Only a followed conversation records edits.")
+    if not (session.changes() or file_histories(session)):
+        ui.flash("The log shows no change." if session.conversation else "Only a followed conversation records edits.")
+        return
+    if ui.navigation.shows_answer:
+        target = ui.main.answer.target
+        ui.show(Changes(session, [], target.path if isinstance(target, Change) else None))
         return
     calls = session.on(thought.id, ToolCall) if thought and ui.owner is session else []
-    if row and isinstance(row.item, ToolCall) and (own := session.story.steps.get(row.item.id)) and own.files:
-        calls = [row.item]
+    own = session.story.steps.get(row.item.id) if row and isinstance(row.item, ToolCall) else None
+    if own and (own.files or own.has_changed_files):
+        calls = [own.call]
     steps = (session.story.steps.get(call.id) for call in calls)
-    ui.show(Changes(session, [step for step in steps if step and step.kind == "edit" and step.files]))
+    ui.show(Changes(session, [step for step in steps if step and (step.files or step.has_changed_files)]))
 
 
 def compare(ui: Context) -> None:

@@ -1,6 +1,6 @@
 """What stands around the tree: session entries, the tab strip, the status line and the footer."""
 
-import os
+import ntpath
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from rich.style import Style
 
 from think_tui.agents.activity import Activity
 from think_tui.agents.wording import chain_end, shows_pause, words_for
+from think_tui.clients.registry import client_logged_as
 from think_tui.store.session_list import Listing
 from think_tui.text.display import counted, one_line
 from think_tui.ui.bindings import Bindings
@@ -18,6 +19,7 @@ from think_tui.ui.state.overview import StoreOverview
 
 _TAB_CELLS = 48
 _NARROW_LIST_CELLS = 40
+_ROOM_FOR_A_DATE = 22
 _PAIRED = {"down": "up", "fold": "unfold", "next_event": "previous_event", "next_turn": "previous_turn"}
 
 
@@ -78,7 +80,7 @@ def badge(listing: Listing, overview: StoreOverview, styles: Styles, now: float)
 
 
 def project_of(listing: Listing) -> str:
-    return one_line(os.path.basename(listing.directory or ""))
+    return one_line(ntpath.basename(listing.directory or ""))
 
 
 def session_entry(
@@ -89,17 +91,22 @@ def session_entry(
     state, end = words_for(activity), chain_end(listing, activity)
     is_paused = shows_pause(activity) and overview.agents.is_paused(listing, now)
     is_wide = width > _NARROW_LIST_CELLS
+    answer, client = listing.answer, client_logged_as(listing.client)
+    is_plain = bool(answer.label) and not activity.is_running
     about = [
         (9, end.label if end else ""),
-        (1 if end and not is_wide else 8, state.phrase if is_wide else state.label),
+        (1 if (end or is_plain) and not is_wide else 8, state.phrase if is_wide else state.label),
         (10, "paused" if is_paused else ""),
-        (5, counted(listing.thoughts, "step") if listing.thoughts else ""),
+        (4, counted(listing.thoughts, "step") if listing.thoughts else ""),
+        (5 if listing.conversation or is_wide else 0, client.name if client else one_line(listing.client) * is_wide),
+        *([(3, project_of(listing)), (2, listing.id)] if is_wide else []),
     ]
-    if is_wide:
-        about += [(4, one_line(listing.client)), (3, project_of(listing)), (2, listing.id)]
-    when = [Segment(day_or_time(listing.updated, now) + " ", styles.muted)] if width >= 26 else []
+    when = [Segment(day_or_time(listing.updated, now) + " ", styles.muted)] if width >= _ROOM_FOR_A_DATE else []
     parts = [(rank, [Segment(text, styles.muted)]) for rank, text in about if text]
-    said = fitted(parts, width - width_of(when) - 2 - bool(when), Segment(" · ", styles.muted))
+    room = width - width_of(when) - 2 - bool(when)
+    if answer.label:
+        parts.insert(0, (7, [Segment(cut(answer.marked_label, room), styles.tone(answer.tone))]))
+    said = fitted(parts, room, Segment(" · ", styles.muted))
     return [
         spread([badge(listing, overview, styles, now), Segment(" " + one_line(listing.title), styles.text)], [], width),
         spread([Segment("  ", styles.muted), *said], when, width),
@@ -125,7 +132,13 @@ def tabs(
     ends = []
     for place, listing in enumerate(listings[first : first + count], first):
         glyph = badge(listing, overview, styles, now)
-        title = cut(one_line(listing.title), min(_TAB_CELLS, room // count) - 5)
+        # The border right below has a conversation's title, and its first row often repeats that.
+        label = (
+            day_or_time(listing.updated, now)
+            if place == at and listing.conversation and not listing.is_bare
+            else listing.title
+        )
+        title = cut(one_line(label), min(_TAB_CELLS, room // count) - 5)
         marks, style = ("‹›", styles.strong) if place == at else ("  ", styles.muted)
         line += [
             Segment(f" {marks[0]}", styles.accent),

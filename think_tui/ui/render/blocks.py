@@ -8,10 +8,9 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.text import Text
 
-from think_tui.session.blocks import Block, Cell, Graph, Items, Meter, Prose, Table, Toned
+from think_tui.session.blocks import TONE_GLYPHS, Block, Cell, Graph, Items, Meter, Prose, Table, Toned
 from think_tui.text.display import clean, one_line
 from think_tui.ui.render.page import TextPage
-from think_tui.ui.render.styles import TONE_GLYPHS
 
 _LONGEST_UNBROKEN = 16
 _MOST_DRAWN_NODES = 24

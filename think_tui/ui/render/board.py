@@ -15,18 +15,17 @@ from think_tui.agents.status import AgentStatus
 from think_tui.agents.wording import count_by_state, shows_pause, words_for
 from think_tui.clients.registry import client_logged_as
 from think_tui.session.activity import ToolCall
+from think_tui.session.answer import BriefAnswer
 from think_tui.session.records import Note, Thought
-from think_tui.store.steps import EditTotals
 from think_tui.text.display import counted, first_sentence, one_line, relative, shorten
 from think_tui.ui.bindings import Bindings
 from think_tui.ui.render.bars import tone_of
 from think_tui.ui.render.lines import StyledLine, cut, cut_left, fitted, rough_duration, spread, width_of, wrap
-from think_tui.ui.render.steps import line_counts, look_of, subject_of, verdict_mark
+from think_tui.ui.render.steps import line_counts, look_of, subject_of
 from think_tui.ui.render.styles import Styles
 
 _LEADS: dict[Condition, str] = {"answer": "asks: ", "permission": "wants: "}
 _THOUGHT_GLYPHS = {"prompt": "›", "native": "≈", "said": "«", "card": "▪"}
-_MOST_CHECKS = 8
 _GAP = Segment("  ")
 
 
@@ -81,17 +80,16 @@ class BoardRenderer:
 
     def _figures(self, entry: BoardEntry, room: int) -> StyledLine:
         styles, progress = self._styles, entry.progress
-        checks, edits = (progress.checks, progress.edits) if progress else ([], EditTotals())
-        marks = [verdict_mark(each, styles) for each in checks[-_MOST_CHECKS:]]
+        answer = progress.answer if progress else BriefAnswer()
         struggle = progress.struggle if progress and entry.agent.state != "ended" else None
         stuck = struggle and f"! {counted(struggle.tries, 'failed try', 'failed tries')}"
         parts: list[tuple[int, StyledLine]] = [
             (4, [Segment(f"{entry.new:,} new", styles.accent)] * bool(entry.new)),
             (5, [Segment(f"✎ {entry.queued} queued", styles.human)] * bool(entry.queued)),
-            (2, [Segment(stuck, styles.bad)] if stuck else []),
-            (6, marks),
-            (3, [Segment(counted(edits.files, "file"), styles.muted)] * bool(edits.files)),
-            (1, line_counts(edits.added, edits.removed, styles)),
+            (4, [Segment(stuck, styles.bad)] if stuck else []),
+            (6, [Segment(cut(answer.marked_label, room), styles.tone(answer.tone))] * bool(answer.label)),
+            (3, [Segment(counted(answer.files, "file"), styles.muted)] * bool(answer.files)),
+            (1, line_counts(*answer.lines, styles) if answer.lines else []),
         ]
         return fitted(parts, room, _GAP)
 

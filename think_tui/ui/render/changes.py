@@ -6,12 +6,15 @@ from typing import NamedTuple
 from rich.segment import Segment
 from rich.style import Style
 
+from think_tui.session.changes import Change
 from think_tui.session.outcome import FileHistory, fate_of
 from think_tui.session.projection import Session
+from think_tui.session.review_order import ReviewedFile
 from think_tui.session.turns import Step
 from think_tui.text.display import counted, shorten
+from think_tui.text.paths import relative_command
 from think_tui.ui.render import story_parts as parts
-from think_tui.ui.render.diff import Hunk, digits_of, hunk_lines, parse_hunks
+from think_tui.ui.render.diff import DiffRow, Hunk, digits_of, hunk_lines, parse_hunks
 from think_tui.ui.render.lines import StyledLine, spread, width_of, wrap
 from think_tui.ui.render.styles import Styles
 
@@ -19,13 +22,31 @@ _ROOM_FOR_COUNTS = 56
 
 
 class EditHunk(NamedTuple):
-    """A hunk of an edit. An edit with no stored diff has one empty hunk."""
+    """A hunk of an edit. An edit with no stored diff has one empty hunk.
+
+    A hunk of the net diff has `calls`: all that made it, of which `step` is the last.
+    """
 
     step: Step
     path: str
     hunk: Hunk
     digits: int
     opens_edit: bool
+    calls: tuple[int, ...] = ()
+
+
+def net_pieces_of(session: Session, change: Change) -> list[EditHunk]:
+    """The hunks of a file's net diff, and then each call whose change to it the log has no diff of."""
+    steps, diff = session.story.steps, session.story.work.changes.net_diff(change.path, session.diffs_of)
+    found = [(each.calls, hunk) for each in diff.stretches for text in each.hunks() for hunk in parse_hunks(text)]
+    if not diff.is_whole and found:
+        found[-1] = found[-1][0], (*found[-1][1], DiffRow("", None, "A long edit was cut when it was stored."))
+    found += (((call,), ()) for call in change.calls if call not in diff.calls)
+    digits = digits_of(hunk for _, hunk in found)
+    return [
+        EditHunk(steps[calls[-1]], change.path, hunk, digits, not at or calls != found[at - 1][0], calls)
+        for at, (calls, hunk) in enumerate(found or [(change.calls, ())])
+    ]
 
 
 def pieces_of(session: Session, history: FileHistory) -> list[EditHunk]:
@@ -38,10 +59,12 @@ def pieces_of(session: Session, history: FileHistory) -> list[EditHunk]:
     return pieces
 
 
-def file_entry(history: FileHistory, styles: Styles, width: int) -> list[StyledLine]:
+def file_entry(history: FileHistory | ReviewedFile, styles: Styles, width: int) -> list[StyledLine]:
+    if isinstance(history, ReviewedFile):
+        return [parts.file_line(history.change, styles, width - 1)]
     fates = Counter(fate_of(step, history.change.path) for step in history.edits)
     dropped = ", ".join(f"{count} {fate}" for fate, count in fates.items() if fate != "made")
-    if not any(step.is_applied_edit for step in history.edits):
+    if not any(step.call.state == "done" for step in history.edits):
         end = [Segment(dropped, styles.bad)]
     else:
         told = ", ".join(filter(None, (counted(len(history.edits), "edit"), dropped)))
@@ -57,17 +80,29 @@ def piece_lines(session: Session, piece: EditHunk, styles: Styles, width: int, i
     else:
         lines = [[Segment("╌" * width, styles.faint)]]
     code = hunk_lines(piece.path, piece.hunk, styles, width, piece.digits)
-    if fate_of(piece.step, piece.path) != "made":
+    if not piece.calls and fate_of(piece.step, piece.path) != "made":
         # An edit that was refused or undone is drawn muted, since it is not in the file.
         code = [[Segment(segment.text, styles.muted) for segment in line] for line in code]
-    return [*lines, *(code or [[Segment(parts.NO_DIFF, styles.muted)]])]
+    return [*lines, *(code or _without_a_diff(session, piece.step, styles, width))]
+
+
+def _without_a_diff(session: Session, step: Step, styles: Styles, width: int) -> list[StyledLine]:
+    if step.kind == "edit":
+        return [[Segment(parts.NO_DIFF, styles.muted)]]
+    # Git may be all that names the file. The call is then only the first that could have changed it.
+    told = "The log has no diff. " + ("It was changed by:" if step.has_changed_files else "Git shows it changed after:")
+    call = wrap(shorten(relative_command(step.subject, session.directory), 600), width - 2, width - 2, 4)
+    lines = [[Segment("  " if at else "$ ", styles.accent), Segment(each, styles.text)] for at, each in enumerate(call)]
+    return [*([Segment(each, styles.muted)] for each in wrap(told, width, width, 2)), *lines]
 
 
 def _heading(session: Session, piece: EditHunk, styles: Styles, width: int) -> list[StyledLine]:
     step, fate = piece.step, fate_of(piece.step, piece.path)
     thought = session.thoughts.get(step.call.anchor)
     end = parts.plus_minus([each for each in step.files if each.path == piece.path], styles)
-    if fate != "made":
+    if piece.calls:
+        end = [Segment(f"last of {len(piece.calls)} edits", styles.muted)] * (len(piece.calls) > 1)
+    elif fate != "made":
         end = [Segment(f"✗ {fate}", styles.bad + Style(bold=True))]
     elif step.undoes and piece.path in step.undoes.paths:
         end = [Segment("↻ undo ", styles.doubt), *end]

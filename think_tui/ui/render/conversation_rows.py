@@ -8,6 +8,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from think_tui.session.activity import Notice, ToolCall
+from think_tui.session.blocks import TONE_GLYPHS
 from think_tui.session.captions import stop_tag
 from think_tui.session.projection import Session
 from think_tui.session.receipts import stopped_calls
@@ -32,13 +33,13 @@ _UNDER = Segment("  ")
 @lru_cache(maxsize=128)
 def _headline(output: str) -> str:
     # Imported late: the checks' rules are read from a file, which the first paint seldom needs.
-    from think_tui.checks.verdicts import headline
+    from think_tui.checks.output import headline
 
     return one_line(headline(output))
 
 
 def _still_fails(struggle: Struggle) -> bool:
-    return not (struggle.is_fixed or struggle.is_outdated)
+    return not (struggle.is_fixed or struggle.is_outdated or struggle.is_removed)
 
 
 class ConversationRenderer(RowRenderer):
@@ -137,7 +138,8 @@ class ConversationRenderer(RowRenderer):
             (6, files),
             (5, [Segment(counted(len(struggles), "struggle"), struggled)] * bool(struggles)),
         ]
-        check = [Segment(" "), steps.check_mark(facts.last_check, styles)] if facts.last_check else []
+        tone = facts.verdict.tone if facts.verdict else "plain"
+        check = [Segment(" "), Segment(TONE_GLYPHS[tone], styles.tone(tone))] if tone != "plain" else []
         end = [*fitted(parts, room - len(check), Segment(" · ", styles.faint)), *check]
         glyph = [Segment("├─", styles.faint), *content.glyph] if turn.is_rewound else content.glyph
         style = styles.human if is_folded and prompt.id not in self._session.dead else content.style

@@ -1,36 +1,36 @@
 """What the border of the tree says: whose session this is, and how it stands."""
 
-import os
+import ntpath
 
 from rich.cells import cell_len
 from rich.segment import Segment
 
 from think_tui.clients.registry import client_logged_as
+from think_tui.session.blocks import TONE_GLYPHS
 from think_tui.session.projection import Session
 from think_tui.text.display import counted, one_line
 from think_tui.ui.render.lines import StyledLine, fitted
-from think_tui.ui.render.steps import check_mark
 from think_tui.ui.render.styles import Styles
-from think_tui.ui.state.conversation_outline import ConversationOutline
-
-_FEWEST_CHECKS, _MOST_CHECKS = 6, 24
 
 
 def client_and_place(session: Session, room: int) -> str:
     """The client and the place of a session, such as `CLIENT · shop@fix-cart`, or as much of that as fits."""
     client = client_logged_as(session.client)
-    name, project = client.name if client else session.client, os.path.basename(session.directory or "")
+    name, project = client.name if client else session.client, ntpath.basename(session.directory or "")
     place = f"{project}@{branch}" if (branch := session.story.git_branch) else project
     choices = (one_line(" · ".join(filter(None, each))) for each in ((name, place), (name, project), (name,)))
     return next((each for each in choices if cell_len(each) <= room), "")
 
 
-def progress_line(outline: ConversationOutline, styles: Styles, room: int) -> StyledLine:
-    """A conversation's steps, last checks, plan and tokens, as far as they fit."""
-    session, story = outline.session, outline.session.story
-    most = max(_FEWEST_CHECKS, min(_MOST_CHECKS, room // 6))
-    marks = [check_mark(each, styles) for each in outline.totals.last_checks[-most:]]
-    checks = [Segment("checks " + "…" * (len(outline.totals.last_checks) > most)), *marks] if marks else []
+def progress_line(session: Session, is_half_read: bool, styles: Styles, room: int) -> StyledLine:
+    """A conversation's steps, verdict, plan and tokens, as far as they fit."""
+    story = session.story
+    if is_half_read:
+        checks = [Segment("reading…", styles.muted)]
+    else:
+        verdict = story.work.verdict
+        checks = [Segment(f"{TONE_GLYPHS[verdict.tone]} {verdict.label}", styles.tone(verdict.tone))]
+        checks *= bool(verdict.label)
     plan = f"plan {sum(each.state == 'done' for each in story.plan)} of {len(story.plan)}"
     tokens = story.tokens.input + story.tokens.output if story.tokens else 0
     parts: list[tuple[int, StyledLine]] = [

@@ -27,6 +27,7 @@ def status_line(
     overview: StoreOverview,
     serving: HttpState | None,
     reads_logs: bool,
+    is_half_read: bool,
     keymap: Bindings,
     styles: Styles,
     now: float,
@@ -61,8 +62,8 @@ def status_line(
         here |= {session.id, (activity and activity.needed_in) or session.id}
     pieces += _others_needing(overview, here, keymap.label("attention"), styles, now)
     if serving and serving.fault:
-        taken = "taken" in serving.fault
-        say(80, f"port {serving.port} is taken: viewer only" if taken else "HTTP is off", styles.doubt)
+        # Only a client that connects over HTTP needs the port. All steering goes through the store.
+        say(20, f"HTTP: port {serving.port} is taken" if "taken" in serving.fault else "HTTP is off")
     elif serving and not is_conversation:
         say(30, f"{LOOPBACK}:{serving.port}{PATH}" + ("?token=•••" if width >= 100 else ""))
     clients = overview.clients()
@@ -70,25 +71,28 @@ def status_line(
     if clients or session is None:
         named = ", ".join(shorten(each, 20) for each in clients) if is_named else counted(len(clients), "client")
         say(35, named, styles.text if clients else styles.muted)
-    if isinstance(outline := view.outline, ConversationOutline) and not view.is_loading:
+    if session and is_conversation and not is_half_read:
         if listing and activity and activity.state != "held":
             say(50, f"last wrote {rough_duration(now - listing.updated)} ago")
-        if changed := files_changed(outline.totals.files, styles):
+        if changed := files_changed(session.changes(), styles):
             pieces.append(BarPiece(60, changed))
     if reads_logs:
         say(40, "following logs", styles.card)
     if queued := overview.queued_for(view.shown_sessions, now):
         say(90, f"{counted(queued, 'note')} queued", styles.human, is_right=True)
     news = [f"{view.unseen:,} new"] * bool(view.unseen)
-    if view.is_loading:
+    is_at_rest = is_conversation and activity is not None and not activity.is_running
+    if is_half_read:
         say(85, "loading…", is_right=True)
     elif view.is_following:
         if news:
             say(86, f"{news[0]} ({keymap.label('next_event')})", styles.accent, is_right=True)
-        say(85, "● live", styles.good, is_right=True)
+        if not (is_at_rest or view.shows_answer):
+            say(85, "● live", styles.good, is_right=True)
     elif not view.playback:
         news += [counted(view.unseen_sessions, "new session")] * bool(view.unseen_sessions)
-        say(85, ", ".join(["not live", *news]), styles.accent if news else styles.muted, is_right=True)
+        if told := ", ".join(news if is_at_rest else ["not live", *news]):
+            say(85, told, styles.accent if news else styles.muted, is_right=True)
     return bar(pieces, width, Segment("  "))
 
 
@@ -119,13 +123,16 @@ def _others_needing(overview: StoreOverview, here: set[str], key: str, styles: S
 
 
 def footer_hints(
-    view: Navigation, overview: StoreOverview, held: Sequence[ShownHeldCall] = ()
+    view: Navigation, overview: StoreOverview, held: Sequence[ShownHeldCall], now: float
 ) -> list[tuple[int, str, str | None]]:
     always = [(20, "palette", None), (99, "help", None), (62, "quit", None)]
     if (session := view.session) is None:
         return [(60, "follow_transcripts", None), (50, "copy_address", None), *always]
     if view.playback:
         return [(90, "step", "forward"), (89, "step_back", None), (60, "down", None), (88, "back", "leave"), *always]
+    if view.shows_answer:
+        hints = [(90, "open", "go there"), (89, "summary", "tree"), (88, "changes", None), (87, "export", None)]
+        return [*hints, (50, "down", None), (61, "sessions", None), (60, "search", None), *always]
     if shown := with_rows(held):
         here = in_focus(view, shown)
         return [
@@ -139,19 +146,22 @@ def footer_hints(
             *always,
         ]
     is_paused = (hold := overview.holds.get(session.id)) is not None and hold.paused_by is not None
+    listing = overview.listings.get(session.id)
+    is_at_rest = bool(session.conversation and listing and not overview.agents.activity_of(listing, now).is_running)
+    steering = [(90, "note", None), (88, "veto", None)]
+    pausing = [(89, "pause", "resume"), (87, "step", None)] if is_paused else [(71, "pause", None)] * (not is_at_rest)
     return [
+        *([(91 if is_at_rest else 79, "summary", "answer")] if session.conversation else []),
         *([(97, "answer", None)] if session.question else []),
         (29 if session.conversation else 70, "down", None),
         *([(78, "next_event", None), (28, "next_turn", None), (72, "changes", None)] if session.conversation else []),
         (30, "fold", None),
         (25, "open", None),
-        (90, "note", None),
-        (88, "veto", None),
+        *([] if is_at_rest else steering),
         # Marking is hinted at mainly once the person has moved to a row.
         (21 if view.is_following else 73 if session.conversation else 54, "mark", None),
-        (89 if is_paused else 71, "pause", "resume" if is_paused else None),
-        *([(87, "step", None)] if is_paused else []),
-        *([] if view.is_following else [(75, "latest", None)]),
+        *pausing,
+        *([] if view.is_following or is_at_rest else [(75, "latest", None)]),
         (
             80 if view.is_winning_only else 22,
             "winning",
@@ -159,7 +169,7 @@ def footer_hints(
         ),
         (86, "search", None),
         (10, "copy", None),
-        (23 if session.conversation else 55, "export", None),
+        (74 if is_at_rest else 23 if session.conversation else 55, "export", None),
         (21, "sessions", None),
         (63 if session.conversation else 21, "agents", None),
         *always,

@@ -6,10 +6,10 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
-from think_tui.checks.verdicts import headline
+from think_tui.checks.output import headline
 from think_tui.session.activity import FileChange
 from think_tui.session.captions import stop_sentence
-from think_tui.session.outcome import fate_of, last_runs, last_words, verdict_of
+from think_tui.session.outcome import fate_of, last_words
 from think_tui.session.projection import Session
 from think_tui.session.receipts import stopped_calls
 from think_tui.session.records import DeadEnd, Thought
@@ -120,9 +120,9 @@ class StepDetails:
         self._command(first.check_key or first.subject)
         edits: list[Step] = []
         for step in first.turn.steps[first.turn.steps.index(first) :]:
-            if step.kind == "edit":
-                edits.append(step)
-            elif step in struggle.checks:
+            if step not in struggle.checks:
+                edits += [step] if step.kind == "edit" or step.has_changed_files else []
+            else:
                 page.heading(
                     f"Try {step.try_number}" if step.try_number else "At first" if step is first else "Run again"
                 )
@@ -151,12 +151,16 @@ class StepDetails:
             return
         size = f"{counted(steps, 'step')}, {counted(len(turn.steps), 'call')}, {parts.long_duration(turn.seconds)}"
         page.heading(f"Rewound: {size}" if turn.is_rewound else size, self._styles.bad if turn.is_rewound else None)
-        parts.draw_verdict(page, verdict_of(turn.steps))
+        session, files = self._session, self._session.changes_in(turn)
+        if verdict := session.story.verdict_after(turn):
+            for line in verdict.lines()[:most]:
+                page.lines += parts.verdict_lines(session, line, self._styles, page.width)
+        elif files:
+            page.text("No check was run in this turn.", self._styles.doubt)
         if words := last_words(turn.thoughts):
             parts.draw_said(page, [words], 4)
-        parts.draw_files(page, turn.files, most, self._key("changes"))
+        parts.draw_files(page, files, most, self._key("changes"))
         parts.draw_struggles(page, turn.struggles, most)
-        parts.draw_checks(page, last_runs(turn.steps), most)
 
     def dead_end(self, dead_end: DeadEnd, with_evidence: bool) -> None:
         step = self._session.story.steps.get(dead_end.evidence or 0)
@@ -236,6 +240,9 @@ class StepDetails:
             self._facts(step)
         if step.call.state not in ("refused", "running"):
             self._output(step)
+        if step.files:
+            page.heading("What it changed")
+            page.part((step, "diffs", step.diff_seq), lambda: self._diffs(step))
         self._because(step)
 
     def _command(self, command: str) -> None:

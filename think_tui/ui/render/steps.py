@@ -10,7 +10,8 @@ from rich.segment import Segment
 from rich.style import Style
 
 from think_tui.session.activity import FileChange
-from think_tui.session.turns import CHECK_GLYPHS, Step, Verdict
+from think_tui.session.changes import Change, line_totals
+from think_tui.session.turns import CHECK_GLYPHS, Step
 from think_tui.text.display import counted, first_sentence, one_line, shorten
 from think_tui.ui.render.lines import StyledLine, cut, cut_left, rough_duration
 from think_tui.ui.render.styles import Styles
@@ -28,11 +29,8 @@ class StepLook(NamedTuple):
 
 
 def check_mark(step: Step, styles: Styles) -> Segment:
-    return verdict_mark(step.check or "unknown", styles)
-
-
-def verdict_mark(verdict: Verdict, styles: Styles) -> Segment:
-    return Segment(CHECK_GLYPHS[verdict], {"passed": styles.good, "failed": styles.bad}.get(verdict, styles.muted))
+    state = step.check or "unknown"
+    return Segment(CHECK_GLYPHS[state], {"passed": styles.good, "failed": styles.bad}.get(state, styles.muted))
 
 
 def lines_changed(files: Sequence[FileChange], styles: Styles) -> StyledLine:
@@ -46,8 +44,10 @@ def line_counts(added: int, removed: int, styles: Styles) -> StyledLine:
     return [Segment(parts[0].text[1:], parts[0].style), *parts[1:]] if parts else []
 
 
-def files_changed(files: Sequence[FileChange], styles: Styles) -> StyledLine:
-    lines = lines_changed(files, styles)
+def files_changed(files: Sequence[Change], styles: Styles) -> StyledLine:
+    """The number of files, and of their lines if the log tells all of those."""
+    added, removed, is_all = line_totals(files)
+    lines = line_counts(added, removed, styles) if is_all else []
     return [Segment(counted(len(files), "file") + " " * bool(lines), styles.muted), *lines] if files else []
 
 
@@ -67,7 +67,8 @@ def look_of(step: Step, waiting: str, styles: Styles) -> StepLook:
     if state == "failed":
         tag = f"exit {step.exit_code}" if step.exit_code else "failed"
         return StepLook(Segment("✗", styles.bad), styles.muted, [Segment(tag, styles.bad)])
-    if step.kind == "edit":
+    if step.kind == "edit" or step.has_changed_files:
+        glyph = _GLYPHS["edit"]
         word = "undone" if step.undone_by else "undo" if step.undoes else ""
         said = [Segment(f"{word} ", styles.doubt)] if word else []
         style = styles.muted if step.undone_by else styles.text
@@ -100,6 +101,9 @@ def subject_of(step: Step, directory: str | None, room: int) -> str:
         if (cd := _LEADING_CD.match(text)) and cd[1].strip("\"'").rstrip("/") == directory:
             text = text[cd.end() :]
         text = text.replace(directory.rstrip("/") + "/", "")
+    if step.is_shell and step.has_changed_files and not step.check:
+        named = _paths([posixpath.basename(each.path) for each in step.effects if each.is_certain], room // 2)
+        return cut(f"{named}  by {text}", room)
     if step.check and step.check_key and cell_len(text) > room:
         text = shorten(step.check_key, 600)
     if step.kind in ("read", "edit") and not step.is_shell and text:

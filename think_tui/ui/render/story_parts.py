@@ -1,4 +1,4 @@
-"""The parts of a conversation's story that the detail pane, the summary and the changes all draw."""
+"""The parts of a conversation's story that the detail pane, the answer and the changes all draw."""
 
 from collections.abc import Sequence
 
@@ -7,14 +7,18 @@ from rich.style import Style
 from rich.text import Text
 
 from think_tui.session.activity import FileChange, PlanItem
-from think_tui.session.blocks import Toned
-from think_tui.session.outcome import LastRun, fate_of
+from think_tui.session.blocks import TONE_GLYPHS
+from think_tui.session.changes import Change, total_in_words
+from think_tui.session.outcome import fate_of
+from think_tui.session.projection import Session
 from think_tui.session.records import Thought
 from think_tui.session.turns import Step, Struggle
-from think_tui.text.display import counted, lead_and_rest, one_line, shorten
-from think_tui.ui.render.lines import StyledLine, cut, cut_left, duration, spread, width_of, wrap
+from think_tui.session.verdict import VerdictLine
+from think_tui.text.display import counted, one_line, opening_prose, shorten
+from think_tui.text.paths import relative_command, relative_text
+from think_tui.ui.render.lines import StyledLine, cut_left, duration, spread, width_of, wrap
 from think_tui.ui.render.page import TextPage
-from think_tui.ui.render.styles import TONE_GLYPHS, Styles
+from think_tui.ui.render.styles import Styles
 
 NO_DIFF = "No diff of this edit is stored."
 _VOICES = {"prompt": "›", "native": "≈", "said": "«"}
@@ -32,16 +36,28 @@ def plus_minus(files: Sequence[FileChange], styles: Styles) -> StyledLine:
     ]
 
 
+def net_counts(change: Change, styles: Styles) -> StyledLine:
+    """A file's status where that is no plain edit, and the line counts that are known."""
+    word = {"added": "new", "modified": "" if change.added or change.removed else "changed"}.get(change.status)
+    pieces = [
+        Segment(change.status if word is None else word, styles.muted),
+        Segment(f"+{change.added:,}" if change.added else "", styles.good),
+        Segment(f"−{change.removed:,}" if change.removed else "", styles.bad),
+    ]
+    return [each for piece in pieces if piece.text for each in (Segment(" "), piece)][1:]
+
+
 def file_line(
-    change: FileChange, styles: Styles, width: int, end: StyledLine | None = None, glyph: str = ""
+    change: FileChange | Change, styles: Styles, width: int, end: StyledLine | None = None, glyph: str = ""
 ) -> StyledLine:
-    end = plus_minus([change], styles) if end is None else end
+    if end is None:
+        end = net_counts(change, styles) if isinstance(change, Change) else plus_minus([change], styles)
     folder, slash, name = cut_left(one_line(change.path), width - width_of(end) - len(glyph) - 1).rpartition("/")
     return spread([Segment(glyph + folder + slash, styles.muted), Segment(name, styles.text)], end, width)
 
 
 def said(thought: Thought, most: int) -> str:
-    return shorten(" ".join(lead_and_rest(thought.text)), most)
+    return shorten(opening_prose(thought.text), most)
 
 
 def voice(thought: Thought) -> str:
@@ -55,9 +71,9 @@ def check_mark(step: Step, styles: Styles) -> Segment:
 
 
 def struggle_mark(struggle: Struggle, styles: Styles) -> tuple[str, Style]:
-    return (
-        ("✓", styles.good) if struggle.is_fixed else ("?", styles.doubt) if struggle.is_outdated else ("✗", styles.bad)
-    )
+    if struggle.is_fixed:
+        return "✓", styles.good
+    return ("?", styles.doubt) if struggle.is_outdated or struggle.is_removed else ("✗", styles.bad)
 
 
 def step_line(step: Step, styles: Styles, width: int) -> list[StyledLine]:
@@ -103,47 +119,44 @@ def draw_said(page: TextPage, thoughts: Sequence[Thought], most_lines: int) -> N
             page.lines.append([Segment(mark.rjust(indent), styles.muted), Segment(piece, style)])
 
 
-def draw_verdict(page: TextPage, verdict: Sequence[Toned]) -> None:
-    tone = page.styles.tone
-    page.pairs(
-        (Text(TONE_GLYPHS[each.tone], tone(each.tone)), Text(each.text, tone(each.tone) + Style(bold=not at)))
-        for at, each in enumerate(verdict)
-    )
+def verdict_lines(session: Session, line: VerdictLine, styles: Styles, width: int) -> list[StyledLine]:
+    """A sentence of the verdict. Its command and step stand beside it if there is room, and else below."""
+    style = styles.tone(line.tone)
+    mark, words = Segment(f"{TONE_GLYPHS[line.tone]} ", style), style + Style(bold=line.check is not None)
+    first, *rest = wrap(one_line(relative_text(line.text, session.directory)), width - 2, width - 2, 2)
+    lines = [[mark, Segment(first, words)], *([Segment("  "), Segment(each, words)] for each in rest)]
+    if line.check is None:
+        return lines
+    step = session.story.steps.get(line.check.call)
+    thought = session.thoughts.get(step.call.anchor) if step else None
+    place = [Segment(f"step {thought.number}", styles.muted)] if thought else []
+    command = Segment(f"  {shorten(relative_command(line.check.command, session.directory), 400)}", styles.muted)
+    if width_of([*lines[-1], command, *place]) < width:
+        return [*lines[:-1], spread([*lines[-1], command], place, width)]
+    return [*lines, spread([command], place, width)]
 
 
-def draw_files(page: TextPage, files: Sequence[FileChange], most: int, key: str) -> None:
+def draw_files(page: TextPage, files: Sequence[Change], most: int, key: str) -> None:
     if files:
-        total = "".join(segment.text for segment in plus_minus(files, page.styles))
-        page.heading(f"{counted(len(files), 'file')} {total}" + (f" ({key} shows the changes)" if key else ""))
-        largest = sorted(files, key=lambda each: -each.added - each.removed)
+        page.heading(total_in_words(files) + (f" ({key} shows the diff)" if key else ""))
+        largest = sorted(files, key=lambda each: -(each.added or 0) - (each.removed or 0))
         page.lines += [file_line(change, page.styles, page.width) for change in largest[:most]]
         draw_more(page, len(files) - most)
 
 
-def draw_checks(page: TextPage, checks: Sequence[LastRun], most: int) -> None:
-    """Draw at most that many checks: the newest, then those that failed, so that passes are left out first."""
-    styles = page.styles
-    if checks:
-        page.heading("Checks, as last run")
-    for step, runs, edits in [*checks[:1], *sorted(checks[1:], key=lambda each: each.step.check != "failed")][:most]:
-        tag = f"{counted(edits, 'edit')} ago" if edits else counted(runs, "run") if runs > 1 else ""
-        command = Segment(shorten(step.check_key or step.subject, 400), styles.text)
-        page.lines.append(spread([check_mark(step, styles), command], [Segment(tag, styles.muted)], page.width))
-        if step.check == "failed" and step.failing:
-            page.lines.append([Segment("  " + cut(one_line(", ".join(step.failing)), page.width - 2), styles.muted)])
-    draw_more(page, len(checks) - most)
+def struggle_line(struggle: Struggle, styles: Styles, width: int) -> StyledLine:
+    mark, style = struggle_mark(struggle, styles)
+    # A struggle ends with its turn, and a later turn may have mended it.
+    outcome = "left failing" if mark == "✗" and not struggle.has_moved_on else struggle.outcome
+    name = [Segment(f"{mark} ", style), Segment(one_line(struggle.name), styles.text)]
+    return spread(name, [Segment(outcome, style)], width)
 
 
 def draw_struggles(page: TextPage, struggles: Sequence[Struggle], most: int) -> None:
-    styles = page.styles
     if struggles:
         page.heading(counted(len(struggles), "struggle"))
     for struggle in sorted(struggles, key=lambda each: (each.is_fixed, -each.tries))[:most]:
-        mark, style = struggle_mark(struggle, styles)
-        # A struggle ends with its turn, and a later turn may have mended it.
-        outcome = struggle.outcome if struggle.is_fixed or struggle.is_outdated else "left failing"
-        name = [Segment(f"{mark} ", style), Segment(one_line(struggle.name), styles.text)]
-        page.lines.append(spread(name, [Segment(outcome, style)], page.width))
+        page.lines.append(struggle_line(struggle, page.styles, page.width))
     draw_more(page, len(struggles) - most)
 
 

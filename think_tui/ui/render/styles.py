@@ -6,8 +6,6 @@ from textual.theme import Theme
 
 from think_tui.session.blocks import Tone
 
-TONE_GLYPHS: dict[Tone, str] = {"good": "✓", "bad": "✗", "doubt": "?", "plain": "•"}
-
 
 class Styles:
     def __init__(self, theme: Theme) -> None:

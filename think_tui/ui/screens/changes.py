@@ -6,14 +6,15 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
 
+from think_tui.session.changes import total_in_words
 from think_tui.session.outcome import FileHistory, file_histories
 from think_tui.session.projection import Session
+from think_tui.session.review_order import ReviewedFile, is_one_file, review_order
 from think_tui.session.turns import Step
-from think_tui.text.display import counted, one_line
+from think_tui.text.display import one_line
 from think_tui.ui.render import bars
-from think_tui.ui.render.changes import EditHunk, file_entry, piece_lines, pieces_of
+from think_tui.ui.render.changes import EditHunk, file_entry, net_pieces_of, piece_lines, pieces_of
 from think_tui.ui.render.lines import StyledLine, cut_left
-from think_tui.ui.render.story_parts import plus_minus
 from think_tui.ui.screens.base import FAR, KeyedScreen
 from think_tui.ui.watcher import Changed
 from think_tui.ui.widgets.choices import ChoiceList
@@ -29,15 +30,16 @@ _HUNK_MOVES = {"down": 1, "up": -1, "page_down": _HUNKS_IN_A_PAGE, "page_up": -_
 class Changes(KeyedScreen):
     """The screen of changed files and their hunks.
 
-    It opens at the first of the edits that are `near` the tree's cursor, or at the hunk that the person left to go
-    there.
+    It shows the net diff, or else each edit. It opens at `path`, at the first of the calls that are `near` the tree's
+    cursor, or at the hunk that the person left to go there.
     """
 
-    def __init__(self, session: Session, near: Sequence[Step]) -> None:
+    def __init__(self, session: Session, near: Sequence[Step], path: str | None = None) -> None:
         super().__init__()
-        self._session, self._seq, self._near = session, session.seq, near
+        self._session, self._seq, self._near, self._path = session, session.seq, near, path
+        self._is_net = True
         self._pieces: list[EditHunk] = []
-        self.files: ChoiceList[FileHistory] = ChoiceList(
+        self.files: ChoiceList[ReviewedFile | FileHistory] = ChoiceList(
             "files",
             lambda: self.ui.styles,
             lambda each, width: file_entry(each, self.ui.styles, width),
@@ -53,11 +55,16 @@ class Changes(KeyedScreen):
     def on_mount(self) -> None:
         left_at, first = self.ui.left_changes_at, self._near[0] if self._near else None
         if left_at and left_at[0] in self._near:
-            _, path, index = left_at
+            _, path, index, self._is_net = left_at
             self._load(path)
         else:
-            self._load(first.files[0].path if first else None)
-            index = next((at for at, each in enumerate(self._pieces) if each.step is first), 0)
+            changed = (each.path for each in self._session.changes() if first and first.call.id in each.calls)
+            in_net = next(changed, None)
+            # An edit that was refused is in no net diff, and the person has asked for that one.
+            self._is_net = not (first and first.files) or in_net is not None
+            self._load(self._path or in_net or (first.files[0].path if first and first.files else None))
+            made_by = (at for at, each in enumerate(self._pieces) if first and first.call.id in _calls_of(each))
+            index = next(made_by, 0)
         self.hunks.show(len(self._pieces), index)
 
     def on_resize(self, event: events.Resize) -> None:
@@ -77,6 +84,11 @@ class Changes(KeyedScreen):
             self.close()
         elif action == "open":
             self._go_to_thought()
+        elif action == "toggle":
+            self._is_net = not self._is_net
+            self._load(self.files.current.change.path if self.files.current else None)
+            self.hunks.show(len(self._pieces), 0)
+            self.query_one(Bar).update()
         elif action == "help":
             self.ui.perform(action)
         elif action in _FILE_MOVES:
@@ -104,23 +116,36 @@ class Changes(KeyedScreen):
             self._open(at, 0 if is_forward else FAR)
 
     def _load(self, path: str | None) -> None:
-        histories = file_histories(self._session)
-        at = next((at for at, each in enumerate(histories) if each.change.path == path), 0)
-        self.files.styles.height = len(histories) + 2
-        self.files.show(histories, at)
-        self._pieces = pieces_of(self._session, histories[at])
+        session = self._session
+        net, histories = review_order(session, session.story.work), file_histories(session)
+        self._is_net = bool(net) and (self._is_net or not histories)
+        files: Sequence[ReviewedFile | FileHistory] = net if self._is_net else histories
+        if not files:
+            self.close()
+            return
+        # A history's path is from the agent's directory, which may lie below the worktree.
+        alike = (at for at, each in enumerate(files) if path and is_one_file(each.change.path, path))
+        at = next((at for at, each in enumerate(files) if each.change.path == path), next(alike, 0))
+        self.files.styles.height = len(files) + 2
+        self._show_file(files, at)
+
+    def _show_file(self, files: Sequence[ReviewedFile | FileHistory], at: int) -> None:
+        self.files.show(files, at)
+        if isinstance(file := files[self.files.index or 0], ReviewedFile):
+            self._pieces = net_pieces_of(self._session, file.change)
+        else:
+            self._pieces = pieces_of(self._session, file)
 
     def _open(self, file: int, hunk: int = 0) -> None:
-        self.files.show(self.files.entries, file)
-        self._pieces = pieces_of(self._session, self.files.entries[self.files.index or 0])
+        self._show_file(self.files.entries, file)
         self.hunks.show(len(self._pieces), hunk)
 
-    def _choose(self, history: FileHistory) -> None:
-        self._open(self.files.entries.index(history))
+    def _choose(self, file: ReviewedFile | FileHistory) -> None:
+        self._open(self.files.entries.index(file))
 
     def _go_to_thought(self) -> None:
         piece = self._pieces[self.hunks.index]
-        self.ui.left_changes_at = (piece.step, piece.path, self.hunks.index)
+        self.ui.left_changes_at = (piece.step, piece.path, self.hunks.index, self._is_net)
         call = piece.step.call
         thought = self._session.thoughts.get(call.anchor)
         self.close()
@@ -133,10 +158,10 @@ class Changes(KeyedScreen):
 
     def _set_titles(self) -> None:
         if history := self.files.current:
-            made = [each.change for each in self.files.entries if any(step.is_applied_edit for step in each.edits)]
-            total = "".join(segment.text for segment in plus_minus(made, self.ui.styles))
+            net = [each.change for each in self.files.entries if isinstance(each, ReviewedFile)]
+            title = f"Net diff: {total_in_words(net)}" if net else "Each edit"
             place = f"{(self.files.index or 0) + 1} of {len(self.files.entries):,}"
-            self.files.set_titles(f"Changes: {counted(len(made), 'file')} {total}", place)
+            self.files.set_titles(title, place)
             room = self.app.size.width * (7 if self.has_class("-beside") else 10) // 10 - 8
             self.hunks.set_titles(
                 cut_left(one_line(history.change.path), room), f"hunk {self.hunks.index + 1} of {self.hunks.count:,}"
@@ -149,6 +174,11 @@ class Changes(KeyedScreen):
             (5, "next_branch", "next edit"),
             (7, "fold", "file"),
             (9, "open", "go to its thought"),
+            (6, "toggle", "each edit" if self._is_net else "net diff"),
             (10, "back", None),
         ]
         return ui.flashed(width) or bars.footer(hints, ui.keymap, ui.styles, width)
+
+
+def _calls_of(piece: EditHunk) -> tuple[int, ...]:
+    return piece.calls or (piece.step.call.id,)

@@ -14,6 +14,7 @@ from textual.style import Style
 from textual.timer import Timer
 
 from think_tui.errors import StoreError
+from think_tui.session.changes import Change
 from think_tui.session.projection import Session
 from think_tui.session.records import Branch, Note
 from think_tui.session.turns import Struggle
@@ -27,11 +28,14 @@ from think_tui.ui.render.lines import StyledLine, cut, sparkline
 from think_tui.ui.render.page import TextPage
 from think_tui.ui.render.rows import RowRenderer
 from think_tui.ui.render.status import footer_hints, status_line
+from think_tui.ui.screens import answer_view
 from think_tui.ui.screens.base import KeyedScreen
 from think_tui.ui.state.conversation_outline import AnyOutline, ConversationOutline
 from think_tui.ui.state.held import ShownHeldCall, held_on_screen, in_focus, with_rows
 from think_tui.ui.state.items import Item, Lookups
+from think_tui.ui.state.marks import sessions_in
 from think_tui.ui.watcher import Changed
+from think_tui.ui.widgets.answer import AnswerPane
 from think_tui.ui.widgets.choices import ChoiceList
 from think_tui.ui.widgets.painted import Bar, Painted
 from think_tui.ui.widgets.pane import Pane
@@ -39,10 +43,19 @@ from think_tui.ui.widgets.tree import ThoughtTree
 
 _WIDE = 120
 _SHORT = 16
+# Below this height, a conversation's tree gets the rows of the tabs and, until the cursor moves, of the detail.
+_LOW = 30
+# Fewer sessions than this would leave their list nearly empty, so a conversation shows them as tabs.
+_MANY_SESSIONS = 6
 # A tree this short leaves most of a narrow screen to its cards.
 _FEW_ROWS = 6
 # The tree answers a key at once; the detail pane, which costs more, follows at most this often.
 _DETAIL_SECONDS = 0.06
+# These act on the tree's cursor, so they bring the tree back in place of the answer.
+_OF_THE_TREE = (
+    *("fold", "unfold", "toggle", "fold_all", "winning", "revision", "compare", "what_followed", "mark"),
+    *("note", "think_aloud", "edit_note", "withdraw", "veto", "copy", "copy_branch", "editor"),
+)
 
 
 def _classes_for(width: int, height: int) -> dict[str, bool]:
@@ -54,7 +67,10 @@ class MainScreen(KeyedScreen):
         super().__init__()
         ui = self.ui
         self.thoughts = ThoughtTree(ui.navigation, self._row_painter)
+        self.answer = AnswerPane(lambda: ui.styles, partial(answer_view.whole, ui))
+        self._answer_of: tuple[object, ...] = ()
         self.detail = Pane("detail", opens_with=ui.keymap.label("open"))
+        self.detail.filler = self._standing
         self.welcome = Pane("welcome")
         self.sessions: ChoiceList[Listing] = ChoiceList(
             "sessions", lambda: ui.styles, self._session_entry, 3, self._open_listing
@@ -73,11 +89,12 @@ class MainScreen(KeyedScreen):
         # Set before mounting, because a class that is set afterwards restyles the whole screen.
         self.update_classes(_classes_for(*self.app.size), update=False)
         self.active.add_class("-active", update=False)
+        self.answer.add_class("-active", update=False)
 
     def compose(self) -> ComposeResult:
         tabs, status, footer = self._bars
         yield tabs
-        yield Container(self.sessions, self.thoughts, self.detail, self.welcome, id="panes")
+        yield Container(self.sessions, self.thoughts, self.answer, self.detail, self.welcome, id="panes")
         yield status
         yield footer
 
@@ -90,34 +107,52 @@ class MainScreen(KeyedScreen):
 
     def _fit(self, width: int, height: int) -> None:
         self.update_classes(_classes_for(width, height))
+        self._choose_layout()
         self.activate(self.active if self.active in self.panes else self.thoughts)
         if self.has_class("-held"):
             self.call_after_refresh(self._size_panel)
 
     @property
     def panes(self) -> list[Painted]:
+        """The panes that `tab` goes through. The tree stands for the answer too, which takes its place."""
         if self.has_class("-wide"):
-            return [self.thoughts, self.detail, self.sessions]
-        return (
-            [self.thoughts]
-            if self.has_class("-short") and not self.has_class("-held")
-            else [self.thoughts, self.detail]
-        )
+            return [self.thoughts, self.detail, *[self.sessions] * (not self.has_class("-tabbed"))]
+        lacks_detail = self.has_class("-short") or self.has_class("-answer", "-low")
+        return [self.thoughts] if lacks_detail and not self.has_class("-held") else [self.thoughts, self.detail]
+
+    def _choose_layout(self) -> None:
+        view = self.ui.navigation
+        is_conversation = isinstance(view.outline, ConversationOutline)
+        is_low = is_conversation and self.app.size.height < _LOW
+        is_listed = self.active is self.sessions or len(self.ui.overview.ordered) >= _MANY_SESSIONS
+        wanted = {
+            "-answer": view.shows_answer,
+            "-low": is_low,
+            "-no-detail": is_low and (view.shows_answer or view.is_following) and self.active is not self.detail,
+            "-tabbed": is_conversation and not is_listed,
+        }
+        if any(self.has_class(name) != is_on for name, is_on in wanted.items()):
+            self.update_classes(wanted)
 
     def activate(self, pane: Painted) -> None:
         if pane is not self.active:
             self.active.remove_class("-active")
             self.active = pane.add_class("-active")
+            self.answer.set_class(pane is self.thoughts, "-active")
 
     def take_key(self, key: str) -> bool:
         self.ui.clear_flash()
         if action := self.ui.keymap.action(key):
+            self.ui.navigation.shows_answer &= action not in _OF_THE_TREE
             self.ui.perform(action)
         return True
 
     def changed(self, what: Changed) -> None:
         if what is not Changed.CLOCK:
             self.update(sessions_too=what is Changed.STORE)
+        elif self._answer_of[-1:] == (True,) and not self.ui.is_half_read:
+            # The end of a reading may write nothing.
+            self.update()
         elif self.is_current:
             self.update_bars()
             if self.has_class("-wide") and not self.has_class("-empty"):
@@ -138,10 +173,12 @@ class MainScreen(KeyedScreen):
         has_few_cards = bool(outline and outline.session.cards and len(outline.rows) <= _FEW_ROWS)
         if self.has_class("-few-cards") != has_few_cards:
             self.set_class(has_few_cards, "-few-cards")
+        self._choose_layout()
         if session is None:
             self.welcome.show("Welcome", self._welcome)
         else:
             self._frame(session)
+            self._outdate_answer(session)
             self.thoughts.repaint()
             self._detail_timer = self._detail_timer or self.set_timer(_DETAIL_SECONDS, self.update_detail)
             place = overview.place_of(session.id)
@@ -149,6 +186,24 @@ class MainScreen(KeyedScreen):
                 self.sessions.show(overview.ordered, place)
                 self.sessions.set_titles("Sessions", f"{(place or 0) + 1} of {len(overview.ordered):,}")
         self.update_bars()
+
+    def _outdate_answer(self, session: Session) -> None:
+        ui, outline = self.ui, self.ui.navigation.outline
+        seqs = [each.seq for each in sessions_in(outline)] if outline else []
+        state = (session, seqs, ui.styles, ui.navigation.shows_answer, ui.is_half_read)
+        if state != self._answer_of:
+            self.answer.outdate(keep_place=self._answer_of[:1] == state[:1])
+            self._answer_of = state
+        if ui.is_half_read:
+            ui.watcher.keep_lively()
+
+    def _standing(self, width: int, most_lines: int) -> list[StyledLine]:
+        return answer_view.standing(self.ui, width, most_lines) if self.has_class("-wide") and not self._held else []
+
+    def on_answer_pane_moved(self, message: AnswerPane.Moved) -> None:
+        if message.is_chosen:
+            self.ui.perform("open")
+        self.update(sessions_too=False)
 
     def update_bars(self) -> None:
         for bar in self._bars:
@@ -166,19 +221,33 @@ class MainScreen(KeyedScreen):
         if held:
             self._show_held(held)
             return
-        if session is None or row is None:
+        item: Item | Change | None = row.item if row else None
+        if ui.navigation.shows_answer and ui.navigation.outline:
+            item = self.answer.target
+            target_row = None if item is None or isinstance(item, Change) else ui.navigation.outline.row_of(item)
+            session = (target_row and target_row.session) or ui.session
+        if session is None or item is None:
             self.detail.show("", lambda width: [])
             self._detail_of = ()
             return
-        item = row.item
         host = self._host_of(session) if isinstance(item, Note) else None
-        state = (item, ui.styles, frozenset(ui.overview.agents.processes), session.seq, host and host.seq)
+        state = (
+            item,
+            ui.styles,
+            frozenset(ui.overview.agents.processes),
+            session.seq,
+            host and host.seq,
+            self._answer_of,
+        )
         if state != self._detail_of:
             from think_tui.ui.render.details import title_of
 
             keep_place, self._detail_of = self._detail_of[:1] == (item,), state
-            draw = partial(self._details, session, item, host)
-            self.detail.show_page(title_of(session, item), ui.styles, draw, keep_place)
+            if isinstance(item, Change):
+                title, draw = item.path, partial(answer_view.draw_net_diff, ui, session, item)
+            else:
+                title, draw = title_of(session, item), partial(self._details, session, item, host)
+            self.detail.show_page(title, ui.styles, draw, keep_place)
 
     def _details(self, session: Session, item: Item, host: Session | None, page: TextPage) -> None:
         from think_tui.ui.render.receipt import draw_receipt
@@ -237,21 +306,22 @@ class MainScreen(KeyedScreen):
             self._frame(session)
 
     def _frame(self, session: Session) -> None:
-        if not isinstance(outline := self.ui.navigation.outline, ConversationOutline):
+        if not isinstance(self.ui.navigation.outline, ConversationOutline):
             self.thoughts.set_titles(session.title, self._progress_line(session))
             return
-        room, styles = self.thoughts.size.width - 4, self.ui.styles
+        pane = self.answer if self.ui.navigation.shows_answer else self.thoughts
+        room, styles = pane.size.width - 4, self.ui.styles
         where = frame.client_and_place(session, max(room // 2 - 4, room - cell_len(session.title) - 4))
         title = cut(one_line(session.title), room - cell_len(where) - 3)
         rule = "─" * (room - cell_len(title) - cell_len(where) - 2)
-        border = Style(foreground=self.thoughts.styles.border_top[1], bold=False)
+        border = Style(foreground=pane.styles.border_top[1], bold=False)
         aside = Style.from_rich_style(styles.muted) + Style(bold=False)
         below = (
             [Segment("» only what stands")]
             if self.ui.navigation.is_winning_only
-            else frame.progress_line(outline, styles, room)
+            else frame.progress_line(session, self.ui.is_half_read, styles, room)
         )
-        self.thoughts.set_titles(
+        pane.set_titles(
             Content.assemble(title, " ", (rule, border), " ", (where, aside)) if where else title,
             Content.assemble(*((text, Style.from_rich_style(style)) if style else text for text, style, _ in below)),
         )
@@ -331,6 +401,7 @@ class MainScreen(KeyedScreen):
             ui.overview,
             ui.serving(),
             ui.follower is not None,
+            ui.is_half_read,
             ui.keymap,
             ui.styles,
             time.time(),
@@ -342,4 +413,5 @@ class MainScreen(KeyedScreen):
         ui = self.ui
         if flashed := ui.flashed_lines(width, 2):
             return flashed[-1]
-        return bars.footer(footer_hints(ui.navigation, ui.overview, self._held), ui.keymap, ui.styles, width)
+        hints = footer_hints(ui.navigation, ui.overview, self._held, time.time())
+        return bars.footer(hints, ui.keymap, ui.styles, width)

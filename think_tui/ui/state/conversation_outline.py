@@ -3,32 +3,25 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from think_tui.session.activity import FileChange, ToolCall
+from think_tui.session.activity import ToolCall
 from think_tui.session.projection import Session
 from think_tui.session.receipts import stops_told_by_calls
 from think_tui.session.records import Branch, Thought
-from think_tui.session.turns import Step, Struggle, Turn, added_up
+from think_tui.session.turns import Struggle, Turn
 from think_tui.ui.state.items import Item, Lookups
 from think_tui.ui.state.linked import LinkedThoughts
 from think_tui.ui.state.outline import Outline, Row, RowKey
 from think_tui.ui.state.turn_rows import TurnRows
 
-_CHECKS_KEPT = 100
-
-
-class Totals(NamedTuple):
-    files: list[FileChange]
-    last_checks: list[Step]
-
 
 class TurnFacts:
     """The figures on a turn's row, worked out when it is first drawn."""
 
-    def __init__(self, turn: Turn) -> None:
+    def __init__(self, session: Session, turn: Turn) -> None:
         self.steps = len(turn.thoughts) - (turn.prompt is not None)
-        self.seconds, self.files, self.last_check = turn.seconds, turn.files, turn.last_check
+        self.seconds, self.files = turn.seconds, session.changes_in(turn)
+        self.verdict = session.story.verdict_after(turn)
 
 
 @dataclass(eq=False)
@@ -63,8 +56,6 @@ class ConversationOutline:
         self._lookups: dict[ToolCall, Lookups] = {}
         self._merged: set[int] = set()
         self._arrived = self._changed = self._turns_changed = 0
-        self._earlier: Totals | None = None
-        self._totals: Totals | None = None
         self.catch_up()
         self.fold_earlier_turns()
 
@@ -86,38 +77,15 @@ class ConversationOutline:
                 self.linked.take(item)
         for item in (*touched, *self.linked.catch_up()):
             turns.add(story.turn_of(item.id if isinstance(item, Thought) else item.anchor))
-        known = len(self._blocks)
         turns.update(self._take_new_turns())
         blocks = sorted((self._block_of[each] for each in turns if each in self._block_of), key=lambda each: each.index)
         fresh = [row for block in blocks for row in self._build(block)]
         self._refilter(blocks)
-        if blocks:
-            self._totals = None
-        if blocks and (blocks[0] is not self._blocks[-1] or len(self._blocks) != known):
-            self._earlier = None
         return fresh
-
-    @property
-    def totals(self) -> Totals:
-        """The files and checks of the whole conversation, less its rewound turns.
-
-        Most events cost only their own turn.
-        """
-        if self._earlier is None:
-            self._earlier = self._with(Totals([], []), self._blocks[:-1])
-        if self._totals is None:
-            self._totals = self._with(self._earlier, self._blocks[-1:])
-        return self._totals
-
-    def _with(self, before: Totals, blocks: list[_TurnBlock]) -> Totals:
-        turns = [block.turn for block in blocks if not block.turn.is_rewound]
-        files = added_up([*before.files, *(change for turn in turns for change in self.facts(turn).files)])
-        checks = [*before.last_checks, *(check for turn in turns for check in turn.checks)]
-        return Totals(files, sorted(checks, key=lambda each: each.call.id)[-_CHECKS_KEPT:])
 
     def facts(self, turn: Turn) -> TurnFacts:
         block = self._block_of.get(turn) or _TurnBlock(turn)
-        block.facts = block.facts or TurnFacts(turn)
+        block.facts = block.facts or TurnFacts(self.session, turn)
         return block.facts
 
     def index_of(self, key: RowKey) -> int:

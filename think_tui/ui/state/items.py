@@ -1,7 +1,9 @@
 """What a row of the tree can stand for."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from think_tui.session.changes import Change
 from think_tui.session.projection import Session
 from think_tui.session.records import Branch, DeadEnd, Remark, Thought
 from think_tui.session.turns import Step, Struggle
@@ -16,6 +18,14 @@ class Lookups:
 
 # A turn's row is its prompt, and a step's row is its `ToolCall`.
 Item = Thought | Remark | Branch | Lookups | Struggle
+
+
+class Stop(NamedTuple):
+    """Lines of an answer on which the cursor can rest, and the row of the tree or the file that they lead to."""
+
+    start: int
+    end: int
+    target: Item | Change
 
 
 def dead_end_of(session: Session, step: Step) -> DeadEnd | None:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from think_tui.agents.activity import SILENT_SECONDS
 from think_tui.errors import StoreError
 from think_tui.session.marks import Target
 from think_tui.session.projection import Session
@@ -37,6 +38,9 @@ class Navigation:
         self.cursor: RowKey = ()
         self.is_following = True
         self.is_loading = False
+        self.shows_answer = False
+        # Once the person has used the answer, it stays though the agent goes on.
+        self.keeps_answer = False
         self._unseen = 0
 
     @property
@@ -111,7 +115,7 @@ class Navigation:
             return
         self._switch.is_pinned = True
         self._show(self._overview.listed_as(session_id), follow=False)
-        self._wanted_row = session_id, target
+        self._wanted_row, self.shows_answer = (session_id, target), False
         self._go_to_wanted_row()
 
     def _go_to_wanted_row(self) -> None:
@@ -134,8 +138,16 @@ class Navigation:
         is_left_behind = any(overview.agents.index.are_of_one_agent(listing, each) for each in later)
         return not (is_left_behind or overview.agents.has_exited(listing, time.time()))
 
+    def _is_at_rest(self, session_id: str | None) -> bool:
+        """Whether that is a conversation whose agent has stopped, or has waited a while for its next prompt."""
+        listing, now = self._overview.listings.get(session_id or ""), time.time()
+        if not (listing and listing.conversation) or listing.is_bare:
+            return False
+        activity = self._overview.agents.activity_of(listing, now)
+        return not activity.is_running or (activity.condition == "prompt" and now - activity.since > SILENT_SECONDS)
+
     def _show(self, session_id: str | None, thought_id: int | None = None, follow: bool = True) -> None:
-        if self.session and not self.is_following:
+        if self.session and not (self.is_following or self.shows_answer):
             self._places[self.session.id] = self.cursor
         elif self.session:
             self._places.pop(self.session.id, None)
@@ -147,6 +159,8 @@ class Navigation:
         self._wanted_row = None
         self.cursor = self._places.get(session_id or "", ())
         self.is_loading = session_id is not None
+        self.shows_answer = not (thought_id or self.cursor) and self._is_at_rest(session_id)
+        self.keeps_answer = False
         if session_id:
             self._load(session_id)
 
@@ -163,12 +177,15 @@ class Navigation:
         elif not self.playback and (self.is_loading or not set(change.sessions).isdisjoint(self.shown_sessions)):
             self._load(current.id)
             self._go_to_wanted_row()
+        if self.shows_answer and not self.keeps_answer and self.session and not self._is_at_rest(self.session.id):
+            self.shows_answer = False
         self._copy_marks_to_playback()
 
     def move_to(self, index: int) -> None:
         if self.outline and self.outline.rows:
             self.cursor = self.outline.rows[max(0, min(index, len(self.outline.rows) - 1))].key
             self.is_following, self._wanted, self._wanted_row = False, None, None
+            self.shows_answer = False
             if self.unseen_rows:
                 self.unseen_rows.visit(self.cursor)
                 if not self.unseen_rows.keys:
@@ -192,6 +209,7 @@ class Navigation:
             if latest and latest.updated >= self.session.updated:
                 self._show(latest.id)
             self._switch.new_sessions.clear()
+        self.shows_answer = False
         self._go_to_newest(reveal=True)
 
     def play(self, position: int) -> None:
@@ -203,7 +221,7 @@ class Navigation:
                 self.outline, self.unseen_rows = _outline_of(self.playback.session, self.playback.linked), None
             self.outline.catch_up()
             self._copy_marks_to_playback()
-            self.is_following = self.is_loading = False
+            self.is_following = self.is_loading = self.shows_answer = False
             if arrivals := self.playback.session.arrivals:
                 row = self.outline.row_of(arrivals[-1]) or self.outline.newest
                 holder = row.within[-1] if row and row.within else None

@@ -31,6 +31,8 @@ class Pane(Painted):
         self._top = 0
         self._drawn: TextPage | None = None
         self._most_lines = _LINES_AT_FIRST
+        # Gives lines for the room that a short page leaves at the bottom, given the width and their most.
+        self.filler: Callable[[int, int], list[StyledLine]] = lambda width, most: []
 
     def show(
         self,
@@ -76,7 +78,9 @@ class Pane(Painted):
 
     def paint(self, width: int, height: int) -> list[StyledLine]:
         foot = self._foot_lines(width, height)
-        return [*self._lines(width)[self._top : self._top + height - len(foot)], *foot]
+        lines = [*self._lines(width)[self._top : self._top + height - len(foot)], *foot]
+        filler = self.filler(width, height - len(lines) - 1)
+        return [*lines, *[[]] * (height - len(lines) - len(filler)), *filler] if filler else lines
 
     def height_needed(self, width: int) -> int:
         return len(self._lines(width)) + len(self._foot(width) if self._foot else ())

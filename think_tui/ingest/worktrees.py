@@ -1,0 +1,41 @@
+"""The worktrees of a conversation's project, found on disk as its log is read."""
+
+import os
+from functools import cached_property
+
+from think_tui.clients.entries import Call
+from think_tui.config.project import worktrees_of
+from think_tui.session.projection import Session
+from think_tui.store import places
+from think_tui.store.database import Database
+from think_tui.text.display import mend
+
+
+class UnnotedWorktrees:
+    """Finds the worktrees that a conversation works in, and that none of its events names yet."""
+
+    def __init__(self, db: Database, session: Session) -> None:
+        self._db, self._session = db, session
+
+    @cached_property
+    def _on_disk(self) -> list[str]:
+        """The project's worktrees, that of the conversation first. Empty for a log from another machine."""
+        directory = self._session.directory
+        if not (directory and os.path.isdir(directory)):
+            return []
+        own, project = places.of(self._db, directory)
+        # The log may reach the folder through a link, and its paths then do too.
+        depth = len(os.path.realpath(directory).split(os.sep)) - len(own.split(os.sep))
+        as_logged = os.path.normpath(os.path.join(directory, *[".."] * depth))
+        others = (mend(each) for each in (project, *worktrees_of(project)) if each != own)
+        return [as_logged if os.path.realpath(as_logged) == own else directory, *others]
+
+    def touched_by(self, call: Call) -> list[str]:
+        if call.kind not in ("command", "edit") or not self._on_disk:
+            return []
+        own, *others = self._on_disk
+        named = " ".join([call.subject, call.directory or "", *(each.path for each in call.edits), ""])
+        touched = [each for each in others if f"{each}/" in named or f"{each} " in named]
+        if touched or own != self._session.directory:
+            touched.insert(0, own)
+        return [each for each in touched if each not in self._session.story.worktrees]

@@ -1,0 +1,59 @@
+"""What a conversation's calls add up to: the files that changed, and the verdict of the checks."""
+
+from collections.abc import Iterable
+
+from think_tui.checks.judging import CheckResult
+from think_tui.session.changed_files import Moment
+from think_tui.session.changes import ChangeList
+from think_tui.session.project_paths import Worktrees, is_code
+from think_tui.session.standing_results import StandingResults
+from think_tui.session.turns import Step
+from think_tui.session.verdict import Verdict, verdict_of
+
+
+class Work:
+    """Takes calls as they end. It keeps only their ids, so it outlasts the steps that a follower sheds."""
+
+    def __init__(self, worktrees: Worktrees, steps: Iterable[Step] = ()) -> None:
+        self.changes = ChangeList(worktrees)
+        self._worktrees = worktrees
+        self._standing = StandingResults()
+        self._in_background: set[int] = set()
+        self._verdict: Verdict | None = None
+        for step in steps:
+            self.take(step)
+
+    @property
+    def verdict(self) -> Verdict:
+        if self._verdict is None:
+            self._verdict = verdict_of(self._standing.results, self._code_changes())
+        return self._verdict
+
+    def take(self, step: Step) -> None:
+        call = step.call.id
+        if step.results or step.effects or step.git_commands:
+            self._verdict = None
+        if call not in self._in_background:
+            self.changes.take(step)
+        if step.is_backgrounded:
+            self._in_background.add(call)
+        for result in filter(self._is_of_the_work, step.results):
+            if step.check or result.state == "passed":
+                self._standing.take(result, call, is_a_check=step.check is not None)
+        if removed := step.removed_paths:
+            self._standing.take_removal(removed)
+
+    def _is_of_the_work(self, result: CheckResult) -> bool:
+        check = result.check
+        return not check.is_stashed and not all(map(self._worktrees.is_scratch, check.scope.targets))
+
+    def _code_changes(self) -> dict[str, Moment]:
+        """When each code file last changed. Taking a change back counts if a check has run on that change."""
+        changed, runs = self.changes.changed, [(each.call, False) for each in self._standing.results]
+        moments = {
+            path: taken_back
+            for path, (made, taken_back) in changed.reverted.items()
+            if any(made <= run < taken_back for run in runs)
+        }
+        moments |= {path: max(file.at, moments.get(path, file.at)) for path, file in changed.files.items()}
+        return {path: at for path, at in moments.items() if is_code(path)}
