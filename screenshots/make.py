@@ -77,6 +77,7 @@ async def main(home: Path) -> None:
         home, Settings(), 0, times=count(time.time() - STEP_SECONDS * (2 * len(conversation()) - 4), STEP_SECONDS)
     )
     await shoot(home, server, "follow", (160, 33), ["k"] * 6)
+    await shoot(home, server, "answer", (80, 24), ["S"])
     await shoot(home, server, "changes", (132, 24), ["d", "j"])
     with patch.dict(os.environ, HOME=str(home)), chdir(home):
         await shoot(home, server, "export", (100, 34), ["w", "e", "down", "down", "down"], wait=1)
