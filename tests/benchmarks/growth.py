@@ -38,7 +38,7 @@ def _check_output(text):
     # A short output is remembered, and would cost nothing the second time.
     text = text.ljust(10_001)
     judge(_CHECK, CommandEnd(0, text))
-    for read in (output.failing_tests, output.failing_files, output.headline, output.excerpt):
+    for read in (output.failures_in, output.failing_files, output.headline, output.excerpt):
         read(text)
 
 

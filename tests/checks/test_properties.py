@@ -5,9 +5,9 @@ import sys
 import pytest
 
 from tests.checks.test_real_output import RUNS, load
-from tests.support.checks import verdict_on
+from tests.support.checks import failing_tests, verdict_on
 from think_tui.checks.commands import read_command
-from think_tui.checks.output import excerpt, failing_files, failing_tests, headline
+from think_tui.checks.output import excerpt, failing_files, headline
 
 MARKS = [*"'\"`\\()&|;<>#\n\r\t =\x00\x1b\ud800é…", "$(", "<<E\n", "E\n", "&&", "2>&1", "\x1b[31m", "--", "-e", "-c"]
 WORDS = ["pytest", "bash -c", "env", "git", "grep", "diff", "find", "sed -n", "cat", "npm run", "A=1", "a/", "''"]

@@ -1,8 +1,8 @@
 import pytest
 
-from tests.support.checks import verdict_on
+from tests.support.checks import failing_tests, verdict_on
 from think_tui.checks.commands import read_command
-from think_tui.checks.output import excerpt, failing_files, failing_tests, headline
+from think_tui.checks.output import excerpt, failing_files, headline
 
 
 @pytest.mark.parametrize(

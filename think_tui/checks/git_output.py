@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from think_tui.checks.git_commands import GitCommand
+from think_tui.text.display import COLOUR_CODE
 
 FileStatus = Literal["added", "modified", "deleted", "renamed"]
 # Where git saw a change: in the worktree, in the index, in a commit, or in a file that it does not track.
@@ -13,7 +14,6 @@ MOST_FILES = 500
 _MOST_CHARS = 2_000_000
 _LETTERS: dict[str, FileStatus] = {"A": "added", "?": "added", "C": "added", "D": "deleted", "R": "renamed"}
 _WORDS: dict[str, FileStatus] = {"new file": "added", "create": "added", "delete": "deleted", "deleted": "deleted"}
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _PATH = r"""(?:"[^"]+"|\S+)"""
 _COMMIT = re.compile(r"\[(?P<branch>\S+|detached HEAD)(?: \(root-commit\))? (?P<hash>[0-9a-f]{7,40})\] (?P<subject>.*)")
 _MODE = re.compile(r" ?(?P<word>create|delete) mode \d{6} (?P<path>.+)| ?rename (?P<moved>.+ => .+) \(\d+%\)$")
@@ -64,7 +64,7 @@ def read_git_output(commands: Sequence[GitCommand], output: str) -> GitReport:
     verbs = {each.verb for each in commands}
     if not verbs & {"commit", "status", "diff", "show"}:
         return GitReport()
-    lines = _COLOUR.sub("", output[:_MOST_CHARS]).splitlines()
+    lines = COLOUR_CODE.sub("", output[:_MOST_CHARS]).splitlines()
     files: list[GitFile] = []
     commits = []
     if "commit" in verbs:

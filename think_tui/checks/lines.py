@@ -47,10 +47,6 @@ class OutputLines:
         """The numbers of the lines that fit any of the rules, in order."""
         return sorted({at for rule in rules for at in self._fitting(rule)})
 
-    def first(self, *rules: str) -> int | None:
-        firsts = [found[0] for found in map(self._fitting, rules) if found]
-        return min(firsts) if firsts else None
-
     def last(self, *rules: str) -> int | None:
         return max((found[-1] for found in map(self._fitting, rules) if found), default=None)
 

@@ -53,12 +53,6 @@ def failures_in(output: str) -> Failures:
     return Failures((), failing_files(output), count, shown >= count if count else "…" not in printed.lines)
 
 
-def failing_tests(output: str) -> tuple[str, ...]:
-    """The names of the first tests that fail: as many as are named in 1,000 characters of lines."""
-    printed = read_output(output)
-    return tuple(printed.names(_test_rule(printed), _ROOM_FOR_TESTS))
-
-
 def failing_files(output: str) -> tuple[str, ...]:
     """The first files that a failure names, as the tool wrote them, less those of libraries."""
     printed = read_output(output)

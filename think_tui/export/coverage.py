@@ -70,8 +70,7 @@ class Coverage:
         return work, of_turn or work.verdict
 
     def work_of(self, steps: Sequence[Step]) -> Work:
-        worktrees = self.session.story.work.changes.changed.worktrees
-        return Work(worktrees, sorted(steps, key=lambda each: each.output_seq))
+        return Work(self.session.story.work.worktrees, sorted(steps, key=lambda each: each.output_seq))
 
     def _within(self, turn: Turn) -> Turn:
         thoughts = [each for each in turn.thoughts if each.id in self.places]

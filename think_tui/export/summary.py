@@ -16,13 +16,14 @@ from think_tui.session.endings import Ending, ending_of, is_only_assent
 from think_tui.session.outcome import gist_of_task, tasks_among
 from think_tui.session.records import Thought
 from think_tui.session.review_order import review_order
-from think_tui.text.display import counted, lead_and_rest
+from think_tui.text.display import counted
 from think_tui.text.paths import relative_text
 
 MOST_BYTES = 10_000
 _FOR_A_CLOSING_LINE = 200
 _SHORT_ANSWER = 200
 _LATER_TASKS = 2
+_LEVEL = "###"
 _TABLE_OR_CODE = re.compile(r"(?<=\S)\n+(?:\||```)")
 # An earlier turn tells little if the last one changed this many times its lines.
 _DWARFED = 8
@@ -33,16 +34,16 @@ SummaryPart = str | FlexibleBlock
 def document(material: Material) -> str:
     coverage = Coverage(material)
     title = f"## {phrase(relative_text(material.session.title, material.session.directory), 200)}"
-    parts = [title, *_parts(coverage, "###"), f"_{_about(material, coverage)}_"]
+    parts = [title, *_parts(coverage), f"_{_about(material, coverage)}_"]
     return GAP.join(fit(parts, MOST_BYTES - _FOR_A_CLOSING_LINE)) + "\n"
 
 
 def sections(material: Material) -> list[str]:
     """The summary's Markdown blocks, to be joined by blank lines."""
-    return fit(_parts(Coverage(material), "###"), MOST_BYTES - _FOR_A_CLOSING_LINE)
+    return fit(_parts(Coverage(material)), MOST_BYTES - _FOR_A_CLOSING_LINE)
 
 
-def _parts(coverage: Coverage, level: str) -> list[SummaryPart]:
+def _parts(coverage: Coverage) -> list[SummaryPart]:
     endings = {number: ending_of(coverage.session, turn, coverage.agent) for number, turn in coverage.turns.items()}
     spoken = {number: each.words for number, each in endings.items() if each.words}
     quoted = _turns_worth_quoting(coverage, endings, spoken) if spoken else {}
@@ -59,14 +60,14 @@ def _parts(coverage: Coverage, level: str) -> list[SummaryPart]:
     if not (coverage.turns or coverage.session.thoughts):
         parts.append("_No prompt, message or call of this conversation has been read from its log._")
     below: dict[str, Sequence[SummaryPart]] = {
-        "Asked": list(_asked(coverage, len(level))),
-        "Outcome": list(_outcome(coverage, endings, spoken, quoted, len(level))),
+        "Asked": list(_asked(coverage)),
+        "Outcome": list(_outcome(coverage, endings, spoken, quoted)),
         "Files changed": summary_work.all_files(files),
         "Checks that stand": summary_work.checks(coverage),
         "Tried and dropped": summary_dropped.in_full(coverage, dropped),
         "Notes and marks": summary_notes.parts(coverage),
     }
-    folded = [part for heading, body in below.items() if body for part in (f"{level} {heading}", *body)]
+    folded = [part for heading, body in below.items() if body for part in (f"{_LEVEL} {heading}", *body)]
     label = "In full, with notes and marks" if below["Notes and marks"] else "In full"
     return [*parts, f"<details>\n<summary>{label}</summary>", *folded, "</details>"] if folded else parts
 
@@ -74,7 +75,7 @@ def _parts(coverage: Coverage, level: str) -> list[SummaryPart]:
 def _tasks(coverage: Coverage) -> Iterator[str]:
     if not (tasks := tasks_among(list(coverage.turns.values()))):
         return
-    first, *later = (" ".join(lead_and_rest(gist_of_task(each))) for each in tasks)
+    first, *later = map(gist_of_task, tasks)
     if not later and first == coverage.session.title:
         return
     text = f"**Asked:** {coverage.phrase(first, 130 if later else 220)}"
@@ -121,18 +122,18 @@ def _warnings(coverage: Coverage, endings: dict[int, Ending]) -> Iterator[str]:
         yield "⚠ **The last turn has no closing message.** It was cut short, or is still running."
 
 
-def _quote(coverage: Coverage, thought: Thought, below: int, weight: int, most: int) -> FlexibleBlock:
+def _quote(coverage: Coverage, thought: Thought, weight: int, most: int) -> FlexibleBlock:
     text = relative_text(thought.text, coverage.session.directory)
-    return FlexibleBlock(partial(quotation, text, below=below), weight, most)
+    return FlexibleBlock(partial(quotation, text, below=len(_LEVEL)), weight, most)
 
 
-def _asked(coverage: Coverage, below: int) -> Iterator[SummaryPart]:
+def _asked(coverage: Coverage) -> Iterator[SummaryPart]:
     prompts = {number: turn.prompt for number, turn in coverage.turns.items() if turn.prompt}
     if not prompts:
         return
     # Prompts such as "yes", "continue" and "commit" are only counted.
     first, *later = [number for number, each in prompts.items() if not is_only_assent(each.text)] or [min(prompts)]
-    yield _quote(coverage, prompts[first], below, 2, 1500)
+    yield _quote(coverage, prompts[first], 2, 1500)
 
     def line(number: int, width: int) -> str:
         return f"Turn {number}: {coverage.phrase(prompts[number].text, min(width, 200))}"
@@ -146,13 +147,13 @@ def _asked(coverage: Coverage, below: int) -> Iterator[SummaryPart]:
         )
     if later:
         yield f"The latest request, in turn {later[-1]}:"
-        yield _quote(coverage, prompts[later[-1]], below, 2, 1200)
+        yield _quote(coverage, prompts[later[-1]], 2, 1200)
     if (silent := len(prompts) - 1 - len(later)) > 0:
         yield f"_Not shown: {counted(silent, 'prompt')} that only agreed, or said to go on or commit._"
 
 
 def _outcome(
-    coverage: Coverage, endings: dict[int, Ending], spoken: dict[int, Thought], earlier: dict[int, str], below: int
+    coverage: Coverage, endings: dict[int, Ending], spoken: dict[int, Thought], earlier: dict[int, str]
 ) -> Iterator[SummaryPart]:
     if not spoken:
         yield from ["_The model wrote no message._"] if endings else []
@@ -160,13 +161,13 @@ def _outcome(
     last = max(spoken)
     for number, why in sorted(earlier.items()):
         yield f"At the end of turn {number}{why}:"
-        yield _quote(coverage, spoken[number], below, 2, 2000)
+        yield _quote(coverage, spoken[number], 2, 2000)
     ending = endings[last]
     lead = "The model's last words" + (f", in turn {last}" if earlier or last != max(endings) else "")
     if ending.calls_after:
         lead += f", before {counted(ending.calls_after, 'more call')}"
     yield f"{lead}:"
-    yield _quote(coverage, spoken[last], below, 4, 5000)
+    yield _quote(coverage, spoken[last], 4, 5000)
 
 
 def _turns_worth_quoting(coverage: Coverage, endings: dict[int, Ending], spoken: dict[int, Thought]) -> dict[int, str]:

@@ -24,9 +24,13 @@ def verdict(coverage: Coverage) -> list[str]:
     of_checks = [each for each in lines if each.check]
     shown = [_sentence(coverage, each) for each in of_checks[:_LINES_OF_A_VERDICT]]
     if rest := of_checks[_LINES_OF_A_VERDICT:]:
-        failed = sum(each.tone == "bad" for each in rest)
-        shown.append(f"_{counted(len(rest), 'more check')}, of which {failed or 'none'} failed_")
+        shown.append(f"_{_more_checks([each.check for each in rest if each.check])}_")
     return [*shown, *(_sentence(coverage, each) for each in lines if not each.check)]
+
+
+def _more_checks(rest: Sequence[StandingCheck]) -> str:
+    failed = sum(each.state == "failed" for each in rest)
+    return f"{counted(len(rest), 'more check')}, of which {f'{failed:,}' if failed else 'none'} failed"
 
 
 def _sentence(coverage: Coverage, line: VerdictLine) -> str:
@@ -47,7 +51,7 @@ def _file(file: ReviewedFile, width: int) -> str:
 
 
 def _more_files(rest: Sequence[ReviewedFile]) -> str:
-    return total_in_words([each.change for each in rest]).replace(" file", " more file")
+    return total_in_words([each.change for each in rest], "more file")
 
 
 def first_files(coverage: Coverage, files: Sequence[ReviewedFile]) -> list[str]:
@@ -98,11 +102,6 @@ def checks(coverage: Coverage) -> list[FlexibleBlock]:
         names = relative_text(", ".join(check.failing), coverage.session.directory)
         return f"{text}: {literal(names, min(width, 300))}" if names else text
 
-    def more(rest: Sequence[StandingCheck]) -> str:
-        failed = sum(each.state == "failed" for each in rest)
-        return f"{counted(len(rest), 'more check')}, of which {f'{failed:,}' if failed else 'none'} failed"
-
     failed = sum(each.state == "failed" for each in standing)
-    return [
-        FlexibleBlock(lambda room: listing(standing, line, more, room), 3 + min(failed, 8), 6000 if failed else 2500)
-    ]
+    weight, most = 3 + min(failed, 8), 6000 if failed else 2500
+    return [FlexibleBlock(lambda room: listing(standing, line, _more_checks, room), weight, most)]

@@ -38,9 +38,13 @@ def stored_answer(session: Session) -> str:
     story = session.story
     if not story.steps:
         return ""
-    verdict, changes = story.work.verdict, session.changes()
+    # Only catching up with the work shows whether it is whole.
+    work = story.work
+    if not story.is_work_whole:
+        return ""
+    verdict, changes = work.verdict, session.changes()
     added, removed, is_all = line_totals(changes)
     command = verdict.checks[0].command[:200] if verdict.checks else ""
     lines = (added, removed) if is_all else None
     answer = BriefAnswer(verdict.state, verdict.is_stale, verdict.label, verdict.tone, command, len(changes), lines)
-    return json.dumps(answer) if story.is_work_whole else ""
+    return json.dumps(answer)

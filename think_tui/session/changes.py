@@ -104,8 +104,8 @@ def counts_in_words(change: Change) -> str:
     return " ".join([*{"added": ["new"], "modified": []}.get(change.status, [change.status]), *counts])
 
 
-def total_in_words(changes: Sequence[Change]) -> str:
+def total_in_words(changes: Sequence[Change], noun: str = "file") -> str:
     """The number of files and lines. Where the log lacks a count, the lines are a lower bound, and it says so."""
     added, removed, is_all = line_totals(changes)
     lines = f", {'' if is_all else 'at least '}+{added:,} −{removed:,}" if added or removed else ""
-    return counted(len(changes), "file") + lines
+    return counted(len(changes), noun) + lines

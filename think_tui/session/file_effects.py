@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from think_tui.checks.commands import ShellCommand
@@ -58,7 +59,7 @@ def effects_of_command(
 ) -> list[FileEffect]:
     """What a command plainly does. If it failed, only what comes before a check that ran is certain."""
     text = with_forward_slashes(text)
-    changes = [change for change, _ in zip(file_changes(text), range(_MOST_EFFECTS), strict=False)]
+    changes = list(islice(file_changes(text), _MOST_EFFECTS))
     early = sum(1 for _ in file_changes(text[: command.checks_end])) if changes and command.checks_end else 0
     # A command that opens by writing a here-document has done so, whatever fails later.
     certain = len(changes) if has_run_whole else early if has_run_a_check else int(text.startswith("cat "))

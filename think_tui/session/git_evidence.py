@@ -110,7 +110,7 @@ class GitEvidence:
         named = (each for each in self._added if "." in each.rpartition("/")[2][1:] and "*" not in each)
         for path in named if self._unseen_since_commit else ():
             self._adopt(path, GitFile(path, "staged"), self._unseen_since_commit or call)
-        # `git rm` and `git mv` stage what they do.
+        # A removal or a move counts as committed, since the log may not show how it was staged.
         removed = (path for path, each in changed.files.items() if each.status in ("deleted", "renamed"))
         changed.staged |= {path: changed.files[path] for path in (*removed, *(changed.files.keys() - known_before))}
         self._counted_before, changed.committed = changed.committed, dict(changed.staged)

@@ -9,6 +9,7 @@ from think_tui.session.endings import is_only_assent
 from think_tui.session.projection import Session
 from think_tui.session.records import INFERRED_IDS, DeadEnd, Thought
 from think_tui.session.turns import Step, Turn
+from think_tui.text.display import lead_and_rest
 
 Fate = Literal["made", "undone", "rewound", "refused", "failed", "unanswered"]
 _PASTED_DOCUMENT = re.compile(r"(?:[^\n]{0,80}:\s+)?#{1,3} (?:Plan\b\W*)?(\w.*)")
@@ -39,11 +40,12 @@ def tasks_among(turns: Sequence[Turn]) -> list[Thought]:
 
 
 def gist_of_task(prompt: Thought) -> str:
-    """A prompt's text or, if it brings in a document such as a plan, that one's heading and first paragraph."""
-    if not (document := _PASTED_DOCUMENT.match(prompt.text)):
-        return prompt.text
-    paragraph = _FIRST_PARAGRAPH.search(prompt.text, document.end(), document.end() + 2000)
-    return f"{document[1].rstrip('. ')}. {paragraph[1]}" if paragraph else document[1]
+    """A prompt's start, on one line. Of a pasted document such as a plan, that is its heading and first paragraph."""
+    text = prompt.text
+    if document := _PASTED_DOCUMENT.match(text):
+        paragraph = _FIRST_PARAGRAPH.search(text, document.end(), document.end() + 2000)
+        text = f"{document[1].rstrip('. ')}. {paragraph[1]}" if paragraph else document[1]
+    return " ".join(lead_and_rest(text))
 
 
 def prompt_behind(session: Session, dropped: DeadEnd | Step) -> Thought | None:

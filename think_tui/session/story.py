@@ -81,7 +81,7 @@ class Story:
 
     def _catch_up(self) -> Work:
         if self._work is None:
-            self._work, self._verdicts = Work(self.known_worktrees()), {}
+            self._work, self._verdicts = Work(Worktrees(self.directory, self.worktrees)), {}
             self.is_work_whole &= not self._was_shed
             self._ended = sorted(self.steps.values(), key=lambda each: each.output_seq)
         ended, self._ended = [each for each in self._ended if not each.turn.is_rewound], []
@@ -91,20 +91,17 @@ class Story:
                 self._verdicts[step.turn] = self._work.verdict
         return self._work
 
-    def known_worktrees(self) -> Worktrees:
-        return Worktrees(self.directory, self.worktrees)
-
     def verdict_after(self, turn: Turn) -> Verdict | None:
         """The verdict as it stood when the turn ended. None if the turn ran no check."""
         work = self.work
         if turn.is_rewound and turn.checks:
-            return Work(work.changes.changed.worktrees, turn.steps).verdict
+            return Work(work.worktrees, turn.steps).verdict
         return self._verdicts.get(turn)
 
     def changes_in(self, turn: Turn) -> ChangeList:
         """What the turn changed, from where the files stood when it began."""
         if turn not in self._turn_changes:
-            self._turn_changes[turn] = ChangeList(self.work.changes.changed.worktrees), set()
+            self._turn_changes[turn] = ChangeList(self.work.worktrees), set()
         changes, taken = self._turn_changes[turn]
         for step in (each for each in turn.steps if each.output_seq and each.call.id not in taken):
             changes.take(step)
@@ -114,7 +111,7 @@ class Story:
     def take_worktree(self, worktree: str | None) -> None:
         """Learn of another worktree or, with None, of the directory. A follower notes one before any call in it."""
         if worktree and self._was_shed:
-            self.work.changes.changed.worktrees.add(worktree)
+            self.work.worktrees.add(worktree)
         else:
             self.redo_work()
 

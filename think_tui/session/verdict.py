@@ -33,7 +33,6 @@ class StandingCheck(NamedTuple):
     state: CheckState
     call: int
     failing: tuple[str, ...] = ()
-    places: tuple[str, ...] = ()
     changed_since: tuple[str, ...] = ()
     is_narrow: bool = False
 
@@ -125,7 +124,6 @@ def verdict_of(results: Sequence[StandingResult], code_changes: Mapping[str, Mom
             each.state,
             each.call,
             tuple(name for name, _ in each.tests),
-            tuple(each.places),
             changed_after(each.call),
             _is_narrow(each),
         )

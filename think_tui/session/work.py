@@ -16,7 +16,7 @@ class Work:
 
     def __init__(self, worktrees: Worktrees, steps: Iterable[Step] = ()) -> None:
         self.changes = ChangeList(worktrees)
-        self._worktrees = worktrees
+        self.worktrees = worktrees
         self._standing = StandingResults()
         self._in_background: set[int] = set()
         self._verdict: Verdict | None = None
@@ -45,7 +45,7 @@ class Work:
 
     def _is_of_the_work(self, result: CheckResult) -> bool:
         check = result.check
-        return not check.is_stashed and not all(map(self._worktrees.is_scratch, check.scope.targets))
+        return not check.is_stashed and not all(map(self.worktrees.is_scratch, check.scope.targets))
 
     def _code_changes(self) -> dict[str, Moment]:
         """When each code file last changed. Taking a change back counts if a check has run on that change."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 BIDI = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LINE_BREAK = re.compile("\r\n?|[\u2028\u2029\x85]")
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _INVISIBLE = re.compile(f"[{BIDI}\ufeff]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _BLOCK_MARK = re.compile(r"^[ \t]*(?:(?:```|~~~)[\w+-]*[ \t]*$|[-*_=]{3,}[ \t]*$|(?:#{1,6} |>+ ?|[-*+] )+)", re.M)
@@ -29,7 +29,7 @@ def clean(text: str) -> str:
     """Return text that cannot command a terminal or reorder what stands around it. Joiners stay."""
     if text.isascii() and text.isprintable():
         return text
-    text = _INVISIBLE.sub("", _COLOUR_CODE.sub("", _LINE_BREAK.sub("\n", text)))
+    text = _INVISIBLE.sub("", COLOUR_CODE.sub("", _LINE_BREAK.sub("\n", text)))
     return _CONTROL.sub("\ufffd", text)
 
 

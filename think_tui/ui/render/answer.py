@@ -14,7 +14,7 @@ from think_tui.session.outcome import gist_of_task, last_words, prompt_behind, t
 from think_tui.session.projection import Session
 from think_tui.session.records import DeadEnd, Note, Nudge, Remark
 from think_tui.session.review_order import ReviewedFile, review_order
-from think_tui.text.display import counted, lead_and_rest, listed, one_line, shorten
+from think_tui.text.display import counted, listed, one_line, shorten
 from think_tui.ui.render import story_parts as parts
 from think_tui.ui.render.lines import StyledLine, cut, cut_left, width_of, wrap
 from think_tui.ui.render.page import TextPage
@@ -72,7 +72,7 @@ class AnswerPage:
         for file in shown:
             self._add(self._file(file, counts, reasons), file.change)
         if rest := [each.change for each in files[len(shown) :]]:
-            self._add([[Segment(total_in_words(rest).replace(" file", " more file"), styles.muted)]], rest[0])
+            self._add([[Segment(total_in_words(rest, "more file"), styles.muted)]], rest[0])
 
     def _add(self, lines: list[StyledLine], target: Item | Change | None) -> None:
         start = len(self._page.lines)
@@ -106,8 +106,7 @@ class AnswerPage:
         tasks = tasks_among(self._turns)
         shown = [*tasks[:1], *tasks[1:][1 - _MOST_TASKS :]]
         for at, task in enumerate(shown):
-            text = " ".join(lead_and_rest(gist_of_task(task)))
-            self._labelled("Then" if at else "Asked", text, task, 1 if at else 2, self._styles.human)
+            self._labelled("Then" if at else "Asked", gist_of_task(task), task, 1 if at else 2, self._styles.human)
             if not at and len(tasks) > len(shown):
                 more = f"{'':{_LABEL_CELLS}}… {counted(len(tasks) - len(shown), 'more request')}"
                 self._page.text(more, self._styles.muted)
