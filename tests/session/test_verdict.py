@@ -6,6 +6,7 @@ from tests.support.agent import exports
 from tests.support.exports import render
 from tests.support.files import bring_in
 from tests.support.work import failing
+from think_tui.cli import main
 from think_tui.session.projection import Session
 from think_tui.store import session_list
 from think_tui.store.repository import SessionRepository
@@ -139,3 +140,10 @@ def test_the_listing_keeps_the_answer_of_a_conversation_that_is_too_long_to_hold
     session = exported()["session"]["id"]
     answer = session_list.answer_of(repository.db, session)
     assert max(sheds) < 400 and (answer.label, answer.files, answer.lines) == ("tests fail", 1, [1, 1])
+
+
+def test_a_struggle_whose_file_is_removed_is_not_drawn_as_failing(work, exported, capsys):
+    work.run("pytest test_old.py", "FAILED test_old.py::test_a - assert 0\n=== 1 failed in 0.1s ===", 1)
+    work.run("rm test_old.py")
+    assert main(["export", exported()["session"]["id"], "--format", "mermaid"]) == 0
+    assert "<br>#63; its file was removed" in capsys.readouterr().out

@@ -7,11 +7,11 @@ from functools import partial
 
 from think_tui.export.flowchart import fits, flowchart
 from think_tui.export.material import Material
-from think_tui.session.blocks import Edge, Graph, Tone, joined
+from think_tui.session.blocks import TONE_GLYPHS, Edge, Graph, Tone, joined
 from think_tui.session.captions import describe
 from think_tui.session.projection import Session
 from think_tui.session.records import Branch, DeadEnd
-from think_tui.session.turns import CHECK_GLYPHS, Turn
+from think_tui.session.turns import Turn
 from think_tui.session.winning_path import standing, winning_path
 from think_tui.text.display import counted, first_sentence
 from think_tui.text.paths import relative_text
@@ -184,9 +184,8 @@ def _asides(material: Material, turns: Sequence[Turn]) -> Iterator[tuple[int, _N
     """The nodes that branch off those turns, each with the id of the thought that it hangs on."""
     session, winning = material.session, material.choices.winning
     for each in (struggle for turn in turns for struggle in turn.struggles):
-        tone: Tone = "good" if each.is_fixed else "doubt" if each.is_outdated else "bad"
-        glyph = CHECK_GLYPHS["passed" if each.is_fixed else "unknown" if each.is_outdated else "failed"]
-        yield each.checks[0].call.anchor, _aside("struggle", each.name, f"{glyph} {each.outcome}", tone)
+        told = f"{TONE_GLYPHS[each.tone]} {each.outcome}"
+        yield each.checks[0].call.anchor, _aside("struggle", each.name, told, each.tone)
     yield from _lines(session, winning)
     heard = {session.story.turn_of(each.id) for each in material.thoughts if each.agent}
     linked = dict(material.linked)

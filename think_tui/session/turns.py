@@ -9,6 +9,7 @@ from think_tui.checks.git_commands import GitCommand
 from think_tui.checks.git_output import GitReport
 from think_tui.checks.judging import CheckResult
 from think_tui.session.activity import CallKind, FileChange, ToolCall
+from think_tui.session.blocks import Tone
 from think_tui.session.edits import EditDigest
 from think_tui.session.file_effects import FileEffect
 from think_tui.session.records import Thought
@@ -119,6 +120,11 @@ class Struggle:
     is_removed: bool = False
     # Its last run failed on none of the tests that give it its name.
     has_moved_on: bool = False
+
+    @property
+    def tone(self) -> Tone:
+        """Bad only while it is known to fail."""
+        return "good" if self.is_fixed else "doubt" if self.is_outdated or self.is_removed else "bad"
 
     @property
     def outcome(self) -> str:

@@ -39,7 +39,7 @@ def _headline(output: str) -> str:
 
 
 def _still_fails(struggle: Struggle) -> bool:
-    return not (struggle.is_fixed or struggle.is_outdated or struggle.is_removed)
+    return struggle.tone == "bad"
 
 
 class ConversationRenderer(RowRenderer):
@@ -151,7 +151,7 @@ class ConversationRenderer(RowRenderer):
         mark, colour, name = ("✗", styles.bad, styles.bad) if _still_fails(struggle) else (mark, colour, styles.doubt)
         glyph = [Segment("├─", styles.faint), Segment("▸" if self._outline.is_folded(struggle) else "▾", name)]
         tag = f"{mark} {struggle.outcome}"
-        if _still_fails(struggle) and struggle.tries and self._width >= _ROOM_FOR_TRIES:
+        if _still_fails(struggle) and struggle.tries and not struggle.has_moved_on and self._width >= _ROOM_FOR_TRIES:
             tag = f"{mark} still failing after {counted(struggle.tries, 'try', 'tries')}"
         return RowContent(glyph, shorten(struggle.name, 200), name + Style(bold=True), end=[Segment(tag, colour)])
 

@@ -71,9 +71,7 @@ def check_mark(step: Step, styles: Styles) -> Segment:
 
 
 def struggle_mark(struggle: Struggle, styles: Styles) -> tuple[str, Style]:
-    if struggle.is_fixed:
-        return "✓", styles.good
-    return ("?", styles.doubt) if struggle.is_outdated or struggle.is_removed else ("✗", styles.bad)
+    return TONE_GLYPHS[struggle.tone], styles.tone(struggle.tone)
 
 
 def step_line(step: Step, styles: Styles, width: int) -> list[StyledLine]:
