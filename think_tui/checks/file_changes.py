@@ -38,6 +38,15 @@ _FORMATTER = re.compile(
     r"(?:ruff format|black|isort|rustfmt)(?!.* --(?:check|diff))(?= )"
     r"|(?:prettier|gofmt|clang-format|eslint|ruff check)(?=.* (?:-[wi]|--write|--fix)(?: |$))"
 )
+# The commands that add or remove named packages, and the files in which they record that.
+_MANIFESTS = {
+    r"go get": ["go.mod", "go.sum"],
+    r"(?:npm|pnpm|yarn|bun) (?:add|i|install|remove|rm|uninstall)": ["package.json"],
+    r"(?:uv|poetry|pdm) (?:add|remove)": ["pyproject.toml"],
+    r"cargo (?:add|remove)": ["Cargo.toml"],
+}
+# Any other flag may send the package elsewhere, such as to a workspace's member or the whole machine.
+_PLAIN_PACKAGE_FLAGS = {"-D", "-d", "--dev", "--save-dev", "-S", "--save", "-E", "--save-exact", "-u", "-q", "--quiet"}
 _IN_PATCH = re.compile(r"^(?:\+\+\+ (?:b/)?|--- (?:a/)?|\*\*\* \w+ (?:File|to): )([^\t\n]+)", re.MULTILINE)
 # What a formatter takes from a folder.
 _FORMATTED = {"gofmt": "go", "rustfmt": "rs", "prettier": "{js,jsx,ts,tsx,css,json,md}", "eslint": "{js,jsx,ts,tsx}"}
@@ -154,7 +163,15 @@ def _edited(program: str, arguments: list[str], inputs: list[str]) -> list[str]:
         return operands(arguments, ("-i", "-d", "-p"))[:1] + _in_patches(inputs)
     if program == "yq" and {"-i", "--inplace"} & set(arguments):
         return operands(arguments)[1:]
-    return []
+    return _manifests(program, arguments)
+
+
+def _manifests(program: str, arguments: list[str]) -> list[str]:
+    """The files in which a package manager records the packages that its command names."""
+    words = operands(arguments)
+    if len(words) < 2 or not {each for each in arguments if each.startswith("-")} <= _PLAIN_PACKAGE_FLAGS:
+        return []
+    return next((files for form, files in _MANIFESTS.items() if re.fullmatch(form, f"{program} {words[0]}")), [])
 
 
 def _formatted(program: str, arguments: list[str]) -> list[str]:
