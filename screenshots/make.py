@@ -14,6 +14,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from think_tui.cli.demo_agent import play, script
+from think_tui.cli.demo_breakage import play_breakage
 from think_tui.cli.demo_conversation import conversation, play_conversation
 from think_tui.cli.demo_gate import DemoGate
 from think_tui.config.http_address import full_url
@@ -81,6 +82,8 @@ async def main(home: Path) -> None:
     await shoot(home, server, "changes", (132, 24), ["d", "j"])
     with patch.dict(os.environ, HOME=str(home)), chdir(home):
         await shoot(home, server, "export", (100, 34), ["w", "e", "down", "down", "down"], wait=1)
+    play_breakage(home / "bisect", Settings(), 0)
+    await shoot(home / "bisect", server, "bisect", (132, 22), ["B", "enter"], wait=4)
     await shoot_held(home / "held", server)
     await shoot_board(home / "board", server)
 

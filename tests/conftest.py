@@ -9,6 +9,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.agent import Agent, exports
 from tests.support.hooks import HookedConversation
+from tests.support.live_agent import LiveAgent
+from tests.support.shop import make_repository
 from think_tui.config.settings import Settings
 from think_tui.ingest.follower import Follower
 from think_tui.steering.commands import Steering
@@ -111,3 +113,17 @@ def follow(home, repository):
         return [each for each in exports(repository) if each["session"]["conversation"]]
 
     return catch_up
+
+
+@pytest.fixture
+def shop():
+    """The working directory, as a small project in git."""
+    return make_repository(Path.cwd())
+
+
+@pytest.fixture
+def live(shop):
+    """An agent at work in that project, just after its first prompt."""
+    agent = LiveAgent()
+    agent.prompt("Add coupons to the shop.")
+    return agent

@@ -31,3 +31,7 @@ class StoreBusy(StoreError):
 
 class DamagedSession(StoreError):
     """An event of one session cannot be read."""
+
+
+class SnapshotError(ThinkError):
+    """A snapshot could not be taken or read."""

@@ -17,7 +17,7 @@ from think_tui.store.repository import SessionRepository
 
 # These say what the store did to a session, and nothing of its content.
 NOT_CONTENT = {e.Opened, e.Deleted, e.Revealed, e.HoldChanged}
-NOT_IN_ATIF = {facts.Forked}
+NOT_IN_ATIF = {facts.Forked, facts.Bisected}
 
 
 def test_the_example_has_every_kind_and_each_is_stored_as_its_own():

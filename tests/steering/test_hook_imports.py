@@ -10,9 +10,10 @@ from tests.support.processes import environment
 from tests.support.usual_calls import ON_THOUGHT, UsualCalls, set_rules
 
 _NEEDED = "import collections.abc, contextlib, fnmatch, gc, importlib, json, pathlib, signal, sqlite3, typing"
-# For the lock on the store, and for the diff of an edit.
-_ALSO = {"fcntl", "difflib", "heapq", "_heapq"}
+# For the lock on the store, for the diff of an edit, and for the name of a folder of snapshots.
+_ALSO = {"fcntl", "difflib", "heapq", "_heapq", "zlib"}
 _MOST_OF_OURS = 46
+_FOR_SNAPSHOTS = 9
 
 
 def loaded(code, *words, sent=b""):
@@ -25,10 +26,11 @@ def loaded(code, *words, sent=b""):
 
 
 @pytest.mark.parametrize("client", ["claude", "codex", "gemini", "copilot", "opencode"])
-def test_a_usual_run_imports_little(home, client):
+def test_a_usual_run_imports_little(home, shop, client):
     set_rules(home, Path.cwd())
     set_rules(home, Path.cwd(), [ON_THOUGHT])
     calls, needed = UsualCalls(client, Path.home(), Path.cwd()), loaded(_NEEDED) | _ALSO
+    for_git = loaded("import subprocess")
 
     def run(name, sent):
         flags = ("--client", client, "--home", home, "--patience", 60, "--event", name)
@@ -36,9 +38,15 @@ def test_a_usual_run_imports_little(home, client):
 
     run(*calls.event("start"))
     run(*calls.event("prompt"))
-    for call, subject in ((calls.shell, "pytest -k 'key=1' tests/test_the_totals_of_a_cart.py"), (calls.edit, "a.py")):
+    check = "pytest -k 'key=1' tests/test_the_totals_of_a_cart.py"
+    for call, subject, writes in (
+        (calls.shell, "rg total", False),
+        (calls.shell, check, True),
+        (calls.edit, "a.py", True),
+    ):
         for event in call(subject):
             modules = run(*event)
             ours = {each for each in modules if each.startswith("think_tui")}
-            assert modules - ours - needed == set()
-            assert "think_tui.steering.hook" in ours and len(ours) <= _MOST_OF_OURS
+            assert modules - ours - needed <= (for_git if writes else set())
+            assert ("think_tui.snapshots.capture" in ours) == writes
+            assert len(ours) <= _MOST_OF_OURS + _FOR_SNAPSHOTS * writes

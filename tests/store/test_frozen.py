@@ -15,6 +15,7 @@ from think_tui.cli import main
 from think_tui.clients.entries import Usage
 from think_tui.clients.reader import Origin
 from think_tui.config.settings import Settings
+from think_tui.ingest.export_reader import with_its_time
 from think_tui.ingest.writer import ConversationWriter
 from think_tui.search.finder import Finder
 from think_tui.search.query import read_query
@@ -32,8 +33,9 @@ TALK, THINKING, _ = (each["session"]["id"] for each in EXPORTS_2)
 
 
 def holds_all_of(now, then):
-    """Later versions may add keys."""
+    """Later versions may add keys, and have an action's time as `time`."""
     if isinstance(then, dict):
+        now = with_its_time(now) if "time" in now and "time" not in then else now
         return all(key in now and holds_all_of(now[key], value) for key, value in then.items())
     if isinstance(then, list):
         return len(now) == len(then) and all(map(holds_all_of, now, then))
@@ -42,7 +44,11 @@ def holds_all_of(now, then):
 
 def as_then(export):
     """The export without the keys that were added after store 2."""
-    return {key: value for key, value in export.items() if key not in ("marks", "verdict", "changes", "commits")}
+    actions = [
+        {key: value for key, value in with_its_time(each).items() if key != "time"} for each in export["actions"]
+    ]
+    kept = {key: value for key, value in export.items() if key not in ("marks", "verdict", "changes", "commits")}
+    return kept | {"actions": actions}
 
 
 def test_store_1_opens_whole_and_goes_on(agents, home):
@@ -147,7 +153,7 @@ def test_the_tokens_of_store_2_are_not_counted_twice(store_2):
     assert store_2.require(TALK).story.tokens == before._replace(output=before.output + 5)
 
 
-@pytest.mark.parametrize("store", ["store-3", "store-4"])
+@pytest.mark.parametrize("store", ["store-3", "store-4", "store-5"])
 def test_a_later_store_opens_whole(home, store):
     expected = json.loads((FROZEN / f"{store}.json").read_text(encoding="utf-8"))
     with closing(SessionRepository(thaw(f"{store}.db.xz", home))) as repository:
@@ -156,7 +162,7 @@ def test_a_later_store_opens_whole(home, store):
 
 def test_every_table_and_kind_of_event_is_in_the_newest_frozen_store(home):
     """When this fails, the format has changed: raise its number, and add a store beside the others."""
-    with closing(sqlite3.connect(thaw("store-4.db.xz", home) / "think.db")) as db:
+    with closing(sqlite3.connect(thaw("store-5.db.xz", home) / "think.db")) as db:
         assert db.execute("PRAGMA user_version").fetchone() == (schema.USER_VERSION,)
         assert {kind for (kind,) in db.execute("SELECT kind FROM events")} == set(codec.KINDS.values())
         assert [name for name in schema.TABLES if not db.execute(f"SELECT 1 FROM {name}").fetchone()] == []

@@ -15,6 +15,7 @@ def every_event():
         return {"id": remark, "on": thought, "after": 3, "at": AT + 10 + remark}
 
     edit = {"diffs": [("/shop/cart.py", "@@\n-a - b\n+a + b")], "files": [("/shop/cart.py", 1, 1)]}
+    seen = facts.SeenFile("/shop/cart.py", "100644 aaaa", "100644 bbbb", AT + 12, None, 1, 1, has_diff=True)
     return [
         e.Opened("claude-code", "/shop", "everything"),
         facts.Forked("original", "r7", "parent", "4.2"),
@@ -27,6 +28,8 @@ def every_event():
         e.Repeated(3),
         facts.CallStarted(**on(2, 1), tool="Edit", call_id="t1", kind="edit", record="r3", model="model-a", **edit),
         facts.CallEnded(1, "done", seconds=0.5),
+        facts.FilesSeen(1, AT + 11, AT + 12, [seen], [("/shop/cart.py", "@@ -3 +3 @@\n-a - b\n+a + b")]),
+        facts.Bisected(1, "pytest", "test_total", 4),
         facts.TokensUsed(900, 40, 500, 300, 100, action=1),
         facts.TokensUsed(50, 5, thought=2),
         facts.CallStarted(**on(2, 2), tool="Bash", call_id="t2", kind="command", subject="pytest", digest="d2"),

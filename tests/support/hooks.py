@@ -16,10 +16,10 @@ _ids = count(1)
 class HookRun:
     """It stops before each look at the gate, until `advance`."""
 
-    def __init__(self, home, sent, client="claude", patience=86000.0, began=None):
+    def __init__(self, home, sent, client="claude", patience=86000.0, began=None, read_log=lambda event: None):
         self.sent, self.output, self.is_done, self.error = sent, None, False, None
         self._orders, self._arrivals = SimpleQueue(), SimpleQueue()
-        line = ClientConnection(self._hear, began or time.time(), patience, self._wait_for_order)
+        line = ClientConnection(self._hear, began or time.time(), patience, self._wait_for_order, read_log)
         threading.Thread(target=self._run, args=(home, client_named(client), sent, line), daemon=True).start()
         self._await()
 

@@ -146,6 +146,18 @@ async def test_what_is_new_outlasts_a_restart(home, follow, repository):
     assert last_seen.find(repository.db, session) is None
 
 
+async def test_a_pause_of_a_thinking_session_shows_on_its_conversation_and_ends_there(home, follow, agent, person):
+    (log := Coder()).prompt("Why is it slow?")
+    end = log.begin_call("mcp__think__think", {"thought": "Three suspects."})
+    end(json.dumps(agent.think("Three suspects.", 1)))
+    person.pause(agent.id)
+    follow()
+    async with watching(home, TALL) as screen:
+        assert screen.app.session.conversation and "PAUSED" in screen.text
+        await screen.press("p")
+    assert person.pause_of(agent.id) is None
+
+
 async def test_thinking_calls_show_in_place_and_take_notes(home, agent, follow):
     log = Coder()
     log.prompt("Why is checkout slow?")
@@ -173,7 +185,7 @@ async def test_thinking_calls_show_in_place_and_take_notes(home, agent, follow):
         assert "The cache." in screen.text
         await screen.press("escape", "x", *"Not that", "enter")
         assert "Not that" in tree(screen) and not screen.app.session.all(Note)
-        await screen.press("P", ".", ".")
+        await screen.press("g", "P", ".", ".")
         assert "The cache." not in tree(screen)
         await screen.press("escape", "/", *"three suspects", "enter")
         assert screen.app.session.id == agent.id

@@ -117,7 +117,7 @@ async def test_adding_editing_removing_and_undoing_with_no_session(home, reposit
         await screen.press("b", "a", "enter")
         assert "at least one condition" in screen.text
         await screen.press(*"rm", "tab", "tab", "tab", "tab", *"stuc", "enter")
-        assert "has no rule" in screen.text
+        assert "There is no rule" in screen.text
         await screen.press("k", "enter")
         assert "only in the client's log" in screen.text
         await screen.press("enter", *" -r", "enter")

@@ -257,7 +257,8 @@ class AgentMonitor:
         for call in self._held:
             if any(each.id == call.session for each in sessions):
                 shown_in = self.index.shown_in(call.session)
-                return Activity("held", call.since, call.subject or call.tool, needed_in=shown_in)
+                doing = call.trip.partition("\n")[0] or call.subject or call.tool
+                return Activity("held", call.since, doing, needed_in=shown_in)
         return None
 
     def _told_by_client(self, sessions: list[Listing], report: Agent | None, now: float) -> Activity | None:

@@ -15,12 +15,12 @@ from think_tui.text.json import to_json
 
 
 def add(args: Namespace) -> None:
-    coach = load_settings(args.home).coach
+    settings = load_settings(args.home)
     conditions = {field: getattr(args, word) for field, word in breakpoints.CONDITIONS.items()}
     with closing(Database(args.home)) as db:
         point = breakpoints.add(db, places.of(db, os.getcwd()), Breakpoint(**conditions, deny=args.deny))
     print(f"Breakpoint {point.id} of {one_line(point.project)}: {_described(point)}")
-    for caution in breakpoints.cautions(args.home, coach, point):
+    for caution in breakpoints.cautions(args.home, settings, point):
         print(f"think-tui: {caution}", file=sys.stderr)
 
 

@@ -5,6 +5,7 @@ from argparse import Namespace
 from contextlib import closing
 
 from think_tui.errors import ThinkError
+from think_tui.snapshots.upkeep import delete_session
 from think_tui.store import session_list
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import counted, shorten
@@ -23,7 +24,7 @@ def run(args: Namespace) -> None:
             print(f"Delete {named} for good? [y/N] ", end="", flush=True)
             if sys.stdin.readline().strip().lower() not in ("y", "yes"):
                 raise ThinkError("Nothing was deleted.")
-        is_wiped = repository.delete(listing.id)
+        is_wiped = delete_session(repository, listing)
     print(f"Deleted {named}")
     if not is_wiped:
         print(

@@ -1,5 +1,6 @@
 """`think-tui demo`: the UI, and a scripted agent that calls it over real MCP."""
 
+import shutil
 import sys
 import tempfile
 import threading
@@ -23,9 +24,10 @@ def run(args: Namespace) -> int:
     # The scripted agents work in a made-up project, which the board would otherwise leave out.
     settings = replace(load_settings(args.home), all_projects=True)
     key = Keymap(settings.keys).label
+    finding = f"A test has broken: {key('bisect')} finds the call that did it. " if shutil.which("git") else ""
     closing_words = (
-        f"That was the demo. Try {key('winning')} for the winning path, or {key('playback')} for playback. "
-        f"{key('older_session')} goes back to the conversation, where {key('changes')} shows its changes."
+        f"That was the demo. {finding}{key('older_session')} goes back to the earlier sessions, where {key('changes')} "
+        f"shows the changes, {key('winning')} the winning path and {key('playback')} a playback."
     )
     with tempfile.TemporaryDirectory(prefix="think-tui-demo-", ignore_cleanup_errors=True) as folder:
         home = Path(folder)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 import tomllib
 from collections.abc import Callable
 from contextlib import closing
@@ -11,6 +12,7 @@ from pathlib import Path
 import mcp_types as types
 from mcp import Client
 
+from think_tui.cli.demo_breakage import play_breakage
 from think_tui.cli.demo_conversation import play_conversation
 from think_tui.cli.demo_gate import DemoGate
 from think_tui.config.settings import Settings
@@ -19,6 +21,7 @@ from think_tui.store.repository import SessionRepository
 from think_tui.text.json import Json
 
 _DELAYS_HELD = 8
+_DELAYS_BETWEEN = 3
 
 
 def script() -> list[Json]:
@@ -47,10 +50,12 @@ async def play(home: Path, url: str, delay: float, steps: list[Json]) -> None:
 
 
 def play_quietly(home: Path, settings: Settings, url: str, delay: float, is_busy: Callable[[], bool]) -> bool:
-    """Play both demo scripts, and return whether they ran to their ends. An error is only logged."""
+    """Play the demo's scripts, and return whether they ran to their ends. An error is only logged."""
     try:
         play_conversation(home, settings, delay, gate=DemoGate(home, delay * _DELAYS_HELD, is_busy))
         asyncio.run(play(home, url, delay, script()))
+        time.sleep(delay * _DELAYS_BETWEEN)
+        play_breakage(home, settings, delay)
     except Exception:
         # The person has quit, or deleted the session, in the middle of the story.
         logging.getLogger(__name__).debug("The demo's agent stopped", exc_info=True)

@@ -1,5 +1,6 @@
 """`think-tui doctor`: each check says what it found and, if that is wrong, how to mend it."""
 
+import os
 import re
 import shutil
 import socket
@@ -16,6 +17,7 @@ from think_tui.clients.hooks import HookDialect
 from think_tui.clients.registry import followed_titles, known_clients
 from think_tui.config import http_address
 from think_tui.config.loading import config_path, load_settings
+from think_tui.config.project import place_of
 from think_tui.errors import ThinkError
 from think_tui.setup import registration
 from think_tui.setup.files import ConfigFile, check_is_readable
@@ -23,6 +25,7 @@ from think_tui.setup.hook_check import check_hooks, client_environment, other_ho
 from think_tui.setup.hooks import installed_hook
 from think_tui.setup.probe import probe
 from think_tui.setup.switches import records_reasoning
+from think_tui.snapshots import places, report, upkeep
 from think_tui.store import session_list
 from think_tui.store.database import Database
 from think_tui.text.display import counted, one_line
@@ -30,6 +33,7 @@ from think_tui.text.display import counted, one_line
 _UNREGISTERED = "not registered"
 _UNINSTALLED = "not installed"
 _UNFOLLOWED = "not followed"
+_UNTAKEN = "not taken"
 
 
 def run(args: Namespace) -> int:
@@ -38,6 +42,7 @@ def run(args: Namespace) -> int:
         "config": partial(_config, home),
         "store": partial(_store, home),
         "logs": partial(_logs, home),
+        "snapshots": partial(_snapshots, home),
         "port": lambda: _port(home, port_of(args)),
     }
     clients = {name: client for name, client in known_clients().items() if client.is_installed}
@@ -49,7 +54,7 @@ def run(args: Namespace) -> int:
     for name, check in checks.items():
         try:
             found = check()
-            mark = "-" if found.startswith((_UNREGISTERED, _UNINSTALLED, _UNFOLLOWED)) else "ok"
+            mark = "-" if found.startswith((_UNREGISTERED, _UNINSTALLED, _UNFOLLOWED, _UNTAKEN)) else "ok"
         except ThinkError as error:
             mark, found, failed = "FAIL", str(error), failed + 1
         masked = re.sub("token=[^ &]+", "token=...", one_line(found))
@@ -90,6 +95,21 @@ def _logs(home: Path) -> str:
     if not settings.follow:
         return f"{_UNFOLLOWED}: {config_path(home)} has `follow = false`. Delete that line, or pass --follow."
     return f"following {followed_titles('and')} in {'every' if settings.all_projects else 'this'} project"
+
+
+def _snapshots(home: Path) -> str:
+    try:
+        settings = load_settings(home).snapshots
+    except ThinkError:
+        return f"{_UNTAKEN} while a config that names them is faulty"
+    if reason := report.why_off(home, settings, os.getcwd()):
+        return f"{_UNTAKEN}: {reason}"
+    place = places.place_for(home, place_of(os.getcwd()).worktree)
+    if not os.path.isdir(place.folder):
+        return f"{_UNTAKEN} yet. They begin when an agent with our hooks works in {place.worktree}."
+    usage = upkeep.usage_of(place)
+    held = f"{counted(usage.snapshots, 'snapshot')} of {place.worktree}, in {report.megabytes(usage.size)}"
+    return f"{_UNTAKEN} last time: {usage.fault}. There are {held}." if usage.fault else held
 
 
 def _port(home: Path, port: int) -> str:

@@ -6,6 +6,7 @@ import signal
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,8 @@ from think_tui.config.home import find_home
 from think_tui.errors import ThinkError
 
 if TYPE_CHECKING:
-    from think_tui.clients.hooks import HookDialect
+    from think_tui.clients.client import Client
+    from think_tui.clients.hooks import HookDialect, HookEvent
     from think_tui.steering.hook import ClientConnection
 
 # More objects than a usual run makes, so that the garbage collector never runs in one.
@@ -52,12 +54,12 @@ def run_hook(words: list[str]) -> int:
         # A hold may last a day, so the garbage collector cannot stay off.
         collector.resume(_OBJECTS_BETWEEN_COLLECTIONS)
         patience = float(given.get("--patience", DEFAULT_PATIENCE))
-        connection = ClientConnection(output.say, began, patience, _has_client_gone)
+        connection = ClientConnection(output.say, began, patience, _has_client_gone, partial(_read_log, home, client))
         if "--confirm" in flags:
             from think_tui.cli.hook_pipe import PluginPipe
 
             pipe = PluginPipe(output.say)
-            connection = ClientConnection(pipe.say, began, patience, pipe.is_cut)
+            connection = connection._replace(emit=pipe.say, is_cut=pipe.is_cut)
             if pipe.was_cut_at_once():
                 return 0
         if is_waking:
@@ -73,6 +75,12 @@ def run_hook(words: list[str]) -> int:
         with suppress(OSError):
             os.write(2, f"think-tui hook: {fault!s:.300}\n".encode(errors="replace"))
     return 0
+
+
+def _read_log(home: Path, client: "Client", event: "HookEvent") -> None:
+    from think_tui.ingest.live_log import read_up_to
+
+    read_up_to(home, client, event)
 
 
 def _ask_for_setup(home: Path, conversation: str, output: "_Stdout") -> None:

@@ -2,6 +2,8 @@
 
 import argparse
 import math
+from collections.abc import Callable
+from itertools import pairwise
 
 from think_tui.clients.registry import client_names
 from think_tui.errors import Refusal
@@ -10,6 +12,7 @@ from think_tui.version import __version__
 
 CLIENTS = client_names()
 _SESSION = "an id, a unique prefix, or latest (by default, the latest of this worktree, else of this project)"
+_POINT = "start, end, N (just before step N) or N.K (just before its K-th call)"
 # With no default, a flag may stand before or after the command without one hiding the other.
 _UNSET = argparse.SUPPRESS
 
@@ -82,7 +85,9 @@ def _add_breakpoints(parser: argparse.ArgumentParser) -> None:
     add.add_argument("--path", metavar="GLOB", help="a file about to be written, moved or deleted")
     add.add_argument("--tool", metavar="NAME", help="the tool's name; * is a wildcard")
     add.add_argument("--thought", metavar="TEXT", help="text in the reasoning or message that led to the call")
-    add.add_argument("--on", metavar="RULE", help="the first call after a nudge by this rule of the coach")
+    add.add_argument(
+        "--on", metavar="RULE", help="the first call after a check breaks (check_broke), or after a nudge by this rule"
+    )
     add.add_argument("--deny", metavar="REASON", help="refuse the call with this reason, instead of holding it")
 
 
@@ -100,6 +105,46 @@ def _add_search(search: argparse.ArgumentParser) -> None:
     ):
         search.add_argument(flag, action="append", metavar=value, help=meaning)
     search.add_argument("--json", action="store_true", help="print JSON")
+
+
+def _add_time_travel(command: Callable[..., argparse.ArgumentParser]) -> None:
+    diff = command("diff", "diff", "print the patch between two points of a conversation", "--session")
+    diff.usage = "%(prog)s [FROM [TO]] [--stat] [--session SESSION] [-- PATH ...]"
+    diff.add_argument("first", nargs="?", default="start", metavar="FROM", help=f"{_POINT} (start)")
+    diff.add_argument("last", nargs="?", default="end", metavar="TO", help="the same (end)")
+    diff.add_argument("--stat", action="store_true", help="only count each file's lines")
+    why = command("why", "why", "find the call, the thought and the prompt behind a line of a file")
+    why.add_argument("place", metavar="FILE:LINE")
+    why.add_argument("--session", metavar="SESSION", help="name the call only if it is of this session")
+    form = why.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print JSON")
+    form.add_argument("--open", action="store_true", help="open the UI at that call")
+    bisect = command("bisect", "bisect", "find the call after which a command fails", "--session")
+    bisect.usage = "%(prog)s [options] -- COMMAND ..."
+    bisect.add_argument("--good", metavar="POINT", help=f"where it passes: {_POINT} (the first snapshot)")
+    bisect.add_argument("--bad", metavar="POINT", help="where it fails (the last snapshot)")
+    bisect.add_argument("--in-place", action="store_true", help="run in your own tree, and put its files back after")
+    bisect.add_argument("--timeout", type=_seconds, default=600, metavar="S", help="seconds for each run (600)")
+    bisect.add_argument("--json", action="store_true", help="print JSON")
+    for each in (diff, bisect):
+        each.set_defaults(words=[])
+    snapshots = command("snapshots", "snapshots", "show the disk that each project's snapshots use")
+    snapshots.add_argument("--prune", action="store_true", help="drop those past the caps now, and pack the rest")
+
+
+def parse(words: list[str]) -> argparse.Namespace:
+    """Read a command line. For a command that takes them, `words` are all that follow `--`."""
+    parser, end = build_parser(), words.index("--") if "--" in words else len(words)
+    if end < len(words) and _command_in(words[:end]) in ("diff", "bisect"):
+        args = parser.parse_args(words[:end])
+        args.words = words[end + 1 :]
+        return args
+    return parser.parse_args(words)
+
+
+def _command_in(words: list[str]) -> str | None:
+    takes_a_value = ("--home", "--port", "--tools")
+    return next((word for last, word in pairwise(["", *words]) if word[:1] != "-" and last not in takes_a_value), None)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -141,7 +186,7 @@ def build_parser() -> argparse.ArgumentParser:
     setup.add_argument("--print", action="store_true", help="show what would change, and change nothing")
     setup.add_argument("--remove", action="store_true", help="undo the set-up, or only the parts that are named")
     _add_serving(setup)
-    _add_port(command("doctor", "doctor", "check the config, store, logs, port, registrations and hooks"))
+    _add_port(command("doctor", "doctor", "check the config, store, logs, snapshots, port, registrations and hooks"))
 
     serve = command("serve", "serve", "run the server alone, on stdio or HTTP")
     serve.add_argument("--http", action="store_true", help="serve HTTP instead of stdio")
@@ -180,6 +225,7 @@ def build_parser() -> argparse.ArgumentParser:
     export.add_argument("-o", "--output", metavar="FILE", help="write here instead of to stdout")
     for each in (sessions, search, export):
         each.add_argument("--all-projects", action="store_true", default=_UNSET, help="read every project's logs first")
+    _add_time_travel(command)
     command("import", "importing", "read JSON exports, recordings, transcripts or ATIF").add_argument(
         "files", nargs="+", metavar="FILE", help="a file, or a folder to search through"
     )

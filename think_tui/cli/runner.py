@@ -5,14 +5,14 @@ import os
 import sys
 from importlib import import_module
 
-from think_tui.cli.parser import build_parser
+from think_tui.cli.parser import parse
 from think_tui.config.home import find_home
 from think_tui.errors import ThinkError
 from think_tui.text.display import one_line
 
 
 def run(words: list[str]) -> int:
-    args = build_parser().parse_args(words)
+    args = parse(words)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

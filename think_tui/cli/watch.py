@@ -14,6 +14,7 @@ from think_tui.cli.parser import chosen_sets
 from think_tui.config.loading import load_settings
 from think_tui.config.settings import Settings
 from think_tui.errors import StoreError
+from think_tui.session.marks import Target
 from think_tui.setup.launcher import typed_command
 from think_tui.text.display import shorten
 
@@ -37,8 +38,12 @@ def watch(
     sets: str,
     port: int,
     agent: Callable[[int, Callable[[str], None]], None] | None = None,
+    row: tuple[str, Target] | None = None,
 ) -> int:
-    """Run the UI and the server. `agent` is called as that starts, with the port and a thread-safe `notify`."""
+    """Run the UI and the server. `agent` is called as that starts, with the port and a thread-safe `notify`.
+
+    `row` is a session and a row of it at which to open.
+    """
     collector.pause()
     from think_tui.mcp.server.background import BackgroundServer
     from think_tui.ui.app import ThinkApp
@@ -50,6 +55,9 @@ def watch(
 
     def start() -> None:
         collector.resume()
+        if row:
+            app.ui.attempt(app.overview.reload)
+            app.ui.attempt(partial(app.view.open_row, *row))
         head_start_ends = time.monotonic() + (_HEAD_START_SECONDS if settings.follow else 0)
         server.start(lambda: app.view.is_loading or time.monotonic() < head_start_ends)
         if agent:

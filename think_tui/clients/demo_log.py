@@ -10,7 +10,6 @@ from think_tui.text.json import Json
 
 CLIENT = claude.CLIENT
 PROJECT = "/demo/shop"
-_CONVERSATION = "demo-conversation"
 _STATES = {"x": "completed", ">": "in_progress", " ": "pending"}
 _REFUSED = (
     "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was a file edit, the "
@@ -19,10 +18,13 @@ _REFUSED = (
 
 
 class DemoLog:
-    """Writes the steps of `data/demo-conversation.toml` to a log."""
+    """Writes the steps of one of the demo's conversations to a log."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(
+        self, path: Path, project: str = PROJECT, conversation: str = "demo-conversation", branch: str = "fix-totals"
+    ) -> None:
         self.path = path
+        self._project, self._conversation, self._branch = project, conversation, branch
         self._ids = count(1)
         self._last: str | None = None
         self._call_id: object = None
@@ -38,7 +40,7 @@ class DemoLog:
         elif "say" in step:
             block = {"type": "text", "text": step["say"]}
         else:
-            tool, arguments = _call(step)
+            tool, arguments = _call(step, self._project)
             block = {"type": "tool_use", "id": f"call-{self._last}", "name": tool, "input": arguments}
         self._call_id = block.get("id")
         size = len(json.dumps(step)) // 4
@@ -63,17 +65,24 @@ class DemoLog:
             lines = step["diff"].splitlines()
             hunk = {"oldStart": step["line"], "newStart": step["line"], "lines": lines}
             hunk |= {"oldLines": len(_side(step, "+")), "newLines": len(_side(step, "-"))}
-            details = {"toolUseResult": {"filePath": f"{PROJECT}/{step['edit']}", "structuredPatch": [hunk]}}
+            details = {"toolUseResult": {"filePath": f"{self._project}/{step['edit']}", "structuredPatch": [hunk]}}
         is_error = "refused" in step or "stopped" in step or bool(step.get("exit"))
         block = {"type": "tool_result", "tool_use_id": self._call_id, "content": output, "is_error": is_error}
         self._write("user", {"content": [block]}, at, details)
 
-    def hook_input(self, step: Json) -> Json:
-        """What the client gives its hook before the call that has just begun."""
-        tool, arguments = _call(step)
-        about = {"session_id": _CONVERSATION, "cwd": PROJECT, "transcript_path": str(self.path)}
+    def hook_input(self, step: Json, has_ended: bool = False) -> Json:
+        """What the client gives its hook before the call that has just begun, or after it."""
+        tool, arguments = _call(step, self._project)
         call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": self._call_id}
-        return {"hook_event_name": "PreToolUse", **about, **call}
+        return self._event("PostToolUse" if has_ended else "PreToolUse") | call
+
+    def turn_input(self, is_over: bool) -> Json:
+        """What the client gives its hook as a turn begins or ends."""
+        return self._event("Stop" if is_over else "UserPromptSubmit")
+
+    def _event(self, name: str) -> Json:
+        about = {"session_id": self._conversation, "cwd": self._project, "transcript_path": str(self.path)}
+        return {"hook_event_name": name, **about}
 
     @staticmethod
     def refusal_in(hook_output: str) -> str | None:
@@ -84,9 +93,9 @@ class DemoLog:
         parent, self._last = self._last, f"demo-{next(self._ids)}"
         record = {
             "type": role,
-            "sessionId": _CONVERSATION,
-            "cwd": PROJECT,
-            "gitBranch": "fix-totals",
+            "sessionId": self._conversation,
+            "cwd": self._project,
+            "gitBranch": self._branch,
             "uuid": self._last,
             "parentUuid": parent,
             "timestamp": datetime.fromtimestamp(at, UTC).isoformat(),
@@ -96,9 +105,11 @@ class DemoLog:
             file.write(json.dumps(record | (more or {})) + "\n")
 
 
-def _call(step: Json) -> tuple[str, Json]:
+def _call(step: Json, project: str) -> tuple[str, Json]:
     if "read" in step:
-        return "Read", {"file_path": f"{PROJECT}/{step['read']}"}
+        return "Read", {"file_path": f"{project}/{step['read']}"}
+    if "write" in step:
+        return "Write", {"file_path": f"{project}/{step['write']}", "content": step["text"]}
     if "search" in step:
         return "Grep", {"pattern": step["search"]}
     if "run" in step:
@@ -106,7 +117,7 @@ def _call(step: Json) -> tuple[str, Json]:
     if "plan" in step:
         return "TodoWrite", {"todos": [{"content": item[4:], "status": _STATES[item[1]]} for item in step["plan"]]}
     old, new = ("\n".join(_side(step, sign)) for sign in "+-")
-    return "Edit", {"file_path": f"{PROJECT}/{step['edit']}", "old_string": old, "new_string": new}
+    return "Edit", {"file_path": f"{project}/{step['edit']}", "old_string": old, "new_string": new}
 
 
 def _side(edit: Json, without: str) -> list[str]:

@@ -12,6 +12,7 @@ from think_tui.errors import ThinkError
 if TYPE_CHECKING:
     from think_tui.clients.entries import Call, Text
     from think_tui.clients.reader import LogReader
+    from think_tui.session.activity import CallKind
 
 _DEEPEST = 32
 # `calls_done` is between a model's calls and its next request. `asks` is when the client opens a dialog of its own.
@@ -42,6 +43,16 @@ class ClientCall(NamedTuple):
     asks_user: bool = False
     # Where the command runs, if the call says.
     directory: str | None = None
+    kind: "CallKind" = "other"
+
+    @property
+    def may_change_files(self) -> bool:
+        """Whether it is worth snapshots. A call that starts a subagent is not, as that agent's own calls are."""
+        if self.kind == "command" and self.command:
+            from think_tui.checks.plain_reads import only_reads
+
+            return not only_reads(self.command)
+        return self.kind in ("edit", "command", "other") and not (self.is_ours or self.asks_user)
 
 
 class LeadUp(NamedTuple):
@@ -195,6 +206,7 @@ class HookDialect:
             is_ours=self.is_our_tool(tool),
             asks_user=use.is_dialog,
             directory=use.directory and storable(use.directory),
+            kind=use.kind,
         )
 
     def is_our_tool(self, tool: str) -> bool:

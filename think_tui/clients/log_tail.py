@@ -41,6 +41,10 @@ class LogTail:
         logged = lead_up_in(records[::-1], self._hooks, self._event)
         return LeadUp(self._sent.response or logged.response, self._sent.text or logged.text)
 
+    def await_call(self) -> bool:
+        """Wait briefly until the client has logged the call, and so all that came before it. Returns whether it has."""
+        return bool(self._tail)
+
     def may_mention(self, phrase: str) -> bool:
         """False if the phrase is nowhere in the end of the log, and so not in the lead-up. It parses nothing."""
         if self._sent.text:

@@ -83,6 +83,12 @@ class UiSettings:
 
 
 @dataclass(frozen=True)
+class SnapshotSettings(Switch):
+    keep_days: int = _between(30, 1, 36_500)
+    max_mb: int = _between(2000, 1, 10_000_000)
+
+
+@dataclass(frozen=True)
 class Settings:
     follow: bool = True
     all_projects: bool = False
@@ -91,5 +97,6 @@ class Settings:
     hold_seconds: float = _between(50.0, 0.1, 3600)
     stages: tuple[str, ...] = DEFAULT_STAGES
     coach: CoachSettings = CoachSettings()
+    snapshots: SnapshotSettings = SnapshotSettings()
     ui: UiSettings = UiSettings()
     keys: dict[str, tuple[str, ...]] = field(default_factory=dict)

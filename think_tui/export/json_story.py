@@ -2,7 +2,8 @@
 
 from think_tui.checks.git_output import GitReport
 from think_tui.session.activity import Tokens
-from think_tui.session.facts import CallStopped
+from think_tui.session.facts import Bisected, CallStopped, FilesSeen
+from think_tui.session.points import before_call
 from think_tui.session.projection import Session
 from think_tui.session.records import Remark
 from think_tui.session.turns import Step
@@ -34,7 +35,7 @@ def work_keys(session: Session) -> Json:
     ]
     changes = [
         {"path": each.path, "status": each.status, "added": each.added, "removed": each.removed}
-        | _without_none({"from": each.source})
+        | _without_none({"from": each.source, "certain": None if each.is_certain else False})
         for each in session.changes()
     ]
     return {
@@ -56,8 +57,11 @@ def token_keys(tokens: Tokens | None) -> Json:
 def keys_of(session: Session, remark: Remark) -> Json:
     """Return what a remark's entry holds beyond the remark's own fields."""
     story = session.story
-    if (step := story.steps.get(remark.id)) and step.call_id is not None:
-        return _without_none(_step(session, step)) | token_keys(step.call.tokens)
+    if step := story.steps.get(remark.id):
+        when = {"at": before_call(session, step).name, "time": step.call.at}
+        return (
+            when if step.call_id is None else when | _without_none(_step(session, step)) | token_keys(step.call.tokens)
+        )
     stop = story.stops.get(remark.id)
     return {"stopped": _stop(stop)} if stop else {}
 
@@ -101,7 +105,24 @@ def _step(session: Session, step: Step) -> Json:
         "check": step.check or ("unknown" if step.is_known_check else None),
         "try": step.try_outcome,
         "undoes": step.undoes.call.id if step.undoes else None,
+        "snapshot": step.seen and _seen(step.seen),
+        "bisected": step.bisected and _bisected(step.bisected),
     }
+
+
+def _seen(seen: FilesSeen) -> Json:
+    files = [
+        {"path": each.path, "status": each.status, "added": each.added, "removed": each.removed}
+        | _without_none({"from": each.source, "rivals": list(each.rivals) or None, "shared": each.is_shared or None})
+        | {"old": each.old, "new": each.new, "at": each.at, "hasDiff": each.has_diff}
+        for each in seen.files
+    ]
+    more = {"unseen": list(seen.unseen) or None, "checkedOut": seen.checked_out or None}
+    return {"start": seen.start, "end": seen.end, "files": files} | _without_none(more)
+
+
+def _bisected(found: Bisected) -> Json:
+    return {"command": found.command, "broke": found.broke, "runs": found.runs, "rivals": list(found.rivals)}
 
 
 def git_keys(report: GitReport) -> Json | None:

@@ -120,7 +120,7 @@ def read_export(document: Any, now: float) -> Exported:
     newest = max(exported.thoughts, default=0)
     for key, kind in LISTS.items():
         for at, raw in enumerate(_list(document, key)):
-            remark = _read(kind, raw, f"{key}[{at}]", id=0)
+            remark = _read(kind, with_its_time(raw) if kind is ToolCall else raw, f"{key}[{at}]", id=0)
             if isinstance(remark, DeadEnd) and remark.evidence is not None:
                 exported.inferred.append(remark)
                 continue
@@ -143,6 +143,12 @@ def read_export(document: Any, now: float) -> Exported:
         exported.events[record] = story_reader.events_of(record, *entries.get(record, ({}, "")))
     exported.closing_events = story_reader.events_of_session(document["session"], exported.events_in_order())
     return exported
+
+
+def with_its_time(action: Any) -> Any:
+    """An action with its time as `at`. Where it has `time`, `at` is its point, which follows from its place."""
+    has_a_point = isinstance(action, dict) and isinstance(action.get("at"), str)
+    return action | {"at": action.get("time")} if has_a_point else action
 
 
 def _read_thoughts(entries: list[Any]) -> dict[int, Thought]:

@@ -4,7 +4,7 @@ import hashlib
 import time
 
 from think_tui.export import json as json_export
-from think_tui.ingest.export_reader import Exported, read_export
+from think_tui.ingest.export_reader import Exported, read_export, with_its_time
 from think_tui.ingest.staging import in_batches, stage
 from think_tui.session.events import DeadEndLifted, Event, Opened, Renamed, StateSet
 from think_tui.session.marks import Marked
@@ -74,7 +74,7 @@ def _content(document: Json) -> Json:
 def _facts(content: Json) -> Json:
     """Return the content without what rules work out from it, since another version's may judge otherwise."""
     actions = [
-        {key: value for key, value in each.items() if key not in ("check", "try")}
+        {key: value for key, value in with_its_time(each).items() if key not in ("check", "try", "time")}
         for each in content.get("actions") or ()
     ]
     facts = {key: value for key, value in content.items() if key not in ("verdict", "changes", "commits")}

@@ -17,6 +17,7 @@ from think_tui.text.json import Json
 from think_tui.text.limits import bounded
 
 Count = Annotated[int, Field(ge=0, le=2**53)]
+Time = Annotated[float, Field(ge=0, le=1e12)]
 
 
 class _Keys(BaseModel):
@@ -63,6 +64,36 @@ class _GitKeys(_Keys):
         return GitReport(files, [Commit(each.hash, each.branch, each.subject) for each in self.commits], self.whole)
 
 
+class _SeenFileKeys(_Keys):
+    """The fields of a `SeenFile`, in its order."""
+
+    path: str
+    old: str
+    new: str
+    at: Time
+    source: str | None = Field(None, alias="from")
+    added: Count | None = None
+    removed: Count | None = None
+    has_diff: bool = False
+    rivals: list[Count] = []
+    shared: bool = False
+
+
+class _SnapshotKeys(_Keys):
+    start: Time
+    end: Time
+    files: list[_SeenFileKeys] = []
+    unseen: list[str] = []
+    checked_out: Count = 0
+
+
+class _BisectedKeys(_Keys):
+    command: str
+    broke: str = ""
+    runs: Count = 0
+    rivals: list[Count] = []
+
+
 class _CallKeys(_Keys):
     call: str | None
     kind: CallKind = "other"
@@ -79,6 +110,8 @@ class _CallKeys(_Keys):
     output_cut: bool = False
     hidden_failure: str | None = None
     git: _GitKeys | None = None
+    snapshot: _SnapshotKeys | None = None
+    bisected: _BisectedKeys | None = None
 
 
 class _StopKeys(_Keys):
@@ -133,10 +166,19 @@ K = TypeVar("K", bound=_Keys)
 
 def _read(keys: type[K], raw: Any, where: str) -> K:
     try:
-        return keys.model_validate(bounded(raw, where))
+        return keys.model_validate(_bounded(raw, where))
     except ValidationError as error:
         fault = error.errors()[0]
         raise Refusal(f"{where}.{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
+
+
+def _bounded(raw: Any, where: str, is_outermost: bool = True) -> Any:
+    """As `bounded`, but a list of files may be of any length, since one command can change thousands."""
+    if not isinstance(raw, dict):
+        return bounded(raw, where)
+    files = {"files": [bounded(each, where) for each in raw["files"]]} if isinstance(raw.get("files"), list) else {}
+    inner = {"snapshot": _bounded(raw["snapshot"], where, False)} if is_outermost and "snapshot" in raw else {}
+    return bounded({key: value for key, value in raw.items() if key not in files | inner}, where) | files | inner
 
 
 def git_report(raw: Any) -> GitReport | None:
@@ -201,11 +243,19 @@ def _events_of_call(call: ToolCall, raw: Json, where: str) -> list[Event]:
         model=call.model,
         directory=keys.directory,
     )
+    later: list[Event] = []
+    if seen := keys.snapshot:
+        files = [tuple(each.model_dump().values()) for each in seen.files]
+        later.append(
+            facts.FilesSeen(call.id, seen.start, seen.end, files, started.diffs, seen.unseen, seen.checked_out)
+        )
+    if keys.bisected:
+        later.append(facts.Bisected(call.id, **keys.bisected.model_dump()))
     if call.state == "running":
-        return [started]
+        return [started, *later]
     outcome = (keys.exit_code, keys.seconds, keys.refusal, keys.backgrounded, keys.output)
     ended = facts.CallEnded(call.id, call.state, call.result, call.link, *outcome)
     ended.is_cut, ended.hidden_failure = keys.output_cut, keys.hidden_failure
     if keys.git:
         ended.git_files, ended.commits, ended.is_whole_status = keys.git.report
-    return [started, ended]
+    return [started, ended, *later]

@@ -27,6 +27,7 @@ from think_tui.session.facts import CallEnded, CallStarted
 from think_tui.session.placement import next_on_line
 from think_tui.session.projection import Session
 from think_tui.session.records import Nudge, Thought
+from think_tui.snapshots.places import worktrees_of
 from think_tui.store import conversation_links, lessons, log_progress, steps
 from think_tui.store.log_progress import EntryVersion
 from think_tui.store.repository import SessionRepository
@@ -45,6 +46,7 @@ _INCIDENTAL_ARGUMENTS = ("description", "justification", "timeout", "timeout_ms"
 _WITH_FACTS = "facts"
 _MOST_PLAN_ITEMS = 200
 _NAME_CHARS = 200
+_CALLS_THAT_MAY_BE_OPEN = 200
 _SKIPPED = "Skipped records that this version cannot read"
 
 
@@ -79,6 +81,7 @@ class ConversationWriter:
         # By the id of a call in this batch. Its result often gives the same edits again.
         self._edits: dict[int, Sequence[Edit]] = {}
         self._fork: Fork | None = None
+        self._oldest_open_call = session.last_remark - _CALLS_THAT_MAY_BE_OPEN
         self._worktrees = UnnotedWorktrees(self._db, session)
 
     def write(self, entry: Entry, offset: int) -> None:
@@ -130,6 +133,14 @@ class ConversationWriter:
             self._record(facts.Described(title, git_branch))
         if self._session.directory is None and self._origin.directory:
             self._record(facts.Described(directory=self._origin.directory))
+        self._read_snapshots()
+
+    def _read_snapshots(self) -> None:
+        if worktrees_of(self._repository.home, self._session.conversation or ""):
+            # Imported late, as many conversations have none.
+            from think_tui.ingest.seen_changes import SnapshotReader
+
+            SnapshotReader(self._repository, self._session, self._oldest_open_call).read()
 
     def count_skipped(self, more: int) -> None:
         """Add to the conversation's notice of how many of its log's records could not be read."""
@@ -208,6 +219,8 @@ class ConversationWriter:
     def _add_thought(self, entry: Text) -> tuple[int, int]:
         session = self._session
         if entry.kind == "prompt":
+            # A turn's verdict is settled as the next one begins.
+            self._read_snapshots()
             for action in log_progress.undecided(self._db, session.id, entry.agent):
                 self._settle_as_thought(action, entry)
         else:

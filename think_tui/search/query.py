@@ -14,7 +14,7 @@ from think_tui.text.display import mend, shorten
 FILTERS = ("project", "client", "session", "kind", "since", "until", "limit", "page")
 ALL_KINDS = (*THOUGHT_KINDS, "note", "dead-end", "command", "error", "edit", "read", "call")
 PAGE_SIZE = 20
-_KINDS = {kind: (kind,) for kind in ALL_KINDS} | {"file": ("edit", "read")}
+_KINDS = {kind: (kind,) for kind in ALL_KINDS} | {"file": ("edit", "read"), "diff": ("diff",)}
 _WORD = re.compile(rf"""({"|".join(FILTERS)}):(?!:)(?:"([^"]*)"?|(\S*))|"[^"]*"|\S+""", re.IGNORECASE)
 _AGE = re.compile(r"(\d{1,6})([mhdw])")
 _SECONDS = {"m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}

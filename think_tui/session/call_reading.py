@@ -1,6 +1,7 @@
 """What a call's two events say of it: what it asks, how its checks ended, and what it did to files."""
 
 import re
+from dataclasses import replace
 
 from think_tui.checks.check import Check
 from think_tui.checks.commands import ShellCommand, read_command
@@ -9,8 +10,8 @@ from think_tui.checks.judging import CheckResult, CommandEnd, has_a_summary, jud
 from think_tui.checks.output import failing_files
 from think_tui.session import edits
 from think_tui.session.activity import FileChange
-from think_tui.session.facts import CallEnded, CallStarted, Diffs, Files
-from think_tui.session.file_effects import FileEffect, effects_of_command, effects_of_diffs, with_moves
+from think_tui.session.facts import CallEnded, CallStarted, Diffs, Files, FilesSeen, SeenFile
+from think_tui.session.file_effects import EffectKind, FileEffect, effects_of_command, effects_of_diffs, with_moves
 from think_tui.session.project_paths import absolute
 from think_tui.session.turns import Step
 from think_tui.text.display import relative
@@ -18,6 +19,7 @@ from think_tui.text.display import relative
 _DURATION = r"(?<![\d.])[\d.]++ ?m?s\b"
 _WRITES_WHOLE = re.compile("(?i)write|create")
 _MOST_NAMES = 200
+_EFFECTS: dict[str, EffectKind] = {"added": "create", "modified": "edit", "deleted": "delete", "renamed": "move"}
 
 
 def read_start(step: Step, started: CallStarted, seq: int, directory: str | None) -> list[FileEffect]:
@@ -73,6 +75,34 @@ def read_end(
     if ended.git_files or ended.commits or ended.is_whole_status:
         files, commits = [GitFile(*each) for each in ended.git_files], [Commit(*each) for each in ended.commits]
         step.git = GitReport(files, commits, ended.is_whole_status)
+
+
+def read_seen(step: Step, seen: FilesSeen, directory: str | None) -> None:
+    """Put what snapshots show in place of what the log says that a call did to files."""
+    files = [SeenFile(*each) for each in seen.files]
+    step.seen, step.is_opaque = replace(seen, files=files, diffs=()), False
+    known, is_late = {each.path: each.is_late for each in step.effects}, _may_change_files_after_checks(step)
+    shown = (FileEffect(_EFFECTS[each.status], each.path, each.source, each.has_diff) for each in files)
+    step.effects = [
+        *(each._replace(is_late=known.get(each.path, is_late)) for each in shown),
+        *(each for each in step.effects if each.path in seen.unseen),
+    ]
+    if step.kind == "edit" and not step.effects:
+        # An edit that failed or was refused keeps what it meant to do.
+        return
+    totals = {each.path: each for each in step.files if absolute(each.path, directory) in seen.unseen}
+    for file in files:
+        path = relative(file.path, directory)
+        _, added, removed = totals.get(path, (path, 0, 0))
+        totals[path] = FileChange(path, added + (file.added or 0), removed + (file.removed or 0))
+    step.files = list(totals.values())
+    step.paths = list(totals) or (() if step.kind == "command" else step.paths)
+
+
+def _may_change_files_after_checks(step: Step) -> bool:
+    if not (step.is_shell and step.is_known_check):
+        return False
+    return read_command(step.subject[read_command(step.subject).checks_end :]).is_opaque
 
 
 def _judge(step: Step, command: ShellCommand, ended: CallEnded, is_stashed: bool) -> None:

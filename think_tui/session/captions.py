@@ -8,7 +8,8 @@ from think_tui.session.blocks import Toned
 from think_tui.session.facts import CallStopped, StopCause
 from think_tui.session.projection import Session
 from think_tui.session.records import Audit, DeadEnd, Extension, Note, Nudge, Question, Remark, Thought
-from think_tui.text.display import shorten
+from think_tui.session.turns import Step
+from think_tui.text.display import listed, shorten
 from think_tui.text.json import to_json
 
 Mood = Literal["muted", "accent", "human", "good", "doubt", "urgent", "bad"]
@@ -154,3 +155,11 @@ def _tool_call(call: ToolCall) -> Description:
     has_failed, tag = call.state == "failed", "" if call.state == "done" else call.state
     mood: Mood = "bad" if has_failed else "muted"
     return Description(call.tool, call.text, "✗" if has_failed else "⚙", mood, tag, (call.tool, call.text), (), True)
+
+
+def culprit_in_a_sentence(step: Step) -> str:
+    """The words in which a call that a bisect found is offered as a lesson or a veto."""
+    found, files = step.bisected, listed(step.paths, 3)
+    what = f"`{shorten(step.subject, 200)}`" if step.is_shell else f"An edit of {files}"
+    broke = found and (found.broke or f"`{shorten(found.command, 120)}`")
+    return f"{what} broke {broke}{f' by changing {files}' if step.is_shell and files else ''}."

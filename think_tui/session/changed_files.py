@@ -16,7 +16,8 @@ class ChangedFile(NamedTuple):
     """How a file differs from what it was when the conversation began.
 
     `calls` changed it, and it `has_diffs` if the log holds the diff of each. `counts` are git's, if git has counted its
-    lines since. One that `is_from_shell` was touched by no edit tool.
+    lines since. One that `is_from_shell` was touched by no edit tool. Unless it `is_certain`, another
+    agent may have changed it instead.
     """
 
     status: FileStatus
@@ -26,6 +27,7 @@ class ChangedFile(NamedTuple):
     has_diffs: bool = True
     counts: tuple[int, int] | None = None
     is_from_shell: bool = True
+    is_certain: bool = True
 
 
 class ChangedFiles:

@@ -8,6 +8,7 @@ from think_tui.session.changed_files import ChangedFile, ChangedFiles
 from think_tui.session.git_evidence import AgentCommit, GitEvidence
 from think_tui.session.net_diff import NetDiff
 from think_tui.session.project_paths import Worktrees, absolute
+from think_tui.session.seen_files import SeenFiles
 from think_tui.session.turns import Step
 from think_tui.text.display import counted
 
@@ -16,7 +17,10 @@ DiffsOf = Callable[[int], Sequence[tuple[str, str]]]
 
 
 class Change(NamedTuple):
-    """A file's net change. A count that the log does not tell is None. `calls` are those that changed it."""
+    """A file's net change. A count that the log does not tell is None. `calls` are those that changed it.
+
+    Unless it `is_certain`, another agent may have changed it instead.
+    """
 
     path: str
     status: FileStatus
@@ -24,6 +28,7 @@ class Change(NamedTuple):
     removed: int | None
     source: str | None = None
     calls: tuple[int, ...] = ()
+    is_certain: bool = True
 
 
 class ChangeList:
@@ -31,6 +36,8 @@ class ChangeList:
 
     def __init__(self, worktrees: Worktrees, steps: Iterable[Step] = ()) -> None:
         self.changed = ChangedFiles(worktrees)
+        self.seen = SeenFiles(worktrees)
+        self._files: dict[str, ChangedFile] | None = None
         self._git = GitEvidence(self.changed)
         self._diffs: dict[str, tuple[tuple[int, ...], NetDiff]] = {}
         self._counted: dict[str, tuple[ChangedFile, Change | None]] = {}
@@ -42,8 +49,25 @@ class ChangeList:
     def commits(self) -> Sequence[AgentCommit]:
         return self._git.commits
 
+    @property
+    def files(self) -> dict[str, ChangedFile]:
+        """The changed files, by the snapshots where there are any, and else by the log."""
+        if self._files is None:
+            self._files = self.seen.merged_with(self.changed.files)
+        return self._files
+
+    def see(self, step: Step) -> None:
+        """Take in what snapshots show of a call. That may come long after its end, and more than once."""
+        self._files = None
+        self.seen.take(step)
+        for path in (each.path for each in step.seen.files) if step.seen else ():
+            if step.call.id in self._diffs.get(name := self.changed.worktrees.within(path) or "", ((),))[0]:
+                del self._diffs[name]
+                self._counted.pop(name, None)
+
     def take(self, step: Step) -> None:
         changed, within = self.changed, self.changed.worktrees.within
+        self.see(step)
         if step.call.state not in ("done", "failed"):
             return
         if step.kind == "read" and step.call.state == "done":
@@ -60,19 +84,19 @@ class ChangeList:
 
     def listed(self, diffs_of: DiffsOf) -> list[Change]:
         """The files that differ, in the order of their first changes."""
-        files = self.changed.files
+        files = self.files
         for path, file in files.items():
-            if path not in self._counted or self._counted[path][0] is not file:
+            if path not in self._counted or self._counted[path][0] != file:
                 self._counted[path] = file, self._change(path, file, diffs_of)
         return [change for path in files if (change := self._counted[path][1])]
 
     def net_diff(self, path: str, diffs_of: DiffsOf) -> NetDiff:
         """The composed diff of a changed file, as far as the log holds its diffs."""
-        file = self.changed.files[path]
+        file = self.files[path]
         done, diff = self._diffs.get(path, ((), NetDiff()))
         if file.calls[: len(done)] != done:
             done, diff = (), NetDiff()
-        names = {path, file.source, *self._names.get(path, ())}
+        names = {path, file.source, *self._names.get(path, ()), *self.seen.names_of(path)}
         for call in file.calls[len(done) :]:
             own = [hunks for name, hunks in diffs_of(call) if self.changed.worktrees.within(name) in names]
             for hunks in own:
@@ -89,7 +113,7 @@ class ChangeList:
         added, removed = counts or (0 if file.status == "deleted" else None, 0 if file.status == "added" else None)
         if file.status == "added" and counts:
             added, removed = counts[0] - counts[1], 0
-        return Change(path, file.status, added, removed, file.source, file.calls)
+        return Change(path, file.status, added, removed, file.source, file.calls, file.is_certain)
 
 
 def line_totals(changes: Sequence[Change]) -> tuple[int, int, bool]:

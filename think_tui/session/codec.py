@@ -72,6 +72,10 @@ def _kind_of(event: e.Event) -> str:
             return "forked"
         case facts.CallStopped():
             return "call_stopped"
+        case facts.FilesSeen():
+            return "files_seen"
+        case facts.Bisected():
+            return "bisected"
         case facts.PlanSet():
             return "plan"
         case facts.TokensUsed():

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from think_tui.checks.git_output import FileStatus
 from think_tui.session.activity import CallKind, Tokens, ToolCall
 from think_tui.session.anchored import Anchored
 from think_tui.text.display import shorten
@@ -78,6 +79,59 @@ class CallEnded:
     is_whole_status: bool = False
 
 
+class SeenFile(NamedTuple):
+    """A change to a file between two snapshots, the later taken `at` that time. Paths are absolute.
+
+    `old` and `new` stand for its content, and are empty where there is no file. `rivals` are the other calls that were
+    running and may have made it. It `is_shared` if a call that this conversation's log lacks may have.
+    """
+
+    path: str
+    old: str
+    new: str
+    at: float
+    source: str | None = None
+    added: int | None = None
+    removed: int | None = None
+    has_diff: bool = False
+    rivals: Sequence[int] = ()
+    is_shared: bool = False
+
+    @property
+    def status(self) -> FileStatus:
+        return "deleted" if not self.new else "added" if not self.old else "renamed" if self.source else "modified"
+
+
+@dataclass(slots=True)
+class FilesSeen:
+    """Snapshots from `start` to `end` show what the call `id` changed. It replaces any earlier one for that call.
+
+    `files` are `SeenFile`s, as plain tuples once stored. `unseen` are the files for which the log's account stands, as
+    snapshots leave them out. `checked_out` counts the files that git brought in, which are not its edits.
+    If `has_sequel`, the next event is one of these too, so what follows from them need be worked out only then.
+    """
+
+    id: int
+    start: float = 0.0
+    end: float = 0.0
+    files: Sequence[Any] = ()
+    diffs: Diffs = ()
+    unseen: Sequence[str] = ()
+    checked_out: int = 0
+    has_sequel: bool = False
+
+
+@dataclass(slots=True)
+class Bisected:
+    """`command` first failed after the call `id`, or after one of its `rivals`. `broke` names what fails."""
+
+    id: int
+    command: str
+    broke: str = ""
+    runs: int = 0
+    rivals: Sequence[int] = ()
+
+
 @dataclass(slots=True)
 class PlanSet:
     items: Sequence[tuple[str, str]] = ()
@@ -138,8 +192,9 @@ class CallStopped:
     breakpoint: int | None = None
 
 
+WithDiffs = CallStarted | CallEnded | FilesSeen
 # These add no row of their own.
-Fact = CallStopped | PlanSet | TokensUsed | Described | Forked
+Fact = CallStopped | PlanSet | TokensUsed | Described | Forked | FilesSeen | Bisected
 
 
 class Evidence(NamedTuple):

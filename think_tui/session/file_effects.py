@@ -13,6 +13,7 @@ from think_tui.session.facts import Diffs
 from think_tui.session.project_paths import absolute, is_built
 from think_tui.text import diff_notes
 
+EffectKind = Literal["create", "write", "edit", "delete", "delete_folder", "move", "restore", "clean", "maybe"]
 _MOST_EFFECTS = 500
 _DELETION = re.compile(r"@@ -\d+(?:,\d+)? \+0,0 @@")
 
@@ -25,7 +26,7 @@ class FileEffect(NamedTuple):
     One that `is_staged` is in git's index too.
     """
 
-    kind: Literal["create", "write", "edit", "delete", "delete_folder", "move", "restore", "clean", "maybe"]
+    kind: EffectKind
     path: str
     source: str | None = None
     has_diff: bool = False

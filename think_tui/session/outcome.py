@@ -67,9 +67,11 @@ def prompt_behind(session: Session, dropped: DeadEnd | Step) -> Thought | None:
 def fate_of(edit: Step, path: str | None = None) -> Fate:
     """Return what became of an edit, or of its change to `path`: an undo may take back only some of its files."""
     is_undone = edit.undone_by is not None and (path is None or path in edit.undone_by.paths)
-    match edit.call.state:
-        case "refused" | "failed":
-            return edit.call.state
+    match "done" if edit.seen and edit.seen.files else edit.call.state:
+        case "refused":
+            return "refused"
+        case "failed":
+            return "failed"
         case "done":
             return "undone" if is_undone else "rewound" if edit.turn.is_rewound else "made"
         case _:
@@ -92,5 +94,11 @@ def file_histories(session: Session) -> list[FileHistory]:
 
 
 def _added_up(path: str, steps: Sequence[Step]) -> FileChange:
-    made = [each for step in steps if step.call.state == "done" for each in step.files if each.path == path]
+    made = [
+        each
+        for step in steps
+        if step.call.state == "done" or step.has_changed_files
+        for each in step.files
+        if each.path == path
+    ]
     return FileChange(path, sum(each.added for each in made), sum(each.removed for each in made))

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from think_tui.text.paths import USUAL_HOME
 
@@ -70,6 +71,7 @@ def is_built(path: str) -> bool:
     return _BUILT.search(path) is not None
 
 
+@lru_cache(maxsize=4096)
 def is_code(path: str) -> bool:
     """Whether a change to the file may change what a check says."""
     return _PROSE.search(path) is None

@@ -157,7 +157,7 @@ class Session:
     def evidence(self, step: Step) -> Evidence:
         """A step's diffs and output, which stay in the log so that a long conversation fits in memory."""
         edit, end = (self.read_event(seq) if seq else None for seq in (step.diff_seq, step.output_seq))
-        diffs = edit.diffs if isinstance(edit, CallStarted | CallEnded) else ()
+        diffs = edit.diffs if isinstance(edit, facts.WithDiffs) else ()
         output = end.output if isinstance(end, CallEnded) else ""
         return Evidence([(relative(path, self.directory), hunks) for path, hunks in diffs], output)
 
@@ -177,7 +177,7 @@ class Session:
         """A call's diffs, each with its file's absolute path."""
         seq, paths = self.story.diff_places.get(call, (0, []))
         event = self.read_event(seq) if seq else None
-        diffs = event.diffs if isinstance(event, CallStarted | CallEnded) else ()
+        diffs = event.diffs if isinstance(event, facts.WithDiffs) else ()
         return [(path, hunks) for name, hunks in diffs if (path := absolute(name, self.directory)) in paths]
 
     def apply(self, logged: e.Logged) -> None:
@@ -303,6 +303,10 @@ class Session:
                 story.worktrees += filter(None, [fact.worktree])
                 if fact.worktree or fact.directory:
                     story.take_worktree(fact.worktree)
+            case facts.FilesSeen():
+                story.take_seen(fact, self.seq)
+            case facts.Bisected():
+                story.take_bisection(fact)
             case facts.Forked():
                 self.fork = fact
             case _:

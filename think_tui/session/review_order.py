@@ -42,6 +42,11 @@ class _Facts:
         """The file's rank, and the fact behind it."""
         path, last = change.path, max(change.calls, default=0)
         is_edited, by = change.status == "modified", self._steps.get(last)
+        found = (step.bisected for step in map(self._steps.get, change.calls) if step)
+        if self._standing and is_code(path) and any(each and not each.rivals for each in found):
+            return -1, "by the call that broke it"
+        if not change.is_certain:
+            return 7, "or by another agent"
         if not is_code(path) or path.endswith(_LOCK_FILES):
             return 9, ""
         if is_test(path) and change.status == "deleted":

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from think_tui.session.activity import Notice, Tokens, ToolCall
 from think_tui.session.events import Event
+from think_tui.session.facts import Diffs
 from think_tui.session.projection import Session
 from think_tui.session.receipts import stops_told_by_calls
 from think_tui.session.records import DeadEnd, Extension, Note, Remark, Thought
@@ -15,10 +16,12 @@ from think_tui.text.json import strings_in
 from think_tui.text.words import LONGEST_WORD, words
 
 # Raise this when a change here, or to how steps are judged, alters any row. Every session's rows are then rebuilt.
-RULES_VERSION = 2
+RULES_VERSION = 3
 # A row's id is its record's seq times this, plus its slot.
 SLOTS = 4
 _MAIN, _SECOND, _REFUSAL, _INFERRED = range(SLOTS)
+# A call that was refused has changed nothing, so these two can share a slot.
+_DIFF = _REFUSAL
 # Marks the words that stand for a row's session and kind. No word of a text can begin with it.
 TAG = "§"
 # A model may recall these kinds, and no others. Their rows also carry the tag `RECALLED`.
@@ -31,6 +34,7 @@ _KINDS_BY_NAME = {
     "read": "(?i)^read(?:_file|_many_files)?$",
 }
 _NO_TOKENS = Tokens()
+_NAME = re.compile(r"\w{3,}")
 
 
 class StepRow(NamedTuple):
@@ -237,6 +241,8 @@ class RowMaker:
         # A refused edit is an inferred dead end, which has a row of its own.
         if step.refusal and step.kind != "edit":
             rows[first + _REFUSAL] = self._with_text(call, _REFUSAL, "dead-end", step.refusal, outcome="refusal")
+        elif step.files and step.has_changed_files and (written := _new_words(self._session.evidence(step).diffs)):
+            rows[first + _DIFF] = self._with_text(call, _DIFF, "diff", written, outcome=_outcome(step))
         return rows
 
     def _paths(self, step: Step, kind: str) -> list[str]:
@@ -247,8 +253,21 @@ class RowMaker:
 
 
 def is_about_its_call(row: StepRow) -> bool:
-    """Return whether the row is a call's error or refusal. The call's own row is then the first of its record."""
+    """Return whether the row is a call's error, refusal or diff. The call's own row is then the first of its record."""
     return bool(row.remark) and row.id % SLOTS in (_SECOND, _REFUSAL)
+
+
+def _new_words(diffs: Diffs) -> str:
+    """Return the added lines that bring a word which their hunks did not have before."""
+    kept = []
+    for _, hunks in diffs:
+        lines = hunks.split("\n")
+        known = set(_NAME.findall(" ".join(each for each in lines if each[:1] in ("-", " "))))
+        for line in (each[1:].strip() for each in lines if each[:1] == "+"):
+            if not known.issuperset(names := _NAME.findall(line)):
+                known.update(names)
+                kept.append(line)
+    return "\n".join(kept)
 
 
 def _token_columns(tokens: Tokens) -> dict[str, Any]:

@@ -9,11 +9,11 @@ from typing import Any
 
 from think_tui.session import edits
 from think_tui.session.activity import PlanItem, Tokens, ToolCall
-from think_tui.session.call_reading import read_end, read_start
+from think_tui.session.call_reading import read_end, read_seen, read_start
 from think_tui.session.changes import ChangeList
-from think_tui.session.facts import CallEnded, CallStarted, CallStopped, PlanSet
+from think_tui.session.facts import Bisected, CallEnded, CallStarted, CallStopped, FilesSeen, PlanSet
 from think_tui.session.file_effects import FileEffect
-from think_tui.session.project_paths import Worktrees
+from think_tui.session.project_paths import Worktrees, is_code
 from think_tui.session.records import Thought
 from think_tui.session.struggles import StruggleFinder
 from think_tui.session.turns import Step, Turn
@@ -34,6 +34,7 @@ _IS_A_PROBE = (
     r"(?i)\btemporar|\bdebug(?:ging)? (?:print|log|output|statement|line|code)|\binstrumentation|\bmutation\b"
     r"|\b(?:verify|confirm|check|prove|make sure|ensure)\b[^.\n]{0,60}\btests?\b[^.\n]{0,30}\b(?:fails?|catch)"
 )
+_MOST_AWAITED = 500
 
 
 class Story:
@@ -62,6 +63,7 @@ class Story:
         self._shed_edits: set[int] = set()
         self._turn_of: dict[int, Turn] = {}
         self._finders: dict[Turn, StruggleFinder] = {}
+        self._to_redo: set[Turn] = set()
         self._edits: dict[tuple[str, str, str], tuple[Step, edits.EditDigest]] = {}
         # By call: the seq of the event with its diffs, and the files whose diffs count. Shedding keeps these.
         self.diff_places: dict[int, tuple[int, list[str]]] = {}
@@ -69,6 +71,9 @@ class Story:
         self._is_stashed = self._has_edited = self._was_shed = False
         self._work: Work | None = None
         self._ended: list[Step] = []
+        # The calls that the work has taken, and of which snapshots have since told more.
+        self._seen_late: list[Step] = []
+        self._last_taken: Turn | None = None
         self._verdicts: dict[Turn, Verdict] = {}
         self._turn_changes: dict[Turn, tuple[ChangeList, set[int]]] = {}
         # False once the work has had to be worked out anew from steps of which some were shed.
@@ -84,9 +89,16 @@ class Story:
             self._work, self._verdicts = Work(Worktrees(self.directory, self.worktrees)), {}
             self.is_work_whole &= not self._was_shed
             self._ended = sorted(self.steps.values(), key=lambda each: each.output_seq)
+            self._seen_late = []
+        late, self._seen_late = self._seen_late, []
+        for step in late:
+            self._work.see(step)
+        if late and self._last_taken in self._verdicts and self._last_taken:
+            self._verdicts[self._last_taken] = self._work.verdict
         ended, self._ended = [each for each in self._ended if not each.turn.is_rewound], []
         for step, following in zip(ended, [*ended[1:], None], strict=False):
             self._work.take(step)
+            self._last_taken = step.turn
             if step.turn.checks and not (following and following.turn is step.turn):
                 self._verdicts[step.turn] = self._work.verdict
         return self._work
@@ -103,7 +115,7 @@ class Story:
         if turn not in self._turn_changes:
             self._turn_changes[turn] = ChangeList(self.work.worktrees), set()
         changes, taken = self._turn_changes[turn]
-        for step in (each for each in turn.steps if each.output_seq and each.call.id not in taken):
+        for step in (each for each in turn.steps if (each.output_seq or each.seen) and each.call.id not in taken):
             changes.take(step)
             taken.add(step.call.id)
         return changes
@@ -196,15 +208,57 @@ class Story:
             return None
         if step.output_seq and not step.is_backgrounded:
             self.redo_work()
+        seen_seq = step.diff_seq
         read_end(step, ended, seq, self.directory, self._meant.pop(ended.id, []), self._is_stashed)
-        # The client's diff of a move shows the whole file as deleted and as added, and does not count.
-        if diffed := [each.path for each in step.effects if each.has_diff]:
-            self.diff_places[ended.id] = step.diff_seq, diffed
+        if step.seen:
+            read_seen(step, step.seen, self.directory)
+            step.diff_seq = seen_seq
+        self._place_diffs(step)
         self._note_stashes(step)
         self._finder(step.turn).take(step)
         self._ended.append(step)
         self.changed.append(step.turn)
         return step
+
+    def take_seen(self, seen: FilesSeen, seq: int) -> None:
+        """Fill in what snapshots show that a call changed."""
+        if step := self.steps.get(seen.id):
+            self._see(step, seen, seq)
+        else:
+            self.has_gaps = True
+        while self._to_redo and not seen.has_sequel:
+            self._finder(self._to_redo.pop()).redo()
+
+    def _see(self, step: Step, seen: FilesSeen, seq: int) -> None:
+        before, had_changed_files = _effect_on_checks(step), step.has_changed_files
+        read_seen(step, seen, self.directory)
+        step.diff_seq = seq if step.effects or step.is_shell else step.diff_seq
+        self._place_diffs(step)
+        rivals = {each for file in step.seen.files for each in file.rivals} if step.seen else ()
+        for rival in filter(None, map(self.steps.get, rivals)):
+            rival.rival_of = sorted({*rival.rival_of, seen.id})
+        if _effect_on_checks(step) != before and not self._finder(step.turn).take_late_changes(step, had_changed_files):
+            self._to_redo.add(step.turn)
+        if step.turn in self._turn_changes:
+            self._turn_changes[step.turn][0].see(step)
+        if self._work and step not in self._ended[-_MOST_AWAITED:] and not step.turn.is_rewound:
+            self._seen_late.append(step)
+            # The verdicts of the turns since were worked out without it.
+            if step.turn is not self._last_taken and _effect_on_checks(step) != before:
+                self.redo_work()
+        self.changed.append(step.turn)
+        self.revised.append(step)
+
+    def take_bisection(self, found: Bisected) -> None:
+        for step in self.steps.values():
+            if step.call.id == found.id or (step.bisected and step.bisected.command == found.command):
+                step.bisected = found if step.call.id == found.id else None
+                self.changed.append(step.turn)
+
+    def _place_diffs(self, step: Step) -> None:
+        # The client's diff of a move shows the whole file as deleted and as added, and does not count.
+        if (diffed := [each.path for each in step.effects if each.has_diff]) or step.seen:
+            self.diff_places[step.call.id] = step.diff_seq, diffed
 
     def _note_stashes(self, step: Step) -> None:
         """Track whether the agent's edits are stashed. An edit that follows starts the work afresh."""
@@ -277,6 +331,13 @@ class Story:
             self._turn_of |= {each.id: turn for each in turn.thoughts}
             self._finder(turn).redo()
         self.revised.clear()
+
+
+def _effect_on_checks(step: Step) -> tuple[bool, ...]:
+    """All that a turn's struggles take from a call's changes."""
+    effects = [each for each in step.effects if each.is_certain]
+    is_late, has_code = all(each.is_late for each in effects), any(is_code(each.path) for each in effects)
+    return step.has_changed_files, is_late and step.is_known_check, has_code, step.removed_paths is not None
 
 
 def _was_planned(edit: Step, inverse: Step) -> bool:

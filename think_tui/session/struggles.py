@@ -31,7 +31,7 @@ class StruggleFinder:
 
     def _start(self) -> None:
         self._turn.struggles, self._turn.checks = [], []
-        self._last_id = 0
+        self._last_id = self._first_failure = self._last_result = 0
         self._now = _Progress()
         self._standing = StandingResults()
         self._open: dict[StandingResult, list[Struggle]] = {}
@@ -46,14 +46,26 @@ class StruggleFinder:
             self.redo()
             return
         self._last_id = step.call.id
+        self._first_failure = self._first_failure or step.call.id * (step.verdict == "failed")
         is_late = bool(step.effects) and all(each.is_late for each in step.effects)
         if not is_late:
             self._take_changes(step)
         if step.is_known_check or self._proves_a_check(step):
             self._check(step, self._now)
+        if step.check or step.verdict == "failed":
+            self._last_result = step.call.id
         if is_late:
             self._take_changes(step)
         self._now = self._now._replace(commands=self._now.commands + 1)
+
+    def take_late_changes(self, step: Step, had_changes: bool) -> bool:
+        """Take in other changes of a step that was taken before. Returns False if that needs a `redo`."""
+        if not self._first_failure or step.call.id < self._first_failure:
+            return True
+        if had_changes or step.call.id <= self._last_result:
+            return False
+        self._take_changes(step)
+        return True
 
     def redo(self) -> None:
         self._start()

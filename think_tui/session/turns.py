@@ -11,6 +11,7 @@ from think_tui.checks.judging import CheckResult
 from think_tui.session.activity import CallKind, FileChange, ToolCall
 from think_tui.session.blocks import Tone
 from think_tui.session.edits import EditDigest
+from think_tui.session.facts import Bisected, FilesSeen
 from think_tui.session.file_effects import FileEffect
 from think_tui.session.records import Thought
 
@@ -82,6 +83,11 @@ class Step:
     # The same for two failures whose output differs only in its durations.
     failure: str = ""
     edit_digests: Sequence[EditDigest] = ()
+    # What snapshots show of it, less the diffs. Its `files`, `paths` and `effects` then follow that.
+    seen: FilesSeen | None = None
+    # The calls on whose rows stand changes that this one may have made instead.
+    rival_of: Sequence[int] = ()
+    bisected: Bisected | None = None
     diff_seq: int = 0
     output_seq: int = 0
 
@@ -96,7 +102,7 @@ class Step:
     @property
     def has_changed_files(self) -> bool:
         """Whether an edit tool or a command is known to have changed a file."""
-        return self.is_applied_edit or any(each.is_certain for each in self.effects)
+        return (self.is_applied_edit and not self.seen) or any(each.is_certain for each in self.effects)
 
     @property
     def removed_paths(self) -> RemovedPaths | None:

@@ -1,11 +1,10 @@
 """The one verdict on a conversation's work: which checks stand, worst first, and whether code changed after them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from think_tui.checks.check import KINDS, CheckKind, CheckState
 from think_tui.session.blocks import Tone
-from think_tui.session.changed_files import Moment
 from think_tui.session.standing_results import StandingResult
 from think_tui.text.display import counted, shorten
 
@@ -108,15 +107,11 @@ class Verdict(NamedTuple):
         return lines
 
 
-def verdict_of(results: Sequence[StandingResult], code_changes: Mapping[str, Moment]) -> Verdict:
-    """The verdict, given the results that stand and when each code file last changed."""
+def verdict_of(results: Sequence[StandingResult], changed_after: Callable[[int], tuple[str, ...]]) -> Verdict:
+    """The verdict, given the results that stand and the code files that changed after each call."""
     decided = [each for each in results if each.state != "unknown"]
     tests = [each for each in decided if each.check.kind == "test"]
     last = max((each.call for each in tests or decided or results), default=0)
-
-    def changed_after(call: int) -> tuple[str, ...]:
-        return tuple(path for path, at in code_changes.items() if at > (call, False))
-
     checks = [
         StandingCheck(
             each.check.kind,

@@ -1,6 +1,7 @@
 """What a conversation's calls add up to: the files that changed, and the verdict of the checks."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from think_tui.checks.judging import CheckResult
 from think_tui.session.changed_files import Moment
@@ -26,12 +27,14 @@ class Work:
     @property
     def verdict(self) -> Verdict:
         if self._verdict is None:
-            self._verdict = verdict_of(self._standing.results, self._code_changes())
+            self._verdict = verdict_of(
+                self._standing.results, partial(self._code_changed_after, self._logged_changes())
+            )
         return self._verdict
 
     def take(self, step: Step) -> None:
         call = step.call.id
-        if step.results or step.effects or step.git_commands:
+        if step.results or step.effects or step.git_commands or step.seen:
             self._verdict = None
         if call not in self._in_background:
             self.changes.take(step)
@@ -43,12 +46,24 @@ class Work:
         if removed := step.removed_paths:
             self._standing.take_removal(removed)
 
+    def see(self, step: Step) -> None:
+        """Take in what snapshots show of a call that was taken before."""
+        self._verdict = None
+        self.changes.see(step)
+        if removed := step.removed_paths:
+            self._standing.take_removal(removed)
+
     def _is_of_the_work(self, result: CheckResult) -> bool:
         check = result.check
         return not check.is_stashed and not all(map(self.worktrees.is_scratch, check.scope.targets))
 
-    def _code_changes(self) -> dict[str, Moment]:
-        """When each code file last changed. Taking a change back counts if a check has run on that change."""
+    def _code_changed_after(self, logged: dict[str, Moment], call: int) -> tuple[str, ...]:
+        told = [path for path, at in logged.items() if at > (call, False)]
+        seen = self.changes.seen.code_changed_after(call)
+        return tuple(dict.fromkeys([*told, *seen]) if seen else told)
+
+    def _logged_changes(self) -> dict[str, Moment]:
+        """When each code file last changed, where only the log tells. Taking a change back counts if it was checked."""
         changed, runs = self.changes.changed, [(each.call, False) for each in self._standing.results]
         moments = {
             path: taken_back
@@ -56,4 +71,4 @@ class Work:
             if any(made <= run < taken_back for run in runs)
         }
         moments |= {path: max(file.at, moments.get(path, file.at)) for path, file in changed.files.items()}
-        return {path: at for path, at in moments.items() if is_code(path)}
+        return {path: at for path, at in moments.items() if is_code(path) and not self.changes.seen.covers(at[0], path)}

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from think_tui.clients.registry import known_clients
 from think_tui.config.project import ProjectPlace
-from think_tui.config.settings import CoachSettings
+from think_tui.config.settings import CoachSettings, Settings
 from think_tui.errors import ThinkError
 from think_tui.store import breakpoints, held_calls
 from think_tui.store.breakpoints import Breakpoint
@@ -20,12 +20,12 @@ _MOST_CHARS = 2000
 
 
 def rule_names() -> list[str]:
-    """The names of the coach's rules that leave a nudge."""
+    """The watchpoint's name, and those of the coach's rules that leave a nudge."""
     # Their patterns take long enough to compile that nothing else should wait for them.
     from think_tui.coach import rules, work_rules
 
     judges = [*(each.judge for each in rules.RULES), *(each for each, _ in work_rules.RULES), work_rules.false_success]
-    return list(dict.fromkeys(each.__name__ for each in judges))
+    return [breakpoints.CHECK_BROKE, *dict.fromkeys(each.__name__ for each in judges)]
 
 
 def add(db: Database, place: ProjectPlace, wanted: Breakpoint) -> Breakpoint:
@@ -66,12 +66,15 @@ def effect_of(point: Breakpoint) -> str:
     return f"refuses: {one_line(point.deny)}" if point.deny else "holds"
 
 
-def cautions(home: Path, coach: CoachSettings, point: Breakpoint) -> list[str]:
+def cautions(home: Path, settings: Settings, point: Breakpoint) -> list[str]:
     """Warnings of what may keep that breakpoint from ever stopping a call."""
-    found = _about_rule(coach, point.rule) if point.rule else []
+    is_watchpoint = point.rule == breakpoints.CHECK_BROKE
+    found = _about_rule(settings.coach, point.rule) if point.rule and not is_watchpoint else []
+    if is_watchpoint and not settings.follow:
+        found.append(f"{point.rule} reads the client's log, which `follow = false` in config.toml forbids.")
     clients = known_clients().values()
     if not any(hook_marker(home, each.stored_name).exists() for each in clients):
-        is_for_hooks = point.command or point.path
+        is_for_hooks = point.command or point.path or is_watchpoint
         effect = "it cannot stop anything yet" if is_for_hooks else "it can stop only calls of think-tui's own tools"
         found.append(f"No client has our hook, so {effect}. Run think-tui setup CLIENT --hooks.")
     return found
@@ -100,7 +103,7 @@ def _checked(wanted: Breakpoint, place: ProjectPlace) -> Breakpoint:
     if not (command or path or tool or thought or rule):
         raise ThinkError("Give at least one condition: a command, a path, a tool, a thought or a rule.")
     if rule and (rule := rule.strip()) not in rule_names():
-        raise ThinkError(f'The coach has no rule "{shorten(rule, 40)}". Its rules are {", ".join(rule_names())}.')
+        raise ThinkError(f'There is no rule "{shorten(rule, 40)}". The rules are {", ".join(rule_names())}.')
     if path and (inside := relative(path := path.strip(), place.worktree)) != path:
         # A name with no slash would match at any depth.
         path = inside if "/" in inside.rstrip("/") else f"./{inside}"

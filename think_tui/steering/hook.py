@@ -5,17 +5,20 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from think_tui.clients.client import Client
 from think_tui.clients.hooks import HookDialect, HookEvent
-from think_tui.errors import StoreBusy, StoreError
+from think_tui.errors import SnapshotError, StoreBusy, StoreError, ThinkError
 from think_tui.steering.briefing import briefing_for
 from think_tui.steering.hook_context import LOCKED_OUT_SECONDS, HookContext
 from think_tui.steering.recipient import recipient_of
 from think_tui.steering.tracking import set_state, track
 from think_tui.store import agents, conversation_links, pending, unheard_vetoes
 from think_tui.store.database import Database
+
+if TYPE_CHECKING:
+    from think_tui.snapshots.hooked import Taken
 
 # Just under the 600 s after which clients commonly end a hook that has no timeout of its own.
 DEFAULT_PATIENCE = 570.0
@@ -26,13 +29,14 @@ class ClientConnection(NamedTuple):
     """The hook's connection to the client that ran it.
 
     `began` is when the client started the hook, and `patience` is for how many seconds a call may be held.
-    `is_cut` says whether the client has stopped waiting for an answer.
+    `is_cut` says whether the client has stopped waiting for an answer. `read_log` stores what is new in its log.
     """
 
     emit: Callable[[str], None]
     began: float
     patience: float = DEFAULT_PATIENCE
     is_cut: Callable[[], bool] = lambda: False
+    read_log: Callable[[HookEvent], None] = lambda event: None
 
 
 def handle(home: Path, client: Client, sent: dict[str, Any], connection: ClientConnection) -> None:
@@ -46,10 +50,12 @@ def handle(home: Path, client: Client, sent: dict[str, Any], connection: ClientC
         return None
     name = client.stored_name
     conversation_links.mark_as_hooked(home, name)
+    # Before the store is opened, so that neither its lock nor a hold comes between a call and its snapshot.
+    taken = _snapshots(home, event) if event.moment != "before_call" else []
     while True:
         try:
             with closing(Database(home, _LOCK_SECONDS)) as db:
-                return _answer(db, name, hooks, event, connection)
+                return _answer(db, name, hooks, event, connection, taken)
         except StoreBusy:
             from think_tui.steering.faults import may_be_stopped
 
@@ -57,6 +63,30 @@ def handle(home: Path, client: Client, sent: dict[str, Any], connection: ClientC
             if not (is_worth_waiting and may_be_stopped(home, hooks, event)) or connection.is_cut():
                 raise
             time.sleep(_LOCK_SECONDS)
+
+
+def _snapshots(home: Path, event: HookEvent, context: HookContext | None = None) -> "Taken":
+    """Take the snapshots that the event calls for. No fault in that reaches the agent."""
+    is_of_a_call = event.moment in ("before_call", "after_call") and event.call and event.call.may_change_files
+    if is_of_a_call or event.moment in ("start", "prompt", "turn_end", "end"):
+        from think_tui.snapshots.hooked import take_snapshots
+
+        with suppress(ThinkError, OSError):
+            return take_snapshots(home, event, lambda: context.watches if context else [])
+    return []
+
+
+def _trip_breakpoints(context: HookContext, taken: "Taken") -> None:
+    """Trip the path breakpoints whose files a call has changed without naming them."""
+    points = [each for each in context.standing if each.path] if taken else []
+    for place, snapshot in taken if points else ():
+        from think_tui.snapshots.journal import has_changed_lately
+
+        with suppress(SnapshotError):
+            if snapshot.tree and has_changed_lately(place, snapshot):
+                from think_tui.steering.watchpoints import trip_on_paths
+
+                trip_on_paths(context.db, context.recipient.session, place, snapshot, points)
 
 
 def _place_veto(db: Database, hooks: HookDialect, event: HookEvent, session: str) -> None:
@@ -74,7 +104,9 @@ def _place_veto(db: Database, hooks: HookDialect, event: HookEvent, session: str
             unheard_vetoes.put(db, session, event.agent, response, veto.note_session, veto.note)
 
 
-def _answer(db: Database, client: str, hooks: HookDialect, event: HookEvent, connection: ClientConnection) -> None:
+def _answer(
+    db: Database, client: str, hooks: HookDialect, event: HookEvent, connection: ClientConnection, taken: "Taken"
+) -> None:
     """Record the event, and go to the gate if a breakpoint, a pause, a note or a briefing is due."""
     if event.moment != "call_starts":
         tracked = track(db, client, hooks, event)
@@ -91,7 +123,9 @@ def _answer(db: Database, client: str, hooks: HookDialect, event: HookEvent, con
     if event.moment in ("asks", "end") or (is_ours and (hooks.shows_our_replies or event.is_before_a_call)):
         return
     recipient = recipient_of(db, tracked, event.agent, event.directory)
-    context = HookContext(db, hooks, event, tracked, recipient, connection.began)
+    context = HookContext(db, hooks, event, tracked, recipient, connection.began, connection.read_log)
+    if event.moment == "after_call":
+        _trip_breakpoints(context, taken)
     if context.hit and context.hit.deny is None and not tracked.session:
         # The agent could not be stored, so the person would not see the held call.
         raise db.busy()
@@ -100,4 +134,10 @@ def _answer(db: Database, client: str, hooks: HookDialect, event: HookEvent, con
         from think_tui.steering.hook_exchange import HookExchange
 
         patience = connection.patience - (time.time() - connection.began)
-        HookExchange(context, briefing, patience, connection.emit, connection.is_cut).run()
+        exchange = HookExchange(context, briefing, patience, connection.emit, connection.is_cut)
+        exchange.run()
+        if exchange.has_refused:
+            return
+    if event.moment == "before_call":
+        # After any hold, during which the person may have edited files.
+        _snapshots(db.home, event, context)

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from think_tui.store.database import Database
 
 if TYPE_CHECKING:
     from think_tui.clients.log_tail import LogTail
+    from think_tui.steering.matching import PendingCall
 
 _FOLLOWER_SECONDS = 1.0
 # How long a call that may have to be stopped waits for a locked store, before it is refused for that cause.
@@ -24,10 +26,18 @@ class HookContext:
     """One run of the hook.
 
     `tracked` is the agent's row as it stood before this event, and `began` is when the client started the hook.
+    `read_log` stores what is new in the agent's log.
     """
 
     def __init__(
-        self, db: Database, hooks: HookDialect, event: HookEvent, tracked: Agent, recipient: Recipient, began: float
+        self,
+        db: Database,
+        hooks: HookDialect,
+        event: HookEvent,
+        tracked: Agent,
+        recipient: Recipient,
+        began: float,
+        read_log: Callable[[HookEvent], None],
     ) -> None:
         self.db = db
         self.hooks = hooks
@@ -35,6 +45,8 @@ class HookContext:
         self.tracked = tracked
         self.recipient = recipient
         self.began = began
+        self._read_log = read_log
+        self._trips: dict[int, str] = {}
 
     @cached_property
     def _log_tail(self) -> "LogTail":
@@ -78,23 +90,57 @@ class HookContext:
         return [text for (text,) in self.db.run(sql, (*sessions, since, sessions[0], self.recipient.agent, most))]
 
     @cached_property
-    def hit(self) -> Breakpoint | None:
-        """The breakpoint that the event's call meets, if any."""
+    def standing(self) -> list[Breakpoint]:
+        """The breakpoints of the agent's projects."""
+        return [each for at in self.recipient.projects for each in breakpoints.of_project(self.db, at)]
+
+    @cached_property
+    def _pending(self) -> "PendingCall | None":
+        """The event's call, if it is about to run and there are breakpoints to match it against."""
         call = self.event.call
-        if self.event.moment != "before_call" or call is None:
+        if self.event.moment != "before_call" or call is None or not self.standing:
             return None
-        if not (points := [each for at in self.recipient.projects for each in breakpoints.of_project(self.db, at)]):
-            return None
-        from think_tui.steering.matching import PendingCall, first_hit
+        from think_tui.steering.matching import PendingCall
 
         edits = [os.path.join(self.event.directory or "", each.replace("\0", "")) for each in call.edits]
         directory = os.path.join(self.event.directory or "", call.directory or "").replace("\0", "")
-        met = PendingCall(
-            call.tool, call.command, edits, lambda: self.thought, self._was_nudged, directory, self._may_mention
+        return PendingCall(
+            call.tool, call.command, edits, lambda: self.thought, self._has_rule_fired, directory, self._may_mention
         )
-        return first_hit(points, met)
 
-    def _was_nudged(self, point: Breakpoint) -> bool:
+    @cached_property
+    def hit(self) -> Breakpoint | None:
+        """The breakpoint that the event's call meets, or else one that an earlier call has tripped."""
+        if self._pending is None:
+            return None
+        from think_tui.steering.matching import first_hit
+
+        self._trips |= breakpoints.trips_of(self.db, self.recipient.session, self.tracked.prompted)
+        tripped = (each for each in self.standing if each.id in self._trips)
+        return first_hit(self.standing, self._pending) or next(tripped, None)
+
+    @property
+    def trip(self) -> str:
+        """What an earlier call did, if that is why this one is stopped."""
+        return self._trips.get(self.hit.id, "") if self.hit else ""
+
+    @property
+    def watches(self) -> list[int]:
+        """The path breakpoints that the call may yet trip."""
+        if self._pending is None:
+            return []
+        from think_tui.steering.matching import watched_by
+
+        return watched_by(self.standing, self._pending)
+
+    def _has_rule_fired(self, point: Breakpoint) -> bool:
+        if point.rule == breakpoints.CHECK_BROKE:
+            from think_tui.steering.watchpoints import broken_check
+
+            self._read_log(self.event)
+            if text := broken_check(self.db.home, self.recipient.session, point, self.tracked.prompted):
+                self._trips[point.id] = text
+            return text is not None
         self._let_the_follower_catch_up()
         return breakpoints.has_new_nudge(self.db, point, self.recipient.sessions, self.tracked.prompted)
 

@@ -50,7 +50,7 @@ class HookExchange:
         self._is_starting = self._event.moment == "call_starts"
         self._locked_out_since: float | None = None
         self._reviewed: str | None = None
-        self._has_spoken = self._was_paused = False
+        self._has_spoken = self._was_paused = self.has_refused = False
         self._stack = ExitStack()
         self._gate = Gate(self._db, patience, self._register_process)
 
@@ -118,6 +118,10 @@ class HookExchange:
             text = f"{wording.VETO_FOLLOWS} {wording.unrecorded(fault)}"
         else:
             text = wording.refusal(decision.cause, decision.reason, [wording.unrecorded(fault)])
+        self._refuse(text)
+
+    def _refuse(self, text: str) -> None:
+        self.has_refused = True
         self._say(self._hooks.refuse(self._event, text))
 
     def _register_process(self) -> str:
@@ -202,7 +206,8 @@ class HookExchange:
         diff = self._hooks.diff(call) if call.edits else ""
         kind: HeldKind = "command" if call.command else "edit" if diff else "tool"
         text = mask(mend(call.command or diff or to_json(dict(call.arguments), 2)))[0]
-        return HeldCall(kind=kind, tool=call.tool, call=call.id, subject=subject_of(call), text=text, because=because)
+        held = HeldCall(kind=kind, tool=call.tool, call=call.id, subject=subject_of(call), text=text, because=because)
+        return held._replace(trip=context.trip)
 
     def _deliver(self, decision: Go | Refuse) -> None:
         """Tell the client the decision, with the notes that are due. Call it in the gate's transaction."""
@@ -220,7 +225,10 @@ class HookExchange:
             reason = veto.message["text"] if veto and refusal.cause == "veto" else refusal.reason
             self._record_stop(refusal, reason)
             set_doing(db, event.conversation, f"was refused: {self._description.subject}")
-            self._say(self._hooks.refuse(event, wording.refusal(refusal.cause, reason, lines)))
+            # A call that is refused for what an earlier one did must say so.
+            if refusal.cause == "breakpoint" and self._context.trip:
+                lines.insert(0, self._context.trip.partition("\n")[0])
+            self._refuse(wording.refusal(refusal.cause, reason, lines))
         elif event.moment == "turn_end":
             self._keep_going(lines)
         elif lines:

@@ -30,7 +30,7 @@ class PendingCall(NamedTuple):
     command: str | None
     edits: Sequence[str]
     thought: Callable[[], str]
-    was_nudged: Callable[[Breakpoint], bool]
+    has_rule_fired: Callable[[Breakpoint], bool]
     directory: str = ""
     may_mention: Callable[[str], bool] = lambda _: True
 
@@ -40,13 +40,20 @@ def first_hit(points: Sequence[Breakpoint], call: PendingCall) -> Breakpoint | N
     return next((each for each in sorted(points, key=lambda each: each.deny is None) if _meets(each, call)), None)
 
 
+def watched_by(points: Sequence[Breakpoint], call: PendingCall) -> list[int]:
+    """The path breakpoints that the call would meet, if it turned out to change a file that it does not name."""
+    return [
+        each.id for each in points if each.path and _meets(each._replace(path=None), call) and not _meets(each, call)
+    ]
+
+
 def _meets(point: Breakpoint, call: PendingCall) -> bool:
     return (
         (point.command is None or (call.command is not None and occurs(point.command, call.command)))
         and (point.tool is None or _names_tool(point.tool, call.tool))
         and (point.path is None or _changes_path(point.path, point.project, call))
         and (point.thought is None or (call.may_mention(point.thought) and mentions(call.thought(), point.thought)))
-        and (point.rule is None or call.was_nudged(point))
+        and (point.rule is None or call.has_rule_fired(point))
     )
 
 

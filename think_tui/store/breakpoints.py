@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from think_tui.store.database import Database
 
+# The one value of `rule` that is no nudge of the coach's: a check that passed has failed.
+CHECK_BROKE = "check_broke"
+
 
 class Breakpoint(NamedTuple):
     """Holds a call that meets every condition that is set. With `deny` it refuses the call, for that reason."""
@@ -30,6 +33,7 @@ def remove(db: Database, point: int) -> None:
     with db.transaction():
         db.run("DELETE FROM breakpoints WHERE id = ?", (point,))
         db.run("DELETE FROM breakpoint_hits WHERE breakpoint = ?", (point,))
+        db.run("DELETE FROM trips WHERE breakpoint = ?", (point,))
 
 
 def of_project(db: Database, project: str) -> list[Breakpoint]:
@@ -44,6 +48,14 @@ def are_none(db: Database) -> bool:
 def count_hit(db: Database, point: int, session: str) -> None:
     sql = "INSERT INTO breakpoint_hits VALUES (?, ?, (SELECT coalesce(max(seq), 0) FROM events), ?)"
     db.run(sql, (point, session, time.time()))
+    db.run("DELETE FROM trips WHERE breakpoint = ? AND session = ?", (point, session))
+
+
+def last_hit(db: Database, point: int, session: str) -> int:
+    """The seq of the store's newest event when the breakpoint last stopped a call of that session, or 0."""
+    return int(
+        db.value("SELECT max(seq) FROM breakpoint_hits WHERE breakpoint = ? AND session = ?", (point, session)) or 0
+    )
 
 
 def hits(db: Database) -> dict[int, int]:
@@ -56,3 +68,14 @@ def has_new_nudge(db: Database, point: Breakpoint, sessions: list[str], since: f
     sql = f"""SELECT 1 FROM events WHERE {among} AND kind = 'nudge' AND at >= ? AND json_extract(fields, '$.rule') = ?
         AND seq > (SELECT coalesce(max(seq), 0) FROM breakpoint_hits WHERE breakpoint = ? AND {among})"""
     return bool(db.value(sql, (*sessions, max(since, point.created), point.rule, point.id, *sessions)))
+
+
+def trip(db: Database, point: int, session: str, text: str) -> None:
+    """Have a breakpoint stop the session's next call, for what an earlier one did. `text` tells the person what."""
+    with db.transaction():
+        db.run("INSERT OR REPLACE INTO trips VALUES (?, ?, ?, ?)", (session, point, time.time(), text))
+
+
+def trips_of(db: Database, session: str, since: float) -> dict[int, str]:
+    """The text of each trip from that time on that has stopped no call yet, by its breakpoint."""
+    return dict(db.run("SELECT breakpoint, text FROM trips WHERE session = ? AND at >= ?", (session, since)))

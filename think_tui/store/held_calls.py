@@ -12,7 +12,10 @@ HoldCause = Literal["pause", "breakpoint", "review", "behind"]
 
 
 class HeldCall(NamedTuple):
-    """A held call. `subject` is one line, `text` the whole command, diff or arguments, `because` what led to it."""
+    """A held call. `subject` is one line, `text` the whole command, diff or arguments, `because` what led to it.
+
+    `trip` is set if it is held for what an earlier call did: a sentence, and then the diffs.
+    """
 
     wait: str = ""
     session: str = ""
@@ -28,6 +31,7 @@ class HeldCall(NamedTuple):
     breakpoint: int | None = None
     verdict: Literal["go", "refuse"] | None = None
     reason: str | None = None
+    trip: str = ""
 
 
 def put(db: Database, call: HeldCall) -> None:

@@ -14,6 +14,7 @@ from think_tui.text.display import shorten
 from think_tui.text.json import Json, compact_json
 
 _VERSION_OF_FORMAT_3 = 5
+_VERSION_OF_FORMAT_4 = 6
 _NEW_COLUMNS = (
     # The new name also keeps an older process that is still running from storing any event.
     "events RENAME COLUMN data TO fields",
@@ -60,8 +61,12 @@ def upgrade(db: Connection, version: int) -> None:
     """Bring a store of that `user_version` to this format. Call inside a transaction."""
     if version < _VERSION_OF_FORMAT_3:
         _upgrade_to_format_3(db)
-    db.execute("ALTER TABLE sessions ADD COLUMN answer TEXT NOT NULL DEFAULT ''")
-    db.execute("DROP INDEX IF EXISTS steps_of_edits")
+    if version < _VERSION_OF_FORMAT_4:
+        db.execute("ALTER TABLE sessions ADD COLUMN answer TEXT NOT NULL DEFAULT ''")
+        db.execute("DROP INDEX IF EXISTS steps_of_edits")
+    # Format 1 has no such table.
+    if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'held_calls'").fetchone():
+        db.execute("ALTER TABLE held_calls ADD COLUMN trip TEXT NOT NULL DEFAULT ''")
     create(db)
 
 

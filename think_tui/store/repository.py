@@ -15,7 +15,7 @@ from think_tui.session.facts import CallStarted
 from think_tui.session.projection import Session
 from think_tui.session.records import Remark, StoredRemark, Thought
 from think_tui.session.step_rows import RowMaker
-from think_tui.store import events, nearest, places, presence, session_list, steps
+from think_tui.store import conversation_links, events, nearest, places, presence, session_list, steps
 from think_tui.store.database import Database, LockSharing
 from think_tui.text.display import listed, shorten
 
@@ -107,6 +107,17 @@ class SessionRepository:
         if matches:
             raise ThinkError(f"{name} fits more than one session: {listed(matches)}.")
         raise ThinkError(f"No session matches {shorten(name, 40)!r}. `think-tui sessions` lists them.")
+
+    def resolve_conversation(self, name: str | None) -> str:
+        """As `resolve`, but a thinking session stands for the conversation that wrote it."""
+        found = self.resolve(name)
+        link = conversation_links.find(self.db, found)
+        found = (link and conversation_links.session_of(self.db, link.conversation)) or found
+        if not ((listing := session_list.find(self.db, found)) and listing.conversation):
+            raise ThinkError(
+                f"Session {found} is no agent's conversation, so it has changed no files. Name one with --session."
+            )
+        return found
 
     @contextmanager
     def writing(self) -> Iterator[None]:

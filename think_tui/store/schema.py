@@ -2,7 +2,7 @@
 
 APPLICATION_ID = 0x74686E6B
 # Formats 1 and 2 both have the number 4. A process refuses a store whose number is above its own.
-USER_VERSION = 6
+USER_VERSION = 7
 # The conditions of two partial indexes, which a query must repeat word for word.
 IS_ABOUT_A_DEAD_END = "kind IN ('dead_end', 'dead_end_reworded', 'dead_end_lifted')"
 SHOWS_OR_HIDES_A_SESSION = "kind IN ('deleted', 'revealed')"
@@ -65,7 +65,7 @@ TABLES = {
     "held_calls": """(
         wait TEXT PRIMARY KEY, session TEXT NOT NULL, agent TEXT, since REAL NOT NULL, kind TEXT NOT NULL,
         tool TEXT NOT NULL, call TEXT, subject TEXT NOT NULL, text TEXT NOT NULL, because TEXT NOT NULL,
-        cause TEXT NOT NULL, breakpoint INTEGER, verdict TEXT, reason TEXT
+        cause TEXT NOT NULL, breakpoint INTEGER, verdict TEXT, reason TEXT, trip TEXT NOT NULL DEFAULT ''
     )""",
     "unheard_vetoes": """(
         session TEXT NOT NULL, agent TEXT NOT NULL, at REAL NOT NULL, response TEXT, is_answered INTEGER NOT NULL,
@@ -76,6 +76,10 @@ TABLES = {
         command TEXT, path TEXT, tool TEXT, thought TEXT, rule TEXT, deny TEXT
     )""",
     "breakpoint_hits": "(breakpoint INTEGER NOT NULL, session TEXT NOT NULL, seq INTEGER NOT NULL, at REAL NOT NULL)",
+    "trips": """(
+        session TEXT NOT NULL, breakpoint INTEGER NOT NULL, at REAL NOT NULL, text TEXT NOT NULL,
+        PRIMARY KEY (session, breakpoint)
+    )""",
     "lessons": """(
         id INTEGER PRIMARY KEY AUTOINCREMENT, project TEXT NOT NULL, created REAL NOT NULL, text TEXT NOT NULL
     )""",

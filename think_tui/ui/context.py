@@ -14,6 +14,7 @@ from textual.widget import AwaitMount
 from think_tui.config.http_address import HttpState
 from think_tui.config.settings import Settings
 from think_tui.errors import StoreError, ThinkError
+from think_tui.session.points import Point
 from think_tui.session.projection import Session
 from think_tui.session.records import Branch
 from think_tui.session.turns import Step
@@ -95,6 +96,8 @@ class Context:
         self.follower: Follower | None = None
         self.finder: Finder | None = None
         self.left_changes_at: tuple[Step, str, int, bool] | None = None
+        # The first end of a diff between two points, while the person looks for the other.
+        self.marked_point: tuple[Session, Point] | None = None
         # The board sets this to aim commands at its selected agent, even those run from help or the palette.
         self.intercept: Callable[[str], bool] = lambda action: False
         self._run = run

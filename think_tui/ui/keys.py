@@ -15,6 +15,7 @@ from think_tui.ui.actions import (
     searching,
     sessions,
     steering,
+    travel,
 )
 from think_tui.ui.bindings import Bindings, KeyCommand
 from think_tui.ui.context import Context
@@ -73,8 +74,16 @@ COMMANDS: dict[str, Runnable] = {
             (reading.summary, "S", "The answer: does it work, and what changed. Again, the tree", "summary"),
             (reading.changes, "d", "The net diff, with the thought behind each hunk", "diff"),
             (reading.compare, "c", "Compare two branches side by side", "compare"),
-            (moving.playback, "P", "Playback: see the tree as it stood", "playback"),
+            (moving.playback, "P", "Playback: see the tree as it stood, from the cursor on", "playback"),
             (moving.step_back, ",", "One event back in playback", "back"),
+        ),
+        *_group(
+            "Time travel",
+            (travel.bisect, "B", "Bisect: find the call that broke a failing check", "find where"),
+            (travel.since_pass, "X", "What changed since a failing check last passed", "since pass"),
+            (travel.diff_between, "=", "The diff between two rows: press it on each", "diff from here"),
+            (travel.why, "@", "Why is this line here? Go to the call that wrote FILE:LINE", "why"),
+            (travel.snapshots, "Z", "The disk that snapshots use", "snapshots"),
         ),
         *_group(
             "Annotate",

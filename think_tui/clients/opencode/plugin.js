@@ -267,9 +267,9 @@ export const ThinkTui = async ({ client, directory }) => {
   // An MCP tool's result may yet be cut, so its notes go with the next request.
   async function afterCall(session, { tool, callID, args }, result) {
     if (session.isInterrupted) return;
-    const call = { tool_name: tool, tool_use_id: callID, response: session.calls.get(callID)?.messageID };
+    const call = { tool_name: tool, tool_input: args, tool_use_id: callID, response: session.calls.get(callID)?.messageID };
     const isPlain = typeof result?.output === "string";
-    const reply = tool.startsWith(ourTools) ? { tool_input: args, tool_response: result?.content } : {};
+    const reply = tool.startsWith(ourTools) ? { tool_response: result?.content } : {};
     const take = (text) => (result.output += `\n\n${text}`);
     await step(session, isPlain ? "after" : "after-mcp", { ...call, ...reply }, take);
   }

@@ -24,6 +24,7 @@ _GLYPHS = (
     ("› ≈ « ⚙", "A prompt; native reasoning; what the model said; a tool call"),
     ("┊ ± $ ≡ →", "Reads and searches; an edit; a command; the plan; a subagent"),
     ("✓ ✗ ?", "A check that passed, failed, or left it unclear"),
+    ("◆", "The call that a bisect found to have broken a check"),
     ("⊘ ‖ ↻", "A call that you refused; one that is held; a self-correction"),
     ("■ ┄ ↶", "An interruption; a compaction; a rewind"),
     (" ".join(MARK_GLYPHS.values()), f"Your marks: {', '.join(MARK_GLYPHS)}"),

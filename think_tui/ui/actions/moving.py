@@ -142,7 +142,7 @@ def playback(ui: Context) -> None:
     if ui.navigation.playback:
         ui.navigation.open(ui.session.id)
     else:
-        ui.navigation.play(1)
+        ui.navigation.play_from_cursor()
 
 
 def step_back(ui: Context) -> None:

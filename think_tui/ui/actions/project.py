@@ -7,6 +7,7 @@ from functools import partial
 from think_tui.config.project import ProjectPlace
 from think_tui.errors import ThinkError
 from think_tui.session.activity import Notice, ToolCall
+from think_tui.session.captions import culprit_in_a_sentence
 from think_tui.session.projection import Session
 from think_tui.session.records import Branch, DeadEnd, Note, Nudge, Thought
 from think_tui.session.turns import Step, Struggle
@@ -29,13 +30,16 @@ def breakpoints(ui: Context) -> None:
 
 
 def lessons(ui: Context) -> None:
-    from think_tui.steering.lessons import remember_dead_end, remember_note, wording_of
+    from think_tui.steering.lessons import add, remember_dead_end, remember_note, wording_of
     from think_tui.ui.screens.lessons import LessonList, SuggestedLesson
 
     row, offer = ui.navigation.row, None
     if row and isinstance(note := row.item, Note) and note.kind == "note":
         if note.state != "private":
             offer = SuggestedLesson("note", note.text, partial(remember_note, ui.repository, ui.owner.id, note.id))
+    elif row and isinstance(row.item, ToolCall) and (step := ui.owner.story.steps[row.item.id]).bisected:
+        text = culprit_in_a_sentence(step)
+        offer = SuggestedLesson("finding", text, partial(add, ui.repository.db, _place(ui).project, text))
     elif row and (dead_end := _dead_end_at(ui.owner, row.item)):
         keep = partial(remember_dead_end, ui.repository, ui.owner.id, dead_end.id)
         offer = SuggestedLesson(

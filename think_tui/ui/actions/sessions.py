@@ -80,10 +80,11 @@ def rename(ui: Context) -> None:
 
 
 def _delete(ui: Context, listing: Listing) -> None:
+    from think_tui.snapshots.upkeep import delete_session
     from think_tui.ui.screens.dialog import Confirm
 
     about = f"{listing.title}\n\nIts {counted(listing.thoughts, 'thought')} and its notes go for good, from search too."
-    ui.show(Confirm("Delete this session?", about, "delete", lambda: ui.repository.delete(listing.id)))
+    ui.show(Confirm("Delete this session?", about, "delete", lambda: delete_session(ui.repository, listing)))
 
 
 def delete(ui: Context) -> None:

@@ -176,8 +176,11 @@ def _veto(ui: Context, thought: Thought, subject: str) -> None:
             remember(ui, session, dead_end.note)
 
     title = "Veto this call" if thought.kind == "prompt" and subject else title
+    item = ui.navigation.row.item if ui.navigation.row else None
+    step = session.story.steps.get(item.id) if isinstance(item, ToolCall) else None
+    reason = f"It broke {step.bisected.broke or 'the check'}. " if step and step.bisected else ""
     lines = "\n".join(each for each in about if isinstance(each, str) and each)
-    ui.show(dialog := TextDialog(f"{title}: why?", lines, submit, remember=False))
+    ui.show(dialog := TextDialog(f"{title}: why?", lines, submit, reason, remember=False))
 
 
 def _reach(session: Session, thought: Thought, covered: list[int]) -> str:

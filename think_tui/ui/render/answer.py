@@ -10,11 +10,15 @@ from rich.style import Style
 from think_tui.session.captions import describe
 from think_tui.session.changes import Change, total_in_words
 from think_tui.session.endings import ending_of
+from think_tui.session.last_pass import last_pass
 from think_tui.session.outcome import gist_of_task, last_words, prompt_behind, tasks_among
+from think_tui.session.points import before_call
 from think_tui.session.projection import Session
 from think_tui.session.records import DeadEnd, Note, Nudge, Remark
 from think_tui.session.review_order import ReviewedFile, review_order
+from think_tui.session.turns import Step
 from think_tui.text.display import counted, listed, one_line, shorten
+from think_tui.ui.render import steps
 from think_tui.ui.render import story_parts as parts
 from think_tui.ui.render.lines import StyledLine, cut, cut_left, width_of, wrap
 from think_tui.ui.render.page import TextPage
@@ -60,10 +64,14 @@ class AnswerPage:
         for line in (*of_checks[:_MOST_SENTENCES], *(each for each in lines if not each.check)):
             drawn = parts.verdict_lines(session, line, styles, page.width)
             self._add(drawn, session.story.steps[line.check.call].call if line.check else None)
+            if line.check and line is lines[0] and line.check.state == "failed":
+                self._how_it_broke(session.story.steps[line.check.call])
         parts.draw_more(page, len(of_checks) - _MOST_SENTENCES)
         if not files:
+            is_seen = any(step.seen for turn in self._turns for step in turn.steps)
+            shows = "The log and the snapshots show" if is_seen else "The log shows"
             were_made = any(step.has_changed_files for turn in self._turns for step in turn.steps)
-            page.text("No change to the project remains." if were_made else "The log shows no change.", styles.muted)
+            page.text("No change to the project remains." if were_made else f"{shows} no change.", styles.muted)
             return
         page.heading(f"Review first · {total_in_words([each.change for each in files])}")
         shown = files if len(files) <= most_files + 1 else files[:most_files]
@@ -73,6 +81,19 @@ class AnswerPage:
             self._add(self._file(file, counts, reasons), file.change)
         if rest := [each.change for each in files[len(shown) :]]:
             self._add([[Segment(total_in_words(rest, "more file"), styles.muted)]], rest[0])
+
+    def _how_it_broke(self, failed: Step) -> None:
+        """Say when the worst failure last passed, and which call broke it if a bisect has found that."""
+        session, styles = self._session, self._styles
+        passed = last_pass(session.story, failed)
+        if passed:
+            self._page.text(f"  It last passed at {before_call(session, passed.step).name}.", styles.muted)
+        since = passed.step.call.id if passed else 0
+        for step in session.story.steps.values():
+            if (found := step.bisected) and since <= step.call.id <= failed.call.id:
+                who = before_call(session, step).name + " or a call beside it" * bool(found.rivals)
+                told = f"◆ {who} broke {found.broke or 'it'}: {steps.subject_of(step, session.directory, 200)}"
+                self._add([[Segment(cut(told, self._page.width), styles.bad)]], step.call)
 
     def _add(self, lines: list[StyledLine], target: Item | Change | None) -> None:
         start = len(self._page.lines)

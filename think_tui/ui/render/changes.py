@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rich.segment import Segment
 from rich.style import Style
 
-from think_tui.session.changes import Change
+from think_tui.session.changes import Change, ChangeList
 from think_tui.session.outcome import FileHistory, fate_of
 from think_tui.session.projection import Session
 from think_tui.session.review_order import ReviewedFile
@@ -15,7 +15,7 @@ from think_tui.text.display import counted, shorten
 from think_tui.text.paths import relative_command
 from think_tui.ui.render import story_parts as parts
 from think_tui.ui.render.diff import DiffRow, Hunk, digits_of, hunk_lines, parse_hunks
-from think_tui.ui.render.lines import StyledLine, spread, width_of, wrap
+from think_tui.ui.render.lines import StyledLine, cut, spread, width_of, wrap
 from think_tui.ui.render.styles import Styles
 
 _ROOM_FOR_COUNTS = 56
@@ -24,20 +24,27 @@ _ROOM_FOR_COUNTS = 56
 class EditHunk(NamedTuple):
     """A hunk of an edit. An edit with no stored diff has one empty hunk.
 
-    A hunk of the net diff has `calls`: all that made it, of which `step` is the last.
+    A hunk of the net diff has `calls`: all that made it, of which `step` is the last. One that no call of the
+    conversation made has no `step`, and `maker` says what is known.
     """
 
-    step: Step
+    step: Step | None
     path: str
     hunk: Hunk
     digits: int
     opens_edit: bool
     calls: tuple[int, ...] = ()
+    maker: str = ""
 
 
-def net_pieces_of(session: Session, change: Change) -> list[EditHunk]:
+def pieces_by_another(path: str, diff: str, maker: str) -> list[EditHunk]:
+    hunks = parse_hunks(diff)
+    return [EditHunk(None, path, hunk, digits_of(hunks), not at, (), maker) for at, hunk in enumerate(hunks or [()])]
+
+
+def net_pieces_of(session: Session, change: Change, among: ChangeList | None = None) -> list[EditHunk]:
     """The hunks of a file's net diff, and then each call whose change to it the log has no diff of."""
-    steps, diff = session.story.steps, session.story.work.changes.net_diff(change.path, session.diffs_of)
+    steps, diff = session.story.steps, (among or session.story.work.changes).net_diff(change.path, session.diffs_of)
     found = [(each.calls, hunk) for each in diff.stretches for text in each.hunks() for hunk in parse_hunks(text)]
     if not diff.is_whole and found:
         found[-1] = found[-1][0], (*found[-1][1], DiffRow("", None, "A long edit was cut when it was stored."))
@@ -80,6 +87,8 @@ def piece_lines(session: Session, piece: EditHunk, styles: Styles, width: int, i
     else:
         lines = [[Segment("╌" * width, styles.faint)]]
     code = hunk_lines(piece.path, piece.hunk, styles, width, piece.digits)
+    if piece.step is None:
+        return [*lines, *(code or [[Segment("There is no text to compare.", styles.muted)]])]
     if not piece.calls and fate_of(piece.step, piece.path) != "made":
         # An edit that was refused or undone is drawn muted, since it is not in the file.
         code = [[Segment(segment.text, styles.muted) for segment in line] for line in code]
@@ -90,13 +99,17 @@ def _without_a_diff(session: Session, step: Step, styles: Styles, width: int) ->
     if step.kind == "edit":
         return [[Segment(parts.NO_DIFF, styles.muted)]]
     # Git may be all that names the file. The call is then only the first that could have changed it.
-    told = "The log has no diff. " + ("It was changed by:" if step.has_changed_files else "Git shows it changed after:")
+    told = ("No diff is stored. " if step.seen else "The log has no diff. ") + (
+        "It was changed by:" if step.has_changed_files else "Git shows it changed after:"
+    )
     call = wrap(shorten(relative_command(step.subject, session.directory), 600), width - 2, width - 2, 4)
     lines = [[Segment("  " if at else "$ ", styles.accent), Segment(each, styles.text)] for at, each in enumerate(call)]
     return [*([Segment(each, styles.muted)] for each in wrap(told, width, width, 2)), *lines]
 
 
 def _heading(session: Session, piece: EditHunk, styles: Styles, width: int) -> list[StyledLine]:
+    if piece.step is None:
+        return [[Segment(cut(f"Changed {piece.maker}", width), styles.human)]]
     step, fate = piece.step, fate_of(piece.step, piece.path)
     thought = session.thoughts.get(step.call.anchor)
     end = parts.plus_minus([each for each in step.files if each.path == piece.path], styles)

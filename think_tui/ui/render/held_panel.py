@@ -40,14 +40,21 @@ class HeldPanel:
 
     @property
     def title(self) -> str:
+        if self._call.trip:
+            return "Held after the last call"
         return f"Held: {_TITLES.get(self._call.kind, self._call.tool)}"
 
     def body(self, width: int) -> list[StyledLine]:
         call, page = self._call, TextPage(self._styles, width)
+        if call.trip:
+            sentence, _, diffs = call.trip.partition("\n")
+            page.text(sentence, self._styles.bad)
+            self._diffs(page, diffs)
+            page.heading("The call that waits")
         if call.kind == "turn_end":
             page.prose(call.text or call.because or "The client did not pass on its last message.")
         elif call.kind == "edit" and call.text.startswith("+++ "):
-            self._diffs(page)
+            self._diffs(page, call.text)
         elif call.kind == "command":
             command = clean(call.text or call.subject).expandtabs(4).strip()
             page.pairs([(Text("$", self._styles.accent), Text(command, self._styles.strong))])
@@ -109,10 +116,10 @@ class HeldPanel:
             keys = [("veto", refuse), ("step", "let this one go"), ("pause", "let all go")]
         return [(self._key(action), hint) for action, hint in keys if self._key(action)]
 
-    def _diffs(self, page: TextPage) -> None:
+    def _diffs(self, page: TextPage, files: str) -> None:
         styles, room = self._styles, _MOST_HIGHLIGHTED
         # An added line that begins with "++ " looks like a header. It then shows as one, with all its text.
-        _, *parts = re.split(r"(?m)^\+\+\+ (.*)\n?", self._call.text)
+        _, *parts = re.split(r"(?m)^\+\+\+ (.*)\n?", files)
         for path, diff in zip(parts[::2], parts[1::2], strict=True):
             page.gap()
             page.text(f"± {relative(path, self._directory)}", styles.strong)

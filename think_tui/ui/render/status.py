@@ -10,6 +10,8 @@ from think_tui.agents.activity import Activity
 from think_tui.agents.wording import how_many_need, words_for
 from think_tui.config.http_address import LOOPBACK, PATH, HttpState
 from think_tui.errors import StoreError
+from think_tui.session.activity import ToolCall
+from think_tui.session.projection import Session
 from think_tui.text.display import counted, shorten
 from think_tui.ui.bindings import Bindings
 from think_tui.ui.render.bars import BarPiece, bar, tone_of
@@ -122,6 +124,14 @@ def _others_needing(overview: StoreOverview, here: set[str], key: str, styles: S
     ]
 
 
+def _offers_bisect(view: Navigation, session: Session) -> bool:
+    """Whether a check that snapshots enclose is failing: the one under the cursor, or the worst that stands."""
+    steps, item = session.story.steps, view.row.item if view.row and not view.row.session else None
+    standing = session.story.work.verdict.checks[:1] if steps and not view.is_loading else ()
+    calls = [*(each.call for each in standing), *([item.id] if isinstance(item, ToolCall) else [])]
+    return any((step := steps.get(call)) and step.check == "failed" and step.seen for call in calls)
+
+
 def footer_hints(
     view: Navigation, overview: StoreOverview, held: Sequence[ShownHeldCall], now: float
 ) -> list[tuple[int, str, str | None]]:
@@ -130,8 +140,15 @@ def footer_hints(
         return [(60, "follow_transcripts", None), (50, "copy_address", None), *always]
     if view.playback:
         return [(90, "step", "forward"), (89, "step_back", None), (60, "down", None), (88, "back", "leave"), *always]
+    finding = [(93, "bisect", None), (77, "since_pass", None)] if _offers_bisect(view, session) else []
     if view.shows_answer:
-        hints = [(90, "open", "go there"), (89, "summary", "tree"), (88, "changes", None), (87, "export", None)]
+        hints = [
+            *finding,
+            (90, "open", "go there"),
+            (89, "summary", "tree"),
+            (88, "changes", None),
+            (87, "export", None),
+        ]
         return [*hints, (50, "down", None), (61, "sessions", None), (60, "search", None), *always]
     if shown := with_rows(held):
         here = in_focus(view, shown)
@@ -139,6 +156,7 @@ def footer_hints(
             (90, "veto", "refuse" if here and here.can_be_refused else None),
             (89, "step", "let go"),
             (88, "pause", "let all go"),
+            *(finding[:1] if shown[0].call.trip else []),
             (91 if shown[0].call.kind == "turn_end" else 80, "note", None),
             *([] if view.is_following else [(92, "latest", "held call")]),
             (70, "down", None),
@@ -153,6 +171,7 @@ def footer_hints(
     return [
         *([(91 if is_at_rest else 79, "summary", "answer")] if session.conversation else []),
         *([(97, "answer", None)] if session.question else []),
+        *finding,
         (29 if session.conversation else 70, "down", None),
         *([(78, "next_event", None), (28, "next_turn", None), (72, "changes", None)] if session.conversation else []),
         (30, "fold", None),

@@ -1,6 +1,6 @@
 """A conversation's rows in full: an edit by its diff, a check by its failure, a turn by how it ended."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from rich.segment import Segment
 from rich.style import Style
@@ -9,7 +9,9 @@ from rich.text import Text
 from think_tui.checks.output import headline
 from think_tui.session.activity import FileChange
 from think_tui.session.captions import stop_sentence
+from think_tui.session.last_pass import last_pass
 from think_tui.session.outcome import fate_of, last_words
+from think_tui.session.points import before_call
 from think_tui.session.projection import Session
 from think_tui.session.receipts import stopped_calls
 from think_tui.session.records import DeadEnd, Thought
@@ -81,10 +83,34 @@ class StepDetails:
         self._most_listed = _READER_ROWS if is_whole else _MOST_LISTED
 
     def step(self, step: Step) -> None:
+        self._bisected(step)
         if step.kind == "edit" and step.files:
             self._edit(step)
         else:
             self._call(step)
+
+    def _bisected(self, step: Step) -> None:
+        if found := step.bisected:
+            who = f"This call or {self._points(found.rivals)}" if found.rivals else "This call"
+            told = f"◆ {who} broke {found.broke or shorten(found.command, 120)}. Found in {counted(found.runs, 'run')}."
+            self._page.text(told, self._styles.bad + Style(bold=True))
+            self._page.text(
+                f"{self._key('veto')} vetoes it. {self._key('lessons')} keeps it as a lesson.", self._styles.muted
+            )
+
+    def _points(self, calls: Iterable[int]) -> str:
+        steps = filter(None, map(self._session.story.steps.get, dict.fromkeys(calls)))
+        return " or ".join(before_call(self._session, each).name for each in steps)
+
+    def _doubts(self, step: Step) -> None:
+        """Say who else may have made the changes on this row, and whose this call may have made."""
+        page, files = self._page, step.seen.files if step.seen else ()
+        others = [self._points(rival for each in files for rival in each.rivals)]
+        others += ["another agent's call"] * any(each.is_shared for each in files)
+        if told := " or ".join(filter(None, others)):
+            page.text(f"It ran at the same time as {told}, which may have made these changes.", self._styles.doubt)
+        if step.rival_of:
+            page.text(f"It may have made the changes shown at {self._points(step.rival_of)}.", self._styles.doubt)
 
     def calls(self, steps: Sequence[Step], most: int | None = None) -> None:
         most = most or self._rows_left
@@ -240,6 +266,7 @@ class StepDetails:
             self._facts(step)
         if step.call.state not in ("refused", "running"):
             self._output(step)
+        self._doubts(step)
         if step.files:
             page.heading("What it changed")
             page.part((step, "diffs", step.diff_seq), lambda: self._diffs(step))
@@ -270,6 +297,7 @@ class StepDetails:
             if step.seconds
             else "",
             clock(step.call.at),
+            f"call {before_call(self._session, step).name}" if step.seen else "",
         ]
         page.add(Text.assemble((told, style), ("".join(f" · {each}" for each in facts if each), styles.muted)))
         if step.check == "failed" and step.is_masked and step.exit_code == 0:
@@ -281,6 +309,9 @@ class StepDetails:
             )
         elif step.check == "failed" and (line := headline(self._session.evidence(step).output)):
             page.text(shorten(line, 2 * page.width), styles.bad)
+        if step.check == "failed" and (passed := last_pass(self._session.story, step)):
+            point, key = before_call(self._session, passed.step).name, self._key("since_pass")
+            page.text(f"It last passed at {point}. {key} shows what changed since.", styles.muted)
 
     def _result_line(self, check: Step) -> None:
         told = "no clear result" if check.check == "unknown" else "passed"

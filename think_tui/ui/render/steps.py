@@ -53,6 +53,31 @@ def files_changed(files: Sequence[Change], styles: Styles) -> StyledLine:
 
 def look_of(step: Step, waiting: str, styles: Styles) -> StepLook:
     """The glyph, style and tag of a call's row. `waiting` is the tag for a call that has no result."""
+    look = _look_of(step, waiting, styles)
+    tags = [look.tag, _what_snapshots_add(step, look, styles)]
+    if found := step.bisected:
+        what = f"{'may have broken' if found.rivals else 'broke'} {shorten(found.broke, 40) or 'the check'}"
+        tags.append([Segment(f"◆ {what}", styles.bad + Style(bold=True))])
+        look = look._replace(style=styles.text)
+    return look._replace(tag=[each for tag in tags if tag for each in (Segment("  "), *tag)][1:])
+
+
+def _what_snapshots_add(step: Step, look: StepLook, styles: Styles) -> StyledLine:
+    """What the tag lacks: the changes of a check or of a call that failed, and any doubt about who made them."""
+    if step.seen is None:
+        return []
+    files = step.seen.files
+    if any(each.rivals or each.is_shared for each in files):
+        return [Segment("or by another call", styles.doubt)]
+    if files and look.glyph.text != _GLYPHS["edit"]:
+        return [Segment(f"± {counted(len(step.files), 'file')}", styles.doubt)]
+    if step.rival_of:
+        return [Segment("may have changed files", styles.doubt)]
+    moved = step.seen.checked_out
+    return [Segment(f"brought in {counted(moved, 'file')}", styles.muted)] if moved else []
+
+
+def _look_of(step: Step, waiting: str, styles: Styles) -> StepLook:
     state, glyph = step.call.state, _GLYPHS[step.kind]
     if state == "running":
         style = styles.muted if waiting == "no result" else styles.doubt

@@ -25,7 +25,7 @@ _HELP = {
     "path": "A file about to be written, moved or deleted, from the worktree: *.lock, src/**/*.py, or a folder.",
     "tool": "The client's name for the tool, or its last part, in any case. * is a wildcard.",
     "thought": "Text in the reasoning or message that led to the call, in any case.",
-    "rule": f"The first call after a nudge: {', '.join(breakpoints.rule_names())}.",
+    "rule": f"The first call after a check breaks, or a nudge: {', '.join(breakpoints.rule_names())}.",
     "deny": "With a reason, the call is refused at once and the model is told why. Without one, it waits for you.",
 }
 _LABELS = {"rule": "on rule", "deny": "refuse"}
@@ -126,7 +126,7 @@ class BreakpointList(ProjectList[BreakpointEntry]):
         ]
 
     def remark_on(self, entry: BreakpointEntry) -> str:
-        return " ".join(breakpoints.cautions(self.ui.repository.home, self.ui.settings.coach, entry[0]))
+        return " ".join(breakpoints.cautions(self.ui.repository.home, self.ui.settings, entry[0]))
 
     def keys(self) -> Sequence[DialogKey]:
         keys = [DialogKey("a", partial(self._edit, Breakpoint()), "add")]

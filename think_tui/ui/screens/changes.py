@@ -1,19 +1,20 @@
 """Changes by file: the files, and the hunks of one, each a key away from the thought that made it."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from think_tui.session.changes import total_in_words
+from think_tui.session.changes import Change, ChangeList, total_in_words
 from think_tui.session.outcome import FileHistory, file_histories
 from think_tui.session.projection import Session
 from think_tui.session.review_order import ReviewedFile, is_one_file, review_order
 from think_tui.session.turns import Step
 from think_tui.text.display import one_line
 from think_tui.ui.render import bars
-from think_tui.ui.render.changes import EditHunk, file_entry, net_pieces_of, piece_lines, pieces_of
+from think_tui.ui.render.changes import EditHunk, file_entry, net_pieces_of, piece_lines, pieces_by_another, pieces_of
 from think_tui.ui.render.lines import StyledLine, cut_left
 from think_tui.ui.screens.base import FAR, KeyedScreen
 from think_tui.ui.watcher import Changed
@@ -21,21 +22,51 @@ from think_tui.ui.widgets.choices import ChoiceList
 from think_tui.ui.widgets.hunks import Hunks
 from think_tui.ui.widgets.painted import Bar
 
+if TYPE_CHECKING:
+    from think_tui.snapshots.trees import TreeChange
+
 _WIDE = 120
 _HUNKS_IN_A_PAGE = 3
 _FILE_MOVES = {"unfold": 1, "next_pane": 1, "fold": -1}
 _HUNK_MOVES = {"down": 1, "up": -1, "page_down": _HUNKS_IN_A_PAGE, "page_up": -_HUNKS_IN_A_PAGE}
 
 
+class ChangeSpan(NamedTuple):
+    """The changes between two points: the conversation's `own`, and the `others`, with who made each."""
+
+    title: str
+    own: ChangeList
+    others: Sequence[tuple["TreeChange", str]]
+
+    def files(self, session: Session) -> list[ReviewedFile]:
+        found = {each.path: each for each in session.changes(self.own)}
+        for other, _ in self.others:
+            known = found.get(other.path)
+            # The counts of two diffs do not add up to those of their sum.
+            counts = (None, None) if known else (other.added, other.removed)
+            found[other.path] = Change(other.path, (known or other).status, *counts, calls=known.calls if known else ())
+        return [ReviewedFile(each, "") for each in found.values()]
+
+    def pieces_of(self, session: Session, change: Change) -> list[EditHunk]:
+        own = net_pieces_of(session, change, self.own) if change.calls else []
+        theirs = (
+            pieces_by_another(each.path, each.hunks, maker) for each, maker in self.others if each.path == change.path
+        )
+        return [*own, *(piece for pieces in theirs for piece in pieces)]
+
+
 class Changes(KeyedScreen):
     """The screen of changed files and their hunks.
 
     It shows the net diff, or else each edit. It opens at `path`, at the first of the calls that are `near` the tree's
-    cursor, or at the hunk that the person left to go there.
+    cursor, or at the hunk that the person left to go there. With a `span`, it shows only that.
     """
 
-    def __init__(self, session: Session, near: Sequence[Step], path: str | None = None) -> None:
+    def __init__(
+        self, session: Session, near: Sequence[Step], path: str | None = None, span: ChangeSpan | None = None
+    ) -> None:
         super().__init__()
+        self._span = span
         self._session, self._seq, self._near, self._path = session, session.seq, near, path
         self._is_net = True
         self._pieces: list[EditHunk] = []
@@ -84,7 +115,7 @@ class Changes(KeyedScreen):
             self.close()
         elif action == "open":
             self._go_to_thought()
-        elif action == "toggle":
+        elif action == "toggle" and not self._span:
             self._is_net = not self._is_net
             self._load(self.files.current.change.path if self.files.current else None)
             self.hunks.show(len(self._pieces), 0)
@@ -117,7 +148,8 @@ class Changes(KeyedScreen):
 
     def _load(self, path: str | None) -> None:
         session = self._session
-        net, histories = review_order(session, session.story.work), file_histories(session)
+        net = self._span.files(session) if self._span else review_order(session, session.story.work)
+        histories = [] if self._span else file_histories(session)
         self._is_net = bool(net) and (self._is_net or not histories)
         files: Sequence[ReviewedFile | FileHistory] = net if self._is_net else histories
         if not files:
@@ -132,7 +164,7 @@ class Changes(KeyedScreen):
     def _show_file(self, files: Sequence[ReviewedFile | FileHistory], at: int) -> None:
         self.files.show(files, at)
         if isinstance(file := files[self.files.index or 0], ReviewedFile):
-            self._pieces = net_pieces_of(self._session, file.change)
+            self._pieces = (self._span.pieces_of if self._span else net_pieces_of)(self._session, file.change)
         else:
             self._pieces = pieces_of(self._session, file)
 
@@ -145,7 +177,11 @@ class Changes(KeyedScreen):
 
     def _go_to_thought(self) -> None:
         piece = self._pieces[self.hunks.index]
-        self.ui.left_changes_at = (piece.step, piece.path, self.hunks.index, self._is_net)
+        if piece.step is None:
+            self.ui.flash("No thought of this conversation is known to be behind it.")
+            self.query_one(Bar).update()
+            return
+        self.ui.left_changes_at = None if self._span else (piece.step, piece.path, self.hunks.index, self._is_net)
         call = piece.step.call
         thought = self._session.thoughts.get(call.anchor)
         self.close()
@@ -159,7 +195,7 @@ class Changes(KeyedScreen):
     def _set_titles(self) -> None:
         if history := self.files.current:
             net = [each.change for each in self.files.entries if isinstance(each, ReviewedFile)]
-            title = f"Net diff: {total_in_words(net)}" if net else "Each edit"
+            title = f"{self._span.title if self._span else 'Net diff'}: {total_in_words(net)}" if net else "Each edit"
             place = f"{(self.files.index or 0) + 1} of {len(self.files.entries):,}"
             self.files.set_titles(title, place)
             room = self.app.size.width * (7 if self.has_class("-beside") else 10) // 10 - 8
@@ -174,11 +210,11 @@ class Changes(KeyedScreen):
             (5, "next_branch", "next edit"),
             (7, "fold", "file"),
             (9, "open", "go to its thought"),
-            (6, "toggle", "each edit" if self._is_net else "net diff"),
+            *[(6, "toggle", "each edit" if self._is_net else "net diff")] * (not self._span),
             (10, "back", None),
         ]
         return ui.flashed(width) or bars.footer(hints, ui.keymap, ui.styles, width)
 
 
 def _calls_of(piece: EditHunk) -> tuple[int, ...]:
-    return piece.calls or (piece.step.call.id,)
+    return piece.calls or ((piece.step.call.id,) if piece.step else ())

@@ -54,7 +54,7 @@ _DETAIL_SECONDS = 0.06
 # These act on the tree's cursor, so they bring the tree back in place of the answer.
 _OF_THE_TREE = (
     *("fold", "unfold", "toggle", "fold_all", "winning", "revision", "compare", "what_followed", "mark"),
-    *("note", "think_aloud", "edit_note", "withdraw", "veto", "copy", "copy_branch", "editor"),
+    *("note", "think_aloud", "edit_note", "withdraw", "veto", "copy", "copy_branch", "editor", "diff_between"),
 )
 
 

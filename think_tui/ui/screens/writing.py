@@ -107,8 +107,9 @@ class TextDialog(Dialog):
 
 
 class LineDialog(Dialog):
-    def __init__(self, title: str, about: str, text: str, submit: Callable[[str], object]) -> None:
+    def __init__(self, title: str, about: str, text: str, submit: Callable[[str], object], verb: str = "save") -> None:
         super().__init__(title, about)
+        self._verb = verb
         self._submit = submit
         self._field = Input(one_line(text), compact=True)
         self._field.cursor_blink = False
@@ -121,6 +122,6 @@ class LineDialog(Dialog):
 
     def keys(self) -> Sequence[DialogKey]:
         return [
-            DialogKey("enter", lambda: self.attempt(lambda: self._submit(self._field.value.strip())), "save"),
+            DialogKey("enter", lambda: self.attempt(lambda: self._submit(self._field.value.strip())), self._verb),
             DialogKey("escape", self.close, "cancel"),
         ]

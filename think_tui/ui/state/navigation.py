@@ -212,6 +212,20 @@ class Navigation:
         self.shows_answer = False
         self._go_to_newest(reveal=True)
 
+    def play_from_cursor(self) -> None:
+        """Start a playback at the cursor's row. At the newest nothing is left to play, so it starts at the first."""
+        row, thought = self.row, self.thought
+        is_at_end = (
+            self.shows_answer or self.is_following or self.outline is None or self.index == len(self.outline.rows) - 1
+        )
+        item = row.item if row and not is_at_end else None
+        if isinstance(item, Lookups | Struggle):
+            item = (item.steps if isinstance(item, Lookups) else item.checks)[0].call
+        record = thought if isinstance(item, Branch) else item
+        if self.session:
+            self.playback = Playback(self._repository.db, self.session.id)
+            self.play(self.playback.position_of(record.seq) if record else 1)
+
     def play(self, position: int) -> None:
         if self.session:
             self.playback = self.playback or Playback(self._repository.db, self.session.id)

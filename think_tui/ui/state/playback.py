@@ -1,5 +1,6 @@
 """A session as it stood after each of its events."""
 
+from bisect import bisect_left
 from functools import partial
 
 from think_tui.session.anchored import Anchored
@@ -45,6 +46,10 @@ class Playback:
         for event in self._events[self._applied : end]:
             self.session.apply(event)
         self._applied = end
+
+    def position_of(self, seq: int) -> int:
+        """The step that holds an event. For an event of a linked session, that is the next one."""
+        return 1 + bisect_left(self._stops, seq, key=lambda end: self._events[end - 1].seq)
 
     def linked(self, session_id: str) -> Session | None:
         """A session that the conversation calls, as it stood before the conversation went on."""

@@ -1,0 +1,160 @@
+"""One conversation's snapshots, found by the points that a person names."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from think_tui.config.project import place_of
+from think_tui.errors import SnapshotError
+from think_tui.session.points import END, START, Point, before_call, order_of, steps_between
+from think_tui.session.projection import Session
+from think_tui.session.turns import Step
+from think_tui.snapshots.git_moves import brought_by_git
+from think_tui.snapshots.journal import Snapshot
+from think_tui.snapshots.timeline import Interval, Timeline, may_have_changed_files, timelines_of
+from think_tui.snapshots.trees import TreeChange
+
+
+class NoSnapshot(SnapshotError):
+    """No snapshot tells how the files stood at a point."""
+
+
+class History:
+    """A conversation in one of its work trees. Its methods take and give places among `timeline.snapshots`."""
+
+    def __init__(self, home: Path, session: Session, timeline: Timeline, elsewhere: Sequence[Timeline] = ()) -> None:
+        self.home, self.session, self.timeline, self.trees = home, session, timeline, timeline.trees
+        self._own = [at for at, each in enumerate(timeline.snapshots) if each.conversation == session.conversation]
+        self._steps = [
+            step
+            for step in steps_between(session, START, END)
+            if step in timeline.of_step
+            or (may_have_changed_files(step) and not any(step in each.of_step for each in elsewhere))
+        ]
+
+    @classmethod
+    def of(cls, home: Path, session: Session, directory: str | None = None) -> "History | None":
+        """The history in the work tree of `directory`, or else in the one that changed most. None with no snapshots."""
+        found = timelines_of(home, session.conversation or "", list(session.story.steps.values()))
+        here = place_of(directory).worktree if directory and os.path.isdir(directory) else None
+
+        def merit(timeline: Timeline) -> tuple[bool, int]:
+            changes = sum(any(call.step for call in each.calls) for each in timeline.intervals)
+            return bool(changes) and timeline.place.worktree == here, changes
+
+        chosen = max(found, key=merit) if len(found) > 1 else next(iter(found), None)
+        return cls(home, session, chosen, [each for each in found if each is not chosen]) if chosen else None
+
+    @classmethod
+    def required(cls, home: Path, session: Session, directory: str | None = None) -> "History":
+        if history := cls.of(home, session, directory):
+            return history
+        raise NoSnapshot(
+            f"Session {session.id} has no snapshots. They are taken while an agent works in a git work tree with our "
+            "hooks, which `think-tui setup CLIENT --hooks` installs."
+        )
+
+    @property
+    def last_place(self) -> int:
+        """The snapshot at the end, or the last one before it."""
+        with suppress(NoSnapshot):
+            return self.place_of(END)
+        return self.taken[-1]
+
+    def place_at_checks(self, step: Step) -> int:
+        """The snapshot nearest to what a call's checks ran on, which is its last if it made its edits before them."""
+        call = self.timeline.of_step.get(step)
+        has_edited = any(each.is_certain and not each.is_late for each in step.effects)
+        if call and call.after and call.after.tree and has_edited:
+            return self.timeline.snapshots.index(call.after, call.start)
+        return self.place_of(before_call(self.session, step))
+
+    @property
+    def taken(self) -> list[int]:
+        """The places of the conversation's own snapshots that were not missed."""
+        return [at for at in self._own if self.timeline.snapshots[at].tree]
+
+    def place_of(self, point: Point) -> int:
+        """The snapshot that shows the files at a point. Raises `NoSnapshot` where that would be a guess."""
+        snapshots, near = self.timeline.snapshots, list(self._near(point))
+        if (found := next((at for at in near if snapshots[at].tree), None)) is not None:
+            return found
+        why = next((snapshots[at].gap for at in near), "the hook did not run there, or it has been pruned")
+        calls = (each for each in self.timeline.calls if each.step and each.before.tree)
+        points = [before_call(self.session, each.step) for each in calls if each.step]
+        earlier = [each.name for each in points if each.order < point.order][-1:]
+        later = [each.name for each in points if each.order > point.order][:1]
+        nearest = f" The nearest with one: {' and '.join([*earlier, *later])}." if earlier or later else ""
+        raise NoSnapshot(f"There is no snapshot at {point.name}: {why}.{nearest}")
+
+    def _near(self, point: Point) -> Iterator[int]:
+        """The snapshots that no call of the conversation's parts from a point, the best first."""
+        snapshots, of_step = self.timeline.snapshots, self.timeline.of_step
+        split = sum(order_of(self.session, each) < point.order for each in self._steps)
+        last, following = (next(iter(each), None) for each in (self._steps[:split][-1:], self._steps[split:]))
+        before = of_step[following].start if following and following in of_step else None
+        after = self._end_of(last) if last else None
+        if point.step and following and following.call.id == point.step.call.id and before is not None:
+            yield before
+            return
+        low = after if last else self._own[0]
+        high = before if following else self._own[-1]
+        if low is None or high is None or low > high:
+            yield from (at for at in (before, after) if at is not None)
+            return
+        between = [at for at in self._own if low <= at <= high]
+        if point is START:
+            # The person may go on editing between opening the client and their first prompt.
+            yield from sorted(between, key=lambda at: bool(snapshots[at].note("is_start")))
+        elif following and _is_in(point, following):
+            yield from reversed(between)
+        elif last and (point is END or _is_in(point, last)):
+            yield from [*between[1:2], *between[:1]] if point is END else between
+        else:
+            yield from sorted(between, key=lambda at: abs(snapshots[at].at - min(point.order[0], snapshots[-1].at)))
+
+    def _end_of(self, step: Step) -> int | None:
+        """The place of a call's closing snapshot. For one that has none, the conversation's next, or else its last."""
+        if (call := self.timeline.of_step.get(step)) is None:
+            return None
+        later = (at for at in self._own if at > call.start and call.after in (None, self.timeline.snapshots[at]))
+        return next(later, call.start)
+
+    def span(self, first: int, last: int) -> Sequence[Snapshot]:
+        """The snapshots from one place to another. Going back, the first and the last change places."""
+        found = self.timeline.snapshots[min(first, last) : max(first, last) + 1]
+        if first <= last:
+            return found
+        return [found[-1], *found[1:], found[0]._replace(notes="")]
+
+    def intervals(self, first: int, last: int) -> list[Interval]:
+        low, high = sorted((first, last))
+        return [each for each in self.timeline.intervals if low <= each.start and each.end <= high]
+
+    def changes_by_others(self, first: int, last: int) -> Iterator[tuple[TreeChange, str]]:
+        """The changes between two places that no call of the conversation is known to have made, and by whom."""
+        for interval in self.intervals(first, last):
+            own = [each.step.seen for each in interval.calls if each.step and each.step.seen]
+            if len(own) == len(interval.calls) == 1 and not (interval.calls[0].is_edit or own[0].checked_out):
+                continue
+            changes = self.trees.changes(interval.span, with_hunks=True)
+            moved = brought_by_git(self.timeline.place.worktree, interval, changes)
+            shown = {file.path for seen in own for file in seen.files}
+            for change in changes:
+                makers = interval.makers_of(change.path, change.source)
+                if interval.has_gap:
+                    yield change, "where a snapshot was missed"
+                elif change.path in moved and not any(each.endswith(f"/{change.path}") for each in shown):
+                    yield change, f"by git {moved[change.path]}"
+                elif not makers:
+                    yield change, "outside any call"
+                elif not any(each.step for each in makers):
+                    yield change, "by a call that is not in this conversation's log"
+
+
+def _is_in(point: Point, step: Step) -> bool:
+    """Whether a point lies in a step's turn. It may come from a playback, whose turns are other objects."""
+    return point.turn is not None and [each.id for each in point.turn.thoughts[:1]] == [
+        each.id for each in step.turn.thoughts[:1]
+    ]
