@@ -153,9 +153,11 @@ class StoreOverview:
         shown_in = self.agents.index.shown_in
         self.holds = {hold.session: hold for hold in self.agents.holds}
         for hold in self.agents.holds:
-            own = self.holds.setdefault(shown_in(hold.session), hold)
+            # A thinking session may have been paused before its conversation's log was read.
+            entry = self.listed_as(hold.session)
+            own = self.holds.setdefault(entry, hold)
             if hold.paused_by and not own.paused_by:
-                self.holds[shown_in(hold.session)] = hold
+                self.holds[entry] = hold
         before = self.waits
         self.waits = {shown_in(each.session): each for each in self.agents.waits}
         # A model whose held call timed out calls again to wait on, and that is still the same hold.
