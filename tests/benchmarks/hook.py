@@ -16,7 +16,6 @@ from statistics import fmean
 
 from tests.benchmarks.figure import Figure, ms
 from tests.support.data import OUTSIDE, ROOT, read_jsonl
-from tests.support.hooked import git
 from tests.support.processes import environment
 from tests.support.usual_calls import ON_THOUGHT, UsualCalls, set_rules
 from think_tui.clients.log_tail import TAIL_BYTES
@@ -63,7 +62,7 @@ def _words(client, home, user, event):
     return shlex.split(line.partition(" || ")[0])[1:]
 
 
-def _spent(words, sent, user):
+def spent_on(words, sent, user):
     """Processor time and output. The plugin of opencode keeps the input open, and confirms what it is told."""
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(words, env={"HOME": str(user)}, bufsize=0, **pipes) as process:
@@ -100,24 +99,24 @@ def _measured(installed, calls, words_at, user):
     """Mean seconds, by what was run. Every third call is an edit."""
     for moment in ("start", "prompt"):
         name, sent = calls.event(moment)
-        _spent([installed.script, *words_at(name)], sent, user)
+        spent_on([installed.script, *words_at(name)], sent, user)
     times = defaultdict(list)
     for number, command in enumerate(_commands()):
         events = calls.edit("shop/cart.py") if number % 3 == 2 else calls.shell(command)
         for when, (name, sent) in zip(("before", "after"), events, strict=True):
-            seconds, said = _spent([installed.script, *words_at(name)], sent, user)
+            seconds, said = spent_on([installed.script, *words_at(name)], sent, user)
             assert not said, said
             times[when].append(seconds)
-            times["bare"].append(_spent([installed.python, "-c", "pass"], b"", user)[0])
-        times["floor"].append(_spent([installed.python, "-c", "import json, sqlite3"], b"", user)[0])
+            times["bare"].append(spent_on([installed.python, "-c", "pass"], b"", user)[0])
+        times["floor"].append(spent_on([installed.python, "-c", "import json, sqlite3"], b"", user)[0])
     return {name: fmean(each) for name, each in times.items()}
 
 
 def hook(stores):
     home, user = stores.copy(90, 100, 1000), stores.folder / "user"
     shutil.rmtree(user, ignore_errors=True)
+    # It is no repository, since snapshots have figures of their own.
     (project := user / "shop").mkdir(parents=True)
-    git(project, "init")
     installed = Installed(stores.folder / "installed")
     for client in _LOGS:
         words = [_our_script(), "setup", client, "--hooks", "--home", home]

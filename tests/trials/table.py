@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from tests.trials import until
+from tests.trials import travel, until
 from tests.trials.clients import CLIENTS
 
 WORDS = "Leave-the-migrations-alone"
@@ -310,5 +310,12 @@ TRIALS = {
     "interrupt": Trial(interrupted, ["saw", "one"], ["two"], heard=None, clients=["opencode"], is_interactive=True),
     "states": Trial(
         through_dialogs, ["asked", "one"], heard=None, clients=["opencode", "copilot"], is_interactive=True
+    ),
+    "time-travel": Trial(
+        lambda c: travel.steps(c, lambda state, commands: person(f"({reaching(state)} && {{ {commands}; }}) &")),
+        ["one"],
+        heard=None,
+        before=travel.stage("seed"),
+        after=travel.stage("judge"),
     ),
 }
