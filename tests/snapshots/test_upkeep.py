@@ -8,8 +8,10 @@ from contextlib import closing
 from tests.support.live_agent import LiveAgent, python, think
 from tests.support.processes import wait_for
 from tests.support.shop import TIDY, make_repository
+from think_tui.config.settings import SnapshotSettings
 from think_tui.snapshots import recording, upkeep
 from think_tui.snapshots.git import Git
+from think_tui.snapshots.hooked import cap_in_bytes
 
 NOISE = python("import os; open('noise.bin', 'wb').write(os.urandom(400_000))")
 
@@ -103,3 +105,7 @@ def test_delete_removes_a_sessions_snapshots_and_spares_the_others(live):
     assert "its conversation was deleted" in think("why", "theirs.py:1").err
     think("delete", ours, "--yes")
     assert not [each for each in (live.home / "snapshots").rglob("*") if each.is_file()]
+
+
+def test_a_hook_that_loads_no_settings_has_the_default_cap(tmp_path):
+    assert cap_in_bytes(tmp_path) == SnapshotSettings().max_mb * 1e6

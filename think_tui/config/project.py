@@ -21,6 +21,12 @@ def place_of(directory: str | os.PathLike[str]) -> ProjectPlace:
     return ProjectPlace(folder, os.path.dirname(common) if os.path.basename(common) == ".git" else common)
 
 
+def as_reached_from(directory: str, worktree: str) -> str | None:
+    """A worktree's real path as a directory in it spells it, which may be through a link. None if it cannot."""
+    above = os.path.normpath(os.path.join(directory, os.path.relpath(worktree, os.path.realpath(directory))))
+    return above if os.path.realpath(above) == worktree else None
+
+
 def git_folder(worktree: str) -> str | None:
     marker = os.path.join(worktree, ".git")
     if os.path.isdir(marker):

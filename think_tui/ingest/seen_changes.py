@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from think_tui.checks.plain_reads import only_reads
 from think_tui.clients.edit import Edit
+from think_tui.config.project import as_reached_from
 from think_tui.errors import SnapshotError
 from think_tui.ingest import fitting
 from think_tui.session.facts import Described, FilesSeen, SeenFile
@@ -135,9 +136,8 @@ class SnapshotReader:
     def _as_logged(self, worktree: str) -> str:
         """A work tree's path as the log spells it, which may be through a link. The session learns of it if need be."""
         session, root = self._session, mend(worktree)
-        if session.directory and places.holds(worktree, real := os.path.realpath(session.directory)):
-            above = os.path.normpath(os.path.join(session.directory, os.path.relpath(worktree, real)))
-            root = above if os.path.realpath(above) == worktree else root
+        if session.directory and places.holds(worktree, os.path.realpath(session.directory)):
+            root = as_reached_from(session.directory, worktree) or root
         if root != session.directory and root not in session.story.worktrees:
             self._repository.record(session, Described(worktree=root))
         return absolute(root, None)

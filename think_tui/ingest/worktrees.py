@@ -4,7 +4,7 @@ import os
 from functools import cached_property
 
 from think_tui.clients.entries import Call
-from think_tui.config.project import worktrees_of
+from think_tui.config.project import as_reached_from, worktrees_of
 from think_tui.session.projection import Session
 from think_tui.store import places
 from think_tui.store.database import Database
@@ -24,11 +24,9 @@ class UnnotedWorktrees:
         if not (directory and os.path.isdir(directory)):
             return []
         own, project = places.of(self._db, directory)
-        # The log may reach the folder through a link, and its paths then do too.
-        depth = len(os.path.realpath(directory).split(os.sep)) - len(own.split(os.sep))
-        as_logged = os.path.normpath(os.path.join(directory, *[".."] * depth))
         others = (mend(each) for each in (project, *worktrees_of(project)) if each != own)
-        return [as_logged if os.path.realpath(as_logged) == own else directory, *others]
+        # The log may reach the folder through a link, and its paths then do too.
+        return [as_reached_from(directory, own) or directory, *others]
 
     def touched_by(self, call: Call) -> list[str]:
         if call.kind not in ("command", "edit") or not self._on_disk:

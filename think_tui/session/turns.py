@@ -105,6 +105,10 @@ class Step:
         return (self.is_applied_edit and not self.seen) or any(each.is_certain for each in self.effects)
 
     @property
+    def has_edited_before_checks(self) -> bool:
+        return any(each.is_certain and not each.is_late for each in self.effects)
+
+    @property
     def removed_paths(self) -> RemovedPaths | None:
         paths = [each.path for each in self.effects if each.kind in ("delete", "delete_folder")]
         return RemovedPaths(paths) if paths else None

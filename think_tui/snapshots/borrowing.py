@@ -151,7 +151,7 @@ def _as_on_disk(place: SnapshotPlace, loan: dict[str, Any], is_late: bool = Fals
     with TemporaryDirectory() as folder:
         git = Git.private(place.folder, place.worktree, os.path.join(folder, "index"))
         git.run("read-tree", loan["origin"])
-        git.run("update-index", "--force-remove", "-z", "--stdin", feed=as_input(loan["modes"]))
+        git.drop_from_index(loan["modes"])
         git.run("update-index", "--add", "--replace", "-z", "--stdin", feed=as_input(present))
         return git.line("write-tree")
 

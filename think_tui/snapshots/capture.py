@@ -195,7 +195,7 @@ class Capture:
             raise OutOfTime
         dropped += self._note_unstored(before, unstored)
         if dropped:
-            self._git.run("update-index", "--force-remove", "-z", "--stdin", feed=as_input(dropped))
+            self._git.drop_from_index(dropped)
         if kept:
             packing = ("-c", "core.bigFileThreshold=1") if len(kept) >= _FILES_FOR_A_PACK else ()
             self._git.run(

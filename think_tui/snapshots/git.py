@@ -24,7 +24,7 @@ class Git:
 
     def __init__(self, folder: str, environment: dict[str, str], deadline: float | None = None) -> None:
         self.folder = folder
-        self.deadline = deadline
+        self._deadline = deadline
         self._environment = environment
 
     @classmethod
@@ -44,7 +44,7 @@ class Git:
 
     def run(self, *words: str, feed: bytes = b"", codes: tuple[int, ...] = (0,)) -> bytes:
         """Return what git prints. An exit code that is not among `codes` raises `SnapshotError`."""
-        seconds = None if self.deadline is None else self.deadline - time.monotonic()
+        seconds = None if self._deadline is None else self._deadline - time.monotonic()
         try:
             ran = subprocess.run(
                 ("git", *words),
@@ -71,6 +71,9 @@ class Git:
 
     def paths(self, command: str, *words: str) -> list[str]:
         return os.fsdecode(self.run(command, "-z", *words)).split("\0")[:-1]
+
+    def drop_from_index(self, paths: Iterable[str]) -> None:
+        self.run("update-index", "--force-remove", "-z", "--stdin", feed=as_input(paths))
 
 
 def as_input(paths: Iterable[str]) -> bytes:

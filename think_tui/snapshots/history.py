@@ -65,8 +65,7 @@ class History:
     def place_at_checks(self, step: Step) -> int:
         """The snapshot nearest to what a call's checks ran on, which is its last if it made its edits before them."""
         call = self.timeline.of_step.get(step)
-        has_edited = any(each.is_certain and not each.is_late for each in step.effects)
-        if call and call.after and call.after.tree and has_edited:
+        if call and call.after and call.after.tree and step.has_edited_before_checks:
             return self.timeline.snapshots.index(call.after, call.start)
         return self.place_of(before_call(self.session, step))
 
@@ -89,7 +88,7 @@ class History:
         raise NoSnapshot(f"There is no snapshot at {point.name}: {why}.{nearest}")
 
     def _near(self, point: Point) -> Iterator[int]:
-        """The snapshots that no call of the conversation's parts from a point, the best first."""
+        """The snapshots with none of the conversation's calls between them and a point, the best first."""
         snapshots, of_step = self.timeline.snapshots, self.timeline.of_step
         split = sum(order_of(self.session, each) < point.order for each in self._steps)
         last, following = (next(iter(each), None) for each in (self._steps[:split][-1:], self._steps[split:]))

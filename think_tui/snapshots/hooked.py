@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from think_tui.snapshots.journal import Snapshot, SnapshotMoment
 
 Taken = list[tuple[SnapshotPlace, "Snapshot"]]
+# The default of `max_mb`, for a hook that loads no settings.
 _USUAL_CAP = 2000e6
 _MOST_EDITS = 500
 
@@ -28,19 +29,12 @@ def take_snapshots(home: Path, event: HookEvent, watches: Callable[[], Sequence[
         return []
     from think_tui.snapshots.recording import record
 
-    taken = []
+    taken, watched, needs_the_tree = [], watches(), event.moment in ("prompt", "before_call")
     for worktree in worktrees:
         if worktree not in known:
             places.note_worktree(home, event.conversation, worktree)
         place = places.place_for(home, worktree)
-        taken.append(
-            (
-                place,
-                record(
-                    home, place, _wanted(event, worktree, watches()), cap, event.moment in ("prompt", "before_call")
-                ),
-            )
-        )
+        taken.append((place, record(home, place, _wanted(event, worktree, watched), cap, needs_the_tree)))
     return taken
 
 

@@ -116,8 +116,9 @@ class Journal:
 
     def since(self, at: float = 0.0) -> list[Snapshot]:
         """The snapshots and gaps from that time on, in order."""
-        sql = "SELECT * FROM snapshots WHERE id > (SELECT coalesce((SELECT id FROM snapshots WHERE at < ? {}), 0))"
-        return list(map(Snapshot._make, self.run(sql.format("ORDER BY id DESC LIMIT 1") + " ORDER BY id", (at,))))
+        last_before = "SELECT id FROM snapshots WHERE at < ? ORDER BY id DESC LIMIT 1"
+        sql = f"SELECT * FROM snapshots WHERE id > coalesce(({last_before}), 0) ORDER BY id"
+        return list(map(Snapshot._make, self.run(sql, (at,))))
 
     @property
     def memory(self) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from think_tui.config.project import place_of
 from think_tui.config.settings import SnapshotSettings
 from think_tui.errors import SnapshotError
 from think_tui.snapshots import places
-from think_tui.snapshots.git import Git, as_input
+from think_tui.snapshots.git import Git
 from think_tui.snapshots.journal import DamagedJournal, Journal, lock
 from think_tui.snapshots.places import SnapshotPlace
 from think_tui.store import agents, conversation_links
@@ -156,9 +156,7 @@ def _rewrite(place: SnapshotPlace, sql: str, *parameters: object) -> None:
             git = Git.private(place.folder, place.folder)
             # The index would keep the content of the last snapshot, which may be one that has just gone.
             git.run("read-tree", "--reset", trees[-1])
-            git.run(
-                "update-index", "--force-remove", "-z", "--stdin", feed=as_input(journal.memory.get("unstored", ()))
-            )
+            git.drop_from_index(journal.memory.get("unstored", ()))
             _keep(git, trees)
             git.run("repack", "-a", "-d", "-n", "-q")
             git.run("prune", "--expire=now")

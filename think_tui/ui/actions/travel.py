@@ -50,8 +50,7 @@ def since_pass(ui: Context) -> None:
 
 
 def _at_checks(session: Session, step: Step) -> Point:
-    has_edited_first = any(each.is_certain and not each.is_late for each in step.effects)
-    return _after(session, step) if has_edited_first else before_call(session, step)
+    return _after(session, step) if step.has_edited_before_checks else before_call(session, step)
 
 
 def _after(session: Session, step: Step) -> Point:
