@@ -4,12 +4,13 @@ import os
 import sqlite3
 import time
 from contextlib import closing
+from pathlib import Path
 
 from tests.support.live_agent import LiveAgent, python, think
 from tests.support.processes import wait_for
 from tests.support.shop import TIDY, make_repository
 from think_tui.config.settings import SnapshotSettings
-from think_tui.snapshots import recording, upkeep
+from think_tui.snapshots import places, recording, upkeep
 from think_tui.snapshots.git import Git
 from think_tui.snapshots.hooked import cap_in_bytes
 
@@ -109,3 +110,18 @@ def test_delete_removes_a_sessions_snapshots_and_spares_the_others(live):
 
 def test_a_hook_that_loads_no_settings_has_the_default_cap(tmp_path):
     assert cap_in_bytes(tmp_path) == SnapshotSettings().max_mb * 1e6
+
+
+def test_pruning_finishes_a_delete_that_could_not_remove_the_snapshots(live):
+    live.run(TIDY)
+    (other := LiveAgent("c2")).prompt("Go")
+    other.run("echo to-be-forgotten > theirs.py")
+    other.run("rm theirs.py")
+    session, loan = other.session, Path(live.place.file(places.LOAN))
+    loan.write_text("{}")
+    assert "snapshots --prune" in think("delete", session, "--yes").err
+    assert upkeep.prune(live.home, SnapshotSettings()) and b"to-be-forgotten" in everything(live)
+    loan.unlink()
+    assert think("snapshots", "--prune").code == 0
+    assert b"to-be-forgotten" not in everything(live) and "+RATE" in think("diff").out
+    assert not places.unfinished_deletes(live.home)

@@ -14,6 +14,7 @@ LOAN = "loan.json"
 # A hook makes this file to ask for the work tree back.
 RECALL = "recall"
 _CONVERSATIONS = "conversations"
+_DELETING = "deleting"
 _MOST_WORKTREES = 64
 
 
@@ -86,6 +87,20 @@ def conversation_note(home: Path, conversation: str) -> Path:
 
 def conversation_notes(home: Path) -> list[Path]:
     return list(snapshots_folder(home).glob(f"{_CONVERSATIONS}/*"))
+
+
+def delete_note(home: Path, conversation: str) -> Path:
+    """The file that names a deleted conversation for as long as its snapshots are still to be removed."""
+    return snapshots_folder(home) / _DELETING / conversation_note(home, conversation).name
+
+
+def unfinished_deletes(home: Path) -> list[str]:
+    found = []
+    for note in snapshots_folder(home).glob(f"{_DELETING}/*"):
+        # Another process may be finishing it.
+        with suppress(FileNotFoundError):
+            found.append(note.read_text("utf-8"))
+    return list(filter(None, found))
 
 
 def worktrees_of(home: Path, conversation: str) -> list[str]:

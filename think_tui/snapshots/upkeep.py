@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from think_tui.config.home import make_folder
 from think_tui.config.project import place_of
 from think_tui.config.settings import SnapshotSettings
 from think_tui.errors import SnapshotError
@@ -74,6 +75,11 @@ def prune(home: Path, settings: SnapshotSettings, own: SnapshotPlace | None = No
     With `own`, an agent is at work there. A work tree's lock is then held for long only if it loses snapshots.
     """
     faults, oldest_kept = [], time.time() - settings.keep_days * _DAY_SECONDS
+    for conversation in places.unfinished_deletes(home):
+        try:
+            _forget(home, conversation)
+        except SnapshotError as fault:
+            faults.append(f"A deleted conversation's snapshots: {fault}")
     for usage in usages(home):
         try:
             if usage.newest < oldest_kept:
@@ -131,15 +137,21 @@ def delete_session(repository: SessionRepository, listing: Listing) -> bool:
 
 
 def _forget(home: Path, conversation: str) -> None:
-    """Remove a conversation's snapshots, and all content that only they held."""
+    """Remove a conversation's snapshots, and all content that only they held. If that fails, `prune` tries again."""
+    note = places.delete_note(home, conversation)
     for worktree in places.worktrees_of(home, conversation):
         place = places.place_for(home, worktree)
         if os.path.isdir(place.folder):
+            # A full disk must not stop what frees it.
+            with suppress(OSError):
+                make_folder(note.parent)
+                note.write_text(conversation, "utf-8")
             try:
                 _rewrite(place, _FORGETTING, conversation)
             except DamagedJournal:
                 _remove(place)
     places.conversation_note(home, conversation).unlink(missing_ok=True)
+    note.unlink(missing_ok=True)
 
 
 def _drop_before(place: SnapshotPlace, at: float) -> None:
