@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import shutil
 import tempfile
 import time
 import tomllib
@@ -11,6 +12,7 @@ from contextlib import chdir, closing
 from importlib import import_module
 from itertools import chain, count
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 from think_tui.cli.demo_agent import play, script
@@ -86,6 +88,33 @@ async def main(home: Path) -> None:
     await shoot(home / "bisect", server, "bisect", (132, 22), ["B", "enter"], wait=4)
     await shoot_held(home / "held", server)
     await shoot_board(home / "board", server)
+    await shoot_attempts(home / "attempts", server)
+
+
+async def shoot_attempts(user: Path, server: BackgroundServer) -> None:
+    """A conversation that breaks a test, and a real fork of it that does not. Both run their commands."""
+    live, forks, shop = (import_module(f"tests.support.{each}") for each in ("live_agent", "forks", "shop"))
+    (user / "shop").mkdir(parents=True)
+    (user / "claude").symlink_to(shutil.which("true") or "")
+    environment = {"HOME": str(user), "PATH": f"{user}{os.pathsep}{os.environ['PATH']}"}
+    with patch.dict(os.environ, environment, clear=True), chdir(shop.make_repository(user / "shop")):
+        original = live.LiveAgent()
+        original.prompt("Add coupons to the shop.")
+        original.run("python3 -B -m unittest", "First make sure that the tests pass.")
+        original.run("python3 tidy.py", "The project has a script that tidies amounts. I will run it.")
+        add_coupons(original)
+        fork = forks.forked("3")
+        fork.prompt("Leave the rate alone.")
+        add_coupons(fork)
+        live.think("sessions")
+        await shoot(user / ".think-tui", server, "attempts", (100, 24), ["c"], wait=1)
+
+
+def add_coupons(agent: Any) -> None:
+    agent.reason("A coupon takes a share off.")
+    agent.put("coupons.py", "def percent(net, share):\n    return net * (1 - share / 100)\n")
+    agent.run("python3 -B -m unittest")
+    agent.say("Coupons are in.")
 
 
 async def shoot_board(user: Path, server: BackgroundServer) -> None:

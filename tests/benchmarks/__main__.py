@@ -16,12 +16,12 @@ from tests.benchmarks.opening import start_to_tools
 from tests.benchmarks.search import search
 from tests.benchmarks.status_line import status_line
 from tests.benchmarks.stores import Stores
-from tests.benchmarks.time_travel import snapshot_cost, snapshot_history
+from tests.benchmarks.time_travel import going_back, snapshot_cost, snapshot_history
 from tests.support.data import ROOT
 from tests.support.prose import SOURCE
 
 USUAL = (
-    *(server.round_trip, server.recall, start_to_tools, hook, snapshot_cost, snapshot_history),
+    *(server.round_trip, server.recall, start_to_tools, hook, snapshot_cost, snapshot_history, going_back),
     *(screen.paint, waking.waking, search, status_line, exports.resource_parts),
     *(imports.folder, imports.conversations, migration),
 )

@@ -149,3 +149,31 @@ def snapshot_history(stores):
         run(home, "break", "add", "--on", "check_broke", cwd=project)
         yield Figure("The hook with a watchpoint, after 500 steps", _watched_read(agent), " s", None)
     shutil.rmtree(user)
+
+
+def going_back(stores):
+    """Whole commands, after a conversation of that many steps. Each step has changed one of 1,000 files."""
+    for steps in (50, 500):
+        user, chance = _fresh_user(stores, "going-back"), random.Random(3)
+        project, home = _project(user / "shop", 1000), user / ".think-tui"
+        (user / "claude").symlink_to(shutil.which("true"))
+        with patch.dict(os.environ, environment(HOME=str(user), PATH=f"{user}{os.pathsep}{os.environ['PATH']}")):
+            _work(agent := LiveAgent("c1", project), project, steps, chance)
+            wait_for(lambda agent=agent: _is_settled(agent.place))
+            session = json.loads(run(home, "sessions", "--json", cwd=project).stdout)[0]["id"]
+            middle = str(steps // 2)
+            commands = {
+                "A rewind": (("rewind", middle, "--yes"), 0.5),
+                "Its undo": (("rewind", "--undo", "--yes"), 0.5),
+                "A fork, ready to start,": (("fork", middle, "Again.", "--print"), 1),
+            }
+            times = {name: [] for name in commands}
+            for _ in range(5):
+                for name, (words, _) in commands.items():
+                    began = time.perf_counter()
+                    ran = run(home, *words, "--session", session, cwd=project)
+                    times[name].append(time.perf_counter() - began)
+                    assert ran.returncode == 0 and "Put back 0" not in ran.stdout, ran.stderr
+        for name, (_, most) in commands.items():
+            yield Figure(f"{name} on 1,000 files, by half of {steps} steps", median(times[name]), " s", most)
+        shutil.rmtree(user)

@@ -7,7 +7,7 @@ from typing import get_args
 import pytest
 
 from tests.support.agent import exports
-from tests.support.everything import every_event, store
+from tests.support.everything import AT, every_event, store
 from tests.support.files import bring_in
 from think_tui.export import formats
 from think_tui.export.choices import Choices
@@ -17,7 +17,7 @@ from think_tui.store.repository import SessionRepository
 
 # These say what the store did to a session, and nothing of its content.
 NOT_CONTENT = {e.Opened, e.Deleted, e.Revealed, e.HoldChanged}
-NOT_IN_ATIF = {facts.Forked, facts.Bisected}
+NOT_IN_ATIF = {facts.Forked, facts.Bisected, facts.Rewound}
 
 
 def test_the_example_has_every_kind_and_each_is_stored_as_its_own():
@@ -44,7 +44,8 @@ def test_each_kind_shows_in_the_json_and_atif_exports(repository, kind):
 def test_every_kind_survives_export_and_import(repository, tmp_path):
     store(repository, "session-a", every_event())
     (export,) = exports(repository)
-    assert export["session"]["parent"] == {"session": "parent", "at": "4.2", "conversation": "original", "record": "r7"}
+    parent = {"session": "parent", "at": "4.2", "conversation": "original", "record": "r7", "until": AT}
+    assert export["session"]["parent"] == parent
     assert export["actions"][0]["tokens"]["hourCacheWrites"] == 100 and export["session"]["tokens"]["input"] == 950
     (path := tmp_path / "export.json").write_text(json.dumps(export))
     bring_in(tmp_path / "other", path)

@@ -15,8 +15,8 @@ from think_tui.clients.claude.log import ClaudeReader
 from think_tui.config.settings import Settings
 from think_tui.errors import ThinkError
 from think_tui.ingest.follower import Follower
-from think_tui.ingest.json_lines import zstd
 from think_tui.store import session_list
+from think_tui.text.log_files import zstd
 
 every_client = pytest.mark.parametrize("client", [Claude, Codex, Gemini])
 

@@ -6,8 +6,9 @@ import tracemalloc
 import pytest
 
 from think_tui.ingest import json_lines, long_lines
-from think_tui.ingest.json_lines import read_records, seal, zstd
+from think_tui.ingest.json_lines import read_records, seal
 from think_tui.ingest.long_lines import BASE64_MARK, CUT_MARK, Shrinker
+from think_tui.text.log_files import zstd
 
 AWKWARD = ["a", " ", '"', "\\", "/", "\n", "\x01", "é", "語", "😀", "\u0a0a", "\u2028", "\\u", "{"]
 

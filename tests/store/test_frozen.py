@@ -153,7 +153,7 @@ def test_the_tokens_of_store_2_are_not_counted_twice(store_2):
     assert store_2.require(TALK).story.tokens == before._replace(output=before.output + 5)
 
 
-@pytest.mark.parametrize("store", ["store-3", "store-4", "store-5"])
+@pytest.mark.parametrize("store", ["store-3", "store-4", "store-5", "store-6"])
 def test_a_later_store_opens_whole(home, store):
     expected = json.loads((FROZEN / f"{store}.json").read_text(encoding="utf-8"))
     with closing(SessionRepository(thaw(f"{store}.db.xz", home))) as repository:
@@ -162,7 +162,7 @@ def test_a_later_store_opens_whole(home, store):
 
 def test_every_table_and_kind_of_event_is_in_the_newest_frozen_store(home):
     """When this fails, the format has changed: raise its number, and add a store beside the others."""
-    with closing(sqlite3.connect(thaw("store-5.db.xz", home) / "think.db")) as db:
+    with closing(sqlite3.connect(thaw("store-6.db.xz", home) / "think.db")) as db:
         assert db.execute("PRAGMA user_version").fetchone() == (schema.USER_VERSION,)
         assert {kind for (kind,) in db.execute("SELECT kind FROM events")} == set(codec.KINDS.values())
         assert [name for name in schema.TABLES if not db.execute(f"SELECT 1 FROM {name}").fetchone()] == []

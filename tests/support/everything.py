@@ -18,7 +18,7 @@ def every_event():
     seen = facts.SeenFile("/shop/cart.py", "100644 aaaa", "100644 bbbb", AT + 12, None, 1, 1, has_diff=True)
     return [
         e.Opened("claude-code", "/shop", "everything"),
-        facts.Forked("original", "r7", "parent", "4.2"),
+        facts.Forked("original", "r7", "parent", "4.2", AT),
         facts.Described("The cart", "main"),
         facts.PlanSet([("Mend the total", "active")]),
         Thought(id=1, number=1, at=AT + 1, text="Fix the cart.", kind="prompt", record="r1"),
@@ -55,6 +55,8 @@ def every_event():
         Question(**on(2, 13), text="Cents or euros?"),
         e.QuestionClosed(13, "ended"),
         Audit(**on(2, 14), path=[1, 2], summary="The sign.", passed=True),
+        Notice(**on(3, 15), text="You rewound to 2.2: 1 file put back.", marker="rewind"),
+        facts.Rewound(15, "2.2", [], [2], 1),
         Marked("thought", 2, "good"),
         e.Renamed("A wrong total"),
         e.StateSet("closed"),

@@ -16,7 +16,7 @@ from tests.trials import relay
 from tests.trials.clients import CLIENTS
 from tests.trials.table import DONE, TRIALS
 
-SECONDS = 90
+SECONDS = 180
 _PLACES = {"first": 0, "second": 1, "last but one": -2, "last": -1}
 
 
@@ -39,13 +39,14 @@ def in_terminal(command, home):
     )
 
 
-def faults_of(args, client, trial, home):
+def faults_of(args, name, trial, home):
+    client = CLIENTS[name]
     steps = write_jsonl(home / "steps.jsonl", [*trial.steps(client), DONE])
     setup = f"{shlex.join([sys.executable, relay.__file__])} && think-tui setup {client.name} {trial.flags}"
     setup += f" && {trial.before}"
     command = in_terminal(client.interactive, home) if trial.is_interactive else f"{client.headless} {trial.options}"
     if trial.after:
-        command += f"; ({trial.after}) && touch ~/after-held"
+        command += f"; (TRIAL_CLIENT={name}; {trial.after}) && touch ~/after-held"
     options = {"--clients": args.clients, "--home": home, "--setup": setup, "--command": command, "--timeout": SECONDS}
     with (home / "output.txt").open("w") as output:
         ran = subprocess.run(
@@ -74,7 +75,7 @@ def faults_of(args, client, trial, home):
 def run(args, client, name):
     with tempfile.TemporaryDirectory(prefix="trial-") as scratch:
         home = Path(tempfile.mkdtemp(prefix=f"{client}.{name}.", dir=args.keep or scratch)).resolve()
-        faults = list(faults_of(args, CLIENTS[client], TRIALS[name], home))
+        faults = list(faults_of(args, client, TRIALS[name], home))
     print(f"{client:<12}{name:<22}{'FAIL: ' + '; '.join(faults) if faults else 'pass'}", flush=True)
     return not faults
 

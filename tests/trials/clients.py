@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tests.trials.relay import TOGETHER, URL
@@ -15,13 +16,17 @@ THOUGHT = {
 
 
 class TrialClient(NamedTuple):
-    """`headless` and `interactive` are shell commands that reach the model through the relay."""
+    """`headless` and `interactive` are shell commands that reach the model through the relay.
+
+    `options` are what a fork gives it after `--`.
+    """
 
     name: str
     headless: str
     shell_tool: str
     command_key: str = "command"
     interactive: str | None = None
+    options: Sequence[str] = ()
 
     def shell(self, *commands):
         return {"tool": self.shell_tool, "arguments": {self.command_key: TOGETHER.join(commands)}}
@@ -57,22 +62,36 @@ _OPENCODE_CONFIG = {
 # With any plugin it first installs a package, and retries for a minute if it cannot.
 _OPENCODE = f"npm_config_offline=true OPENCODE_CONFIG_CONTENT={shlex.quote(json.dumps(_OPENCODE_CONFIG))} opencode"
 
+_CODEX_OPTIONS = shlex.split(_CODEX)
+
 CLIENTS = {
-    "claude": TrialClient("claude", f"{_CLAUDE} -p", "Bash", interactive=_CLAUDE),
+    "claude": TrialClient("claude", f"{_CLAUDE} -p", "Bash", interactive=_CLAUDE, options=["--allowedTools", "Bash"]),
     "codex": TrialClient(
-        "codex", f"codex exec --skip-git-repo-check {_CODEX} go", "exec_command", "cmd", f"codex {_CODEX} go"
+        "codex",
+        f"codex exec --skip-git-repo-check {_CODEX} go",
+        "exec_command",
+        "cmd",
+        f"codex {_CODEX} go",
+        _CODEX_OPTIONS,
     ),
-    "codex-code": ScriptingClient("codex", f"codex exec --skip-git-repo-check {_CODEX} -m gpt-6.2-sol go", "exec"),
+    "codex-code": ScriptingClient(
+        "codex",
+        f"codex exec --skip-git-repo-check {_CODEX} -m gpt-6.2-sol go",
+        "exec",
+        options=[*_CODEX_OPTIONS, "-m", "gpt-6.2-sol"],
+    ),
     "gemini": TrialClient(
         "gemini",
         f"GOOGLE_GEMINI_BASE_URL={URL} gemini -m gemini-2.5-pro --allowed-mcp-server-names think -y -p go",
         "run_shell_command",
+        options=["-m", "gemini-2.5-pro", "-y"],
     ),
     "copilot": TrialClient(
         "copilot",
         f"{_COPILOT} --allow-all-tools --allow-all-paths -p go",
         "bash",
         interactive=f"{_COPILOT} --allow-tool think -i go",
+        options=["--allow-all-tools", "--allow-all-paths"],
     ),
     "opencode": TrialClient("opencode", f"{_OPENCODE} run go", "bash", interactive=f"{_OPENCODE} --prompt go"),
 }

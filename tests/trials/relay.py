@@ -2,12 +2,16 @@
 
 import json
 import os
+import re
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 
 MODEL_PORT, PORT = 8901, 8902
 URL = f"http://127.0.0.1:{PORT}"
 TOGETHER = " #together# "
+_COPILOT_COMPACTS = b"The history is being compacted"
+_replies = count(1)
 
 
 def halves(arguments):
@@ -44,9 +48,16 @@ class Relay(BaseHTTPRequestHandler):
 
     def do_POST(self):
         model = HTTPConnection("127.0.0.1", MODEL_PORT)
-        model.request("POST", self.path, self.rfile.read(int(self.headers["content-length"])))
+        request = self.rfile.read(int(self.headers["content-length"]))
+        if _COPILOT_COMPACTS in request:
+            # With tools on offer, the script would spend a turn on it.
+            request = json.dumps(json.loads(request) | {"tools": []}).encode()
+        model.request("POST", self.path, request)
         reply = model.getresponse()
-        body = reply.read().decode()
+        # The script numbers its calls by the results that it is shown, so anew after a compaction.
+        body = re.sub(r'("id": "toolu_|"call_id": "c)(?=\d)', rf"\g<1>{next(_replies)}x", reply.read().decode())
+        if ":generateContent" in self.path and b"state_snapshot" in request:
+            body = body.replace('"done"', '"<state_snapshot>WordSummary</state_snapshot>"')
         if TOGETHER in body:
             events = split([json.loads(line[6:]) for line in body.splitlines() if line.startswith("data: ")])
             body = "".join(

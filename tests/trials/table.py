@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from tests.trials import travel, until
+from tests.trials import forking, travel, until
 from tests.trials.clients import CLIENTS
 
 WORDS = "Leave-the-migrations-alone"
@@ -157,6 +157,10 @@ def as_in_the_readme(client):
 def with_sql(statements):
     code = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])"
     return f"{shlex.join([sys.executable, '-c', code])} ~/.think-tui/think.db {shlex.quote(statements)}"
+
+
+def forked(steps, judge):
+    return Trial(steps, heard=None, before=forking.stage("seed"), after=forking.stage(judge, "$TRIAL_CLIENT"))
 
 
 _KEYS = "tmux -S ~/tmux send-keys"
@@ -318,4 +322,16 @@ TRIALS = {
         before=travel.stage("seed"),
         after=travel.stage("judge"),
     ),
+    "rewind": forked(lambda c: forking.steps_with_rewind(c, once), "rewound")._replace(
+        made=["early.txt", "one"],
+        unmade=["late.txt", "stale"],
+        heard="last",
+        words=["put files back", "Deleted: late.txt"],
+    ),
+    "fork-twice": forked(forking.steps_of_two_forks, "twice"),
+    "fork-terminal": forked(forking.steps, "terminal"),
+    "fork-batch": forked(forking.steps, "batch"),
+    "fork-start": forked(forking.steps, "start"),
+    "fork-compacted": forked(forking.steps_with_compaction, "compacted"),
+    "fork-in-place": forked(forking.steps, "in_place"),
 }

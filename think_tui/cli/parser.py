@@ -126,7 +126,22 @@ def _add_time_travel(command: Callable[..., argparse.ArgumentParser]) -> None:
     bisect.add_argument("--in-place", action="store_true", help="run in your own tree, and put its files back after")
     bisect.add_argument("--timeout", type=_seconds, default=600, metavar="S", help="seconds for each run (600)")
     bisect.add_argument("--json", action="store_true", help="print JSON")
-    for each in (diff, bisect):
+    rewind = command("rewind", "rewind", "put the files back as they stood at a point", "--session")
+    target = rewind.add_mutually_exclusive_group(required=True)
+    target.add_argument("point", nargs="?", metavar="POINT", help=_POINT)
+    target.add_argument("--undo", action="store_true", help="bring back what the last rewind took away")
+    rewind.add_argument("--yes", action="store_true", help="do not ask")
+    fork = command("fork", "fork", "start again from a point, with its files and its conversation", "--session")
+    fork.usage = "%(prog)s POINT [TEXT] [options] [-- CLIENT'S ARGUMENTS ...]"
+    fork.add_argument("point", metavar="POINT", help=_POINT)
+    fork.add_argument("text", nargs="?", default="", metavar="TEXT", help="the next prompt")
+    where = fork.add_mutually_exclusive_group()
+    where.add_argument("--into", metavar="DIR", help="the new worktree (beside this one, as NAME-fork-1)")
+    where.add_argument("--in-place", action="store_true", help="rewind this folder, and go on here")
+    fork.add_argument("--headless", action="store_true", help="run the client without its interface")
+    fork.add_argument("--print", action="store_true", help="prepare the fork, and print the command that starts it")
+    fork.add_argument("--yes", action="store_true", help="with --in-place, do not ask")
+    for each in (diff, bisect, fork):
         each.set_defaults(words=[])
     snapshots = command("snapshots", "snapshots", "show the disk that each project's snapshots use")
     snapshots.add_argument("--prune", action="store_true", help="drop those past the caps now, and pack the rest")
@@ -135,7 +150,16 @@ def _add_time_travel(command: Callable[..., argparse.ArgumentParser]) -> None:
 def parse(words: list[str]) -> argparse.Namespace:
     """Read a command line. For a command that takes them, `words` are all that follow `--`."""
     parser, end = build_parser(), words.index("--") if "--" in words else len(words)
-    if end < len(words) and _command_in(words[:end]) in ("diff", "bisect"):
+    if (name := _command_in(words[:end])) == "fork":
+        # Before Python 3.12, argparse gives up on an optional positional that follows a flag.
+        args, rest = parser.parse_known_args(words[:end])
+        if len(rest) == 1 and not args.text and (rest[0][:1] != "-" or " " in rest[0]):
+            args.text = rest.pop()
+        if rest:
+            parser.error(f"unrecognized arguments: {' '.join(rest)}")
+        args.words = words[end + 1 :]
+        return args
+    if end < len(words) and name in ("diff", "bisect"):
         args = parser.parse_args(words[:end])
         args.words = words[end + 1 :]
         return args

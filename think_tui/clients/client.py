@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from think_tui.clients.hooks import HookDialect
 
 if TYPE_CHECKING:
+    from think_tui.clients.forking import Forker
     from think_tui.clients.installed import ClientEnvironment, InstalledHook
     from think_tui.clients.reader import LogReader
     from think_tui.clients.trajectory import TrajectoryReader
@@ -136,6 +137,9 @@ class Client(ABC):
         return self.log_folder is not None and os.path.isdir(self.log_folder)
 
     def log_reader(self) -> "LogReader | None":
+        return None
+
+    def forker(self) -> "Forker | None":
         return None
 
     def trajectory_reader(self, agent: str) -> "TrajectoryReader | None":

@@ -134,11 +134,14 @@ class About:
 class Fork:
     """The conversation began as a copy of `conversation`, up to that one's `record` if the log names it.
 
-    It may be given again and again. The last one counts.
+    Nothing later than the time `at` is part of the copy. `copy` is the id of a cut log of ours, if it began from one.
+    It may be given again and again, before the entries that it speaks of if possible. The last one counts.
     """
 
     conversation: str
     record: str | None = None
+    at: float | None = None
+    copy: str | None = None
 
 
 Entry = Text | Call | Result | Marker | Rewind | Plan | Usage | About | Fork

@@ -217,6 +217,10 @@ class HookDialect:
         edits = self.tools.edits(call.tool, call.arguments, call.edits) if call.edits else ()
         return storable("\n".join(f"+++ {path}\n{hunks}".removesuffix("\n") for path, hunks in edits))
 
+    def copy_behind(self, event: HookEvent) -> str | None:
+        """The id of the cut log of ours that the conversation began from, where the client gives it a new one."""
+        return None
+
     def logs_of(self, event: HookEvent) -> Iterable[str]:
         """The files in which the event's call may be logged, the likeliest first."""
         return [event.log] if event.log else []

@@ -161,7 +161,8 @@ def notice_step(session: Session, notice: Notice, first_step: int | None) -> Jso
     if stop := session.story.stops.get(notice.id):
         step = new_step("system", notice.at, notice.text, kind="stop", stopped=_stop(session, stop))
         return observe(step, {"content": stop_sentence(stop)})
-    marker = notice.marker
+    # A rewind of the files takes back no turn, which is all that the marker can say.
+    marker = None if notice.marker == "rewind" and not notice.first else notice.marker
     step = new_step(
         "system", notice.at, notice.text, kind="marker" if marker else "notice", marker=marker, first_step=first_step
     )

@@ -38,6 +38,7 @@ class Coverage:
 
     def __init__(self, material: Material) -> None:
         self.session = session = material.session
+        self.attempts = material.attempts
         self.with_private = material.choices.with_private
         thoughts = material.thoughts
         ids = {each.id for each in thoughts}
@@ -56,7 +57,9 @@ class Coverage:
         self.places = places
         cut = {number: self._within(turn) for number, turn in numbered.items() if turn.thoughts or turn.steps}
         self.turns = {number: turn for number, turn in cut.items() if not turn.is_rewound} or cut
-        self.steps: Sequence[Step] = [step for turn in self.turns.values() for step in turn.steps]
+        self.steps: Sequence[Step] = [
+            step for turn in self.turns.values() for step in turn.steps if not step.is_put_back
+        ]
         self.work, self.verdict = self._work_and_verdict(material.choices.scope)
         self.sources = [CoveredSession(session, places), *self._linked(material)]
 

@@ -55,7 +55,7 @@ def _thought(session: Session, thought: Thought) -> Json:
     return (
         _record(thought)
         | flags
-        | json_story.token_keys(thought.tokens)
+        | json_story.spending_keys(session, thought)
         | ({"native": True} if thought.kind == "native" else {})
         | ({"selfCorrection": True} if thought.id in session.story.corrections else {})
     )

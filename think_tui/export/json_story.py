@@ -1,11 +1,11 @@
 """The keys that a conversation's story adds to its JSON export."""
 
 from think_tui.checks.git_output import GitReport
-from think_tui.session.activity import Tokens
+from think_tui.session.activity import Tokens, ToolCall
 from think_tui.session.facts import Bisected, CallStopped, FilesSeen
 from think_tui.session.points import before_call
 from think_tui.session.projection import Session
-from think_tui.session.records import Remark
+from think_tui.session.records import Remark, Thought
 from think_tui.session.turns import Step
 from think_tui.text.json import Json
 
@@ -19,6 +19,7 @@ def session_keys(session: Session) -> Json:
         "parent": fork
         and _without_none(
             {"session": fork.session, "at": fork.point, "conversation": fork.conversation, "record": fork.record}
+            | {"until": fork.until}
         ),
     }
     return token_keys(story.tokens) | {key: value for key, value in keys.items() if value}
@@ -59,11 +60,18 @@ def keys_of(session: Session, remark: Remark) -> Json:
     story = session.story
     if step := story.steps.get(remark.id):
         when = {"at": before_call(session, step).name, "time": step.call.at}
-        return (
-            when if step.call_id is None else when | _without_none(_step(session, step)) | token_keys(step.call.tokens)
-        )
+        details = {} if step.call_id is None else _without_none(_step(session, step))
+        return when | details | spending_keys(session, step.call)
+    if rewound := story.rewinds.get(remark.id):
+        covered = {"thoughts": list(rewound.thoughts), "actions": list(rewound.calls)}
+        return {"rewound": {"at": rewound.point, "files": rewound.files} | covered}
     stop = story.stops.get(remark.id)
     return {"stopped": _stop(stop)} if stop else {}
+
+
+def spending_keys(session: Session, record: Thought | ToolCall) -> Json:
+    """Return a row's tokens. A row that a fork has inherited says so instead, as they count in its parent."""
+    return {"inherited": True} if session.is_inherited(record) else token_keys(record.tokens)
 
 
 def _without_none(keys: Json) -> Json:
@@ -106,6 +114,7 @@ def _step(session: Session, step: Step) -> Json:
         "try": step.try_outcome,
         "undoes": step.undoes.call.id if step.undoes else None,
         "snapshot": step.seen and _seen(step.seen),
+        "rewound": step.is_put_back or None,
         "bisected": step.bisected and _bisected(step.bisected),
     }
 

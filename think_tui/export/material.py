@@ -7,21 +7,27 @@ from functools import partial
 
 from think_tui.export.choices import Choices
 from think_tui.export.screening import screened
+from think_tui.session.attempts import Attempt, related_to, side_by_side
 from think_tui.session.projection import Session
 from think_tui.session.records import Thought
 from think_tui.session.turns import Turn
+from think_tui.store import forks
 from think_tui.store.repository import SessionRepository
 from think_tui.text.paths import home_pattern
 
 
 @dataclass(frozen=True, slots=True)
 class Material:
-    """The session and the choices for one export. `linked` has the thinking sessions that its calls wrote to, by id."""
+    """The session and the choices for one export. `linked` has the thinking sessions that its calls wrote to, by id.
+
+    `attempts` are its forks, its parent and that one's other forks, for a summary of the whole.
+    """
 
     session: Session
     choices: Choices
     now: float
     linked: Mapping[str, Session] = field(default_factory=dict)
+    attempts: Sequence[Attempt] = ()
 
     @property
     def thoughts(self) -> Sequence[Thought]:
@@ -50,7 +56,11 @@ def gather(repository: SessionRepository, session: Session, choices: Choices, no
     home = None if choices.form == "json" else home_pattern(os.path.expanduser("~"), session.directory)
     screen = partial(screened, repository.db, redact=choices.is_masked, with_private=choices.with_private, home=home)
     linked = {each.id: screen(each) for each in linked_sessions(repository, session)}
-    return Material(screen(session), choices, now, linked)
+    is_summed_up = choices.form == "markdown" and choices.scope == "session"
+    related = related_to(session, partial(forks.sessions_of, repository.db)) if is_summed_up else ()
+    own = screen(session)
+    attempts = [side_by_side(own, screen(each))[1] for each in map(repository.get, related) if each]
+    return Material(own, choices, now, linked, attempts)
 
 
 def linked_sessions(repository: SessionRepository, session: Session) -> list[Session]:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from think_tui.export import summary_dropped, summary_notes, summary_work
+from think_tui.export import summary_attempts, summary_dropped, summary_notes, summary_work
 from think_tui.export.budget import GAP, FlexibleBlock, fit, listing, phrase, quotation, size
 from think_tui.export.coverage import Coverage
 from think_tui.export.material import Material
@@ -55,6 +55,7 @@ def _parts(coverage: Coverage) -> list[SummaryPart]:
         *_account(coverage, spoken, quoted),
         *summary_work.first_files(coverage, files),
         *summary_dropped.in_brief(coverage, dropped),
+        *summary_attempts.in_brief(coverage, coverage.attempts),
         *summary_work.commits(coverage),
     ]
     if not (coverage.turns or coverage.session.thoughts):
@@ -116,6 +117,13 @@ def _warnings(coverage: Coverage, endings: dict[int, Ending]) -> Iterator[str]:
     last = max(endings)
     if coverage.turns[last].is_rewound:
         yield "⚠ **All of this was rewound.** The conversation went on without it."
+    words = endings[last].words
+    if (
+        words
+        and (dead_end := coverage.session.dead.get(words.id))
+        and dead_end.evidence in coverage.session.story.rewinds
+    ):
+        yield "⚠ **The files were rewound after the agent's last words.**"
     if endings[last].was_interrupted:
         yield "⚠ **The last turn was interrupted.**"
     elif not endings[last].is_closed:

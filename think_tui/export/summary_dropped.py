@@ -9,10 +9,12 @@ from typing import NamedTuple
 from think_tui.export.budget import FlexibleBlock, listing, literal, path_literal, several
 from think_tui.export.coverage import Coverage, CoveredSession, TurnPosition
 from think_tui.session.captions import describe
+from think_tui.session.facts import NO_JUDGEMENT
 from think_tui.session.outcome import lifted_evidence, prompt_behind
 from think_tui.session.projection import Session
 from think_tui.session.receipts import effect_of, stopped_calls, stops_told_by_calls
 from think_tui.session.records import DeadEnd, Note, Thought
+from think_tui.session.turns import Step
 from think_tui.text.paths import relative_command
 
 # What the person stopped comes first.
@@ -118,7 +120,7 @@ def _vetoes(coverage: Coverage, source: CoveredSession) -> Iterator[DroppedIdea]
     """What the person vetoed, read from the notes, as the veto of a prompt may have no dead end."""
     session = source.session
     for veto in session.all(Note):
-        if veto.kind == "veto" and (place := source.places.get(veto.anchor)):
+        if veto.kind == "veto" and not veto.rewind and (place := source.places.get(veto.anchor)):
             ran = effect_of(session, veto, coverage.session).ran
             edits = [path for each in ran if each.is_applied_edit and not each.undone_by for path in each.paths]
             detail = "The veto has not been delivered." if veto.state == "queued" else ""
@@ -141,11 +143,19 @@ def _dead_ends(coverage: Coverage, source: CoveredSession) -> Iterator[DroppedId
             why = later and f"On taking it out: {coverage.opening(later, 160)}"
             idea = _idea(session, start) if end.thoughts else ""
             yield DroppedIdea(label, place, idea, paths=paths, detail=why, prompt=prompt_behind(session, end))
+        elif rewound := session.story.rewinds.get(end.evidence or 0):
+            paths = [path for each in session.story.steps.values() if each.is_put_back for path in _changed_by(each)]
+            detail = f"The files were put back as they stood at {coverage.phrase(rewound.point, 40)}."
+            yield DroppedIdea(label, place, _idea(session, start) if end.thoughts else "", paths=paths, detail=detail)
         elif end.source == "rewind" and end.thoughts:
             yield _rewind(session, end, place)
         else:
             idea = end.ideas[0] if end.source == "hypothesis" and end.ideas else _idea(session, start)
             yield DroppedIdea(label, place, idea, end.reason)
+
+
+def _changed_by(step: Step) -> Sequence[str]:
+    return step.paths if step.has_changed_files else ()
 
 
 def _rewind(session: Session, end: DeadEnd, place: TurnPosition) -> DroppedIdea:
@@ -163,7 +173,7 @@ def _refusals(coverage: Coverage) -> Iterator[DroppedIdea]:
     stops, lifted = stopped_calls(session), lifted_evidence(session)
     for step in coverage.steps:
         stop = stops.get(step.call.id)
-        if step.call.state != "refused" or step.call.id in lifted or (stop and stop.cause in ("veto", "timeout")):
+        if step.call.state != "refused" or step.call.id in lifted or (stop and stop.cause in NO_JUDGEMENT):
             continue
         reason, place = stop.reason if stop else step.refusal or "", coverage.places[step.call.anchor]
         if step.kind == "edit":

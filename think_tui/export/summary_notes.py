@@ -25,7 +25,7 @@ def parts(coverage: Coverage) -> list[str | FlexibleBlock]:
         _NoteLine(place, each, session)
         for session, places in coverage.sources
         for each in annotations(session, coverage.with_private)
-        if (place := places.get(each.thought.id if each.thought else 0)) and each.what.kind != "veto"
+        if (place := places.get(each.thought.id if each.thought else 0)) and not _is_told_elsewhere(each.what)
     ]
     found.sort(key=lambda each: each.place)
 
@@ -67,3 +67,8 @@ def _line(coverage: Coverage, entry: _NoteLine, width: int) -> str:
 def _subject(session: Session, note: Note, excerpt: str) -> str:
     question = session.remarks.get(note.question or 0)
     return question.text if isinstance(question, Question) else excerpt
+
+
+def _is_told_elsewhere(what: Note | Mark) -> bool:
+    """Whether it is a veto or the news of a rewind, which stand among what was dropped."""
+    return isinstance(what, Note) and (what.kind == "veto" or what.rewind is not None)

@@ -15,6 +15,7 @@ from think_tui.text.display import shorten
 _FRAMING_CHARS = 200
 _RECENT_STOPS = 20
 _RECENT_CALLS = 20
+_IMPERSONAL = ("timeout", "rewind", "fork")
 _OURS = re.compile(rf"\s*(?:{OUR_OPENING})")
 # Notes and lessons may follow the reason.
 _REASON = re.compile(
@@ -24,7 +25,7 @@ _REASON = re.compile(
 
 
 class Refused(NamedTuple):
-    """Why the gate refused a call. The reason is not the person's if the hold timed out."""
+    """Why the gate refused a call. The reason is not the person's if the hold timed out, or the words are ours."""
 
     reason: str
     is_the_persons: bool
@@ -43,10 +44,9 @@ def read(result: Result, story: Story) -> Refused | None:
     text = result.output[at + len(DID_NOT_RUN) :][:10_000].strip()
     # A stored stop gives the exact reason, without the words around it.
     stops = islice(reversed(story.stops.values()), _RECENT_STOPS)
-    if known := [
-        each.reason for each in stops if each.cause != "timeout" and each.reason and f": {each.reason}" in text
-    ]:
-        return Refused(max(known, key=len), True)
+    if known := [each for each in stops if each.cause != "timeout" and each.reason and f": {each.reason}" in text]:
+        stop = max(known, key=lambda each: len(each.reason))
+        return Refused(stop.reason, stop.cause not in _IMPERSONAL)
     lead_in = _REASON.match(text)
     return Refused(lead_in[1], True) if lead_in else Refused(text, False)
 
@@ -63,7 +63,7 @@ def left_unanswered(session: Session, now: float | None) -> Iterator[tuple[int, 
             continue
         for step in running:
             if step.subject == stop.subject and step.call.state == "running" and step.call.at <= notice.at <= now:
-                yield step.call.id, Refused(stop.reason, stop.cause != "timeout")
+                yield step.call.id, Refused(stop.reason, stop.cause not in _IMPERSONAL)
 
 
 def ending(action: int, refused: Refused) -> CallEnded:

@@ -4,24 +4,19 @@ import codecs
 import hashlib
 import io
 import json
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, NamedTuple
 
 import msgspec
 
 from think_tui.errors import LimitExceeded, Refusal
 from think_tui.ingest.long_lines import Shrinker
 from think_tui.text.limits import FILE_BYTES, MESSAGE_BYTES, MESSAGE_TOO_LONG, parse_json
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from think_tui.text.log_files import CompressionError, open_bytes
 
 # A multiple of four, the widest character.
 WHOLE_LINE_BYTES = MESSAGE_BYTES + 4
@@ -89,13 +84,13 @@ def numbered_records(
     except EOFError:
         if not is_live:
             yield fault(number + 1, "cannot be read: the compressed file is cut short")
-    except zstd.ZstdError as error:
+    except CompressionError as error:
         yield fault(number + 1, f"cannot be read: the compressed file is corrupt ({str(error).rpartition(': ')[2]})")
 
 
 def opening_lines(path: Path) -> list[str]:
     """Return the first two lines that are not blank, stripped, or none if they cannot be read."""
-    with suppress(EOFError, zstd.ZstdError):
+    with suppress(EOFError, CompressionError):
         texts = (line.content.decode(errors="replace").lstrip("\ufeff").strip() for line in _lines(path, 0))
         return list(islice(filter(None, texts), 2))
     return []
@@ -151,7 +146,7 @@ def _parsed(line: _RawLine, parse: Callable[[str], Any], text: str) -> Any:
 
 
 def _open(path: Path, offset: int) -> IO[bytes]:
-    file = cast(IO[bytes], zstd.open(path)) if path.suffix == ".zst" else path.open("rb", buffering=1 << 16)
+    file = open_bytes(path)
     try:
         file.seek(offset)
     except BaseException:
@@ -164,7 +159,7 @@ def _encoding_and_line_end(path: Path) -> tuple[str, str]:
     """Return how the file was saved. The encoding has its byte order spelled out, so that it holds from any offset."""
     head = b""
     # Damage is reported later, when its line is read.
-    with suppress(EOFError, zstd.ZstdError), _open(path, 0) as file:
+    with suppress(EOFError, CompressionError), _open(path, 0) as file:
         head = file.readline(WHOLE_LINE_BYTES)
         # The line's last character may be wider than the byte at which that stopped.
         head += file.read(3)
@@ -221,7 +216,7 @@ def _long_line(raw: bytes, readline: Callable[[int], bytes], encoding: str, newl
 def _count_lines(path: Path, offset: int) -> int:
     """Return how many lines lie before the offset."""
     count = 0
-    with suppress(EOFError, zstd.ZstdError), _open(path, 0) as file:
+    with suppress(EOFError, CompressionError), _open(path, 0) as file:
         encoding, line_end = _encoding_and_line_end(path)
         decoder = codecs.getincrementaldecoder(encoding)("replace")
         while piece := file.read(min(offset, _PIECE_BYTES)):

@@ -10,7 +10,7 @@ from think_tui.clients.edit import Edit
 from think_tui.config.project import as_reached_from
 from think_tui.errors import SnapshotError
 from think_tui.ingest import fitting
-from think_tui.session.facts import Described, FilesSeen, SeenFile
+from think_tui.session.facts import CONTENT_CHARS, Described, FilesSeen, SeenFile
 from think_tui.session.project_paths import absolute
 from think_tui.session.projection import Session
 from think_tui.session.turns import Step
@@ -26,8 +26,6 @@ from think_tui.text.display import mend
 _LONGEST_CALL_SECONDS = 3600
 _LOG_LAG_SECONDS = 2
 _MOST_DIFFS = 200
-# A mode, a space and the start of a blob's id.
-_CONTENT_CHARS = 23
 
 
 class SnapshotReader:
@@ -60,7 +58,11 @@ class SnapshotReader:
         """The calls to set beside the snapshots. Empty if there are no snapshots, or none can tell anything new."""
         if not places.worktrees_of(self._repository.home, self._session.conversation or ""):
             return []
-        steps = [each for each in self._session.story.steps.values() if each.call.id > self._after]
+        steps = [
+            each
+            for each in self._session.story.steps.values()
+            if each.call.id > self._after and not each.turn.is_inherited
+        ]
         return steps if any(map(_may_have_news, steps)) else []
 
     def _is_ready(self, timeline: Timeline, call: HookedCall) -> bool:
@@ -176,8 +178,8 @@ def _seen_file(change: TreeChange, root: str, interval: Interval, calls: list[Ho
     path, source = (each and fitting.safe(f"{root}/{each}", 5000) for each in (change.path, change.source))
     return SeenFile(
         path or "",
-        change.old[:_CONTENT_CHARS],
-        change.new[:_CONTENT_CHARS],
+        change.old[:CONTENT_CHARS],
+        change.new[:CONTENT_CHARS],
         interval.span[-1].at,
         source,
         change.added,

@@ -129,6 +129,13 @@ class _NoticeKeys(_Keys):
     stopped: _StopKeys
 
 
+class _RewoundKeys(_Keys):
+    at: Annotated[str, Field(max_length=40)]
+    files: Count = 0
+    thoughts: list[Count] = []
+    actions: list[Count] = []
+
+
 class _TokenKeys(_Keys):
     input: Count = 0
     output: Count = 0
@@ -146,6 +153,7 @@ class _ParentKeys(_Keys):
     record: str | None = None
     session: str | None = None
     at: str | None = None
+    until: Time | None = None
 
 
 class _PlanItemKeys(_Keys):
@@ -165,8 +173,12 @@ K = TypeVar("K", bound=_Keys)
 
 
 def _read(keys: type[K], raw: Any, where: str) -> K:
+    return _validated(keys, _bounded(raw, where), where)
+
+
+def _validated(keys: type[K], raw: Any, where: str) -> K:
     try:
-        return keys.model_validate(_bounded(raw, where))
+        return keys.model_validate(raw)
     except ValidationError as error:
         fault = error.errors()[0]
         raise Refusal(f"{where}.{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
@@ -204,7 +216,7 @@ def events_of_session(raw: Json, of_rows: Iterable[Event]) -> list[Event]:
     if head.plan:
         events.append(facts.PlanSet([(each.text, each.state) for each in head.plan]))
     if parent := head.parent:
-        events.append(facts.Forked(parent.conversation, parent.record, parent.session, parent.at))
+        events.append(facts.Forked(parent.conversation, parent.record, parent.session, parent.at, parent.until))
     return events
 
 
@@ -214,6 +226,9 @@ def events_of(record: Thought | Remark, raw: Json, where: str) -> list[Event]:
     if isinstance(record, Notice) and "stopped" in raw:
         stop = _read(_NoticeKeys, raw, where).stopped
         events.append(facts.CallStopped(record.id, call_id=stop.call, **stop.model_dump(exclude={"call"})))
+    if isinstance(record, Notice) and "rewound" in raw:
+        rewound = _validated(_RewoundKeys, raw["rewound"], f"{where}.rewound")
+        events.append(facts.Rewound(record.id, rewound.at, rewound.thoughts, rewound.actions, rewound.files))
     if isinstance(record, Thought | ToolCall) and "tokens" in raw:
         used = facts.TokensUsed(**_read(_UsageKeys, raw, where).tokens.model_dump())
         used.thought, used.action = (record.id, None) if isinstance(record, Thought) else (None, record.id)

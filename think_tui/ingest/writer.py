@@ -17,6 +17,7 @@ from think_tui.coach.review import Review
 from think_tui.config.settings import Settings
 from think_tui.ingest import advice, call_ends, fitting, gate_refusals, thinking_calls
 from think_tui.ingest.fitting import safe
+from think_tui.ingest.fork_links import ForkLinks
 from think_tui.ingest.worktrees import UnnotedWorktrees
 from think_tui.mcp.calls import project_memory
 from think_tui.mcp.calls.record_thought import record_advice
@@ -28,7 +29,7 @@ from think_tui.session.placement import next_on_line
 from think_tui.session.projection import Session
 from think_tui.session.records import Nudge, Thought
 from think_tui.snapshots.places import worktrees_of
-from think_tui.store import conversation_links, lessons, log_progress, steps
+from think_tui.store import conversation_links, lessons, log_progress
 from think_tui.store.log_progress import EntryVersion
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import mend, shorten
@@ -70,7 +71,6 @@ class ConversationWriter:
         self._db = repository.db
         self._settings = settings.coach
         self._session = session
-        self._seq_before = session.seq
         self._origin = origin
         self._is_import = is_import
         self._ledger = log_progress.VersionCache(self._db, session.id)
@@ -80,7 +80,7 @@ class ConversationWriter:
         self._about = About()
         # By the id of a call in this batch. Its result often gives the same edits again.
         self._edits: dict[int, Sequence[Edit]] = {}
-        self._fork: Fork | None = None
+        self._forks = ForkLinks(repository, session)
         self._oldest_open_call = session.last_remark - _CALLS_THAT_MAY_BE_OPEN
         self._worktrees = UnnotedWorktrees(self._db, session)
 
@@ -114,7 +114,8 @@ class ConversationWriter:
                 self._about.title = entry.title or self._about.title
                 self._about.git_branch = entry.git_branch or self._about.git_branch
             case Fork():
-                self._fork = entry
+                if self._origin.agent is None:
+                    self._forks.take(entry)
             case _:
                 assert_never(entry)
 
@@ -123,8 +124,7 @@ class ConversationWriter:
         self._ledger.flush()
         for (thought, action, model), tokens in self._tokens.items():
             self._record(facts.TokensUsed(*tokens, thought=thought, action=action, model=model))
-        if self._fork and self._origin.agent is None:
-            self._link_to_parent(self._fork)
+        self._forks.finish()
         story, about = self._session.story, self._about
         title = about.title and shorten(safe(about.title, 1000), 200)
         git_branch = about.git_branch and shorten(safe(about.git_branch, 1000), 200)
@@ -134,6 +134,7 @@ class ConversationWriter:
         if self._session.directory is None and self._origin.directory:
             self._record(facts.Described(directory=self._origin.directory))
         self._read_snapshots()
+        self._forks.link_forks()
 
     def _read_snapshots(self) -> None:
         if worktrees_of(self._repository.home, self._session.conversation or ""):
@@ -151,18 +152,6 @@ class ConversationWriter:
             self._record(NoticeReworded(notice.id, text, count))
         else:
             self._repository.add(self._session, Notice(text=text, topic="skipped", count=count))
-
-    def _link_to_parent(self, fork: Fork) -> None:
-        stored = self._session.fork
-        # A log that is read again passes over the earlier records of the copy once more.
-        is_read_again = stored is not None and self._session.seq == self._seq_before
-        record = stored.record if stored and is_read_again else _name(fork.record)
-        conversation = mend(fork.conversation)[:200]
-        parent = conversation_links.session_of(self._db, conversation)
-        point = steps.point_after_record(self._db, parent, record) if parent and record else None
-        forked = facts.Forked(conversation, record, parent, point)
-        if forked != stored:
-            self._record(forked)
 
     def _record(self, event: Event) -> int:
         return self._repository.record(self._session, event)
@@ -338,7 +327,7 @@ class ConversationWriter:
             nudges = [each for each in nudges if not (seen and each.rule == "loop")]
             record_advice(self._repository, session, step.call.on, nudges, entry.at)
             # An import tells the model nothing.
-            if not self._is_import:
+            if not (self._is_import or self._forks.is_copied(step.call.at)):
                 advice.queue(self._db, session, step, entry, self._settings)
 
     def _later_news(self, entry: Result) -> None:
@@ -353,6 +342,9 @@ class ConversationWriter:
     def _went_to_a_thinking_server(self, action: int, entry: Result) -> bool:
         if linked := thinking_calls.linked_session(self._db, self._session, action, entry.output):
             log_progress.take_undecided(self._db, self._session.id, action)
+            if self._forks.belongs_to_parent(linked, self._session.remarks.get(action)):
+                self._record(CallEnded(action, "done"))
+                return True
             link = conversation_links.Link(linked, self._session.conversation or "", entry.agent, True)
             conversation_links.put(self._db, link)
             self._record(CallEnded(action, "done", link=linked))

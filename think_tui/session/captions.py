@@ -30,17 +30,20 @@ _STOPS: dict[StopCause, tuple[str, str]] = {
     "person": ("refused", "You refused it"),
     "breakpoint": ("breakpoint", "A breakpoint refused it"),
     "timeout": ("held too long", "It was held for longer than the client waits, so it was refused"),
+    "rewind": ("rewound", "It was issued before your rewind, which stopped it"),
+    "fork": ("old folder", "It named the folder that this fork has left"),
 }
+_WITH_A_REASON = ("veto", "person", "breakpoint")
 
 
 def stop_tag(stop: CallStopped) -> str:
     word = _STOPS[stop.cause][0]
-    return f'{word}: "{shorten(stop.reason, 80)}"' if stop.reason and stop.cause != "timeout" else word
+    return f'{word}: "{shorten(stop.reason, 80)}"' if stop.reason and stop.cause in _WITH_A_REASON else word
 
 
 def stop_sentence(stop: CallStopped) -> str:
     told = f"It did not run. {_STOPS[stop.cause][1]}"
-    return f"{told}: {stop.reason}" if stop.reason and stop.cause != "timeout" else f"{told}."
+    return f"{told}: {stop.reason}" if stop.reason and stop.cause in _WITH_A_REASON else f"{told}."
 
 
 def caption(thought: Thought) -> str:
@@ -104,7 +107,8 @@ class Description(NamedTuple):
 def describe(remark: Remark) -> Description:
     match remark:
         case Note():
-            return Description(_NOTES[remark.kind], remark.text, "✎", "human", is_verbatim=True)
+            label = "To the agent" if remark.rewind else _NOTES[remark.kind]
+            return Description(label, remark.text, "✎", "human", is_verbatim=True)
         case Extension():
             return _extension(remark)
         case Nudge():

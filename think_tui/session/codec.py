@@ -76,6 +76,8 @@ def _kind_of(event: e.Event) -> str:
             return "files_seen"
         case facts.Bisected():
             return "bisected"
+        case facts.Rewound():
+            return "rewound"
         case facts.PlanSet():
             return "plan"
         case facts.TokensUsed():

@@ -13,12 +13,18 @@ from think_tui.text.display import shorten
 Diffs = Sequence[tuple[str, str]]
 Files = Sequence[tuple[str, int, int]]
 # `person` refused a held call. `timeout` is a hold that outlasted the client's patience.
-StopCause = Literal["veto", "person", "breakpoint", "timeout"]
+# `rewind` is a call that was issued before its files were put back, and `fork` one that names a fork's old folder.
+StopCause = Literal["veto", "person", "breakpoint", "timeout", "rewind", "fork"]
+# These say nothing of the call's own merit, or have a dead end of their own.
+NO_JUDGEMENT: tuple[StopCause, ...] = ("veto", "timeout", "rewind", "fork")
+# A mode, a space and the start of a blob's id, which stand for a file's content.
+CONTENT_CHARS = 23
 # Every refusal of ours opens with this, so that it is known again in the client's log.
 DID_NOT_RUN = "This call did not run (think-tui)."
 # A pattern for how anything else that our hook tells a model begins.
 OUR_OPENING = (
     "The user, watching in think-tui, |The user has paused you in think-tui|think-tui: (?:`|The output of `)"
+    "|think-tui: This conversation was forked"
     "|The user keeps these lessons for this project in think-tui|Earlier in this conversation the user vetoed these, in"
 )
 
@@ -160,12 +166,28 @@ class Forked:
     """The conversation began as a copy of another. `conversation` and `record` are the client's names for the place.
 
     `session` is that parent in the store, if it is there, and `point` is the moment in it, such as `12` or `12.3`.
+    The turns that began by the time `until` are the copy.
     """
 
     conversation: str | None = None
     record: str | None = None
     session: str | None = None
     point: str | None = None
+    until: float | None = None
+
+
+@dataclass(slots=True)
+class Rewound:
+    """The person put `files` files back as they stood at `point`, or undid that, as the notice `id` says.
+
+    It replaces any earlier one: `thoughts` and `calls` are all that now stand rewound.
+    """
+
+    id: int
+    point: str
+    thoughts: Sequence[int] = ()
+    calls: Sequence[int] = ()
+    files: int = 0
 
 
 @dataclass(slots=True)
@@ -194,7 +216,7 @@ class CallStopped:
 
 WithDiffs = CallStarted | CallEnded | FilesSeen
 # These add no row of their own.
-Fact = CallStopped | PlanSet | TokensUsed | Described | Forked | FilesSeen | Bisected
+Fact = CallStopped | PlanSet | TokensUsed | Described | Forked | FilesSeen | Bisected | Rewound
 
 
 class Evidence(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from think_tui.session.activity import Notice
-from think_tui.session.facts import CallStopped
+from think_tui.session.facts import NO_JUDGEMENT, CallStopped, Rewound
 from think_tui.session.records import INFERRED_IDS, Branch, DeadEnd, DeadEndSource, Thought
 from think_tui.session.turns import Step
 
@@ -16,7 +16,7 @@ def was_judged(edit: Step, stops: Iterable[CallStopped]) -> bool:
     return not any(
         (stop.call_id and stop.call_id == edit.call_id) or stop.reason[:200] == (edit.refusal or "")[:200]
         for stop in stops
-        if stop.cause in ("veto", "timeout")
+        if stop.cause in NO_JUDGEMENT
     )
 
 
@@ -41,6 +41,14 @@ def of_edit(
 def of_rewind(notice: Notice, thoughts: Sequence[Thought]) -> DeadEnd:
     covered, reason = [each.id for each in thoughts], "You rewound the conversation to before this."
     return _inferred(notice.id, covered[-1], notice.at, covered, "rewind", reason)
+
+
+def of_files_put_back(notice: Notice, rewound: Rewound, thoughts: dict[int, Thought]) -> DeadEnd:
+    covered, reason = (
+        [each for each in rewound.thoughts if each in thoughts],
+        f"You rewound the files to {rewound.point}.",
+    )
+    return _inferred(notice.id, notice.on, notice.at, covered, "rewind", reason)
 
 
 def _inferred(

@@ -18,7 +18,7 @@ def last_pass(story: Story, failed: Step) -> LastPass | None:
     wanted = [each.check for each in failed.results if each.state == "failed" and not each.check.is_stashed]
     has_failed = set()
     for step in reversed(story.steps.values()) if wanted else ():
-        if step.call.id >= failed.call.id or step.turn.is_rewound:
+        if step.call.id >= failed.call.id or step.is_rewound:
             continue
         for result in (each for each in reversed(step.results) if not (each.check.is_stashed or each.check.only_mends)):
             for check in (each for each in wanted if result.check.covers(each) or each.covers(result.check)):

@@ -73,7 +73,7 @@ def fate_of(edit: Step, path: str | None = None) -> Fate:
         case "failed":
             return "failed"
         case "done":
-            return "undone" if is_undone else "rewound" if edit.turn.is_rewound else "made"
+            return "undone" if is_undone else "rewound" if edit.is_rewound else "made"
         case _:
             return "unanswered"
 

@@ -68,3 +68,28 @@ def steps_between(session: Session, first: Point, last: Point) -> list[Step]:
         ((order_of(session, each), each) for each in session.story.steps.values()), key=lambda each: each[0]
     )
     return [step for order, step in ordered if first.order <= order < last.order]
+
+
+def main_steps(session: Session) -> list[Step]:
+    """The main agent's calls, as they happened."""
+    anchors = ((step, session.thoughts.get(step.call.anchor)) for step in steps_between(session, START, END))
+    return [step for step, thought in anchors if not (thought and thought.agent)]
+
+
+def before_its_batch(session: Session, point: Point) -> Point:
+    """The point before the first of the calls that were issued together with a point's own."""
+    if (first := point.step) is None:
+        return point
+    earlier = [
+        session.story.steps[each.id] for each in session.on(first.call.anchor, ToolCall) if each.id < first.call.id
+    ]
+    for step in reversed(earlier):
+        was_open = not step.is_backgrounded and not 0 < step.output_seq < first.call.seq
+        if was_open or (step.call.record is not None and step.call.record == first.call.record):
+            first = step
+    return point if first is point.step else before_call(session, first)
+
+
+def moved_out_of_a_batch(asked: Point, point: Point) -> str:
+    inside = "a call that has not ended" if asked is END else "a batch of calls that were issued together"
+    return f"{asked.name} lies inside {inside}, so the point moves to before it: {point.name}."

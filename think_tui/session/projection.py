@@ -1,6 +1,5 @@
 """The one projection: a session's events folded into its tree."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -31,8 +30,9 @@ from think_tui.session.records import (
     status_of,
 )
 from think_tui.session.story import Story
+from think_tui.session.titles import title_in
 from think_tui.session.turns import Step, Turn
-from think_tui.text.display import first_sentence, relative, shorten
+from think_tui.text.display import relative, shorten
 
 R = TypeVar("R", bound=Remark)
 
@@ -57,7 +57,7 @@ class Session:
         self.name: str | None = None
         self.goal: str | None = None
         self.opening = ""
-        self._lead = ""
+        self._lead = self._own_lead = ""
 
         self.thoughts: dict[int, Thought] = {}
         self.branches: dict[str | None, Branch] = {None: Branch(None)}
@@ -96,7 +96,24 @@ class Session:
 
     @property
     def title(self) -> str:
-        return self.name or self.story.title or self._lead or "Untitled"
+        # A client gives a fork its parent's title, so its own first prompt says more.
+        lead = self._own_lead if self.story.inheritance.until is not None else ""
+        return self.name or lead or self.story.title or self._lead or "Untitled"
+
+    @property
+    def own_steps(self) -> int:
+        return self.steps - self.story.inheritance.steps
+
+    def is_inherited(self, record: Thought | Remark) -> bool:
+        """Whether the record is a fork's copy of one of its parent's, or follows from such a copy."""
+        if self.story.inheritance.until is None:
+            return False
+        if isinstance(record, Thought):
+            return self.story.turn_of(record.id).is_inherited
+        is_copied = isinstance(record, ToolCall) or (
+            isinstance(record, DeadEnd) and record.evidence in self.story.steps
+        )
+        return is_copied and self.story.turn_of(record.anchor).is_inherited
 
     @property
     def latest(self) -> Thought | None:
@@ -308,14 +325,31 @@ class Session:
             case facts.Bisected():
                 story.take_bisection(fact)
             case facts.Forked():
-                self.fork = fact
+                self._fork(fact)
+            case facts.Rewound():
+                self._put_back(fact)
             case _:
                 assert_never(fact)
 
+    def _fork(self, fork: facts.Forked) -> None:
+        self.fork, story = fork, self.story
+        # With no parent in the store, the copy is all that there is of those turns.
+        for turn in story.inherit(fork.until if fork.session else None):
+            self.touched += [*turn.thoughts, *(each for at in turn.thoughts for each in self.remarks_on(at.id))]
+        prompts = (each.prompt for each in story.turns if each.prompt and not each.is_inherited)
+        self._own_lead = next(map(title_in, prompts), "")
+
+    def _put_back(self, rewound: facts.Rewound) -> None:
+        if earlier := self.remarks.get(INFERRED_IDS + next(reversed(self.story.rewinds), 0)):
+            self._update(earlier, e.DeadEndLifted(earlier.id))
+        self.story.take_rewound(rewound)
+        if isinstance(notice := self.remarks.get(rewound.id), Notice) and (rewound.thoughts or rewound.calls):
+            self._add_remark(inference.of_files_put_back(notice, rewound, self.thoughts))
+
     def _spend(self, used: facts.TokensUsed) -> None:
         tokens = used.tokens
-        self.story.tokens = tokens.plus(self.story.tokens)
         spender = self.remarks.get(used.action) if used.action else self.thoughts.get(used.thought or 0)
+        self.story.take_tokens(tokens, spender.anchor if isinstance(spender, ToolCall) else used.thought)
         if isinstance(spender, Thought | ToolCall):
             spender.tokens, spender.model = tokens.plus(spender.tokens), spender.model or used.model
             self.touched.append(spender)
@@ -340,6 +374,8 @@ class Session:
             line.append(thought.id)
         if self.conversation:
             self.story.add_thought(thought, is_late)
+            if self.fork and not self._own_lead and thought.kind == "prompt" and not self.is_inherited(thought):
+                self._own_lead = title_in(thought)
         self.updated = max(self.updated, thought.at)
         self.state = "finished" if thought.final else "open"
         self.looping = False
@@ -353,7 +389,7 @@ class Session:
         if thought.goal:
             self.goal, self._lead = thought.goal, shorten(thought.goal, 200)
         if not self._lead and (not self.opening or (thought.kind in ("prompt", "thought") and thought.agent is None)):
-            self._lead = _title_in(thought)
+            self._lead = title_in(thought)
         if not self.opening:
             self.opening = thought.text
         if thought.kind == "card":
@@ -485,18 +521,3 @@ class Session:
         for kind, remarks in self._by_kind.items():
             self._by_kind[kind] = [remark for remark in remarks if remark.id in self.remarks]
         self.story.shed(kept, set(self.remarks), _KEPT_WHEN_SHEDDING)
-
-
-def _title_in(thought: Thought) -> str:
-    """Return a title: the first sentence, or the heading of a document, such as a plan, that a prompt brings in.
-
-    It is empty if the text has no word, so that a later one gives the title.
-    """
-    heading = (
-        re.match(r"[^\n]{0,80}:\s+#{1,3} (?:Plan\b\W*)?(\w.*)", thought.text) if thought.kind == "prompt" else None
-    )
-    title = first_sentence(heading[1] if heading else thought.text)
-    if re.search(r"[^\W_]", title):
-        return title
-    word = re.search(r"[^\W_]", thought.text)
-    return first_sentence(thought.text[word.start() :]) if word else ""

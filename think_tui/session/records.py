@@ -59,6 +59,8 @@ class Thought:
 
 @dataclass(slots=True, kw_only=True, eq=False)
 class Note(Anchored):
+    """The person's words. One that tells of a rewind has that notice's id as `rewind`, and wakes no idle agent."""
+
     exported_as: ClassVar[str] = "notes"
     text: str
     kind: Literal["note", "veto", "answer"] = "note"
@@ -66,6 +68,7 @@ class Note(Anchored):
     delivered_at: float | None = None
     delivered_with: int | None = None
     question: int | None = None
+    rewind: int | None = None
     imported: bool = False
 
     @property

@@ -62,7 +62,7 @@ class StepRow(NamedTuple):
     # The lines that an edit added and removed.
     added: int = 0
     removed: int = 0
-    # Of a call: whether the person took its turn back.
+    # Of a call: whether the person rewound it.
     is_rewound: int = 0
     # The ids of the thoughts that a dead end covers, each between commas.
     covers: str = ""
@@ -123,20 +123,26 @@ class RowMaker:
     def rows_of(self, records: Iterable[Thought | Remark]) -> Rows:
         rows: Rows = {}
         for record in records:
-            match record:
-                case Thought():
-                    rows |= {row.id: row for row in self._of_thought(record)}
-                case ToolCall():
-                    rows |= self._of_call(record)
-                case Extension():
-                    rows[record.seq * SLOTS] = self._of_extension(record)
-                case Note():
-                    rows[record.seq * SLOTS] = self._of_note(record)
-                case DeadEnd():
-                    rows |= self._of_dead_end(record)
-                case Notice() if record.id in self._session.story.stops:
-                    rows[record.seq * SLOTS] = self._of_stop(record)
+            made = self._rows_of(record)
+            # The parent's rows stand for what a fork has copied.
+            rows |= dict.fromkeys(made) if self._session.is_inherited(record) else made
         return rows
+
+    def _rows_of(self, record: Thought | Remark) -> Rows:
+        match record:
+            case Thought():
+                return {row.id: row for row in self._of_thought(record)}
+            case ToolCall():
+                return self._of_call(record)
+            case Extension():
+                return {record.seq * SLOTS: self._of_extension(record)}
+            case Note():
+                return {record.seq * SLOTS: self._of_note(record)}
+            case DeadEnd():
+                return self._of_dead_end(record)
+            case Notice() if record.id in self._session.story.stops:
+                return {record.seq * SLOTS: self._of_stop(record)}
+        return {}
 
     def _words(self, text: str, *tags: str) -> str:
         found = [word for word in dict.fromkeys(words(text, singles=True)) if len(word) <= LONGEST_WORD]
@@ -228,7 +234,7 @@ class RowMaker:
             link=call.link or "",
             added=sum(each.added for each in step.files),
             removed=sum(each.removed for each in step.files),
-            is_rewound=int(step.turn.is_rewound),
+            is_rewound=int(step.is_rewound),
             call_id=step.call_id or "",
             record=call.record or "",
             model=call.model or "",
@@ -303,7 +309,7 @@ def _outcome(step: Step) -> str:
         return "no result"
     if step.undone_by:
         return "undone"
-    return "rewound" if step.turn.is_rewound else ""
+    return "rewound" if step.is_rewound else ""
 
 
 def _from_worktree(path: str, directory: str | None, worktree: str | None) -> str:

@@ -11,8 +11,9 @@ from think_tui.session import edits
 from think_tui.session.activity import PlanItem, Tokens, ToolCall
 from think_tui.session.call_reading import read_end, read_seen, read_start
 from think_tui.session.changes import ChangeList
-from think_tui.session.facts import Bisected, CallEnded, CallStarted, CallStopped, FilesSeen, PlanSet
+from think_tui.session.facts import Bisected, CallEnded, CallStarted, CallStopped, FilesSeen, PlanSet, Rewound
 from think_tui.session.file_effects import FileEffect
+from think_tui.session.inheritance import Inheritance
 from think_tui.session.project_paths import Worktrees, is_code
 from think_tui.session.records import Thought
 from think_tui.session.struggles import StruggleFinder
@@ -50,7 +51,10 @@ class Story:
         self.worktrees: list[str] = []
         self.title: str | None = None
         self.git_branch: str | None = None
-        self.tokens: Tokens | None = None
+        self._all_tokens: Tokens | None = None
+        self.inheritance = Inheritance()
+        # Each rewind of the files, by its notice. The last one stands.
+        self.rewinds: dict[int, Rewound] = {}
         self.plan: Sequence[PlanItem] = ()
         self.turns: list[Turn] = []
         self.steps: dict[int, Step] = {}
@@ -80,8 +84,30 @@ class Story:
         self.is_work_whole = True
 
     @property
+    def tokens(self) -> Tokens | None:
+        """The tokens spent, less those that a fork has inherited."""
+        return self.inheritance.own_part(self._all_tokens)
+
+    def take_tokens(self, tokens: Tokens, thought: int | None) -> None:
+        """Count tokens that were spent on that thought, or on one of its calls."""
+        self._all_tokens = tokens.plus(self._all_tokens)
+        if self.turns:
+            self.inheritance.take_tokens(self.turn_of(thought or 0), tokens)
+
+    def inherit(self, until: float | None) -> list[Turn]:
+        """Take the turns that began by that time as a parent's. Returns those for which that is a change."""
+        self.inheritance.until = until
+        turns = [each for each in self.turns if each.is_inherited != self.inheritance.covers(each.began)]
+        for turn in turns:
+            turn.is_inherited = not turn.is_inherited
+        if turns:
+            self.redo_work()
+        self.changed += turns
+        return turns
+
+    @property
     def work(self) -> Work:
-        """The changes and the verdict of all turns that were not rewound."""
+        """The changes and the verdict of all calls that were not rewound."""
         return self._catch_up()
 
     def _catch_up(self) -> Work:
@@ -95,9 +121,10 @@ class Story:
             self._work.see(step)
         if late and self._last_taken in self._verdicts and self._last_taken:
             self._verdicts[self._last_taken] = self._work.verdict
-        ended, self._ended = [each for each in self._ended if not each.turn.is_rewound], []
+        ended, self._ended = [each for each in self._ended if not each.is_rewound], []
         for step, following in zip(ended, [*ended[1:], None], strict=False):
-            self._work.take(step)
+            # A fork's verdict is its own: what it inherited ran in another folder, and perhaps on other files.
+            self._work.take(step, with_checks=not step.turn.is_inherited)
             self._last_taken = step.turn
             if step.turn.checks and not (following and following.turn is step.turn):
                 self._verdicts[step.turn] = self._work.verdict
@@ -106,7 +133,7 @@ class Story:
     def verdict_after(self, turn: Turn) -> Verdict | None:
         """The verdict as it stood when the turn ended. None if the turn ran no check."""
         work = self.work
-        if turn.is_rewound and turn.checks:
+        if (turn.is_rewound or turn.is_inherited) and turn.checks:
             return Work(work.worktrees, turn.steps).verdict
         return self._verdicts.get(turn)
 
@@ -115,7 +142,8 @@ class Story:
         if turn not in self._turn_changes:
             self._turn_changes[turn] = ChangeList(self.work.worktrees), set()
         changes, taken = self._turn_changes[turn]
-        for step in (each for each in turn.steps if (each.output_seq or each.seen) and each.call.id not in taken):
+        standing = (each for each in turn.steps if not each.is_put_back)
+        for step in (each for each in standing if (each.output_seq or each.seen) and each.call.id not in taken):
             changes.take(step)
             taken.add(step.call.id)
         return changes
@@ -134,7 +162,7 @@ class Story:
 
     @property
     def checks(self) -> list[Step]:
-        found = (check for turn in self.turns if not turn.is_rewound for check in turn.checks)
+        found = (each for turn in self.turns if not turn.is_inherited for each in turn.checks if not each.is_rewound)
         return sorted(found, key=lambda each: each.call.id)
 
     def turn_of(self, thought_id: int) -> Turn:
@@ -155,6 +183,7 @@ class Story:
             turn = self.turns[-1] if heads_a_turn else self.turn_of(thought.parent or 0)
             turn.thoughts.append(thought)
         self._turn_of[thought.id] = turn
+        self.inheritance.take_row(turn, thought.at, thought.kind != "prompt")
         self.read_text(thought)
 
     def read_text(self, thought: Thought) -> None:
@@ -191,6 +220,7 @@ class Story:
     def add_call(self, call: ToolCall) -> None:
         step = self.steps[call.id] = Step(call, self.turn_of(call.anchor))
         step.turn.steps.append(step)
+        self.inheritance.take_row(step.turn, call.at, False)
 
     def take_start(self, started: CallStarted, seq: int) -> Step | None:
         """Fill in what a call asked for. Returns its step, unless that was shed."""
@@ -239,9 +269,9 @@ class Story:
             rival.rival_of = sorted({*rival.rival_of, seen.id})
         if _effect_on_checks(step) != before and not self._finder(step.turn).take_late_changes(step, had_changed_files):
             self._to_redo.add(step.turn)
-        if step.turn in self._turn_changes:
+        if step.turn in self._turn_changes and not step.is_put_back:
             self._turn_changes[step.turn][0].see(step)
-        if self._work and step not in self._ended[-_MOST_AWAITED:] and not step.turn.is_rewound:
+        if self._work and step not in self._ended[-_MOST_AWAITED:] and not step.is_rewound:
             self._seen_late.append(step)
             # The verdicts of the turns since were worked out without it.
             if step.turn is not self._last_taken and _effect_on_checks(step) != before:
@@ -302,6 +332,17 @@ class Story:
         self.revised += (step for turn in turns for step in turn.steps)
         self.has_gaps |= any(turn.is_cut for turn in turns)
         return taken
+
+    def take_rewound(self, rewound: Rewound) -> None:
+        """Take back the calls whose changes a rewind of the files has undone, and let all others stand."""
+        self.rewinds[rewound.id] = rewound
+        calls = set(rewound.calls)
+        flipped = [step for key, step in self.steps.items() if step.is_put_back != (key in calls)]
+        for step in flipped:
+            step.is_put_back = not step.is_put_back
+        self.redo_work()
+        self.changed += self.turns
+        self.revised += flipped
 
     def _finder(self, turn: Turn) -> StruggleFinder:
         if turn not in self._finders:

@@ -88,8 +88,14 @@ class Step:
     # The calls on whose rows stand changes that this one may have made instead.
     rival_of: Sequence[int] = ()
     bisected: Bisected | None = None
+    # Whether a rewind of the files has taken back what it did.
+    is_put_back: bool = False
     diff_seq: int = 0
     output_seq: int = 0
+
+    @property
+    def is_rewound(self) -> bool:
+        return self.is_put_back or self.turn.is_rewound
 
     @property
     def has_failed(self) -> bool:
@@ -158,7 +164,11 @@ class Turn:
     steps: list[Step] = field(default_factory=list)
     struggles: list[Struggle] = field(default_factory=list)
     checks: list[Step] = field(default_factory=list)
+    # Whether the person took it back in the client.
     is_rewound: bool = False
+    began: float | None = None
+    # Whether it is a fork's copy of a turn of its parent's.
+    is_inherited: bool = False
     # Whether some of its rows were shed.
     is_cut: bool = False
 

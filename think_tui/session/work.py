@@ -32,7 +32,7 @@ class Work:
             )
         return self._verdict
 
-    def take(self, step: Step) -> None:
+    def take(self, step: Step, with_checks: bool = True) -> None:
         call = step.call.id
         if step.results or step.effects or step.git_commands or step.seen:
             self._verdict = None
@@ -40,7 +40,7 @@ class Work:
             self.changes.take(step)
         if step.is_backgrounded:
             self._in_background.add(call)
-        for result in filter(self._is_of_the_work, step.results):
+        for result in filter(self._is_of_the_work, step.results if with_checks else ()):
             if step.check or result.state == "passed":
                 self._standing.take(result, call, is_a_check=step.check is not None)
         if removed := step.removed_paths:

@@ -218,12 +218,17 @@ class Capture:
 
     def _read_reflog(self) -> None:
         """Note how HEAD has moved since the last look, since a checkout or a pull looks like edits."""
-        known = self._memory.get("reflog")
-        self._memory["reflog"] = 0
-        with suppress(OSError), open(os.path.join(git_folder(self._root) or "", "logs", "HEAD"), "rb") as file:
-            size = self._memory["reflog"] = file.seek(0, os.SEEK_END)
-            file.seek(size if known is None else max(known, size - _REFLOG_BYTES))
-            for line in file.read().decode(errors="replace").splitlines():
-                found = re.match(r"([0-9a-f]{40,}) ([0-9a-f]{40,}) [^\t]*\t([\w-]+)", line)
-                if found and found[1] != found[2]:
-                    self.moves.append([found[1], found[2], "merge" if "\tcommit (merge)" in line else found[3]])
+        self.moves, self._memory["reflog"] = moves_of_head(self._root, self._memory.get("reflog"))
+
+
+def moves_of_head(worktree: str, known: int | None) -> tuple[list[list[str]], int]:
+    """Each move of HEAD since its reflog had that size, as old, new and verb, and the size that it now has."""
+    moves, size = [], 0
+    with suppress(OSError), open(os.path.join(git_folder(worktree) or "", "logs", "HEAD"), "rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(size if known is None else max(known, size - _REFLOG_BYTES))
+        for line in file.read().decode(errors="replace").splitlines():
+            found = re.match(r"([0-9a-f]{40,}) ([0-9a-f]{40,}) [^\t]*\t([\w-]+)", line)
+            if found and found[1] != found[2]:
+                moves.append([found[1], found[2], "merge" if "\tcommit (merge)" in line else found[3]])
+    return moves, size

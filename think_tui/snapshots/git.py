@@ -42,6 +42,11 @@ class Git:
         kept = {name: value for name, value in os.environ.items() if name[:4] != "GIT_" or name[:10] == "GIT_CONFIG"}
         return cls(worktree, kept | {"GIT_OPTIONAL_LOCKS": "0", "GIT_CONFIG_PARAMETERS": "'core.fsmonitor='"}, deadline)
 
+    def also_read(self, store: str) -> None:
+        """Let it read the objects of a second store."""
+        objects = os.path.join(store, "objects").replace("\\", "\\\\").replace('"', '\\"')
+        self._environment["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = f'"{objects}"'
+
     def run(self, *words: str, feed: bytes = b"", codes: tuple[int, ...] = (0,)) -> bytes:
         """Return what git prints. An exit code that is not among `codes` raises `SnapshotError`."""
         seconds = None if self._deadline is None else self._deadline - time.monotonic()

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from think_tui.config.project import place_of
@@ -11,7 +12,7 @@ from think_tui.session.points import END, START, Point, before_call, order_of, s
 from think_tui.session.projection import Session
 from think_tui.session.turns import Step
 from think_tui.snapshots.git_moves import brought_by_git
-from think_tui.snapshots.journal import Snapshot
+from think_tui.snapshots.journal import REWINDS, Snapshot
 from think_tui.snapshots.timeline import Interval, Timeline, may_have_changed_files, timelines_of
 from think_tui.snapshots.trees import TreeChange
 
@@ -30,7 +31,11 @@ class History:
             step
             for step in steps_between(session, START, END)
             if step in timeline.of_step
-            or (may_have_changed_files(step) and not any(step in each.of_step for each in elsewhere))
+            or (
+                not step.turn.is_inherited
+                and may_have_changed_files(step)
+                and not any(step in each.of_step for each in elsewhere)
+            )
         ]
 
     @classmethod
@@ -62,6 +67,33 @@ class History:
             return self.place_of(END)
         return self.taken[-1]
 
+    def after_rewinds(self, end: int) -> int:
+        """Given the conversation's last place, the one after any rewind of it since."""
+        snapshots, name = self.timeline.snapshots, f"{REWINDS}{self.session.conversation}"
+        own = (at for at in range(end + 1, len(snapshots)) if snapshots[at].conversation == name and snapshots[at].tree)
+        return max((at for at in own if snapshots[at - 1].note("restores")), default=end)
+
+    def standing_intervals(self, first: int, last: int) -> list[Interval]:
+        """The intervals that lead from one place to another, less each way that a rewind has gone back over."""
+        found = self.intervals(first, last)
+        # By each interval's index, the one before it on the way. By each tree, the last one that led to it.
+        before: list[int | None] = []
+        reached: dict[str, int | None] = {self.timeline.snapshots[first].tree: None}
+        tip = None
+        for at, interval in enumerate(found):
+            tree, is_rewind = interval.span[-1].tree, bool(interval.span[0].note("restores"))
+            while (
+                is_rewind and tip is not None and any(each.step and each.step.is_put_back for each in found[tip].calls)
+            ):
+                tip = before[tip]
+            before.append(tip)
+            tip = reached[tree] = reached.get(tree, at) if is_rewind else at
+        way = []
+        while tip is not None:
+            way.append(found[tip])
+            tip = before[tip]
+        return way[::-1]
+
     def place_at_checks(self, step: Step) -> int:
         """The snapshot nearest to what a call's checks ran on, which is its last if it made its edits before them."""
         call = self.timeline.of_step.get(step)
@@ -76,6 +108,8 @@ class History:
 
     def place_of(self, point: Point) -> int:
         """The snapshot that shows the files at a point. Raises `NoSnapshot` where that would be a guess."""
+        if point.turn and point.turn.is_inherited and (fork := self.session.fork):
+            raise NoSnapshot(f"{point.name} lies before this fork began. Its snapshots are those of {fork.session}.")
         snapshots, near = self.timeline.snapshots, list(self._near(point))
         if (found := next((at for at in near if snapshots[at].tree), None)) is not None:
             return found
@@ -92,7 +126,11 @@ class History:
         snapshots, of_step = self.timeline.snapshots, self.timeline.of_step
         split = sum(order_of(self.session, each) < point.order for each in self._steps)
         last, following = (next(iter(each), None) for each in (self._steps[:split][-1:], self._steps[split:]))
-        before = of_step[following].start if following and following in of_step else None
+        before = None
+        if following and following in of_step:
+            # Calls that were issued together may start in another order than the log has them.
+            beside = takewhile(lambda each: each.call.anchor == following.call.anchor, self._steps[split:])
+            before = min(of_step[each].start for each in beside if each in of_step)
         after = self._end_of(last) if last else None
         if point.step and following and following.call.id == point.step.call.id and before is not None:
             yield before
@@ -108,8 +146,13 @@ class History:
             yield from sorted(between, key=lambda at: bool(snapshots[at].note("is_start")))
         elif following and _is_in(point, following):
             yield from reversed(between)
-        elif last and (point is END or _is_in(point, last)):
-            yield from [*between[1:2], *between[:1]] if point is END else between
+        elif point is END:
+            # The end of the last turn, even one that only read. The person's later edits are no part of it.
+            said = max((each.at for each in self.session.thoughts.values()), default=0)
+            yield from [at for at in between[1:] if snapshots[at].at >= said][:1] or between[-1:]
+            yield from between[:1] if last and _is_last_turn(self.session, last) else ()
+        elif last and _is_in(point, last):
+            yield from between
         else:
             yield from sorted(between, key=lambda at: abs(snapshots[at].at - min(point.order[0], snapshots[-1].at)))
 
@@ -147,7 +190,7 @@ class History:
                 elif change.path in moved and not any(each.endswith(f"/{change.path}") for each in shown):
                     yield change, f"by git {moved[change.path]}"
                 elif not makers:
-                    yield change, "outside any call"
+                    yield change, "by a rewind" if interval.span[0].note("restores") else "outside any call"
                 elif not any(each.step for each in makers):
                     yield change, "by a call that is not in this conversation's log"
 
@@ -157,3 +200,7 @@ def _is_in(point: Point, step: Step) -> bool:
     return point.turn is not None and [each.id for each in point.turn.thoughts[:1]] == [
         each.id for each in step.turn.thoughts[:1]
     ]
+
+
+def _is_last_turn(session: Session, step: Step) -> bool:
+    return step.turn is session.story.turns[-1]

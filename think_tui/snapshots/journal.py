@@ -18,6 +18,8 @@ LONGEST_WAIT_SECONDS = 3.0
 UNFINISHED = "its hook was ended"
 # A `boundary` is a prompt, or the start or end of a turn or conversation. An `aside` belongs to no conversation.
 SnapshotMoment = Literal["before", "after", "boundary", "aside"]
+# The snapshots around a conversation's rewinds are stored under its id after this.
+REWINDS = "rewind:"
 _PATIENCE_SECONDS = 1.0
 _TABLES = f"""
     CREATE TABLE IF NOT EXISTS snapshots (
@@ -39,6 +41,7 @@ class Snapshot(NamedTuple):
     `moves`, each change of HEAD, as old, new and verb;
     `shifted`, the files that came into or left the snapshots while they stayed on disk;
     `unstored`, each path and status of a change to a file whose content is not kept.
+    It has `restores` if a rewind changed the files just after it, and `undo` for as long as that can be undone.
     """
 
     id: int = 0

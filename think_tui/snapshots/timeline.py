@@ -65,10 +65,11 @@ class Interval:
 class Timeline:
     """The snapshots of one work tree from the time `since`. Call `match` for each conversation before `intervals`."""
 
-    def __init__(self, place: SnapshotPlace, since: float = 0.0) -> None:
+    def __init__(self, place: SnapshotPlace, since: float = 0.0, with_unfinished: bool = False) -> None:
         self.place = place
         self.trees = Trees(place)
-        self.snapshots = _finished([each for each in snapshots_in(place, since) if each.moment != "aside"])
+        found = [each for each in snapshots_in(place, since) if each.moment != "aside"]
+        self.snapshots = found if with_unfinished else _finished(found)
         self.calls: list[HookedCall] = []
         self.of_step: dict[Step, HookedCall] = {}
         self._unhooked: list[Step] = []
@@ -171,6 +172,8 @@ class Timeline:
         return self._interval(start, end, [each for each in begun if _runs_past(each, start)])
 
     def _interval(self, start: int, end: int, running: list[HookedCall]) -> Interval:
+        if self.snapshots[start].note("restores") and end == start + 1 and not self.snapshots[end].call:
+            return Interval(self.snapshots[start : end + 1], start, end)
         has_gap = end > start + 1 or end in self._unopened or not (running or self._is_quiet(start, end))
         return Interval(self.snapshots[start : end + 1], start, end, running, has_gap)
 

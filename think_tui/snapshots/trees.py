@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from think_tui.checks.git_output import FileStatus
@@ -33,11 +34,13 @@ class TreeChange(NamedTuple):
 
 
 class Trees:
-    """Reads one work tree's store."""
+    """Reads one work tree's store. With an `other`, it can compare a tree of each."""
 
-    def __init__(self, place: SnapshotPlace) -> None:
+    def __init__(self, place: SnapshotPlace, other: SnapshotPlace | None = None) -> None:
         self.place = place
         self._git = Git.private(place.folder)
+        if other and other != place:
+            self._git.also_read(other.folder)
 
     def changes(self, span: Sequence[Snapshot], with_hunks: bool = False) -> list[TreeChange]:
         """The files that differ between the first of these snapshots and the last. Give those between as well."""
@@ -52,12 +55,15 @@ class Trees:
                 found[path] = TreeChange(path, "added" if was_new else status, old, new)
         return [each for each in found.values() if each.old or each.new]
 
-    def compare(self, old: str, new: str, with_hunks: bool = False, without: Iterable[str] = ()) -> list[TreeChange]:
+    def compare(
+        self, old: str, new: str, with_hunks: bool = False, without: Iterable[str] = (), with_renames: bool = True
+    ) -> list[TreeChange]:
         """The files that differ between two trees."""
         if old == new:
             return []
         new = self._reset(new, old, without)
-        printed = self._git.run(*_COMPARE, "-z", "--raw", "--numstat", *["-p"] * with_hunks, old, new)
+        options = ["-p"] * with_hunks + ["--no-renames"] * (not with_renames)
+        printed = self._git.run(*_COMPARE, "-z", "--raw", "--numstat", *options, old, new)
         listing, _, patch = printed.partition(b"\0\0")
         sections = {(each[1].decode(), each[2].decode()): each[3] for each in re.finditer(_SECTION, patch)}
         fields, changes = iter(os.fsdecode(listing).rstrip("\0").split("\0") if listing else ()), []
@@ -91,13 +97,9 @@ class Trees:
         """A tree like `tree`, but with those files as `like` has them, so that they do not count as changed."""
         if not (wanted := set(paths)):
             return tree
-        from tempfile import TemporaryDirectory
-
         entries = [each for each in self._git.paths("ls-tree", "-r", like) if each.partition("\t")[2] in wanted]
         removals = (f"0 {'0' * len(tree)}\t{path}" for path in wanted)
-        with TemporaryDirectory() as folder:
-            git = Git.private(self.place.folder, index=os.path.join(folder, "index"))
-            git.run("read-tree", tree)
+        with temporary_index(self.place, tree) as git:
             git.run("update-index", "--replace", "-z", "--index-info", feed=as_input([*removals, *entries]))
             return git.line("write-tree")
 
@@ -117,6 +119,17 @@ class Trees:
                 raise SnapshotError(f"{self.place.folder} is damaged: it lacks {blob}")
             at = start + int(size) + 1
             yield printed[start : at - 1]
+
+
+@contextmanager
+def temporary_index(place: SnapshotPlace, tree: str, worktree: str | None = None) -> Iterator[Git]:
+    """A git whose index holds that tree, and is not the store's own."""
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as folder:
+        git = Git.private(place.folder, worktree, os.path.join(folder, "index"))
+        git.run("read-tree", tree)
+        yield git
 
 
 def shifted_in(span: Sequence[Snapshot]) -> set[str]:

@@ -13,7 +13,7 @@ from think_tui.config.settings import SnapshotSettings
 from think_tui.errors import SnapshotError
 from think_tui.snapshots import places
 from think_tui.snapshots.git import Git
-from think_tui.snapshots.journal import DamagedJournal, Journal, lock
+from think_tui.snapshots.journal import REWINDS, DamagedJournal, Journal, lock
 from think_tui.snapshots.places import SnapshotPlace
 from think_tui.store import agents, conversation_links
 from think_tui.store.repository import SessionRepository
@@ -25,10 +25,10 @@ _PATIENCE_SECONDS = 120
 _SHARE_OF_THE_CAP = 0.9
 # Gaps stay in their place, or the conversation's changes would pass for someone else's. So does `shifted`, or a file
 # that left the snapshots there would pass for deleted.
-_FORGETTING = """UPDATE snapshots SET conversation = '', agent = '', moment = 'boundary', call = '', mark = '',
+_FORGETTING = f"""UPDATE snapshots SET conversation = '', agent = '', moment = 'boundary', call = '', mark = '',
     tree = '', gap = 'its conversation was deleted',
     notes = iif(instr(notes, '"shifted":'), json_object('shifted', json_extract(notes, '$.shifted')), '')
-    WHERE conversation = ?"""
+    WHERE conversation IN (?1, '{REWINDS}' || ?1)"""
 
 
 class Usage(NamedTuple):

@@ -1,4 +1,4 @@
-"""What an agent is handed when it starts or has forgotten: the lessons, and its conversation's vetoes."""
+"""What an agent is handed when it starts or has forgotten: the lessons, its vetoes, and where a fork now is."""
 
 from contextlib import closing
 
@@ -18,17 +18,22 @@ def briefing_for(db: Database, recipient: Recipient, event: HookEvent) -> str | 
         return None
     kept = lessons.fitting(lessons.of_project(db, recipient.projects[0])) if recipient.projects else []
     is_first = is_briefed is None and recipient.agent is None
-    if is_first and event.moment != "start":
+    if is_first and event.moment != "start" and not recipient.is_fork:
         # A lesson is for later agents. This one had it as a note, or it was not meant for it.
         kept = [each for each in kept if each.created < recipient.began]
-    if is_first and not kept:
+    if is_first and not (kept or recipient.is_moved):
         return None
     vetoes = [] if is_first else _vetoes(db, recipient.family)
     sections = (
         ("The user keeps these lessons for this project in think-tui:", [each.text for each in kept]),
         ("Earlier in this conversation the user vetoed these, in think-tui:", vetoes),
     )
-    return "\n".join("\n- ".join([heading, *items]) for heading, items in sections if items)
+    lines = ["\n- ".join([heading, *items]) for heading, items in sections if items]
+    if recipient.is_moved:
+        from think_tui.steering.moved_forks import whereabouts_of
+
+        lines[:0] = filter(None, [whereabouts_of(db, event.conversation)])
+    return "\n".join(lines)
 
 
 def _vetoes(db: Database, sessions: list[str]) -> list[str]:
@@ -45,7 +50,7 @@ def _vetoes(db: Database, sessions: list[str]) -> list[str]:
             (note.at, message_for(session, note))
             for session in filter(None, map(repository.get, sessions))
             for note in session.all(Note)
-            if note.kind == "veto" and note.state == "delivered"
+            if note.kind == "veto" and note.state == "delivered" and not note.rewind
         ]
     room, lines = lessons.MOST_BYTES, []
     for _, veto in sorted(found, key=lambda each: -each[0]):

@@ -1,5 +1,7 @@
 """What the person does to a session: notes, vetoes, answers and pauses."""
 
+from typing import Literal
+
 from think_tui.errors import ThinkError
 from think_tui.session.events import DeadEndLifted, DeadEndReworded, NoteEdited, NoteWithdrawn, QuestionClosed
 from think_tui.session.projection import Session
@@ -17,6 +19,8 @@ _QUOTE_CHARS = 60
 def message_for(session: Session, note: Note) -> Json:
     """A note as the model reads it under `human`."""
     message: Json = {"kind": note.kind}
+    if note.rewind:
+        return message | {"rewind": True, "text": note.text}
     thought = session.thoughts.get(note.on or 0)
     # A veto of a call may hang on the person's own prompt, which the model must not be told to drop.
     if thought and not (note.kind == "veto" and thought.kind == "prompt"):
@@ -44,6 +48,11 @@ class Steering:
         with self._repository.writing():
             note = Note(on=on, text=_checked(text), state="private" if private else "queued")
             return self._write(self._repository.require(session_id), note)
+
+    def tell_of_rewind(self, session: Session, notice: int, text: str, is_at_work: bool) -> None:
+        """Queue the news of a rewind. For an agent at work it is a veto, since its next call rests on the old files."""
+        kind: Literal["veto", "note"] = "veto" if is_at_work else "note"
+        self._write(session, Note(on=session.tip(None), text=text, kind=kind, rewind=notice))
 
     def edit(self, session_id: str, note_id: int, text: str, private: bool) -> None:
         with self._repository.writing():
@@ -104,6 +113,11 @@ class Steering:
     def pause(self, session_id: str) -> None:
         with self._db.transaction():
             holds.put(self._db, holds.of(self._db, session_id)._replace(paused_by=self._maker, passes=0))
+
+    def unpause(self, session_id: str) -> None:
+        """End a session's pause. Unlike `resume`, it lets no call go that a breakpoint holds."""
+        with self._db.transaction():
+            holds.put(self._db, holds.of(self._db, session_id)._replace(paused_by=None, passes=0))
 
     def held(self, session_id: str) -> list[HeldCall]:
         """The calls of that session's agent that wait for the person, oldest first."""

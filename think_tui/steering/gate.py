@@ -44,6 +44,7 @@ class GatedCall(NamedTuple):
     Only a call that `takes_step` uses up a single step that the person allowed during a pause.
     `waits`, unless it is None, says whether the call waits for the person's answer, in place of all other rules.
     `hit` is the breakpoint that it meets, and `describe` tells the person what it would do.
+    `misdirection` is the reason to refuse a fork's call that names its old folder.
     """
 
     sessions: Sequence[str]
@@ -53,6 +54,7 @@ class GatedCall(NamedTuple):
     is_vetoed: bool = False
     hit: Breakpoint | None = None
     describe: Callable[[], HeldCall] | None = None
+    misdirection: str | None = None
 
 
 class Gate:
@@ -94,6 +96,8 @@ class Gate:
             return Refuse("person", shown.reason or "")
         if call.is_vetoed:
             return Refuse("veto")
+        if call.misdirection:
+            return Refuse("fork", call.misdirection)
         if call.hit and call.hit.deny is not None:
             return Refuse("breakpoint", call.hit.deny)
         if shown and shown.verdict == "go":

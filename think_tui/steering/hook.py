@@ -130,7 +130,8 @@ def _answer(
         # The agent could not be stored, so the person would not see the held call.
         raise db.busy()
     briefing = briefing_for(db, recipient, event) if event.can_tell else None
-    if context.hit or briefing is not None or pending.is_anything_pending(db, recipient.sessions, connection.began):
+    is_due = context.hit or context.misdirection or briefing is not None
+    if is_due or pending.is_anything_pending(db, recipient.sessions, connection.began):
         from think_tui.steering.hook_exchange import HookExchange
 
         patience = connection.patience - (time.time() - connection.began)

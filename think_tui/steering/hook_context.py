@@ -119,6 +119,15 @@ class HookContext:
         tripped = (each for each in self.standing if each.id in self._trips)
         return first_hit(self.standing, self._pending) or next(tripped, None)
 
+    @cached_property
+    def misdirection(self) -> str | None:
+        """The reason to refuse the event's call, if it is a fork's and names a folder that the fork has left."""
+        if not (self.recipient.is_moved and self.event.moment == "before_call" and self.event.call):
+            return None
+        from think_tui.steering.moved_forks import misdirection
+
+        return misdirection(self.db, self.event.conversation, self.event.call, self.event.directory)
+
     @property
     def trip(self) -> str:
         """What an earlier call did, if that is why this one is stopped."""

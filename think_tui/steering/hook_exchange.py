@@ -157,6 +157,7 @@ class HookExchange:
             is_vetoed=self._is_call and bool(self._queued_veto() or self._unheard_veto()),
             hit=self._context.hit,
             describe=lambda: self._description,
+            misdirection=self._context.misdirection,
         )
 
     def _notes(self) -> list[QueuedNote]:
@@ -223,6 +224,8 @@ class HookExchange:
         lines, veto = self._take_lines()
         if refusal:
             reason = veto.message["text"] if veto and refusal.cause == "veto" else refusal.reason
+            if refusal.cause == "veto" and (("rewind" in veto.message) if veto else self._follows_a_rewind()):
+                refusal = Refuse("rewind")
             self._record_stop(refusal, reason)
             set_doing(db, event.conversation, f"was refused: {self._description.subject}")
             # A call that is refused for what an earlier one did must say so.
@@ -233,6 +236,13 @@ class HookExchange:
             self._keep_going(lines)
         elif lines:
             self._say(self._hooks.tell(event, "\n".join(lines)))
+
+    def _follows_a_rewind(self) -> bool:
+        """Whether the veto that went out last told of a rewind."""
+        veto = unheard_vetoes.find(self._db, self._recipient.session, self._recipient.agent)
+        sql = """SELECT json_extract(fields, '$.rewind') FROM events
+            WHERE session = ? AND kind = 'note' AND json_extract(fields, '$.id') = ?"""
+        return bool(veto and self._db.value(sql, (veto.note_session, veto.note)))
 
     def _keep_going(self, lines: list[str]) -> None:
         """Hand the lines to an agent whose turn is ending, so that the turn goes on."""

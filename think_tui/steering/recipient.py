@@ -18,7 +18,7 @@ class Recipient(NamedTuple):
     `conversations` has `session`, those that the same process cleared before it, and any copy that the person steers.
     `sessions` has those, and the sessions that this agent wrote with our tools.
     `family` has `session`, and the sessions that any agent of this conversation wrote with our tools.
-    `began` is when the conversation began.
+    `began` is when the conversation began. It `is_fork` if we forked it, and `is_moved` if into another folder.
     """
 
     session: str
@@ -28,6 +28,8 @@ class Recipient(NamedTuple):
     family: list[str]
     projects: list[str]
     began: float
+    is_fork: bool = False
+    is_moved: bool = False
 
 
 def recipient_of(db: Database, tracked: Agent, agent: str | None, directory: str | None) -> Recipient:
@@ -41,6 +43,8 @@ def recipient_of(db: Database, tracked: Agent, agent: str | None, directory: str
     first_directory, began = rows[0] if rows else (None, tracked.since)
     # An agent that has changed its directory is still under the rules of the project that it started in.
     directories = dict.fromkeys(filter(None, (first_directory, directory)))
+    sql = "SELECT left_folders != '[]' FROM forks WHERE conversation = ? AND folder IS NOT NULL"
+    is_moved = db.value(sql, (tracked.conversation,))
     return Recipient(
         tracked.session,
         agent,
@@ -49,6 +53,8 @@ def recipient_of(db: Database, tracked: Agent, agent: str | None, directory: str
         [tracked.session, *(link.session for link in links if link.conversation == tracked.conversation)],
         list(dict.fromkeys(places.of(db, each).project for each in directories)),
         began,
+        is_fork=is_moved is not None,
+        is_moved=bool(is_moved),
     )
 
 

@@ -27,7 +27,7 @@ def track(db: Database, client: str, hooks: HookDialect, event: HookEvent) -> Ag
     if tracked and (tracked.ends_batches or not ends_batches) and _changes_nothing(db, tracked, event):
         return tracked
     with suppress(StoreBusy), db.transaction():
-        before = agents.find(db, event.conversation) or _register_agent(db, client, event)
+        before = agents.find(db, event.conversation) or _register_agent(db, client, hooks, event)
         after = _state_after(before, event)._replace(ends_batches=ends_batches)
         if hooks.asks_beside_calls and _leaves_request_open(before, event):
             after = after._replace(state=before.state, doing=before.doing, since=before.since)
@@ -120,11 +120,13 @@ def _state_after(before: Agent, event: HookEvent) -> Agent:
     return agent if state == before.state else agent._replace(state=state, since=now)
 
 
-def _register_agent(db: Database, client: str, event: HookEvent) -> Agent:
+def _register_agent(db: Database, client: str, hooks: HookDialect, event: HookEvent) -> Agent:
     """The row of an agent that is seen for the first time. It opens a session for the conversation if need be."""
     from think_tui.session.events import Opened
-    from think_tui.store import events, holds, session_list
+    from think_tui.store import events, forks, holds, session_list
 
+    if copy := hooks.copy_behind(event):
+        forks.take_over(db, event.conversation, copy)
     now, source = time.time(), conversation_links.source_of(event.conversation)
     session = session_list.claim_conversation(db, event.conversation)
     if session is None:

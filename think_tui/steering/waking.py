@@ -15,6 +15,7 @@ from think_tui.steering.recipient import notes_for, recipient_of
 from think_tui.store import agents, client_processes, conversation_links, held_calls
 from think_tui.store.agents import Agent
 from think_tui.store.database import Database, store_file
+from think_tui.store.note_queue import QueuedNote
 
 WAKING_WORDS = "The user, watching in think-tui, has left you a note."
 _POLL_SECONDS = 0.3
@@ -104,8 +105,9 @@ def _notes_to_wake_for(db: Database, agent: Agent | None) -> list[tuple[str, int
     """
     if not agent or agent.state != "prompt" or any(each.session == agent.session for each in held_calls.undecided(db)):
         return []
-    return _notes_for(db, agent, None)
+    # The news of a rewind would set it to work again, so that waits for the person's next prompt.
+    return [(each.session, each.note) for each in _notes_for(db, agent, None) if "rewind" not in each.message]
 
 
-def _notes_for(db: Database, agent: Agent, subagent: str | None) -> list[tuple[str, int]]:
-    return [(each.session, each.note) for each in notes_for(db, recipient_of(db, agent, subagent, None))]
+def _notes_for(db: Database, agent: Agent, subagent: str | None) -> list[QueuedNote]:
+    return notes_for(db, recipient_of(db, agent, subagent, None))

@@ -13,6 +13,8 @@ VETO_FOLLOWS = f"{DID_NOT_RUN} {_USER} vetoed your line of thought. Their reason
 
 def note(message: dict[str, Any]) -> str:
     """The line that gives a model a note, a veto or an answer."""
+    if "rewind" in message:
+        return f"{_USER} put files back: {message['text']}"
     about = f' "{message["quote"]}"' if "quote" in message else ""
     opening = {
         "note": f"wrote a note{' on' + about if about else ''}",
@@ -32,6 +34,8 @@ def refusal(cause: StopCause, reason: str, lines: Sequence[str] = ()) -> str:
         "person": [f"{_USER} refused it. Their reason: {reason}"],
         "breakpoint": [f"{_USER} set a breakpoint that refuses it. Their reason: {reason}"],
         "timeout": [STILL_PAUSED],
+        "rewind": [] if reason else [f"{_USER} put files back after you issued it, as you were told beside this."],
+        "fork": [reason],
     }[cause]
     return f"{DID_NOT_RUN} " + "\n".join([*opening, *lines])
 
@@ -67,4 +71,6 @@ def stop_row(cause: StopCause, subject: str, reason: str) -> str:
         "person": f"You refused `{subject}`: {reason}",
         "breakpoint": f"A breakpoint refused `{subject}`: {reason}",
         "timeout": f"Refused `{subject}`, which its client would not hold any longer. The agent was told to wait.",
+        "rewind": f"Your rewind stopped `{subject}`.",
+        "fork": f"Refused `{subject}`, which names the folder that this fork has left.",
     }[cause].removesuffix(": ")

@@ -37,6 +37,10 @@ def _leave_tombstone(db: Database, session: str) -> None:
     db.run("DELETE FROM events WHERE session = ? AND seq < ?", (session, tombstone))
     for table in _TABLES:
         db.run(f"DELETE FROM {table} WHERE session = ?", (session,))
+    db.run(
+        "DELETE FROM forks WHERE 'conversation:' || conversation = (SELECT source FROM sessions WHERE id = ?)",
+        (session,),
+    )
     session_list.mark_deleted(db, session)
 
 

@@ -1,13 +1,17 @@
 """The append-only log of events."""
 
 import json
+from collections.abc import Iterable
+from typing import TypeVar
 
 from think_tui.session import codec
 from think_tui.session.events import Event, Logged
+from think_tui.session.facts import FilesSeen, Rewound
 from think_tui.store.database import Database
 from think_tui.store.schema import SHOWS_OR_HIDES_A_SESSION
 from think_tui.text.json import compact_json
 
+F = TypeVar("F", FilesSeen, Rewound)
 _SELECT = "SELECT seq, kind, at, fields, session FROM events"
 
 
@@ -41,6 +45,26 @@ def read(db: Database, session: str, after: int, most: int) -> list[Logged]:
 
 def find(db: Database, seq: int) -> Event | None:
     return next((_decoded(db, *row).event for row in db.run(f"{_SELECT} WHERE seq = ?", (seq,))), None)
+
+
+def call_keys(db: Database, session: str) -> dict[int, tuple[str | None, float]]:
+    """Return what a copy of each call of a session would share with it, by the call's id: its client's id and time."""
+    sql = """SELECT json_extract(fields, '$.id'), json_extract(fields, '$.call_id'),
+        coalesce(json_extract(fields, '$.at'), at) FROM events WHERE session = ? AND kind = 'call_started'"""
+    return {call: (name, at) for call, name, at in db.run(sql, (session,))}
+
+
+def thought_times(db: Database, session: str) -> dict[int, float]:
+    sql = "SELECT json_extract(fields, '$.id'), coalesce(json_extract(fields, '$.at'), at) FROM events"
+    return dict(db.run(f"{sql} WHERE session = ? AND kind = 'thought'", (session,)))
+
+
+def last_about(db: Database, session: str, kind: type[F], ids: Iterable[int]) -> list[F]:
+    """Return the last event of that kind about each of those calls or notices."""
+    sql = f"""{_SELECT} WHERE session = ? AND kind = ?
+        AND json_extract(fields, '$.id') IN (SELECT value FROM json_each(?)) ORDER BY seq"""
+    found = (_decoded(db, *row).event for row in db.run(sql, (session, codec.KINDS[kind], json.dumps(list(ids)))))
+    return list({each.id: each for each in found if isinstance(each, kind)}.values())
 
 
 def head(db: Database) -> int:

@@ -76,6 +76,12 @@ def key_of_call(db: Database, session: str, action: int) -> tuple[str, int] | No
     return next(iter(db.run(f"{sql} ORDER BY seq DESC", (session, action))), None)
 
 
+def items_by_key(db: Database, session: str) -> dict[str, int]:
+    """The thought or call that each text and call of a session's logs became, by its kind and key."""
+    kinds = "key GLOB 'call/*' OR key GLOB 'prompt/*' OR key GLOB 'native/*' OR key GLOB 'said/*'"
+    return dict(db.run(f"SELECT key, item FROM entries WHERE session = ? AND ({kinds})", (session,)))
+
+
 def cursor(db: Database, path: str) -> Cursor | None:
     rows = db.run("SELECT offset, seal, position, memory FROM log_cursors WHERE path = ?", (path,))
     return next(map(Cursor._make, rows), None)

@@ -15,6 +15,7 @@ from think_tui.text.json import Json, compact_json
 
 _VERSION_OF_FORMAT_3 = 5
 _VERSION_OF_FORMAT_4 = 6
+_VERSION_OF_FORMAT_5 = 7
 _NEW_COLUMNS = (
     # The new name also keeps an older process that is still running from storing any event.
     "events RENAME COLUMN data TO fields",
@@ -65,7 +66,8 @@ def upgrade(db: Connection, version: int) -> None:
         db.execute("ALTER TABLE sessions ADD COLUMN answer TEXT NOT NULL DEFAULT ''")
         db.execute("DROP INDEX IF EXISTS steps_of_edits")
     # Format 1 has no such table.
-    if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'held_calls'").fetchone():
+    has_held_calls = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'held_calls'").fetchone()
+    if has_held_calls and version < _VERSION_OF_FORMAT_5:
         db.execute("ALTER TABLE held_calls ADD COLUMN trip TEXT NOT NULL DEFAULT ''")
     create(db)
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -15,7 +15,7 @@ from think_tui.session.facts import CallStarted
 from think_tui.session.projection import Session
 from think_tui.session.records import Remark, StoredRemark, Thought
 from think_tui.session.step_rows import RowMaker
-from think_tui.store import conversation_links, events, nearest, places, presence, session_list, steps
+from think_tui.store import conversation_links, events, forks, nearest, places, presence, session_list, steps
 from think_tui.store.database import Database, LockSharing
 from think_tui.text.display import listed, shorten
 
@@ -194,6 +194,11 @@ class SessionRepository:
         from think_tui.store import deletion
 
         self._cache.pop(session_id, None)
+        for fork in forks.sessions_of(self.db, session_id):
+            # What it has inherited counts as its own from now on.
+            with self.writing():
+                if (session := self.get(fork)) and session.fork:
+                    self.record(session, replace(session.fork, session=None))
         return deletion.erase(self.db, session_id)
 
     def sweep_failed_imports(self, also: str | None = None) -> None:
@@ -204,6 +209,16 @@ class SessionRepository:
 
                 self.release(session_id)
                 deletion.discard_import(self.db, session_id)
+
+    def seq_before(self, session: Session) -> int:
+        """The session's last event before this transaction."""
+        return self._dirty[session.id].seq_before if session.id in self._dirty else session.seq
+
+    def derive_now(self, session: Session) -> None:
+        """Bring a session's listing and rows up to date before the transaction ends, for a query that needs them."""
+        if written := self._dirty.get(session.id):
+            self._derive(written)
+            written.seq_before, written.touched, written.has_gaps = session.seq, {}, False
 
     def row_maker(self, session: Session) -> RowMaker:
         # Finding the worktree looks at the disk, and only calls have paths.

@@ -2,7 +2,7 @@
 
 APPLICATION_ID = 0x74686E6B
 # Formats 1 and 2 both have the number 4. A process refuses a store whose number is above its own.
-USER_VERSION = 7
+USER_VERSION = 8
 # The conditions of two partial indexes, which a query must repeat word for word.
 IS_ABOUT_A_DEAD_END = "kind IN ('dead_end', 'dead_end_reworded', 'dead_end_lifted')"
 SHOWS_OR_HIDES_A_SESSION = "kind IN ('deleted', 'revealed')"
@@ -22,6 +22,10 @@ TABLES = {
     )""",
     "places": "(directory TEXT PRIMARY KEY, worktree TEXT NOT NULL, project TEXT NOT NULL)",
     "links": "(session TEXT PRIMARY KEY, conversation TEXT NOT NULL, agent TEXT, certain INTEGER NOT NULL)",
+    "forks": """(
+        conversation TEXT PRIMARY KEY, parent TEXT NOT NULL, until REAL, record TEXT, point TEXT, folder TEXT,
+        rewind INTEGER NOT NULL, left_folders TEXT NOT NULL
+    )""",
     "last_seen": "(session TEXT PRIMARY KEY, thought INTEGER NOT NULL, remark INTEGER NOT NULL)",
     # What is derived from the events. `session/step_rows.py` explains the columns.
     "steps": """(
@@ -98,6 +102,8 @@ INDEXES = {
     "sessions_by_source": "sessions (source) WHERE source IS NOT NULL",
     "sessions_by_rules": "sessions (rules, gaps)",
     "sessions_hidden": "sessions (hidden_by) WHERE hidden_by IS NOT NULL",
+    "sessions_by_parent": "sessions (parent) WHERE parent IS NOT NULL",
+    "forks_by_parent": "forks (parent)",
     "links_by_conversation": "links (conversation)",
     "log_cursors_by_session": "log_cursors (session)",
     "agents_by_session": "agents (session)",

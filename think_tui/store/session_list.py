@@ -37,6 +37,9 @@ class Listing(NamedTuple):
     conversation: str | None
     process: str | None
     caller: str | None
+    # The session that it is a fork of, and the point in that.
+    parent: str | None
+    parent_point: str | None
     stored_answer: str
     # Bare: a conversation known only by its hook, with no thought or call. Empty: with no note or notice either.
     is_bare: bool
@@ -168,7 +171,7 @@ def insert(
 
 def refresh(db: Database, session: Session, owner: Owner | None) -> None:
     """Update the session's listing from its projection."""
-    figures = (session.created, session.updated, session.steps, session.question is not None, session.looping)
+    figures = (session.created, session.updated, session.own_steps, session.question is not None, session.looping)
     parent = (session.fork.session, session.fork.point) if session.fork else (None, None)
     db.run(
         """UPDATE sessions SET title = ?, state = ?, created = ?, updated = ?, thoughts = ?, asking = ?, looping = ?,

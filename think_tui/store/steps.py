@@ -82,10 +82,11 @@ def last_verdicts(db: Database, session: str, most: int) -> list[CheckState]:
     return [verdict for (verdict,) in reversed(db.run(sql, (session, most)))]
 
 
-def point_after_record(db: Database, session: str, record: str) -> str | None:
-    """Return the point just after the last row that came from a client's record: `N`, `N.K` or `end`."""
-    last = db.value("SELECT max(id) FROM steps WHERE session = ? AND record = ?", (session, record))
-    if last is None:
+def point_after(db: Database, session: str, record: str | None, at: float | None) -> str | None:
+    """Return the point just after the last row of a client's record, or else of that time: `N`, `N.K` or `end`."""
+    sql = "SELECT max(id) FROM steps WHERE session = ? AND maker != '' AND agent = '' AND"
+    last = db.value(f"{sql} record = ?", (session, record)) if record else None
+    if (last := last or db.value(f"{sql} at <= ?", (session, at))) is None:
         return None
     sql = "SELECT * FROM steps WHERE session = ? AND id > ? AND maker != '' AND agent = '' ORDER BY id LIMIT 1"
     following = next(map(StepRow._make, db.run(sql, (session, last + SLOTS - 1))), None)

@@ -2,14 +2,12 @@
 
 import os
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from think_tui.agents import status
 from think_tui.checks.output import failures_in, headline
 from think_tui.errors import ThinkError
 from think_tui.session.points import Point, before_call
@@ -23,6 +21,7 @@ from think_tui.snapshots.trees import shifted_in
 from think_tui.store.database import Database
 from think_tui.text.display import listed, shorten
 from think_tui.travel.scratch_copy import ScratchCopy
+from think_tui.travel.stillness import agents_in, is_at_work
 from think_tui.travel.trial import Trial, run_trial
 
 DEFAULT_SECONDS = 600.0
@@ -80,10 +79,16 @@ class Bisection:
             why = history.timeline.snapshots[-1].gap
             raise ThinkError(f"Every snapshot of this conversation was missed, the last as {why}.")
         good, good_name = self._end_at(request.good) if request.good else (history.taken[0], "the first snapshot")
-        bad, bad_name = self._end_at(request.bad) if request.bad else (history.last_place, "the last snapshot")
+        bad, bad_name = (
+            self._end_at(request.bad)
+            if request.bad
+            else (history.after_rewinds(history.last_place), "the last snapshot")
+        )
         if good > bad:
             raise ThinkError("The good point must come before the bad one.")
-        self._intervals = [each for each in history.intervals(good, bad) if each.span[0].tree != each.span[-1].tree]
+        self._intervals = [
+            each for each in history.standing_intervals(good, bad) if each.span[0].tree != each.span[-1].tree
+        ]
         self._trees = [history.timeline.snapshots[good].tree, *(each.span[-1].tree for each in self._intervals)]
         if self._trees[0] == self._trees[-1]:
             raise ThinkError("No file that snapshots hold differs between the good point and the bad one.")
@@ -203,9 +208,8 @@ class Bisection:
 
     def _refuse_under_an_agent(self) -> None:
         with closing(Database(self._home)) as db:
-            for agent in status.of_agents(db, time.time()):
-                is_at_work = agent.state == "working" or agent.waits_for in ("permission", "answer")
-                if is_at_work and agent.directory and holds(self._place.worktree, os.path.realpath(agent.directory)):
+            for agent, _ in agents_in(db, self._place.worktree):
+                if is_at_work(agent):
                     raise ThinkError(
                         f"An agent is at work in this tree ({agent.session}). "
                         "Let it finish or hold it at a call, or leave out --in-place."

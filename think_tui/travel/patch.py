@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from think_tui.session.changed_files import is_under
 from think_tui.session.changes import Change, ChangeList, counts_in_words, total_in_words
-from think_tui.session.points import Point, steps_between
+from think_tui.session.points import END, Point, steps_between
 from think_tui.session.projection import Session
 from think_tui.snapshots.history import History
 from think_tui.snapshots.trees import shifted_in
@@ -28,7 +28,10 @@ def changes_between(session: Session, first: Point, last: Point) -> ChangeList:
 
 def patch_from_snapshots(history: History, first: Point, last: Point, paths: Sequence[str], as_stat: bool) -> Patch:
     """The patch that turns the files at one point into those at the other. `paths` are from the work tree."""
-    start, end = history.place_of(first), history.place_of(last)
+    start, end = (
+        history.after_rewinds(history.place_of(each)) if each is END else history.place_of(each)
+        for each in (first, last)
+    )
     span, others = history.span(start, end), dict[str, list[str]]()
     unstored = [path for each in span[1:] for path, _ in each.note("unstored") if _is_among(path, paths)]
     for change, maker in history.changes_by_others(start, end):

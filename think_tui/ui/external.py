@@ -1,5 +1,6 @@
-"""Handing text to programs outside the UI: the clipboard and the user's editor."""
+"""Handing text to programs outside the UI: the clipboard, tmux and the user's editor."""
 
+import json
 import os
 import shlex
 import shutil
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,8 @@ from textual.app import App, SuspendNotSupported
 
 from think_tui.errors import ThinkError
 from think_tui.text.display import clean
+
+_OF_THE_PANE = ("TMUX_PANE", "COLUMNS", "LINES")
 
 
 def copy(app: App[Any], text: str) -> None:
@@ -46,6 +50,24 @@ def _feed(commands: list[list[str]], text: str) -> None:
             subprocess.run(
                 command, input=content, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=2, check=False
             )
+
+
+def open_pane(command: Sequence[str], directory: str) -> bool:
+    """Run a command in a new pane of tmux, with no shell between. Returns False outside tmux, or if it refuses."""
+    if not os.environ.get("TMUX"):
+        return False
+    # A pane gets the tmux server's environment, in which the client and its settings may not be found.
+    own = {name: value for name, value in os.environ.items() if name not in _OF_THE_PANE} | {"PWD": directory}
+    with tempfile.NamedTemporaryFile("w", prefix="think-tui-", suffix=".json", delete=False) as file:
+        # In a file, since tmux reads `;` and `#` in its arguments, limits their size, and shows them to other users.
+        json.dump({"command": list(command), "directory": directory, "environment": own}, file)
+    beside = ["-t", os.environ["TMUX_PANE"]] if os.environ.get("TMUX_PANE") else []
+    starter = [sys.executable, "-P", "-m", "think_tui.ui.pane", file.name]
+    with suppress(OSError, subprocess.SubprocessError):
+        subprocess.run(["tmux", "split-window", *beside, "--", *starter], capture_output=True, timeout=5, check=True)
+        return True
+    os.unlink(file.name)
+    return False
 
 
 def edit(app: App[Any], text: str) -> str:

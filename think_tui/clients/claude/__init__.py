@@ -11,6 +11,7 @@ from think_tui.clients.client import SERVER, Client, ClientSetting, JsonForm, Se
 from think_tui.clients.hooks import HookDialect
 
 if TYPE_CHECKING:
+    from think_tui.clients.forking import Forker
     from think_tui.clients.installed import ClientEnvironment, InstalledHook
     from think_tui.clients.reader import LogReader
     from think_tui.clients.trajectory import TrajectoryReader
@@ -62,6 +63,11 @@ class ClaudeCode(Client):
         from think_tui.clients.claude.log import ClaudeTrajectory
 
         return ClaudeTrajectory(agent)
+
+    def forker(self) -> "Forker":
+        from think_tui.clients.claude.fork import ClaudeForker
+
+        return ClaudeForker(self.log_reader())
 
     def entry(self, target: ServerTarget) -> dict[str, Any]:
         return target.typed_entry()

@@ -65,7 +65,7 @@ class ClaudeReader(LogReader):
     def entries(self, record: Json, memory: Json) -> list[Entry] | None:
         match kind := record.get("type"):
             case "user" | "assistant":
-                return _message(record, memory) + _branch(record, memory) + _fork(record)
+                return _fork(record) + _message(record, memory) + _branch(record, memory)
             case "attachment":
                 entries = prompts.attached(record, _key(record), _agent(record), memory)
                 name_source(entries, string(record.get("uuid")), None)
@@ -221,7 +221,7 @@ def _fork(record: Json) -> list[Entry]:
     if parent is None or parent == record.get("sessionId") or record.get("isSidechain"):
         return []
     original = string(nested(record, "forkedFrom", "messageUuid")) or string(record.get("uuid"))
-    return [Fork(conversation=parent, record=original)]
+    return [Fork(conversation=parent, record=original, at=moment(record))]
 
 
 def _branch(record: Json, memory: Json) -> list[Entry]:

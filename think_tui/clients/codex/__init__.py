@@ -9,6 +9,7 @@ from think_tui.clients.codex.hooks import CodexHooks
 from think_tui.clients.hooks import HookDialect
 
 if TYPE_CHECKING:
+    from think_tui.clients.forking import Forker
     from think_tui.clients.installed import ClientEnvironment, InstalledHook
     from think_tui.clients.reader import LogReader
     from think_tui.clients.trajectory import TrajectoryReader
@@ -61,6 +62,11 @@ class Codex(Client):
         from think_tui.clients.codex.log import CodexTrajectory
 
         return CodexTrajectory(agent)
+
+    def forker(self) -> "Forker":
+        from think_tui.clients.codex.fork import CodexForker
+
+        return CodexForker(self.log_reader())
 
     def entry(self, target: ServerTarget) -> dict[str, Any]:
         # It passes on only the variables that are named.

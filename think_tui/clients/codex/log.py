@@ -138,7 +138,7 @@ def _meta(meta: Json, at: float | None, memory: Json) -> list[Entry]:
         parent = string(meta.get("forked_from_id"))
         if parent and not memory["is_subagent"]:
             end = whole_number(meta.get("forked_from_ordinal_exclusive"))
-            entries.append(Fork(conversation=parent, record=str(end - 1) if end else None))
+            entries.append(Fork(conversation=parent, record=str(end - 1) if end else None, at=at))
     branch = string(nested(meta, "git", "branch"))
     if branch and not memory["is_subagent"]:
         entries.append(About(git_branch=branch))

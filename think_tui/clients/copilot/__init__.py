@@ -10,6 +10,7 @@ from think_tui.clients.copilot.hooks import CopilotHooks
 from think_tui.clients.hooks import HookDialect
 
 if TYPE_CHECKING:
+    from think_tui.clients.forking import Forker
     from think_tui.clients.installed import ClientEnvironment, InstalledHook
     from think_tui.clients.reader import LogReader
 
@@ -45,6 +46,11 @@ class CopilotCli(Client):
         from think_tui.clients.copilot.log import CopilotReader
 
         return CopilotReader(self.log_name, self.log_folder)
+
+    def forker(self) -> "Forker":
+        from think_tui.clients.copilot.fork import CopilotForker
+
+        return CopilotForker(self.log_reader())
 
     def entry(self, target: ServerTarget) -> dict[str, Any]:
         return {"type": "http" if target.url else "local"} | target.plain_entry() | {"tools": ["*"]}

@@ -143,7 +143,7 @@ def _model_of(event: _LogEvent, memory: Json) -> str | None:
 def _fork(record: Json, event: _LogEvent) -> list[Entry]:
     """The parent that the note after a fork's copied events names. The parent's own log has a note in other words."""
     found = _FORKED_FROM.fullmatch(text_of(event.data.get("message"))[:_LONGEST_FORK_NOTE])
-    return [Fork(conversation=found[1], record=string(record.get("parentId")))] if found else []
+    return [Fork(conversation=found[1], record=string(record.get("parentId")), at=event.at)] if found else []
 
 
 def _prompt(event: _LogEvent, memory: Json) -> list[Entry]:

@@ -9,6 +9,7 @@ from think_tui.clients.gemini.hooks import GeminiHooks
 from think_tui.clients.hooks import HookDialect
 
 if TYPE_CHECKING:
+    from think_tui.clients.forking import Forker
     from think_tui.clients.installed import ClientEnvironment, InstalledHook
     from think_tui.clients.reader import LogReader
     from think_tui.clients.trajectory import TrajectoryReader
@@ -50,6 +51,11 @@ class GeminiCli(Client):
         from think_tui.clients.gemini.log import GeminiTrajectory
 
         return GeminiTrajectory(agent)
+
+    def forker(self) -> "Forker":
+        from think_tui.clients.gemini.fork import GeminiForker
+
+        return GeminiForker(self.log_reader())
 
     def entry(self, target: ServerTarget) -> dict[str, Any]:
         # It hides a variable whose name holds KEY from a server, unless the entry names it.

@@ -1,7 +1,9 @@
 """Gemini CLI's hooks."""
 
+import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from think_tui.clients.gemini.tools import ENDED, TOOLS
@@ -11,7 +13,17 @@ from think_tui.clients.records import nested, objects
 if TYPE_CHECKING:
     from think_tui.clients.entries import Call, Text
 
+# How the log of a conversation that `--session-file` has loaded begins, and the folder of the files that we give it.
+IMPORTED = "Imported session from "
+COPIES = "think-tui-forks"
 _MOST_SUBAGENTS = 8
+_HEAD_BYTES = 1 << 16
+
+
+def copy_at(path: str) -> str | None:
+    """The id of the cut log of ours at that path, or None if it is another file."""
+    folder, name = os.path.split(path)
+    return name.removesuffix(".jsonl")[:100] if os.path.basename(folder) == COPIES else None
 
 
 class GeminiHooks(HookDialect):
@@ -42,6 +54,18 @@ class GeminiHooks(HookDialect):
         # It drops what a hook says after a tool that failed.
         has_failed = isinstance(event.result, dict) and event.result.get("error")
         return event._replace(can_tell=False) if has_failed else event
+
+    def copy_behind(self, event: HookEvent) -> str | None:
+        """As it starts, its hooks do not name the log that it has loaded, so that is found by its id."""
+        folder, ending = self.settings.parent / "tmp", event.conversation[:8]
+        has_copies = ending.isalnum() and os.path.isdir(folder / COPIES)
+        for log in folder.glob(f"*/chats/session-*-{ending}.jsonl") if has_copies else ():
+            with suppress(OSError, ValueError, RecursionError), log.open("rb") as file:
+                file.readline(_HEAD_BYTES)
+                said = nested(json.loads(file.readline(_HEAD_BYTES)), "content")
+                if isinstance(said, str) and said.startswith(IMPORTED):
+                    return copy_at(said)
+        return None
 
     def logs_of(self, event: HookEvent) -> Iterator[str]:
         """A subagent's hooks look like its parent's, so the latest subagents' logs are tried too."""

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from think_tui.clients.diffs import hunks_in
 from think_tui.clients.edit import Edit
 from think_tui.clients.entries import About, Call, Entry, Fork, Marker, Plan, Result, Rewind, Text, Usage
+from think_tui.clients.gemini.hooks import IMPORTED, copy_at
 from think_tui.clients.gemini.tools import ENDED, TOOLS
 from think_tui.clients.reader import LogReader, Origin, call_entry, name_source, recall, remember, without_blocks
 from think_tui.clients.records import (
@@ -28,7 +29,6 @@ from think_tui.clients.trajectory import End, TrajectoryReader, is_flagged
 from think_tui.session.activity import PlanItem
 from think_tui.text.json import Json
 
-_IMPORTED = "Imported session from "
 _KINDS = ("user", "gemini", "info", "warning", "error")
 _CLIENT_TAGS = re.compile("session_context|hook_context|loaded_context")
 _CLIENT_TEXT = re.compile(
@@ -94,21 +94,23 @@ class GeminiReader(LogReader):
             return []
         if "$set" in record or "projectHash" in record:
             return list(_update(record.get("$set", record), memory))
-        if record.get("type") == "info" and text_of(record.get("content")).startswith(_IMPORTED):
-            return self._fork(Path(text_of(record["content"]).removeprefix(_IMPORTED)))
+        if record.get("type") == "info" and text_of(record.get("content")).startswith(IMPORTED):
+            return self._fork(Path(text_of(record["content"]).removeprefix(IMPORTED)), moment(record))
         return list(_message(record, memory)) if record.get("type") in _KINDS else None
 
-    def _fork(self, copied: Path) -> list[Entry]:
+    def _fork(self, copied: Path, at: float | None) -> list[Entry]:
         """The parent of a conversation that `--session-file` copied. The log names only the path of the parent's.
 
         That file is opened only if it is one of the client's own logs.
         """
+        if copy := copy_at(str(copied)):
+            return [Fork(conversation=copy, at=at, copy=copy)]
         with suppress(OSError, ValueError, RuntimeError):
             if copied.resolve().is_relative_to(self.folder.resolve()) and self.is_log(copied) and copied.is_file():
                 with copied.open("rb") as file:
                     header = parsed(file.readline(_HEAD_BYTES).decode())
                 parent = string(nested(header, "sessionId"))
-                return [Fork(conversation=parent)] if parent else []
+                return [Fork(conversation=parent, at=at)] if parent else []
         return []
 
 

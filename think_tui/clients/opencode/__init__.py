@@ -10,6 +10,7 @@ from think_tui.clients.hooks import HookDialect
 from think_tui.clients.opencode.hooks import OpencodeHooks
 
 if TYPE_CHECKING:
+    from think_tui.clients.forking import Forker
     from think_tui.clients.reader import LogReader
 
 
@@ -55,6 +56,11 @@ class Opencode(Client):
     @property
     def hooks(self) -> HookDialect:
         return OpencodeHooks(self._folder / "plugins" / "think-tui.js")
+
+    def forker(self) -> "Forker":
+        from think_tui.clients.opencode.fork import OpencodeForker
+
+        return OpencodeForker(self.log_reader())
 
     def entry(self, target: ServerTarget) -> dict[str, Any]:
         return {"type": "remote", "url": target.url} if target.url else {"type": "local", "command": target.command}

@@ -5,6 +5,7 @@ from think_tui.session.marks import MARK_GLYPHS, MarkKind
 from think_tui.store import marks
 from think_tui.ui.context import Context
 from think_tui.ui.state.held import in_focus
+from think_tui.ui.state.items import ForkLink
 from think_tui.ui.state.marks import MarkedRows, targets_of
 
 _NEXT: dict[MarkKind | None, MarkKind | None] = {None: "bookmark", "bookmark": "good", "good": "bad", "bad": None}
@@ -16,7 +17,7 @@ def mark(ui: Context) -> None:
         row = view.outline.row_of(held.logged) if held.logged else None
         if row is None:
             raise ThinkError("That call has no row to mark yet.")
-    if view.outline is None or row is None:
+    if view.outline is None or row is None or isinstance(row.item, ForkLink):
         raise ThinkError("There is no row to mark.")
     # The next press must find the same row, whatever the agent writes meanwhile.
     if row is view.row:

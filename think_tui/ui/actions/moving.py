@@ -4,7 +4,7 @@ from think_tui.session.records import Branch, Thought
 from think_tui.session.turns import Struggle
 from think_tui.ui.context import Context
 from think_tui.ui.screens.base import FAR, distance
-from think_tui.ui.state.items import Item
+from think_tui.ui.state.items import ForkLink, Item
 
 
 def _move(ui: Context, action: str) -> None:
@@ -90,7 +90,7 @@ def fold_all(ui: Context) -> None:
 def _to_branch(ui: Context, direction: int) -> None:
     rows = ui.navigation.outline.rows if ui.navigation.outline else []
     places = range(ui.navigation.index + direction, len(rows) if direction > 0 else -1, direction)
-    if (found := next((at for at in places if isinstance(rows[at].item, Branch | Struggle)), None)) is None:
+    if (found := next((at for at in places if isinstance(rows[at].item, Branch | Struggle | ForkLink)), None)) is None:
         ui.flash(f"No branch {'below' if direction > 0 else 'above'}.")
     else:
         ui.navigation.move_to(found)

@@ -11,7 +11,7 @@ from think_tui.session.captions import describe
 from think_tui.session.records import Branch, Remark
 from think_tui.session.turns import Struggle
 from think_tui.ui.context import Context
-from think_tui.ui.state.items import Lookups
+from think_tui.ui.state.items import ForkLink, Lookups
 
 _ROWS_AT_ONCE = 500
 _COPYING = "copying"
@@ -36,6 +36,8 @@ def _text_at_cursor(ui: Context) -> str:
 
     if (row := ui.navigation.row) is None:
         raise ThinkError("There is no thought here.")
+    if isinstance(row.item, ForkLink):
+        return row.item.listing.title
     if isinstance(row.item, Lookups | Struggle):
         steps = row.item.steps if isinstance(row.item, Lookups) else row.item.checks
         return "\n".join(each.subject for each in steps)

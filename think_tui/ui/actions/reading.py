@@ -11,9 +11,11 @@ from think_tui.session.changes import Change
 from think_tui.session.records import Branch
 from think_tui.session.turns import Struggle
 from think_tui.text.display import counted, one_line
+from think_tui.ui.actions.forking import compare_attempts
 from think_tui.ui.context import Context
 from think_tui.ui.render.lines import StyledLine, spread
 from think_tui.ui.render.page import TextPage
+from think_tui.ui.state.items import ForkLink
 
 _WIDEST_TEXT = 110
 
@@ -32,7 +34,9 @@ def open(ui: Context) -> None:
             ui.navigation.go_to(target.checks[0].call if isinstance(target, Struggle) else target)
     elif row := ui.navigation.row:
         session, item = ui.owner, row.item
-        if not (isinstance(item, ToolCall) and item.link):
+        if isinstance(item, ForkLink):
+            ui.navigation.open(item.listing.id)
+        elif not (isinstance(item, ToolCall) and item.link):
             ui.navigation.move_to(ui.navigation.index)
             ui.show(
                 FullText(
@@ -92,6 +96,10 @@ def compare(ui: Context) -> None:
     from think_tui.ui.screens.picker import Picker
 
     session, thought = ui.owner, ui.navigation.thought
+    is_on_a_branch = not ui.navigation.shows_answer and thought is not None and thought.branch is not None
+    if session.conversation and not is_on_a_branch and compare_attempts(ui):
+        return
+    ui.navigation.shows_answer = False
     own = session.branches[thought.branch if thought else None]
     others = [each for each in session.branches.values() if each is not own and each.thoughts]
     others.sort(key=lambda each: (each.name is None, each.fork != own.fork))

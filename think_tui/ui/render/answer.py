@@ -1,7 +1,8 @@
 """A conversation's answer: whether it works, what to review first, and what was asked, said and dropped."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from heapq import merge
+from itertools import islice
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -20,9 +21,10 @@ from think_tui.session.turns import Step
 from think_tui.text.display import counted, listed, one_line, shorten
 from think_tui.ui.render import steps
 from think_tui.ui.render import story_parts as parts
+from think_tui.ui.render.forks import link_text
 from think_tui.ui.render.lines import StyledLine, cut, cut_left, width_of, wrap
 from think_tui.ui.render.page import TextPage
-from think_tui.ui.state.items import Item, Stop
+from think_tui.ui.state.items import ForkLink, Item, Stop
 
 _LABEL_CELLS = 9
 _MOST_SENTENCES = 8
@@ -41,12 +43,15 @@ class AnswerPage:
         self._session, self._linked = session, linked
         self._turns = [each for each in session.story.turns if not each.is_rewound]
 
-    def draw(self, most_files: int) -> None:
+    def draw(self, most_files: int, forks: Iterable[ForkLink] = ()) -> None:
         page, story = self._page, self._session.story
         self.draw_standing(most_files)
         page.gap()
         self._asked_and_said()
         self._dropped()
+        for at, link in enumerate(islice(forks, _MOST_LISTED)):
+            told = "  ".join(filter(None, [link.listing.answer.marked_label, link_text(link)]))
+            self._labelled("" if at else "Attempts", told, link, 2)
         for at, (commit, call) in enumerate(story.work.changes.commits[-_MOST_LISTED:]):
             self._labelled("" if at else "Commits", f"{commit.hash[:7]} {commit.subject}", story.steps[call].call, 1)
         self._struggles()
@@ -134,8 +139,9 @@ class AnswerPage:
         # The last words may be no more than "Committed."
         working = [turn for turn in self._turns if any(step.has_changed_files for step in turn.steps)]
         everything = [thought for turn in self._turns for thought in turn.thoughts]
+        rewound = {each for last in [*self._session.story.rewinds.values()][-1:] for each in last.thoughts}
         spoken = filter(None, [last_words(working[-1].thoughts) if working else None, last_words(everything)])
-        for at, words in enumerate(dict.fromkeys(spoken)):
+        for at, words in enumerate(each for each in dict.fromkeys(spoken) if each.id not in rewound):
             self._labelled("Last" if at else "Said", f"“{parts.said(words, 600)}”", words, 2 if at else 3)
         if self._turns and not (ending := ending_of(self._session, self._turns[-1])).is_closed:
             told = "was interrupted" if ending.was_interrupted else "has no closing message"
@@ -171,16 +177,19 @@ class AnswerPage:
     def _about(self) -> None:
         page, session, muted = self._page, self._session, self._styles.muted
         story = session.story
-        turns = counted(sum(each.prompt is not None for each in self._turns), "turn")
-        took = parts.long_duration(sum(each.seconds for each in story.turns))
+        own = [each for each in story.turns if not each.is_inherited]
+        turns = counted(sum(each.prompt is not None and not each.is_rewound for each in own), "turn")
+        took, calls = parts.long_duration(sum(each.seconds for each in own)), sum(len(each.steps) for each in own)
         page.gap()
-        page.text(" · ".join([turns, counted(session.steps, "step"), counted(len(story.steps), "call"), took]), muted)
+        page.text(" · ".join([turns, counted(session.own_steps, "step"), counted(calls, "call"), took]), muted)
         if tokens := story.tokens:
             page.text(f"Tokens: {tokens.input:,} in ({tokens.cached:,} cached), {tokens.output:,} out", muted)
         page.text(" · ".join(filter(None, (session.id, session.client, session.directory, story.git_branch))), muted)
 
 
 def _dropped_in_words(session: Session, end: DeadEnd) -> str:
+    if rewound := session.story.rewinds.get(end.evidence or 0):
+        return f"Rewound: the files, to {rewound.point}"
     step, first = session.story.steps.get(end.evidence or 0), session.thoughts.get(next(iter(end.thoughts), 0))
     if step and step.files:
         what = "edit of " + listed((each.path.rpartition("/")[2] for each in step.files), 3)

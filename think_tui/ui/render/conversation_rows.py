@@ -7,6 +7,7 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
+from think_tui.agents.activity import Activity
 from think_tui.session.activity import Notice, ToolCall
 from think_tui.session.blocks import TONE_GLYPHS
 from think_tui.session.captions import stop_tag
@@ -14,6 +15,7 @@ from think_tui.session.projection import Session
 from think_tui.session.receipts import stopped_calls
 from think_tui.session.records import Branch, DeadEnd, Note, Remark, Thought
 from think_tui.session.turns import Step, Struggle, Turn
+from think_tui.store.session_list import Listing
 from think_tui.text.display import counted, one_line, shorten
 from think_tui.ui.render import steps
 from think_tui.ui.render.lines import StyledLine, cut, cut_line, fitted, rough_duration, shaded, spread, width_of
@@ -22,7 +24,7 @@ from think_tui.ui.render.steering import held_glyph, held_tag
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.state.conversation_outline import ConversationOutline
 from think_tui.ui.state.held import ShownHeldCall
-from think_tui.ui.state.items import Lookups
+from think_tui.ui.state.items import ForkLink, Lookups
 from think_tui.ui.state.outline import Row, RowKey
 
 _MARKERS = {"interruption": "■", "compaction": "┄", "rewind": "↶"}
@@ -54,12 +56,14 @@ class ConversationRenderer(RowRenderer):
         news: Collection[RowKey],
         waiting: str,
         held: Sequence[ShownHeldCall] = (),
+        activity_of: Callable[[Listing], Activity] = lambda listing: Activity("idle", 0),
     ) -> None:
         super().__init__(outline, styles, width, obstacle, held, outline.session)
         self._conversation = outline
         self._story = outline.session.story
         self._news = news
         self._waiting = waiting
+        self._activity_of = activity_of
 
     def paint(self, row: Row, most_lines: int, is_cursor: bool = False) -> list[StyledLine]:
         item = row.item
@@ -98,6 +102,16 @@ class ConversationRenderer(RowRenderer):
         item = row.item
         if isinstance(item, Struggle):
             return self._struggle(item)
+        if isinstance(item, ForkLink):
+            from think_tui.ui.render.forks import link_content
+
+            activity = self._activity_of(item.listing)
+            return link_content(item, activity, self._session.directory, self._styles, self._width)
+        if isinstance(item, DeadEnd) and (rewound := self._story.rewinds.get(item.evidence or 0)):
+            arrow = Segment("▸" if self._outline.is_folded(item) else "▾", self._styles.bad)
+            return RowContent(
+                [Segment("├─", self._styles.faint), arrow], f"rewound to {shorten(rewound.point, 20)}", self._styles.bad
+            )
         content = super()._content(row)
         if isinstance(item, Remark):
             content = content._replace(glyph=[_UNDER, *content.glyph[1:]])
@@ -132,6 +146,7 @@ class ConversationRenderer(RowRenderer):
             files = [Segment(counted(len(facts.files), "file"), styles.muted)]
         parts: list[tuple[int, StyledLine]] = [
             (9, [Segment("rewound", styles.bad)] * turn.is_rewound),
+            (9, [Segment("inherited", styles.muted)] * turn.is_inherited),
             (8, [Segment(f"{new:,} new", styles.accent)] * bool(new)),
             (3, [Segment(counted(facts.steps, "step"), styles.muted)] * bool(facts.steps)),
             (2, [Segment(rough_duration(facts.seconds), styles.muted)] * (facts.seconds >= 1)),

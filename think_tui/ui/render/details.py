@@ -18,13 +18,14 @@ from think_tui.session.winning_path import standing
 from think_tui.text.display import clean, counted, first_sentence, one_line
 from think_tui.ui.bindings import Bindings
 from think_tui.ui.render.blocks import draw_blocks
+from think_tui.ui.render.forks import draw_link
 from think_tui.ui.render.lines import clock
 from think_tui.ui.render.page import TextPage
 from think_tui.ui.render.receipt import draw_receipt
 from think_tui.ui.render.rows import mood_style
 from think_tui.ui.render.steering import note_state
 from think_tui.ui.render.step_details import StepDetails, step_title
-from think_tui.ui.state.items import Item, Lookups
+from think_tui.ui.state.items import ForkLink, Item, Lookups
 from think_tui.ui.state.marks import mark_on
 
 _MOST_LISTED = 200
@@ -41,6 +42,10 @@ def title_of(session: Session, item: Item) -> str:
 def _name_of(session: Session, item: Item) -> str:
     if isinstance(item, Branch):
         return f"Branch {item.name}" if item.name is not None else "Main line"
+    if isinstance(item, ForkLink):
+        return (
+            "The original" if item.is_parent else f"Fork at {item.listing.parent_point or 'a point that is not known'}"
+        )
     if isinstance(item, Struggle):
         return f"Struggle · {item.name}"
     if isinstance(item, Lookups):
@@ -81,6 +86,8 @@ class Details:
             self._thought(item)
         elif isinstance(item, Branch):
             self._branch(item)
+        elif isinstance(item, ForkLink):
+            draw_link(self._page, item, self._keymap)
         elif isinstance(item, Struggle):
             self._steps.struggle(item)
         elif isinstance(item, Lookups):

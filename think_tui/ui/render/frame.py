@@ -34,7 +34,7 @@ def progress_line(session: Session, is_half_read: bool, styles: Styles, room: in
     plan = f"plan {sum(each.state == 'done' for each in story.plan)} of {len(story.plan)}"
     tokens = story.tokens.input + story.tokens.output if story.tokens else 0
     parts: list[tuple[int, StyledLine]] = [
-        (1, [Segment(counted(session.steps, "step"))] * bool(session.steps)),
+        (1, [Segment(counted(session.own_steps, "step"))] * bool(session.own_steps)),
         (4, checks),
         (3, [Segment(plan)] * bool(story.plan)),
         (2, [Segment(f"{_rounded(tokens)} tokens")] * bool(tokens)),

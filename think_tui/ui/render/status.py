@@ -20,6 +20,7 @@ from think_tui.ui.render.steps import files_changed
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.state.conversation_outline import ConversationOutline
 from think_tui.ui.state.held import ShownHeldCall, in_focus, with_rows
+from think_tui.ui.state.items import ForkLink
 from think_tui.ui.state.navigation import Navigation
 from think_tui.ui.state.overview import StoreOverview
 
@@ -172,6 +173,8 @@ def footer_hints(
         *([(91 if is_at_rest else 79, "summary", "answer")] if session.conversation else []),
         *([(97, "answer", None)] if session.question else []),
         *finding,
+        *([(92, "compare", None)] if view.row and isinstance(view.row.item, ForkLink) else []),
+        *([(70, "fork", None), (27, "rewind", None)] if session.conversation and not view.is_following else []),
         (29 if session.conversation else 70, "down", None),
         *([(78, "next_event", None), (28, "next_turn", None), (72, "changes", None)] if session.conversation else []),
         (30, "fold", None),

@@ -34,7 +34,7 @@ _PROMPT_LINES = 4
 _KINDS = {"read": "Read", "search": "Search", "edit": "Edit", "plan": "Plan", "agent": "Subagent"}
 _FATES = {
     "undone": "Undone later",
-    "rewound": "In a turn that was rewound",
+    "rewound": "Rewound later",
     "failed": "Not made: the edit failed",
     "unanswered": "No result yet",
 }
@@ -181,7 +181,7 @@ class StepDetails:
         if verdict := session.story.verdict_after(turn):
             for line in verdict.lines()[:most]:
                 page.lines += parts.verdict_lines(session, line, self._styles, page.width)
-        elif files:
+        elif files and not turn.checks:
             page.text("No check was run in this turn.", self._styles.doubt)
         if words := last_words(turn.thoughts):
             parts.draw_said(page, [words], 4)

@@ -8,6 +8,7 @@ from think_tui.text.display import counted
 from think_tui.ui.context import Context
 from think_tui.ui.render.lines import StyledLine
 from think_tui.ui.render.page import TextPage
+from think_tui.ui.state.conversation_outline import ConversationOutline
 from think_tui.ui.state.marks import sessions_in
 from think_tui.ui.widgets.answer import Drawn
 
@@ -28,7 +29,8 @@ def whole(ui: Context, width: int, height: int) -> Drawn:
         return [[Segment(told, ui.styles.muted)]], []
     page = TextPage(ui.styles, min(width, _WIDEST))
     answer = AnswerPage(page, outline.session, sessions_in(outline)[1:])
-    answer.draw(max(_FEWEST_FILES, min(_MOST_FILES, height // 4)))
+    forks = outline.forks.links.values() if isinstance(outline, ConversationOutline) else ()
+    answer.draw(max(_FEWEST_FILES, min(_MOST_FILES, height // 4)), forks)
     return page.lines, answer.stops
 
 

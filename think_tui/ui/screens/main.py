@@ -32,7 +32,7 @@ from think_tui.ui.screens import answer_view
 from think_tui.ui.screens.base import KeyedScreen
 from think_tui.ui.state.conversation_outline import AnyOutline, ConversationOutline
 from think_tui.ui.state.held import ShownHeldCall, held_on_screen, in_focus, with_rows
-from think_tui.ui.state.items import Item, Lookups
+from think_tui.ui.state.items import ForkLink, Item, Lookups
 from think_tui.ui.state.marks import sessions_in
 from think_tui.ui.watcher import Changed
 from think_tui.ui.widgets.answer import AnswerPane
@@ -53,7 +53,7 @@ _FEW_ROWS = 6
 _DETAIL_SECONDS = 0.06
 # These act on the tree's cursor, so they bring the tree back in place of the answer.
 _OF_THE_TREE = (
-    *("fold", "unfold", "toggle", "fold_all", "winning", "revision", "compare", "what_followed", "mark"),
+    *("fold", "unfold", "toggle", "fold_all", "winning", "revision", "what_followed", "mark"),
     *("note", "think_aloud", "edit_note", "withdraw", "veto", "copy", "copy_branch", "editor", "diff_between"),
 )
 
@@ -190,7 +190,10 @@ class MainScreen(KeyedScreen):
     def _outdate_answer(self, session: Session) -> None:
         ui, outline = self.ui, self.ui.navigation.outline
         seqs = [each.seq for each in sessions_in(outline)] if outline else []
-        state = (session, seqs, ui.styles, ui.navigation.shows_answer, ui.is_half_read)
+        related = (
+            [each.listing for each in outline.forks.links.values()] if isinstance(outline, ConversationOutline) else []
+        )
+        state = (session, seqs, related, ui.styles, ui.navigation.shows_answer, ui.is_half_read)
         if state != self._answer_of:
             self.answer.outdate(keep_place=self._answer_of[:1] == state[:1])
             self._answer_of = state
@@ -237,6 +240,7 @@ class MainScreen(KeyedScreen):
             frozenset(ui.overview.agents.processes),
             session.seq,
             host and host.seq,
+            isinstance(item, ForkLink) and item.listing,
             self._answer_of,
         )
         if state != self._detail_of:
@@ -341,7 +345,10 @@ class MainScreen(KeyedScreen):
             host = self._host_of(outline.session) if has_veto and not ui.navigation.playback else None
             return RowRenderer(outline, ui.styles, width, ui.overview.obstacle, self._held, host)
         fresh, unended = news.keys if news else (), self._word_for_unended_calls(outline.session)
-        return ConversationRenderer(outline, ui.styles, width, ui.overview.obstacle, fresh, unended, self._held)
+        activity_of = partial(ui.overview.agents.activity_of, now=time.time())
+        return ConversationRenderer(
+            outline, ui.styles, width, ui.overview.obstacle, fresh, unended, self._held, activity_of
+        )
 
     def _word_for_unended_calls(self, session: Session) -> str:
         """The tag of a call whose log shows no result, which depends on what its agent is doing."""

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from think_tui.session.activity import ToolCall
 from think_tui.session.projection import Session
 from think_tui.session.receipts import stops_told_by_calls
-from think_tui.session.records import Branch, Thought
+from think_tui.session.records import Branch, DeadEnd, Thought
 from think_tui.session.turns import Struggle, Turn
-from think_tui.ui.state.items import Item, Lookups
+from think_tui.ui.state.fork_rows import ForkRows
+from think_tui.ui.state.items import ForkLink, Item, Lookups
 from think_tui.ui.state.linked import LinkedThoughts
 from think_tui.ui.state.outline import Outline, Row, RowKey
 from think_tui.ui.state.turn_rows import TurnRows
@@ -46,6 +47,7 @@ class ConversationOutline:
         self.rows: list[Row] = []
         self.winning_only = False
         self.linked = LinkedThoughts(find)
+        self.forks = ForkRows(session)
         self._blocks: list[_TurnBlock] = []
         self._block_of: dict[Turn, _TurnBlock] = {}
         # A key stays here when its row goes, so that a cursor on it stays about where it was.
@@ -77,7 +79,7 @@ class ConversationOutline:
                 self.linked.take(item)
         for item in (*touched, *self.linked.catch_up()):
             turns.add(story.turn_of(item.id if isinstance(item, Thought) else item.anchor))
-        turns.update(self._take_new_turns())
+        turns.update(self._take_new_turns(), self.forks.catch_up())
         blocks = sorted((self._block_of[each] for each in turns if each in self._block_of), key=lambda each: each.index)
         fresh = [row for block in blocks for row in self._build(block)]
         self._refilter(blocks)
@@ -110,7 +112,7 @@ class ConversationOutline:
 
     @property
     def newest(self) -> Row | None:
-        return self.rows[-1] if self.rows else None
+        return next((row for row in reversed(self.rows) if not isinstance(row.item, ForkLink)), None)
 
     def beyond(self, key: RowKey, direction: int) -> Iterator[Row]:
         """The rows after or before that one, hidden ones too."""
@@ -190,7 +192,8 @@ class ConversationOutline:
         for row in block.rows:
             if self._row_of.get(row.item) is row:
                 del self._row_of[row.item]
-        block.rows, block.facts = TurnRows(self.session, block.turn, self.linked, self._lookups).build(), None
+        rows = TurnRows(self.session, block.turn, self.linked, self._lookups).build()
+        block.rows, block.facts = self.forks.add_to(block.turn, rows), None
         fresh = [row for row in block.rows if row.key not in self._places]
         for place, row in enumerate(block.rows):
             self._places[row.key], self._row_of[row.item] = (block, place), row
@@ -215,7 +218,9 @@ class ConversationOutline:
     def _stands(self, row: Row) -> bool:
         """Whether a row is part of the outcome: the live line, the edits that stayed, the checks that passed."""
         item, session = row.item, row.session or self.session
-        if self.turn_at(row).is_rewound or (row.session is None and any(isinstance(at, Branch) for at in row.within)):
+        if self.turn_at(row).is_rewound or (
+            row.session is None and any(isinstance(at, Branch | DeadEnd) for at in row.within)
+        ):
             return False
         if isinstance(item, ToolCall):
             step = session.story.steps[item.id]

@@ -7,6 +7,7 @@ from think_tui.session.changes import Change
 from think_tui.session.projection import Session
 from think_tui.session.records import Branch, DeadEnd, Remark, Thought
 from think_tui.session.turns import Step, Struggle
+from think_tui.store.session_list import Listing
 
 
 @dataclass(slots=True, eq=False)
@@ -16,8 +17,16 @@ class Lookups:
     steps: list[Step]
 
 
+@dataclass(slots=True, eq=False)
+class ForkLink:
+    """A fork of the conversation on screen, or its parent. `listing` is kept current."""
+
+    listing: Listing
+    is_parent: bool
+
+
 # A turn's row is its prompt, and a step's row is its `ToolCall`.
-Item = Thought | Remark | Branch | Lookups | Struggle
+Item = Thought | Remark | Branch | Lookups | Struggle | ForkLink
 
 
 class Stop(NamedTuple):

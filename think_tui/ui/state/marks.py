@@ -10,7 +10,7 @@ from think_tui.session.receipts import stopped_calls
 from think_tui.session.records import Branch, Thought
 from think_tui.session.turns import Struggle
 from think_tui.ui.state.conversation_outline import AnyOutline, ConversationOutline
-from think_tui.ui.state.items import Item, Lookups
+from think_tui.ui.state.items import ForkLink, Item, Lookups
 from think_tui.ui.state.outline import Row
 
 
@@ -27,6 +27,8 @@ def targets_of(session: Session, item: Item) -> list[Target]:
         return [Target("struggle", each.call.id) for each in item.checks]
     if isinstance(item, Lookups):
         return [Target("reads", each.call.id) for each in item.steps]
+    if isinstance(item, ForkLink):
+        return []
     stop = stopped_calls(session).get(item.id) if isinstance(item, ToolCall) else None
     return [Target("remark", each.id) for each in (item, stop) if each]
 

@@ -10,10 +10,11 @@ from think_tui.session.marks import Target
 from think_tui.session.projection import Session
 from think_tui.session.records import Branch, Thought
 from think_tui.session.turns import Struggle
+from think_tui.store import forks, session_list
 from think_tui.store.repository import SessionRepository
 from think_tui.ui.state.auto_switch import AutoSwitch
 from think_tui.ui.state.conversation_outline import AnyOutline, ConversationOutline
-from think_tui.ui.state.items import Item, Lookups
+from think_tui.ui.state.items import ForkLink, Item, Lookups
 from think_tui.ui.state.marks import row_at, sessions_in
 from think_tui.ui.state.outline import Outline, Row, RowKey
 from think_tui.ui.state.overview import StoreChange, StoreOverview
@@ -86,7 +87,7 @@ class Navigation:
     def thought(self) -> Thought | None:
         """The thought that the cursor is on, or that its row belongs to."""
         item = self.row.item if self.row else None
-        if self.owner is None or item is None or isinstance(item, Thought):
+        if self.owner is None or item is None or isinstance(item, Thought | ForkLink):
             return item if isinstance(item, Thought) else None
         if isinstance(item, Lookups | Struggle):
             item = (item.steps if isinstance(item, Lookups) else item.checks)[0].call
@@ -177,6 +178,8 @@ class Navigation:
         elif not self.playback and (self.is_loading or not set(change.sessions).isdisjoint(self.shown_sessions)):
             self._load(current.id)
             self._go_to_wanted_row()
+        elif change.sessions and not self.playback:
+            self._take_forks()
         if self.shows_answer and not self.keeps_answer and self.session and not self._is_at_rest(self.session.id):
             self.shows_answer = False
         self._copy_marks_to_playback()
@@ -221,7 +224,7 @@ class Navigation:
         item = row.item if row and not is_at_end else None
         if isinstance(item, Lookups | Struggle):
             item = (item.steps if isinstance(item, Lookups) else item.checks)[0].call
-        record = thought if isinstance(item, Branch) else item
+        record = thought if isinstance(item, Branch | ForkLink) else item
         if self.session:
             self.playback = Playback(self._repository.db, self.session.id)
             self.play(self.playback.position_of(record.seq) if record else 1)
@@ -261,10 +264,21 @@ class Navigation:
         if is_whole and self.unseen_rows is None and isinstance(self.outline, ConversationOutline):
             self.unseen_rows = UnseenRows(self._repository.db, self.outline)
         self.is_loading = not is_whole
+        self._take_forks()
         if self._wanted in session.thoughts:
             self.go_to(session.thoughts[self._wanted])
         elif self.is_following or (not self.cursor and is_whole):
             self._go_to_newest()
+
+    def _take_forks(self) -> None:
+        """Show the conversation's forks and its parent as they now stand."""
+        outline, db = self.outline, self._repository.db
+        if isinstance(outline, ConversationOutline) and not self.is_loading:
+            fork = outline.session.fork
+            related = [*forks.sessions_of(db, outline.session.id), *filter(None, [fork.session if fork else None])]
+            if related or outline.forks.links:
+                outline.forks.take([each for name in related if (each := session_list.find(db, name))])
+                self._take_rows(outline, was_loading=False)
 
     def _take_rows(self, outline: ConversationOutline, was_loading: bool) -> None:
         fresh = outline.catch_up()

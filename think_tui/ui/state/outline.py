@@ -34,7 +34,7 @@ class Row:
 
     @property
     def depth(self) -> int:
-        return sum(isinstance(each, Branch | Struggle) for each in self.within)
+        return sum(isinstance(each, Branch | Struggle | DeadEnd) for each in self.within)
 
 
 class Outline:

@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from functools import lru_cache
+from itertools import groupby
 
 from think_tui.session.activity import ToolCall
 from think_tui.session.projection import Session
 from think_tui.session.receipts import stops_told_by_calls
-from think_tui.session.records import DeadEnd, Remark, Thought
+from think_tui.session.records import INFERRED_IDS, Branch, DeadEnd, Remark, Thought
 from think_tui.session.turns import Step, Struggle, Turn
 from think_tui.ui.state.items import Item, Lookups, dead_end_of
 from think_tui.ui.state.linked import LinkedThoughts
 from think_tui.ui.state.outline import DEEPEST, Row
 
-_THOUGHT, _REMARK, _BRANCH, _LOOKUPS, _STRUGGLE, _LINKED = range(6)
+_THOUGHT, _REMARK, _BRANCH, _LOOKUPS, _STRUGGLE, _LINKED, _REWOUND = range(7)
 _MOST_NESTED_STRUGGLES = 2
 _SHORT_MESSAGE = 400
 _LONGEST_ECHO = 1000
@@ -69,7 +70,7 @@ class TurnRows:
         if turn is self._story.turns[0]:
             self._add_remarks(groups, 0)
         groups += [self._branch(name, 1) for name in self._forks[None]]
-        rows = self._with_struggles(groups + self._line(None, 0))
+        rows = self._with_struggles(self._with_dead_branches(groups + self._line(None, 0)))
         if turn.prompt is None:
             return rows
         head = next(row for row in rows if row.item is turn.prompt)
@@ -112,7 +113,8 @@ class TurnRows:
     def _add_remarks(self, groups: list[_Group], thought_id: int) -> None:
         remarks, told = self._session.remarks_on(thought_id), set[Remark | None]()
         for remark in remarks:
-            if remark.id in self._told_by_calls:
+            heads_a_branch = isinstance(remark, DeadEnd) and remark.evidence in self._story.rewinds
+            if heads_a_branch or remark.id in self._told_by_calls:
                 told.add(remark)
             elif isinstance(remark, DeadEnd) and remark.source == "rewind":
                 told.add(self._session.remarks.get(remark.evidence or 0))
@@ -139,6 +141,29 @@ class TurnRows:
             groups[-1] += _inside(lookups, [row])
         else:
             groups.append([row])
+
+    def _with_dead_branches(self, groups: list[_Group]) -> list[_Group]:
+        """The groups, with each run that a rewind of the files took back as one, under that rewind's dead end."""
+        rewound = next(reversed(self._story.rewinds.values()), None)
+        if rewound is None or (dead_end := self._session.remarks.get(INFERRED_IDS + rewound.id)) is None:
+            return groups
+        thoughts, found = set(rewound.thoughts), list[_Group]()
+
+        def is_rewound(group: _Group) -> bool:
+            item = group[0].call or group[0].item
+            if isinstance(item, Lookups | ToolCall):
+                return (item.steps[0] if isinstance(item, Lookups) else self._story.steps[item.id]).is_put_back
+            if isinstance(item, Thought | Branch):
+                return (item.id if isinstance(item, Thought) else item.thoughts[0]) in thoughts
+            return isinstance(item, Remark) and item.anchor in thoughts and item.id % INFERRED_IDS < rewound.id
+
+        for is_dead, run in groupby(groups, is_rewound):
+            if is_dead:
+                rows = _inside(dead_end, self._with_struggles(list(run)))
+                found.append([Row((_REWOUND, *rows[0].key), dead_end, ()), *rows])
+            else:
+                found += run
+        return found
 
     def _with_struggles(self, groups: list[_Group]) -> list[Row]:
         """The groups' rows, with a branch for each struggle.
