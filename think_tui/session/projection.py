@@ -32,6 +32,7 @@ from think_tui.session.records import (
 from think_tui.session.story import Story
 from think_tui.session.titles import title_in
 from think_tui.session.turns import Step, Turn
+from think_tui.session.updates import apply_update
 from think_tui.text.display import relative, shorten
 
 R = TypeVar("R", bound=Remark)
@@ -442,46 +443,25 @@ class Session:
     def _update(self, remark: Remark, update: e.Update) -> None:
         self.changed.append(remark)
         self._touch(remark)
-        match update:
-            case e.NoteEdited() | e.NoteDelivered() | e.NoteWithdrawn():
-                if isinstance(remark, Note):
-                    self._update_note(remark, update)
-            case e.DeadEndReworded():
-                if isinstance(remark, DeadEnd):
-                    remark.reason = update.reason
-            case e.DeadEndLifted():
-                if isinstance(remark, DeadEnd):
-                    remark.lifted = True
-                    self.dead = {thought_id: end for end in self.all(DeadEnd) for thought_id in end.thoughts}
-                    self.dead_end_changes += 1
-                    self._settle_verdict()
-            case e.QuestionClosed():
-                if isinstance(remark, Question):
-                    remark.state = update.state
-                    self.question = None if remark is self.question else self.question
-            case e.NoticeReworded():
-                if isinstance(remark, Notice):
-                    remark.text, remark.count = update.text, update.count
-            case _:
-                assert_never(update)
+        if not apply_update(remark, update):
+            return
+        if isinstance(update, e.NoteEdited):
+            # It is queued again if its reply was cancelled, and a retry must not carry it twice.
+            self.last_sent = [each for each in self.last_sent if each != remark.id]
+        elif isinstance(update, e.NoteDelivered):
+            self.last_sent.append(remark.id)
+        elif isinstance(update, e.DeadEndLifted):
+            self.dead = {thought_id: end for end in self.all(DeadEnd) for thought_id in end.thoughts}
+            self.dead_end_changes += 1
+            self._settle_verdict()
+        elif remark is self.question:
+            self.question = None
 
     def _touch(self, remark: Remark) -> None:
         self.touched.append(remark)
         if self.conversation:
             covered = remark.thoughts if isinstance(remark, DeadEnd) else ()
             self.story.changed += dict.fromkeys(map(self.story.turn_of, (remark.anchor, *covered)))
-
-    def _update_note(self, note: Note, update: e.NoteEdited | e.NoteDelivered | e.NoteWithdrawn) -> None:
-        if isinstance(update, e.NoteEdited):
-            note.text, note.state = update.text, update.state
-            # It is queued again if its reply was cancelled, and a retry must not carry it twice.
-            note.delivered_at = note.delivered_with = None
-            self.last_sent = [each for each in self.last_sent if each != note.id]
-        elif isinstance(update, e.NoteDelivered):
-            note.state, note.delivered_at, note.delivered_with = "delivered", update.delivered_at, update.delivered_with
-            self.last_sent.append(note.id)
-        else:
-            note.state = "withdrawn"
 
     def _resolve_critiques(self, thought_id: int) -> None:
         for extension in self.on(thought_id, Extension):

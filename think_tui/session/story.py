@@ -7,7 +7,6 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from think_tui.session import edits
 from think_tui.session.activity import PlanItem, Tokens, ToolCall
 from think_tui.session.call_reading import read_end, read_seen, read_start
 from think_tui.session.changes import ChangeList
@@ -18,6 +17,7 @@ from think_tui.session.project_paths import Worktrees, is_code
 from think_tui.session.records import Thought
 from think_tui.session.struggles import StruggleFinder
 from think_tui.session.turns import Step, Turn
+from think_tui.session.undos import UndoFinder
 from think_tui.session.verdict import Verdict
 from think_tui.session.work import Work
 
@@ -28,13 +28,6 @@ _OWNS_A_MISTAKE = (
     r"|I made a mistake|I (?:incorrectly|wrongly|mistakenly) \w+|[Mm]y (?:mistake|bad)\b)"
 )
 _CONCEDES = r"(?i)\W*(?:(?:ah|oh|yes|yeah|ok)\W+)?(?:you(?:['’]re| are) (?:\w+ )?(?:right|correct)|good catch)\b"
-# After such a prompt, taking an edit out is no undo.
-_SPLITS_COMMITS = r"(?i)\b(?:split|break up|separate)\w*\b[^.\n]{0,80}\bcommits?\b"
-# An edit that is announced in such words was never meant to stay.
-_IS_A_PROBE = (
-    r"(?i)\btemporar|\bdebug(?:ging)? (?:print|log|output|statement|line|code)|\binstrumentation|\bmutation\b"
-    r"|\b(?:verify|confirm|check|prove|make sure|ensure)\b[^.\n]{0,60}\btests?\b[^.\n]{0,30}\b(?:fails?|catch)"
-)
 _MOST_AWAITED = 500
 
 
@@ -64,11 +57,10 @@ class Story:
         self.changed: list[Turn] = []
         self.revised: list[Step] = []
         self.has_gaps = False
-        self._shed_edits: set[int] = set()
         self._turn_of: dict[int, Turn] = {}
         self._finders: dict[Turn, StruggleFinder] = {}
         self._to_redo: set[Turn] = set()
-        self._edits: dict[tuple[str, str, str], tuple[Step, edits.EditDigest]] = {}
+        self._undos = UndoFinder()
         # By call: the seq of the event with its diffs, and the files whose diffs count. Shedding keeps these.
         self.diff_places: dict[int, tuple[int, list[str]]] = {}
         self._meant: dict[int, list[FileEffect]] = {}
@@ -299,18 +291,8 @@ class Story:
                 self._is_stashed = verb == "stash" and self._has_edited
 
     def find_undone(self, step: Step) -> tuple[Step, str] | None:
-        """The earlier edit of which this one is the inverse, and the file in which it is."""
-        found = None
-        for digest in step.edit_digests if step.is_applied_edit else ():
-            if digest.added == digest.removed:
-                continue
-            self.has_gaps |= hash((digest.path, digest.added, digest.removed)) in self._shed_edits
-            earlier, its_digest = self._edits.pop((digest.path, digest.added, digest.removed), (None, digest))
-            if earlier and earlier is not step and its_digest.is_undone_by(digest):
-                found = earlier, digest.path
-            self._edits[digest.path, digest.removed, digest.added] = (step, digest)
-        # Putting back what an undo took out always counts, as that lifts the undo's dead end.
-        return None if found and not found[0].undoes and _was_planned(found[0], step) else found
+        self.has_gaps |= self._undos.may_undo_what_was_shed(step)
+        return self._undos.find(step)
 
     def take_plan(self, plan: PlanSet) -> None:
         items: Sequence[Any] = plan.items
@@ -360,8 +342,7 @@ class Story:
         kept = remarks | set(unended[-most_turns:])
         self.steps = {key: step for key, step in self.steps.items() if key in kept}
         self._meant = {key: effects for key, effects in self._meant.items() if key in kept}
-        self._shed_edits.update(map(hash, self._edits))
-        self._edits.clear()
+        self._undos.shed()
         self._finders.clear()
         self._turn_of.clear()
         for turn in self.turns:
@@ -379,16 +360,3 @@ def _effect_on_checks(step: Step) -> tuple[bool, ...]:
     effects = [each for each in step.effects if each.is_certain]
     is_late, has_code = all(each.is_late for each in effects), any(is_code(each.path) for each in effects)
     return step.has_changed_files, is_late and step.is_known_check, has_code, step.removed_paths is not None
-
-
-def _was_planned(edit: Step, inverse: Step) -> bool:
-    """Whether an edit was taken out as a matter of course: a probe, or work that was held out of a commit."""
-    turn = inverse.turn
-    if turn.prompt and re.search(_SPLITS_COMMITS, turn.prompt.text[:2000]):
-        return True
-    between = (each for each in turn.steps if edit.call.id < each.call.id < inverse.call.id)
-    if turn is edit.turn and any(git.verb in ("add", "commit") for each in between for git in each.git_commands):
-        return True
-    anchors = (edit.call.anchor, inverse.call.anchor)
-    reasons = (each for each in (*edit.turn.thoughts, *turn.thoughts) if each.id in anchors and each.kind != "prompt")
-    return any(re.search(_IS_A_PROBE, each.text[-2000:]) for each in reasons)
