@@ -13,7 +13,9 @@ from tests.support.data import read_jsonl
 from tests.support.forks import forked, stand_in, take_up
 from tests.support.live_agent import LiveAgent, files_in, think
 from tests.support.shop import CHECK, FILES, SHOP, TIDY, git, write_files
+from think_tui.session.attempts import side_by_side
 from think_tui.store import forks
+from think_tui.travel.results import between_results
 
 TEXT = "Leave the rate alone; $(touch injected) `touch injected` 'a' \"b\""
 
@@ -50,6 +52,26 @@ def test_it_starts_the_client_in_a_new_worktree_with_the_files_and_history_of_th
     assert {(each["sessionId"], each["cwd"]) for each in read_jsonl(copy)} == {(conversation, str(folder))}
     assert copy.stat().st_mode & 0o777 == 0o600
     assert (files_in(shop), broken.path.read_bytes(), broken.export()) == (files, log, export)
+
+
+def test_inherited_tokens_count_in_the_parent_alone(live, monkeypatch):
+    def spend(agent, tokens):
+        message = {
+            "id": f"m{tokens}",
+            "content": [{"type": "text", "text": "Done."}],
+            "usage": {"input_tokens": tokens},
+        }
+        agent.write({"sessionId": agent.conversation, "uuid": next(agent.ids), "type": "assistant", "message": message})
+        agent.hook("Stop")
+
+    stand_in(monkeypatch, "claude")
+    spend(live, 1000)
+    fork = forked("end")
+    fork.prompt("Again.")
+    spend(fork, 7)
+    assert [each.export()["session"]["tokens"]["input"] for each in (live, fork)] == [1000, 7]
+    think("delete", live.session, "--yes")
+    assert fork.export()["session"]["tokens"]["input"] == 1007
 
 
 def test_a_fork_has_its_own_verdict_and_what_it_inherits_counts_once(broken, repository):
@@ -335,3 +357,17 @@ def test_it_says_which_files_are_only_as_committed_and_keeps_a_sparse_checkout(l
     live.run("touch one", "Go on.")
     ran = think("fork", "3", "--print")
     assert "no snapshot holds them: .npmrc." in ran.err and git(take_up(ran.out).project, "status", "--short") == ""
+
+
+@pytest.mark.parametrize(("words", "differing"), [([], []), (["--in-place"], ["shop.py"])])
+def test_the_originals_result_follows_a_rewind_unless_all_its_attempt_was_rewound(broken, repository, words, differing):
+    if not words:
+        broken.prompt("More.")
+        broken.run("sed -i s/0.3/0.2/ shop.py", "Mend it.")
+        broken.run(TIDY, "And again.")
+        broken.say()
+        think("rewind", "7", "--yes")
+    fork = forked("3", *words)
+    fork.prompt("Nothing.")
+    attempts = side_by_side(*(repository.require(each.session) for each in (broken, fork)))
+    assert [each.path for each in between_results(repository.home, *attempts)] == differing
