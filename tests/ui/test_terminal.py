@@ -127,7 +127,8 @@ def test_the_demo_tells_its_story_and_leaves_nothing(home, terminal):
     terminal.press("A")
     terminal.shows("demo-agent")
     terminal.press("Escape")
-    terminal.shows("dead end")
+    # The view may have followed the demo to its last conversation by now, so this is the footer of either tree.
+    terminal.shows("/ find")
     terminal.press("q")
     terminal.shows("ended 0")
     assert not home.exists()
