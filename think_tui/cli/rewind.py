@@ -13,9 +13,8 @@ from think_tui.session.points import before_its_batch, moved_out_of_a_batch, rea
 from think_tui.snapshots.history import History
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import counted, one_line
-from think_tui.travel.rewind import Rewind, worktrees_to_undo_in
+from think_tui.travel.rewind import PATIENCE_SECONDS, Rewind, worktrees_to_undo_in
 
-_PATIENCE_SECONDS = 10
 _MOST_LINES = 200
 
 
@@ -44,7 +43,7 @@ def run(args: Namespace) -> None:
 
 def confirm(rewind: Rewind, asks: bool, out: TextIO) -> None:
     """Show what a rewind will change, and if it `asks`, raise unless the person agrees."""
-    rewind.prepare(_PATIENCE_SECONDS)
+    rewind.prepare(PATIENCE_SECONDS)
     try:
         _show(rewind, out)
         if asks and rewind.plan.changes:

@@ -7,7 +7,13 @@ from typing import Literal
 from think_tui.checks.git_output import GitReport
 from think_tui.clients.edit import Edit
 from think_tui.session.activity import CallKind, PlanItem
+from think_tui.text.display import mend
 from think_tui.text.json import Json
+
+
+def ledger_key(key: str) -> str:
+    """An entry's key as the ledger stores it."""
+    return mend(key)[:300]
 
 
 @dataclass(slots=True, kw_only=True)

@@ -3,10 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from think_tui.clients.entries import Call, Entry, Keyed, Text
+from think_tui.clients.entries import Call, Entry, Keyed, Text, ledger_key
 from think_tui.clients.forking import Forker, RecordPart
 from think_tui.clients.records import moment
-from think_tui.text.display import mend
 from think_tui.text.json import Json
 
 
@@ -60,4 +59,4 @@ def _begins_an_exchange(part: RecordPart, last: RecordPart) -> bool:
 def _keys(entries: list[Entry]) -> Iterator[str]:
     for entry in entries:
         if isinstance(entry, Text | Call) and entry.agent is None:
-            yield f"{entry.kind if isinstance(entry, Text) else 'call'}/{mend(entry.key)[:300]}"
+            yield f"{entry.kind if isinstance(entry, Text) else 'call'}/{ledger_key(entry.key)}"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from think_tui.clients.entries import Result
 from think_tui.ingest.fitting import safe
-from think_tui.session.facts import DID_NOT_RUN, OUR_OPENING, CallEnded
+from think_tui.session.facts import BY_THE_PERSON, DID_NOT_RUN, OUR_OPENING, CallEnded
 from think_tui.session.projection import Session
 from think_tui.session.story import Story
 from think_tui.text.display import shorten
@@ -15,7 +15,6 @@ from think_tui.text.display import shorten
 _FRAMING_CHARS = 200
 _RECENT_STOPS = 20
 _RECENT_CALLS = 20
-_IMPERSONAL = ("timeout", "rewind", "fork")
 _OURS = re.compile(rf"\s*(?:{OUR_OPENING})")
 # Notes and lessons may follow the reason.
 _REASON = re.compile(
@@ -46,7 +45,7 @@ def read(result: Result, story: Story) -> Refused | None:
     stops = islice(reversed(story.stops.values()), _RECENT_STOPS)
     if known := [each for each in stops if each.cause != "timeout" and each.reason and f": {each.reason}" in text]:
         stop = max(known, key=lambda each: len(each.reason))
-        return Refused(stop.reason, stop.cause not in _IMPERSONAL)
+        return Refused(stop.reason, stop.cause in BY_THE_PERSON)
     lead_in = _REASON.match(text)
     return Refused(lead_in[1], True) if lead_in else Refused(text, False)
 
@@ -63,7 +62,7 @@ def left_unanswered(session: Session, now: float | None) -> Iterator[tuple[int, 
             continue
         for step in running:
             if step.subject == stop.subject and step.call.state == "running" and step.call.at <= notice.at <= now:
-                yield step.call.id, Refused(stop.reason, stop.cause not in _IMPERSONAL)
+                yield step.call.id, Refused(stop.reason, stop.cause in BY_THE_PERSON)
 
 
 def ending(action: int, refused: Refused) -> CallEnded:

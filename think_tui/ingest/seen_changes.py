@@ -56,7 +56,7 @@ class SnapshotReader:
 
     def steps_to_read(self) -> list[Step]:
         """The calls to set beside the snapshots. Empty if there are no snapshots, or none can tell anything new."""
-        if not places.worktrees_of(self._repository.home, self._session.conversation or ""):
+        if not places.worktrees_with_snapshots(self._repository.home, self._session.conversation or ""):
             return []
         steps = [
             each

@@ -7,7 +7,20 @@ from pathlib import PurePosixPath
 from typing import assert_never
 
 from think_tui.clients.edit import Edit
-from think_tui.clients.entries import About, Call, Entry, Fork, Keyed, Marker, Plan, Result, Rewind, Text, Usage
+from think_tui.clients.entries import (
+    About,
+    Call,
+    Entry,
+    Fork,
+    Keyed,
+    Marker,
+    Plan,
+    Result,
+    Rewind,
+    Text,
+    Usage,
+    ledger_key,
+)
 from think_tui.clients.reader import Origin
 from think_tui.clients.records import digest
 from think_tui.clients.registry import client_logged_as
@@ -28,7 +41,7 @@ from think_tui.session.facts import CallEnded, CallStarted
 from think_tui.session.placement import next_on_line
 from think_tui.session.projection import Session
 from think_tui.session.records import Nudge, Thought
-from think_tui.snapshots.places import worktrees_of
+from think_tui.snapshots.places import worktrees_with_snapshots
 from think_tui.store import conversation_links, lessons, log_progress
 from think_tui.store.log_progress import EntryVersion
 from think_tui.store.repository import SessionRepository
@@ -87,7 +100,7 @@ class ConversationWriter:
     def write(self, entry: Entry, offset: int) -> None:
         if isinstance(entry, Keyed):
             agent = entry.agent or self._origin.agent
-            entry.key, entry.agent = mend(entry.key)[:300], agent and mend(agent)[:100]
+            entry.key, entry.agent = ledger_key(entry.key), agent and mend(agent)[:100]
             entry.record, entry.model = _name(entry.record), _name(entry.model)
         match entry:
             case Text():
@@ -137,7 +150,7 @@ class ConversationWriter:
         self._forks.link_forks()
 
     def _read_snapshots(self) -> None:
-        if worktrees_of(self._repository.home, self._session.conversation or ""):
+        if worktrees_with_snapshots(self._repository.home, self._session.conversation or ""):
             # Imported late, as many conversations have none.
             from think_tui.ingest.seen_changes import SnapshotReader
 
@@ -375,7 +388,7 @@ class ConversationWriter:
                 ("said", entry.first),
                 ("native", entry.first),
             ]
-            first = next((seen.item for kind, key in keys for seen in self._versions(kind, mend(key)[:300])), None)
+            first = next((seen.item for kind, key in keys for seen in self._versions(kind, ledger_key(key))), None)
         elif entry.is_cut_out:
             prompts = (turn.prompt for turn in story.turns if turn.prompt and not turn.is_rewound)
             later = (each for each in prompts if each.id > (self.position or 0) and each.at <= (entry.at or 0))

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, assert_never
 
 from think_tui.session.activity import Notice, ToolCall
 from think_tui.session.blocks import Toned
-from think_tui.session.facts import CallStopped, StopCause
+from think_tui.session.facts import BY_THE_PERSON, CallStopped, StopCause
 from think_tui.session.projection import Session
 from think_tui.session.records import Audit, DeadEnd, Extension, Note, Nudge, Question, Remark, Thought
 from think_tui.session.turns import Step
@@ -33,17 +33,16 @@ _STOPS: dict[StopCause, tuple[str, str]] = {
     "rewind": ("rewound", "It was issued before your rewind, which stopped it"),
     "fork": ("old folder", "It named the folder that this fork has left"),
 }
-_WITH_A_REASON = ("veto", "person", "breakpoint")
 
 
 def stop_tag(stop: CallStopped) -> str:
     word = _STOPS[stop.cause][0]
-    return f'{word}: "{shorten(stop.reason, 80)}"' if stop.reason and stop.cause in _WITH_A_REASON else word
+    return f'{word}: "{shorten(stop.reason, 80)}"' if stop.reason and stop.cause in BY_THE_PERSON else word
 
 
 def stop_sentence(stop: CallStopped) -> str:
     told = f"It did not run. {_STOPS[stop.cause][1]}"
-    return f"{told}: {stop.reason}" if stop.reason and stop.cause in _WITH_A_REASON else f"{told}."
+    return f"{told}: {stop.reason}" if stop.reason and stop.cause in BY_THE_PERSON else f"{told}."
 
 
 def caption(thought: Thought) -> str:

@@ -15,6 +15,8 @@ Files = Sequence[tuple[str, int, int]]
 # `person` refused a held call. `timeout` is a hold that outlasted the client's patience.
 # `rewind` is a call that was issued before its files were put back, and `fork` one that names a fork's old folder.
 StopCause = Literal["veto", "person", "breakpoint", "timeout", "rewind", "fork"]
+# The reason of these is in the person's own words.
+BY_THE_PERSON: tuple[StopCause, ...] = ("veto", "person", "breakpoint")
 # These say nothing of the call's own merit, or have a dead end of their own.
 NO_JUDGEMENT: tuple[StopCause, ...] = ("veto", "timeout", "rewind", "fork")
 # A mode, a space and the start of a blob's id, which stand for a file's content.

@@ -22,7 +22,7 @@ _MOST_EDITS = 500
 
 def take_snapshots(home: Path, event: HookEvent, watches: Callable[[], Sequence[int]]) -> "Taken":
     """Take a snapshot of each work tree that the event concerns. `watches` gives the breakpoints to note in it."""
-    known = places.worktrees_of(home, event.conversation)
+    known = places.worktrees_with_snapshots(home, event.conversation)
     if not ((worktrees := _worktrees(event, known)) and (cap := cap_in_bytes(home))):
         return []
     if not known and not _has_git():

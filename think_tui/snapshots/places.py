@@ -103,7 +103,7 @@ def unfinished_deletes(home: Path) -> list[str]:
     return list(filter(None, found))
 
 
-def worktrees_of(home: Path, conversation: str) -> list[str]:
+def worktrees_with_snapshots(home: Path, conversation: str) -> list[str]:
     """The work trees in which a conversation has had snapshots, the first one first."""
     with suppress(OSError):
         listed = os.fsdecode(conversation_note(home, conversation).read_bytes()).split("\0")[:-1]

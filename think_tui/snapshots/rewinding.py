@@ -136,12 +136,16 @@ class Restorer:
     def _sparing(self, plan: RestorePlan, spared: Collection[str]) -> RestorePlan:
         """The plan less those files, and less any that could be written only over something that is not saved."""
         changes = [each for each in plan.changes if each.path not in spared]
-        removed = {each.path for each in changes if not each.new}
-        blocked = {each.path for each in changes if not each.old and self._is_blocked(each.path, removed)}
+        blocked = self._blocked_among(changes)
         return plan._replace(
             changes=[each for each in changes if each.path not in blocked],
             spared=sorted(blocked | {each for each in spared if os.path.lexists(Path(self.place.worktree, each))}),
         )
+
+    def _blocked_among(self, changes: Sequence[TreeChange]) -> set[str]:
+        """The new files whose place is taken by something that these changes do not remove."""
+        removed = {each.path for each in changes if not each.new}
+        return {each.path for each in changes if not each.old and self._is_blocked(each.path, removed)}
 
     def _is_blocked(self, path: str, removed: set[str]) -> bool:
         root = Path(self.place.worktree)
@@ -167,8 +171,7 @@ class Restorer:
         if plan.is_undo:
             # A file that it restores may be ignored by now, and so in neither snapshot.
             changed |= {each.path for each in {*self._changes(on_disk, plan.target.tree)} ^ {*plan.changes}}
-        removed = {each.path for each in plan.changes if not each.new}
-        changed |= {each.path for each in plan.changes if not each.old and self._is_blocked(each.path, removed)}
+        changed |= self._blocked_among(plan.changes)
         if changed:
             raise SnapshotError(f"{listed(sorted(changed))} changed after the preview, so nothing was put back.")
 

@@ -198,7 +198,9 @@ class Timeline:
 
 def timelines_of(home: Path, conversation: str, steps: Sequence[Step], since: float = 0.0) -> list[Timeline]:
     """A conversation's timelines, one for each work tree in which it has snapshots."""
-    found = [Timeline(places.place_for(home, each), since) for each in places.worktrees_of(home, conversation)]
+    found = [
+        Timeline(places.place_for(home, each), since) for each in places.worktrees_with_snapshots(home, conversation)
+    ]
     for timeline in found:
         timeline.match(conversation, steps)
     return [each for each in found if any(snapshot.conversation == conversation for snapshot in each.snapshots)]

@@ -139,7 +139,7 @@ def delete_session(repository: SessionRepository, listing: Listing) -> bool:
 def _forget(home: Path, conversation: str) -> None:
     """Remove a conversation's snapshots, and all content that only they held. If that fails, `prune` tries again."""
     note = places.delete_note(home, conversation)
-    for worktree in places.worktrees_of(home, conversation):
+    for worktree in places.worktrees_with_snapshots(home, conversation):
         place = places.place_for(home, worktree)
         if os.path.isdir(place.folder):
             # A full disk must not stop what frees it.

@@ -27,6 +27,8 @@ from think_tui.travel.stillness import Stillness
 
 _VERBS = {"added": "bring back", "deleted": "delete", "modified": "change", "renamed": "change"}
 _MOST_NAMES = 30
+# How long a running call gets to end.
+PATIENCE_SECONDS = 10
 
 
 class Rewind:
@@ -212,7 +214,9 @@ def worktrees_to_undo_in(repository: SessionRepository, session_name: str | None
     if here and not session_name:
         return [here]
     session = repository.require(repository.resolve_conversation(session_name))
-    return sorted(places.worktrees_of(repository.home, session.conversation or ""), key=lambda each: each != here)
+    return sorted(
+        places.worktrees_with_snapshots(repository.home, session.conversation or ""), key=lambda each: each != here
+    )
 
 
 def _counts(change: TreeChange) -> str:

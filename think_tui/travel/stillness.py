@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from think_tui.agents import status
 from think_tui.agents.status import AgentStatus
 from think_tui.errors import ThinkError
-from think_tui.snapshots.places import SnapshotPlace, holds, worktrees_of
+from think_tui.snapshots.places import SnapshotPlace, holds, worktrees_with_snapshots
 from think_tui.snapshots.timeline import Timeline
 from think_tui.steering.commands import Steering
 from think_tui.store import agents, places
@@ -28,7 +28,11 @@ def agents_in(db: Database, worktree: str) -> Iterator[tuple[AgentStatus, Agent 
         own = places.of(db, agent.directory).worktree if agent.directory else None
         # A linked worktree may lie inside this one, and is no part of it.
         is_inside = own is not None and holds(worktree, own) and not os.path.isfile(os.path.join(own, ".git"))
-        if own == worktree or is_inside or (report and worktree in worktrees_of(db.home, report.conversation)):
+        if (
+            own == worktree
+            or is_inside
+            or (report and worktree in worktrees_with_snapshots(db.home, report.conversation))
+        ):
             yield agent, report
 
 

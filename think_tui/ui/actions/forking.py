@@ -16,7 +16,7 @@ from think_tui.text.display import one_line
 from think_tui.ui.context import Context
 from think_tui.ui.render.lines import StyledLine, spread
 from think_tui.ui.render.page import TextPage
-from think_tui.ui.state.items import ForkLink, Lookups
+from think_tui.ui.state.items import ForkLink, Lookups, steps_in
 
 _MOST_OFFERS = 4
 
@@ -51,7 +51,7 @@ def _point_at_cursor(ui: Context) -> str:
     session, row = ui.session, ui.navigation.row
     item = ui.main.answer.target if ui.navigation.shows_answer else row and (row.call or row.item)
     if isinstance(item, Lookups | Struggle):
-        item = (item.steps if isinstance(item, Lookups) else item.checks)[0].call
+        item = steps_in(item)[0].call
     if isinstance(item, ForkLink):
         own = (each.prompt for each in session.story.turns if each.prompt and not each.is_inherited)
         item = next(own, None) if item.is_parent else item

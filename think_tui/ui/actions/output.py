@@ -11,7 +11,7 @@ from think_tui.session.captions import describe
 from think_tui.session.records import Branch, Remark
 from think_tui.session.turns import Struggle
 from think_tui.ui.context import Context
-from think_tui.ui.state.items import ForkLink, Lookups
+from think_tui.ui.state.items import ForkLink, Lookups, steps_in
 
 _ROWS_AT_ONCE = 500
 _COPYING = "copying"
@@ -39,8 +39,7 @@ def _text_at_cursor(ui: Context) -> str:
     if isinstance(row.item, ForkLink):
         return row.item.listing.title
     if isinstance(row.item, Lookups | Struggle):
-        steps = row.item.steps if isinstance(row.item, Lookups) else row.item.checks
-        return "\n".join(each.subject for each in steps)
+        return "\n".join(each.subject for each in steps_in(row.item))
     if isinstance(row.item, ToolCall) and (step := ui.owner.story.steps.get(row.item.id)) and step.subject:
         return step.subject
     if isinstance(row.item, Remark):

@@ -17,6 +17,7 @@ from think_tui.session.points import before_call
 from think_tui.session.projection import Session
 from think_tui.session.records import DeadEnd, Note, Nudge, Remark
 from think_tui.session.review_order import ReviewedFile, review_order
+from think_tui.session.rewound import standing
 from think_tui.session.turns import Step
 from think_tui.text.display import counted, listed, one_line, shorten
 from think_tui.ui.render import steps
@@ -139,7 +140,7 @@ class AnswerPage:
         # The last words may be no more than "Committed."
         working = [turn for turn in self._turns if any(step.has_changed_files for step in turn.steps)]
         everything = [thought for turn in self._turns for thought in turn.thoughts]
-        rewound = {each for last in [*self._session.story.rewinds.values()][-1:] for each in last.thoughts}
+        rewound = set(standing(self._session).thoughts)
         spoken = filter(None, [last_words(working[-1].thoughts) if working else None, last_words(everything)])
         for at, words in enumerate(each for each in dict.fromkeys(spoken) if each.id not in rewound):
             self._labelled("Last" if at else "Said", f"“{parts.said(words, 600)}”", words, 2 if at else 3)

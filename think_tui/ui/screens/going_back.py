@@ -12,12 +12,11 @@ from think_tui.snapshots.history import History
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import counted, one_line
 from think_tui.travel.fork import Fork, ForkRequest, Launch
-from think_tui.travel.rewind import Rewind, worktrees_to_undo_in
+from think_tui.travel.rewind import PATIENCE_SECONDS, Rewind, worktrees_to_undo_in
 from think_tui.ui import external
 from think_tui.ui.screens.dialog import Dialog, DialogKey
 from think_tui.ui.screens.writing import TextDialog
 
-_PATIENCE_SECONDS = 10
 # The dialog's border, title, hints and margins.
 _FRAME_LINES = 12
 
@@ -115,7 +114,7 @@ class GoingBack(Dialog):
             point = before_its_batch(session, asked := read_point(session, self._point))
             notes = [moved_out_of_a_batch(asked, point)] * (point != asked)
             self._rewind = Rewind.to(repository, "ui", History.required(self._home, session, os.getcwd()), point)
-        self._rewind.prepare(_PATIENCE_SECONDS)
+        self._rewind.prepare(PATIENCE_SECONDS)
         self._opened.callback(self._rewind.cancel)
         preview, cautions = self._rewind.preview(), [*notes, *self._rewind.cautions()]
         if self._rewind.changes_nothing and not self._fork:

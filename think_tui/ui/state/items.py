@@ -37,6 +37,11 @@ class Stop(NamedTuple):
     target: Item | Change
 
 
+def steps_in(group: Lookups | Struggle) -> list[Step]:
+    """The calls that one row stands for."""
+    return group.steps if isinstance(group, Lookups) else group.checks
+
+
 def dead_end_of(session: Session, step: Step) -> DeadEnd | None:
     """The dead end that an undone or refused edit made, unless it was lifted."""
     if step.undone_by is None and step.call.state != "refused":

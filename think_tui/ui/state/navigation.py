@@ -14,7 +14,7 @@ from think_tui.store import forks, session_list
 from think_tui.store.repository import SessionRepository
 from think_tui.ui.state.auto_switch import AutoSwitch
 from think_tui.ui.state.conversation_outline import AnyOutline, ConversationOutline
-from think_tui.ui.state.items import ForkLink, Item, Lookups
+from think_tui.ui.state.items import ForkLink, Item, Lookups, steps_in
 from think_tui.ui.state.marks import row_at, sessions_in
 from think_tui.ui.state.outline import Outline, Row, RowKey
 from think_tui.ui.state.overview import StoreChange, StoreOverview
@@ -90,7 +90,7 @@ class Navigation:
         if self.owner is None or item is None or isinstance(item, Thought | ForkLink):
             return item if isinstance(item, Thought) else None
         if isinstance(item, Lookups | Struggle):
-            item = (item.steps if isinstance(item, Lookups) else item.checks)[0].call
+            item = steps_in(item)[0].call
         return self.owner.thoughts.get(item.thoughts[0] if isinstance(item, Branch) else item.anchor)
 
     def keep_what_was_seen(self) -> None:
@@ -223,7 +223,7 @@ class Navigation:
         )
         item = row.item if row and not is_at_end else None
         if isinstance(item, Lookups | Struggle):
-            item = (item.steps if isinstance(item, Lookups) else item.checks)[0].call
+            item = steps_in(item)[0].call
         record = thought if isinstance(item, Branch | ForkLink) else item
         if self.session:
             self.playback = Playback(self._repository.db, self.session.id)
