@@ -371,3 +371,14 @@ def test_the_originals_result_follows_a_rewind_unless_all_its_attempt_was_rewoun
     fork.prompt("Nothing.")
     attempts = side_by_side(*(repository.require(each.session) for each in (broken, fork)))
     assert [each.path for each in between_results(repository.home, *attempts)] == differing
+
+
+def test_search_finds_what_an_imported_fork_inherited_from_a_parent_that_is_not_here(broken, tmp_path):
+    fork = forked("3")
+    fork.prompt("Leave the rate alone.")
+    fork.say()
+    (export := tmp_path / "fork.json").write_text(json.dumps(fork.export()))
+    elsewhere = ("--home", tmp_path / "elsewhere")
+    shutil.rmtree(Path.home() / ".claude")
+    assert think(*elsewhere, "import", export).code == 0
+    assert "Say what it is" in think(*elsewhere, "search", "Say what it is", "--all-projects", "--json").out

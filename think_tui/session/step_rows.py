@@ -112,10 +112,12 @@ class RowMaker:
     """Makes the rows of one session's records. Paths are given from `worktree`.
 
     It `has_gaps` once it has needed a record that the projection has shed.
+    If the session is a fork and the store `has_its_parent`, the parent's rows stand for what it has copied.
     """
 
-    def __init__(self, session: Session, worktree: str | None) -> None:
+    def __init__(self, session: Session, worktree: str | None, has_its_parent: bool) -> None:
         self.has_gaps = False
+        self._has_its_parent = has_its_parent
         self._session = session
         self._worktree = worktree
         self._tag = session_tag(session.id)
@@ -124,8 +126,7 @@ class RowMaker:
         rows: Rows = {}
         for record in records:
             made = self._rows_of(record)
-            # The parent's rows stand for what a fork has copied.
-            rows |= dict.fromkeys(made) if self._session.is_inherited(record) else made
+            rows |= dict.fromkeys(made) if self._has_its_parent and self._session.is_inherited(record) else made
         return rows
 
     def _rows_of(self, record: Thought | Remark) -> Rows:

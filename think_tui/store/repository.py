@@ -223,7 +223,10 @@ class SessionRepository:
     def row_maker(self, session: Session) -> RowMaker:
         # Finding the worktree looks at the disk, and only calls have paths.
         directory = session.directory if session.story.steps else None
-        return RowMaker(session, places.of(self.db, directory).worktree if directory else None)
+        # A fork that was imported from an export may name a parent that stayed behind.
+        parent = session.fork.session if session.fork else None
+        has_parent = parent is not None and session_list.exists(self.db, parent)
+        return RowMaker(session, places.of(self.db, directory).worktree if directory else None, has_parent)
 
     def _written(self, session: Session) -> _Written:
         if session.id not in self._dirty:

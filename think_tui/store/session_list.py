@@ -106,6 +106,11 @@ def find(db: Database, session: str) -> Listing | None:
     return next(iter(_select(db, "id = ?", (session,))), None)
 
 
+def exists(db: Database, session: str) -> bool:
+    """Whether the store has that session, if only as an import that is still hidden."""
+    return bool(db.value("SELECT NOT deleted FROM sessions WHERE id = ?", (session,)))
+
+
 def is_deleted(db: Database, session: str) -> bool:
     return bool(db.value("SELECT deleted FROM sessions WHERE id = ?", (session,)))
 
