@@ -373,6 +373,17 @@ def test_the_originals_result_follows_a_rewind_unless_all_its_attempt_was_rewoun
     assert [each.path for each in between_results(repository.home, *attempts)] == differing
 
 
+def test_what_is_or_was_private_is_so_in_the_fork(live, shop, monkeypatch):
+    stand_in(monkeypatch, "claude")
+    live.run("(umask 077; echo 1 > diary; mkdir gone kept); echo 1 > gone/a; echo 1 > kept/a", "Begin.")
+    live.run("rm -r diary gone", "Clear up.")
+    shop.chmod(0o750)
+    folder = forked("3").project
+    modes = {each: (folder / each).stat().st_mode & 0o777 for each in (".", "diary", "gone", "kept")}
+    assert modes == {".": 0o750, "diary": 0o600, "gone": 0o700, "kept": 0o700}
+    assert (folder / "shop.py").stat().st_mode == (shop / "shop.py").stat().st_mode
+
+
 def test_search_finds_what_an_imported_fork_inherited_from_a_parent_that_is_not_here(broken, tmp_path):
     fork = forked("3")
     fork.prompt("Leave the rate alone.")

@@ -348,3 +348,13 @@ def test_a_kill_at_any_stage_loses_nothing(broken, shop, killed):
         if code != -9:
             break
     assert code == 0 and len(halfway) > 3
+
+
+def test_what_was_private_comes_back_private(live, shop, home):
+    live.run("(umask 077; echo 1 > diary; mkdir vault); echo 1 > vault/a; mkdir docs; echo 1 > docs/a", "Begin.")
+    before = exactly(shop)
+    live.run("rm -r diary vault docs", "Clear up.")
+    live.say()
+    rewind("3")
+    assert exactly(shop) == before and (shop / "diary").stat().st_mode & 0o777 == 0o600
+    assert b"diary" not in next(home.glob("snapshots/*/private")).read_bytes()

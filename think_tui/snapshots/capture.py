@@ -14,6 +14,7 @@ from think_tui.errors import SnapshotError
 from think_tui.snapshots.git import Git, OutOfTime, as_input
 from think_tui.snapshots.left_out import ignore_rules, index_of, is_storable, stamp_of
 from think_tui.snapshots.places import SnapshotPlace, holds, is_linked_worktree
+from think_tui.snapshots.private_modes import note_private
 
 _ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding !diff\n"
 # So many files go straight into one pack, which is quicker and takes a quarter of the room.
@@ -197,6 +198,7 @@ class Capture:
         if dropped:
             self._git.drop_from_index(dropped)
         if kept:
+            note_private(self._place, kept)
             packing = ("-c", "core.bigFileThreshold=1") if len(kept) >= _FILES_FOR_A_PACK else ()
             self._git.run(
                 *packing, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=as_input(kept)

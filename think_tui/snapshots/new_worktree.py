@@ -16,6 +16,7 @@ from think_tui.snapshots.git import Git, as_input
 from think_tui.snapshots.journal import Journal, Snapshot
 from think_tui.snapshots.left_out import TOOL_FOLDERS, is_storable
 from think_tui.snapshots.places import SnapshotPlace, holds, place_for
+from think_tui.snapshots.private_modes import keep_private, with_folders
 from think_tui.snapshots.recording import make_place, take
 from think_tui.snapshots.trees import temporary_index
 
@@ -76,6 +77,7 @@ class NewWorktree:
         # Made here, so that of two forks that chose one name, the second neither uses nor removes the first's.
         os.makedirs(self.folder)
         self._is_ours = True
+        keep_private(place, self.folder, ["."], like=self._repository)
         self._theirs.run(
             *_NO_HOOKS, "worktree", "add", "--quiet", "--detach", "--no-checkout", self.folder, self._base(commit)
         )
@@ -84,8 +86,6 @@ class NewWorktree:
         with temporary_index(place, tree, self.folder) as git:
             git.run("checkout-index", "--all")
             stored = git.paths("ls-files")
-        for path in stored:
-            self._keep_private(path)
         entries = [each.partition("\t") for each in own.paths("ls-files", "--stage")]
         self.submodules = [path for details, _, path in entries if details.startswith("160000")]
         absent = {path for _, _, path in entries} - {*stored}
@@ -93,6 +93,7 @@ class NewWorktree:
         self.from_the_commit = sorted(filter(self._is_unstorable, absent))
         if self.from_the_commit:
             own.run("checkout-index", "-z", "--stdin", feed=as_input(self.from_the_commit), codes=(0, 1))
+        keep_private(place, self.folder, with_folders([*stored, *self.from_the_commit]), like=self._repository)
         if sparse := absent & {each[2:] for each in self._listed("-t") if each[0] == "S"}:
             own.run("update-index", "--skip-worktree", "-z", "--stdin", feed=as_input(sparse))
 
@@ -139,10 +140,3 @@ class NewWorktree:
             status = os.lstat(file := os.path.join(self._repository, path))
             return stat.S_ISREG(status.st_mode) and not is_storable(file, status)
         return False
-
-    def _keep_private(self, path: str) -> None:
-        """Git would make a file readable by all that is private in the old work tree."""
-        with suppress(OSError):
-            mode, file = os.lstat(os.path.join(self._repository, path)).st_mode, os.path.join(self.folder, path)
-            if stat.S_ISREG(mode) and not mode & 0o004 and not os.path.islink(file):
-                os.chmod(file, os.stat(file).st_mode & (mode | 0o700) & 0o777)

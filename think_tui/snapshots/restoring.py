@@ -12,6 +12,7 @@ from pathlib import Path
 from think_tui.snapshots.git import as_input
 from think_tui.snapshots.left_out import is_storable
 from think_tui.snapshots.places import SnapshotPlace
+from think_tui.snapshots.private_modes import keep_private, with_folders
 from think_tui.snapshots.trees import Trees, temporary_index
 
 
@@ -69,8 +70,10 @@ def put_files(
     for path in (path for path, (is_there, stays) in wanted.items() if is_there and not stays):
         Path(place.worktree, path).unlink(missing_ok=True)
     written = [path for path, (is_there, stays) in wanted.items() if stays and (is_there or _make_room(place, path))]
+    new_folders = [each for each in with_folders(written) - {*written} if not Path(place.worktree, each).exists()]
     with temporary_index(place, target, place.worktree) as git:
         git.run("checkout-index", "--force", "-z", "--stdin", feed=as_input(written))
+    keep_private(place, place.worktree, [*new_folders, *(each for each in written if modes[each] is None)])
     for path in written:
         # Git would make a private file readable by all.
         if (mode := modes[path]) is not None and not (file := Path(place.worktree, path)).is_symlink():
