@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.forks import forked, stand_in
-from tests.support.live_agent import think
+from tests.support.live_agent import LiveAgent, think
 from tests.support.processes import wait_for
 from tests.support.screen import WIDE, watching
 from tests.support.shop import CHECK, SHOP, TIDY
@@ -64,9 +64,24 @@ async def test_the_fork_dialog_offers_a_vetos_reason_and_copies_the_command(brok
         await go_to(screen, "Tidy the rate")
         await screen.press("F")
         assert "Fork at 3" in screen.text and "1 Leave the [b]rate alone" in screen.text
+        assert "with the files as they stood" in screen.text
         await screen.press("enter")
         assert "Its command is copied" in screen.text
         assert screen.app.clipboard.startswith(f"cd {shop}-fork-1 && claude 'Leave the [b]rate alone' --resume ")
+
+
+async def test_the_fork_dialog_promises_no_files_that_no_snapshot_holds(shop, home):
+    agent = LiveAgent()
+    agent.is_hooked = False
+    agent.prompt("Go.")
+    agent.run(TIDY, "Tidy the rate while I am here.")
+    think("sessions")
+    async with watching(home) as screen:
+        await go_to(screen, "Tidy the rate")
+        await screen.press("F")
+        assert "Makes a new worktree with today's files" in screen.text
+        await screen.press("tab")
+        assert "Stays in this folder with today's files" in screen.text
 
 
 async def test_a_fork_in_place_offers_a_bisects_finding_and_asks_first(broken, home, shop):

@@ -22,10 +22,14 @@ _MOST_OFFERS = 4
 
 
 def fork(ui: Context) -> None:
+    from think_tui.snapshots.history import History
+    from think_tui.travel.fork_point import where_it_was_made
     from think_tui.ui.screens.going_back import ForkDialog
 
-    session, point = _conversation(ui), _point_at_cursor(ui)
-    ui.show(ForkDialog(session.id, point, _offers(session, read_point(session, point))))
+    session, name = _conversation(ui), _point_at_cursor(ui)
+    point = read_point(session, name)
+    history = History.of(ui.repository.home, where_it_was_made(ui.repository, session, point)[0])
+    ui.show(ForkDialog(session.id, name, _offers(session, point), has_snapshots=history is not None))
 
 
 def rewind(ui: Context) -> None:

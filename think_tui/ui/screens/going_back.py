@@ -24,8 +24,8 @@ _FRAME_LINES = 12
 class ForkDialog(TextDialog):
     """Asks for a fork's next prompt, and whether it stays in this folder."""
 
-    def __init__(self, session: str, point: str, offers: Sequence[str]) -> None:
-        self._session, self._point, self._in_place = session, point, False
+    def __init__(self, session: str, point: str, offers: Sequence[str], has_snapshots: bool) -> None:
+        self._session, self._point, self._has_snapshots, self._in_place = session, point, has_snapshots, False
         super().__init__("", self._about_text(), self._fork, options=offers, verb="fork")
 
     def keys(self) -> Sequence[DialogKey]:
@@ -38,7 +38,11 @@ class ForkDialog(TextDialog):
         return f"Fork at {self._point}" + ", in place" * self._in_place
 
     def _about_text(self) -> str:
-        where = "Rewinds this folder" if self._in_place else "Makes a new worktree with the files as they stood"
+        if self._has_snapshots:
+            where = "Rewinds this folder" if self._in_place else "Makes a new worktree with the files as they stood"
+        else:
+            folder = "Stays in this folder" if self._in_place else "Makes a new worktree"
+            where = f"{folder} with today's files, as there are no snapshots"
         return (
             f"{where}, and starts the agent there with the conversation up to {self._point}. What should it do instead?"
         )
