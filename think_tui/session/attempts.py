@@ -7,7 +7,7 @@ from functools import cached_property, reduce
 from think_tui.errors import ThinkError
 from think_tui.session.activity import Tokens
 from think_tui.session.changes import Change
-from think_tui.session.points import END, START, Point, before_thought, read_point, steps_between
+from think_tui.session.points import END, START, Point, own_thoughts_from, read_point, steps_between
 from think_tui.session.projection import Session
 from think_tui.session.records import Thought
 from think_tui.session.turns import Turn
@@ -27,8 +27,7 @@ class Attempt:
     def __init__(self, session: Session, role: str, since: Point = START) -> None:
         self.session, self.role = session, role
         steps = [each for each in steps_between(session, since, END) if not each.turn.is_inherited]
-        later = (each for each in session.thoughts.values() if before_thought(session, each).order >= since.order)
-        self.thoughts = [each for each in later if not session.is_inherited(each)]
+        self.thoughts = own_thoughts_from(session, since)
         standing = [each for each in steps if not each.is_rewound]
         # A fork in place rewinds the very attempt that it is set beside.
         has_work_left = any(each.has_changed_files or each.results for each in standing)

@@ -70,6 +70,12 @@ def steps_between(session: Session, first: Point, last: Point) -> list[Step]:
     return [step for order, step in ordered if first.order <= order < last.order]
 
 
+def own_thoughts_from(session: Session, point: Point) -> list[Thought]:
+    """The thoughts from a point on, less those that a fork has inherited."""
+    later = (each for each in session.thoughts.values() if before_thought(session, each).order >= point.order)
+    return [each for each in later if not session.is_inherited(each)]
+
+
 def main_steps(session: Session) -> list[Step]:
     """The main agent's calls, as they happened."""
     anchors = ((step, session.thoughts.get(step.call.anchor)) for step in steps_between(session, START, END))

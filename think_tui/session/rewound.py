@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from think_tui.session.facts import CONTENT_CHARS, Rewound
-from think_tui.session.points import END, START, Point, before_thought, steps_between
+from think_tui.session.points import END, START, Point, own_thoughts_from, steps_between
 from think_tui.session.projection import Session
 from think_tui.session.turns import Step
 from think_tui.text.display import first_sentence, shorten
@@ -16,8 +16,7 @@ def to_point(session: Session, point: Point, taken_at: float, spared: Collection
     Prompts stay, since the agent still has them. So does a call that changed only files which were `spared`.
     """
     earlier = as_of(session, taken_at)
-    later = (each for each in session.thoughts.values() if before_thought(session, each).order >= point.order)
-    thoughts = {each.id for each in later if each.kind != "prompt" and not session.is_inherited(each)}
+    thoughts = {each.id for each in own_thoughts_from(session, point) if each.kind != "prompt"}
     own = (each for each in steps_between(session, point, END) if not each.turn.is_inherited)
     changed = {step.call.id: _files_of(session, step) for step in own}
     calls = {call for call, files in changed.items() if not (files and files.issubset(spared))}

@@ -1,1 +1,1 @@
-"""The work tree as it stood around each call: taking snapshots, reading them, and keeping them small."""
+"""The work tree as it stood around each call: taking, reading, restoring and pruning snapshots."""

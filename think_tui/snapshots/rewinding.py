@@ -17,6 +17,7 @@ from think_tui.snapshots.capture import Budget
 from think_tui.snapshots.git import as_input
 from think_tui.snapshots.journal import REWINDS, Journal, Snapshot, lock, snapshots_in
 from think_tui.snapshots.places import SnapshotPlace
+from think_tui.snapshots.private_modes import with_folders
 from think_tui.snapshots.recording import take
 from think_tui.snapshots.trees import TreeChange, Trees, shifted_in, temporary_index
 from think_tui.text.display import listed
@@ -178,7 +179,7 @@ class Restorer:
     def _record_of(self, plan: RestorePlan) -> dict[str, Any]:
         """What an undo needs beside the snapshot: what each file is to become, and the modes that git does not keep."""
         root, paths = Path(self.place.worktree), [each.path for each in plan.changes]
-        folders = {str(each) for path in paths for each in (PurePosixPath(path), *PurePosixPath(path).parents[:-1])}
+        folders = with_folders(paths)
         for path in (each for each in paths if _mode_of_folder(root / each) is not None):
             folders |= {each.relative_to(root).as_posix() for each in (root / path).rglob("*")}
         return {

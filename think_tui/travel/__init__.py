@@ -1,1 +1,1 @@
-"""Questions to a conversation's past: the patch between two points, who wrote a line, and which call broke a check."""
+"""A conversation's past: asking it (`diff`, `why`, `bisect`), and going back to it (`rewind`, `fork`)."""
