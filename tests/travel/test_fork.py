@@ -389,7 +389,11 @@ def test_search_finds_what_an_imported_fork_inherited_from_a_parent_that_is_not_
     fork.prompt("Leave the rate alone.")
     fork.say()
     (export := tmp_path / "fork.json").write_text(json.dumps(fork.export()))
+    (parent := tmp_path / "parent.json").write_text(json.dumps(broken.export()))
     elsewhere = ("--home", tmp_path / "elsewhere")
     shutil.rmtree(Path.home() / ".claude")
     assert think(*elsewhere, "import", export).code == 0
     assert "Say what it is" in think(*elsewhere, "search", "Say what it is", "--all-projects", "--json").out
+    assert think(*elsewhere, "import", parent).code == 0
+    found = think(*elsewhere, "search", "Say what it is", "--all-projects", "--json").out
+    assert broken.session in found and fork.session not in found

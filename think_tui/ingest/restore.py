@@ -10,7 +10,7 @@ from think_tui.session.events import DeadEndLifted, Event, Opened, Renamed, Stat
 from think_tui.session.marks import Marked
 from think_tui.session.projection import Session
 from think_tui.session.records import DeadEnd
-from think_tui.store import session_list
+from think_tui.store import forks, session_list
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import shorten
 from think_tui.text.json import Json, to_json
@@ -62,6 +62,9 @@ def _finish(repository: SessionRepository, session: Session, exported: Exported)
     if head.title and head.title != session.title:
         repository.record(session, Renamed(shorten(head.title, 200)))
     repository.record(session, StateSet("open" if head.status == "idle" else head.status, head.updated))
+    # A fork that was imported first has had rows of its own for what it inherited.
+    for fork in forks.sessions_of(repository.db, session.id):
+        session_list.note_gaps(repository.db, fork)
 
 
 def _content(document: Json) -> Json:
