@@ -358,3 +358,13 @@ def test_what_was_private_comes_back_private(live, shop, home):
     rewind("3")
     assert exactly(shop) == before and (shop / "diary").stat().st_mode & 0o777 == 0o600
     assert b"diary" not in next(home.glob("snapshots/*/private")).read_bytes()
+
+
+def test_what_a_chmod_alone_made_private_comes_back_private(live, shop):
+    live.run("echo 1 > diary; mkdir -p vault/deep; echo 1 > vault/deep/a", "Begin.")
+    live.run("chmod 600 diary; chmod 700 vault", "Close them.")
+    before = exactly(shop)
+    live.run("rm -r diary vault", "Clear up.")
+    live.say()
+    rewind("4")
+    assert exactly(shop) == before and (shop / "vault").stat().st_mode & 0o777 == 0o700

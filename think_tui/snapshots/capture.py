@@ -50,6 +50,7 @@ class Capture:
         self._root = place.worktree
         self._git = Git.private(place.folder, place.worktree, deadline=budget.deadline)
         self._is_first = "tree" not in memory
+        self._stored: list[str] = []
 
     def run(self) -> str:
         """Store what has changed, and return the tree."""
@@ -60,7 +61,8 @@ class Capture:
         with suppress(FileNotFoundError):
             os.unlink(f"{index}.lock")
         has_new_rules = self._refresh_rules()
-        listed = self._with_nested(self._list_changes())
+        self._stored, changed = self._list_files()
+        listed = self._with_nested(changed)
         ruled = ("",) if has_new_rules else tuple(self._folders_with_new_rules(listed))
         ignored: set[str] = set()
         if ruled or memory.get("their_index") != stamp_of(index_of(self._root)):
@@ -76,16 +78,22 @@ class Capture:
         memory["looked"] = began
         return str(memory["tree"])
 
-    def _list_changes(self) -> list[str]:
+    def note_modes(self) -> None:
+        """After `run`, note what a `chmod` alone has made private. To git, that is no change."""
+        since, self._memory["modes_noted"] = self._memory.get("modes_noted", 0), time.time_ns()
+        note_private(self._place, self._stored, since, self._budget.deadline)
+
+    def _list_files(self) -> tuple[list[str], list[str]]:
+        """The files in the index, and the files that are new or differ from it."""
         began = time.monotonic()
-        listed = self._git.paths("ls-files", "-m", "-o", "--exclude-standard")
+        tagged = self._git.paths("ls-files", "-t", "-c", "-m", "-o", "--exclude-standard")
         if not self._is_first:
             seconds = time.monotonic() - began
             self._memory["quickest"] = min(seconds, self._memory.get("quickest", seconds))
             # Git reads a file that was only touched at every look, until it has noted the new time.
             if seconds > 2 * self._memory["quickest"] + _SLOW_SECONDS:
                 self._git.run("update-index", "-q", "--refresh", codes=(0, 1))
-        return listed
+        return [each[2:] for each in tagged if each[0] == "H"], [each[2:] for each in tagged if each[0] != "H"]
 
     def _uncovered_among(self, paths: set[str], listed: set[str]) -> list[str]:
         """The files that a change of the rules has brought to light, less those that only moved with a folder."""

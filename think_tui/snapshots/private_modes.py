@@ -3,8 +3,9 @@
 import os
 import re
 import stat
+import time
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from think_tui.snapshots.places import SnapshotPlace
 _FILE = "private"
 # A path's hash and its mode. A name would outlast the `delete` of the snapshots that hold it.
 _LINE = r"([0-9a-f]{8}) ([0-7]{4})\n"
+# Some file systems keep times only to the nearest two seconds.
+_CLOCK_SLACK_NS = 2_000_000_000
 
 
 def with_folders(paths: Iterable[str]) -> set[str]:
@@ -25,10 +28,22 @@ def with_folders(paths: Iterable[str]) -> set[str]:
     return found
 
 
-def note_private(place: SnapshotPlace, paths: Iterable[str]) -> None:
-    """Note the modes of those files, and of their folders, that others may not read. Hold the store's lock."""
-    modes = ((path, _mode_at(place.worktree, path)) for path in with_folders(paths))
-    if lines := [f"{_hash(path)} {mode:04o}\n" for path, mode in modes if mode and not mode & stat.S_IROTH]:
+def note_private(place: SnapshotPlace, paths: Sequence[str], since_ns: int = 0, deadline: float | None = None) -> None:
+    """Note the modes of those files, and of their folders, that others may not read. Hold the store's lock.
+
+    It passes over any whose status has not changed since that time, and stops at the `deadline`, a monotonic time.
+    """
+    root, lines = os.path.join(place.worktree, ""), []
+    for path in (*paths, *with_folders({each.rpartition("/")[0] for each in paths})):
+        if deadline is not None and time.monotonic() > deadline:
+            break
+        try:
+            status = os.lstat(root + path)
+        except OSError:
+            continue
+        if not status.st_mode & stat.S_IROTH and status.st_ctime_ns >= since_ns - _CLOCK_SLACK_NS:
+            lines.append(f"{_hash(path)} {stat.S_IMODE(status.st_mode):04o}\n")
+    if lines:
         with open(place.file(_FILE), "a") as file:
             file.writelines(lines)
 

@@ -97,6 +97,9 @@ def take(journal: Journal, begun: Snapshot | None, budget: Budget) -> tuple[Snap
     except TooLarge as fault:
         journal.remember(journal.memory | {"rest": [time.time(), str(fault)]})
         raise
+    # It looks at every file, and matters only before one may be deleted.
+    if begun and begun.moment != "after":
+        capture.note_modes()
     owed = memory.pop("owed", {})
     found: dict[str, list[Any]] = {"shifted": capture.shifted, "unstored": capture.unstored, "moves": capture.moves}
     notes = {name: [*owed.get(name, ()), *values] for name, values in found.items()}
