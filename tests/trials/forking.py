@@ -11,7 +11,7 @@ from pathlib import Path
 from tests.support.data import read_jsonl
 from tests.support.live_agent import files_in
 from tests.support.shop import make_repository
-from tests.trials.clients import CLIENTS
+from tests.trials.clients import CLIENTS, OFFERS_TOOLS
 
 DONE = {"say": "done"}
 # Each is a word of one step. A request must hold just those that the original's held at that point.
@@ -83,7 +83,7 @@ def _point(export, word):
 
 def _requests():
     bodies = (each["body"] for each in read_jsonl(Path.home() / "requests.jsonl"))
-    return [each for each in bodies if re.search(r'"tools": ?\[\{', each)]
+    return [each for each in bodies if re.search(OFFERS_TOOLS, each)]
 
 
 def _words_in(request):
@@ -97,7 +97,7 @@ def _fork_of(session):
 
 
 def _logs():
-    folders = (".claude/projects", ".codex/sessions", ".gemini/tmp", ".copilot/session-state")
+    folders = (".claude/projects", ".codex/sessions", ".gemini/tmp", ".copilot/session-state", ".pi", ".qwen/projects")
     return {each: each.read_bytes() for name in folders for each in (Path.home() / name).rglob("*.jsonl")}
 
 

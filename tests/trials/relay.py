@@ -10,13 +10,18 @@ from itertools import count
 MODEL_PORT, PORT = 8901, 8902
 URL = f"http://127.0.0.1:{PORT}"
 TOGETHER = " #together# "
-_COPILOT_COMPACTS = b"The history is being compacted"
+# How Copilot CLI, opencode 2 and Qwen Code ask for a summary.
+_COMPACTS = (
+    b"The history is being compacted",
+    b"You MUST summarize the conv",
+    b"You are the component that summarizes",
+)
 _replies = count(1)
 
 
 def halves(arguments):
-    ((key, commands),) = arguments.items()
-    return [{key: each} for each in commands.split(TOGETHER)]
+    key, commands = next(iter(arguments.items()))
+    return [arguments | {key: each} for each in commands.split(TOGETHER)]
 
 
 def split(events):
@@ -42,6 +47,14 @@ def split(events):
     return [*events[: at - 1], *blocks, *events[at + 2 :]]
 
 
+def summary_for(request):
+    """A summary in the form that the request asks for."""
+    if b"state_snapshot" in request:
+        return "<state_snapshot>WordSummary</state_snapshot>"
+    headings = re.findall(r"(?m)^#{2,3} .+", json.loads(request)["messages"][-1]["content"][-1].get("text", ""))
+    return "\n".join(f"{each}\nWordSummary" for each in headings) or "WordSummary"
+
+
 class Relay(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
@@ -49,15 +62,18 @@ class Relay(BaseHTTPRequestHandler):
     def do_POST(self):
         model = HTTPConnection("127.0.0.1", MODEL_PORT)
         request = self.rfile.read(int(self.headers["content-length"]))
-        if _COPILOT_COMPACTS in request:
+        if is_for_a_summary := any(each in request for each in _COMPACTS):
             # With tools on offer, the script would spend a turn on it.
             request = json.dumps(json.loads(request) | {"tools": []}).encode()
         model.request("POST", self.path, request)
         reply = model.getresponse()
         # The script numbers its calls by the results that it is shown, so anew after a compaction.
         body = re.sub(r'("id": "toolu_|"call_id": "c)(?=\d)', rf"\g<1>{next(_replies)}x", reply.read().decode())
-        if ":generateContent" in self.path and b"state_snapshot" in request:
-            body = body.replace('"done"', '"<state_snapshot>WordSummary</state_snapshot>"')
+        if is_for_a_summary or (":generateContent" in self.path and b"state_snapshot" in request):
+            body = body.replace('"done"', json.dumps(summary_for(request)))
+        if _COMPACTS[-1] in request:
+            # Qwen Code works out what the summary has saved from this request's count.
+            body = body.replace('"input_tokens": 1,', '"input_tokens": 990000,')
         if TOGETHER in body:
             events = split([json.loads(line[6:]) for line in body.splitlines() if line.startswith("data: ")])
             body = "".join(

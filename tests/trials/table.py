@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from tests.trials import forking, travel, until
-from tests.trials.clients import CLIENTS
+from tests.trials.clients import CLIENTS, clients_with
 
 WORDS = "Leave-the-migrations-alone"
 DONE = {"say": "done"}
@@ -78,15 +78,20 @@ def long_hold(client):
     ]
 
 
+def typed_into_a_shell(client):
+    """No hook comes before the typed command, so the call after it is held, and refused."""
+    source = """const {session_id} = await tools.exec_command({cmd: 'bash', tty: true, yield_time_ms: 500});
+        await tools.write_stdin({session_id, chars: 'touch typed\\n', yield_time_ms: 500});"""
+    return [
+        client.script(source),
+        once("held", f"think-tui deny {WORDS}"),
+        client.shell("touch one"),
+        client.shell("touch next"),
+    ]
+
+
 def in_subagent(client, *steps):
-    if client.name == "opencode":
-        task = {"description": "Tidy", "prompt": "Tidy up", "subagent_type": "general"}
-        return [{"tool": "task", "arguments": task}, *steps, DONE]
-    if client.name == "copilot":
-        task = {"description": "Tidy", "prompt": "Tidy up", "agent_type": "general-purpose", "name": "tidy"}
-        return [{"tool": "task", "arguments": {**task, "mode": "sync"}}, *steps, DONE]
-    task = {"description": "Tidy", "prompt": "Tidy up", "subagent_type": "general-purpose", "run_in_background": False}
-    return [{"tool": "Agent", "arguments": task}, *steps, DONE]
+    return [client.delegate(), *steps, DONE]
 
 
 def at_breakpoint(client, answer):
@@ -113,7 +118,13 @@ def through_dialogs(client):
     if client.name == "copilot":
         form = {"message": "Which?", "requestedSchema": {"properties": {"which": {"type": "string"}}}}
         question, quitting = {"tool": "ask_user", "arguments": form}, f"{_KEYS} /exit; sleep 1; {_KEYS} Enter"
+    if client.name == "qwen":
+        choice["options"].append({"label": "That", "description": "That one"})
+        question["tool"], quitting = "ask_user_question", f"{_KEYS} /quit; sleep 1; {_KEYS} Enter"
     leave = f"{quitting}; {reaching('ended')} && touch one"
+    if client.shell_tool == "shell":
+        # A conversation of opencode 2's lives on in its background service.
+        leave = "touch one"
     return [
         once("permission", f"{_KEYS} Enter", wait=2),
         client.shell("touch asked", "true"),
@@ -130,6 +141,19 @@ def after_damage(client, damage):
 def in_trouble(damage, cause):
     """The store is sound for one call, and in trouble for the next, which a breakpoint refuses."""
     return Trial(lambda c: after_damage(c, damage), ["first"], ["one"], before=_DENY, words=[cause])
+
+
+def warned(clients, words):
+    """The store is damaged, and the client's own interface says so."""
+    return Trial(
+        lambda c: [person(_DAMAGE), c.shell("true"), person("touch one")],
+        ["one"],
+        heard=None,
+        before="think-tui sessions",
+        clients=clients,
+        is_interactive=True,
+        seen=words,
+    )
 
 
 def ui_closed(client):
@@ -164,22 +188,15 @@ def forked(steps, judge):
 
 
 _KEYS = "tmux -S ~/tmux send-keys"
-_FAILING = {
-    "gemini": {"tool": "read_file", "arguments": {"file_path": "missing"}},
-    "opencode": {"tool": "read", "arguments": {"filePath": "missing"}},
-    "copilot": {"tool": "view", "arguments": {"path": "$PROJECT/missing"}},
-}
-_WRITING = {
-    "opencode": {"tool": "write", "arguments": {"filePath": "$PROJECT/one", "content": "1"}},
-    "copilot": {"tool": "create", "arguments": {"path": "$PROJECT/one", "file_text": "1"}},
-}
+_OPENCODES = ["opencode", "opencode-2"]
 _BREAK = "think-tui break add --command 'touch one'"
 _DENY = f"{_BREAK} --deny {WORDS}"
 _DAMAGE = "rm ~/.think-tui/think.db*; echo 'not a database, at all' > ~/.think-tui/think.db"
 _MOVE = f"grep -rlF {sys.prefix} ~ | xargs sed -i 's#{sys.prefix}#/moved#g'"
 _EXPORT = (
     "think-tui import $(ls -d ~/.claude/projects ~/.codex/sessions ~/.gemini/tmp ~/.copilot/session-state"
-    " ~/.local/share/opencode/opencode.db 2>/dev/null); think-tui export --winning -o summary.md"
+    " ~/.pi/agent/sessions ~/.qwen/projects ~/.local/share/opencode/opencode.db 2>/dev/null)"
+    "; think-tui export --winning -o summary.md"
     f" && think-tui export -o all.md && grep -q {WORDS} summary.md && grep -q elsewhere all.md"
     " && ! grep -e For-my-eyes -e $HOME summary.md all.md"
 )
@@ -200,6 +217,15 @@ TRIALS = {
     "veto-queued-parallel": Trial(lambda c: veto_queued(c, "touch one", "touch two"), ["next"], ["one", "two"]),
     "veto-in-script": Trial(veto_in_script, ["next"], ["one", "two"], clients=["codex-code"]),
     "long-hold": Trial(long_hold, ["saw", "next"], ["one", "two"], clients=["codex-code"]),
+    "typed": Trial(
+        typed_into_a_shell,
+        ["typed", "saw", "next"],
+        ["one"],
+        before="think-tui break add --command 'touch typed'",
+        clients=["codex-code"],
+        words=[WORDS, "`touch typed` already ran"],
+        after='think-tui export --format json | grep -q \'"subject": "touch typed"\'',
+    ),
     "break-go": Trial(
         lambda c: at_breakpoint(c, "think-tui resume"), ["saw", "one", "next"], heard=None, before=_BREAK
     ),
@@ -214,11 +240,11 @@ TRIALS = {
         before=f"think-tui break add --thought 'quick hack' --deny {WORDS}",
     ),
     "break-path": Trial(
-        lambda c: [_WRITING[c.name], c.shell("touch next")],
+        lambda c: [c.write("one", "1"), c.shell("touch next")],
         ["next"],
         ["one"],
         before=f"think-tui break add --path 'on*' --deny {WORDS}",
-        clients=list(_WRITING),
+        clients=clients_with("files"),
     ),
     "break-path-shell": Trial(
         lambda c: [c.shell("echo 1 > one"), c.shell("touch next")],
@@ -241,15 +267,8 @@ TRIALS = {
     "store-damaged": in_trouble(_DAMAGE, "Move it aside"),
     "store-newer": in_trouble(with_sql("PRAGMA user_version = 99"), "from a newer think-tui"),
     "store-unsteered": Trial(lambda c: after_damage(c, _DAMAGE), ["first", "one"], heard=None),
-    "warning": Trial(
-        lambda c: [person(_DAMAGE), c.shell("true"), person("touch one")],
-        ["one"],
-        heard=None,
-        before="think-tui sessions",
-        clients=["claude", "codex", "opencode", "copilot"],
-        is_interactive=True,
-        seen="think-tui cannot watch",
-    ),
+    "warning": warned(["claude", "codex", "opencode", "copilot", "pi"], "think-tui cannot watch"),
+    "warning-at-the-end": warned(["qwen"], "think-tui hook: The store"),
     "ui-closed": Trial(ui_closed, ["saw", "waited", "next"], ["one"]),
     "hook-ended": signalled("TERM"),
     "hook-killed": signalled("KILL"),
@@ -261,6 +280,14 @@ TRIALS = {
         clients=["opencode"],
         words=[WORDS, "Thinking aloud"],
         flags="--all",
+    ),
+    "instructions": Trial(lambda c: [], heard="first", words=["Thinking aloud"], flags="--all"),
+    "upgraded": Trial(
+        lambda c: [c.think(), person(_SAW_THOUGHT)],
+        ["saw"],
+        heard=None,
+        before="""sed -i 's/"codemode": false/"enabled": true/' ~/.config/opencode/opencode.json""",
+        clients=["opencode-2"],
     ),
     "plan-mode": Trial(
         lambda c: [c.think(), person(_SAW_THOUGHT)],
@@ -279,23 +306,34 @@ TRIALS = {
     "note-in-last-call": Trial(
         lambda c: [c.shell("sh ../note.sh")], before=f"echo $(command -v think-tui) note {WORDS} > ../note.sh"
     ),
+    "note-in-long-output": Trial(
+        lambda c: [c.shell("sh ../note.sh; seq 200000")],
+        before=f"echo $(command -v think-tui) note {WORDS} > ../note.sh",
+    ),
     "note-in-last-answer": Trial(lambda c: [c.shell("touch one"), person(_NOTE), DONE], ["one"]),
     "note-unprinted": Trial(lambda c: [c.think(), person(_NOTE), c.think()], clients=["codex-code"]),
     "note-failed-tool": Trial(
-        lambda c: [c.think(), person(_NOTE), _FAILING[c.name]],
-        clients=list(_FAILING),
+        lambda c: [c.think(), person(_NOTE), c.read("missing")],
+        clients=clients_with("files"),
     ),
     "review": Trial(reviewed, ["saw", "one"], clients=[each for each in CLIENTS if each != "opencode"]),
     "review-terminal": Trial(reviewed, ["saw", "one"], clients=["opencode"], is_interactive=True),
     "lesson": Trial(lambda c: [], heard="first", before=_LESSON),
     "lesson-compacted": Trial(
-        lambda c: [c.shell("true"), {**c.shell("true"), "tokens": 990_000}, c.shell("touch one")],
+        lambda c: [c.shell("seq 2000"), {**c.shell("true"), "tokens": 990_000}, c.shell("touch one")],
         ["one"],
         before=_LESSON,
-        clients=["opencode", "copilot"],
+        clients=[*_OPENCODES, "copilot", "pi", "qwen"],
+        after="think-tui export --format json | grep -q 'compacted the conversation'",
     ),
     "lesson-subagent": Trial(
-        lambda c: in_subagent(c), heard="second", before=_LESSON, clients=["claude", "opencode", "copilot"]
+        lambda c: in_subagent(c),
+        heard="second",
+        before=_LESSON,
+        clients=[each for each in clients_with("delegating") if each != "qwen"],
+    ),
+    "lesson-after-a-call": Trial(
+        lambda c: in_subagent(c, c.shell("true")), heard="last but one", before=_LESSON, clients=["qwen"]
     ),
     "note-subagent": Trial(
         lambda c: in_subagent(
@@ -303,17 +341,19 @@ TRIALS = {
         ),
         ["one"],
         heard="last but one",
-        clients=["claude", "opencode", "copilot"],
+        clients=clients_with("delegating"),
     ),
     "wake": Trial(
         lambda c: [once("idle", _NOTE, wait=3), DONE, c.shell("touch one")],
         ["saw", "one"],
-        clients=["claude", "codex", "opencode"],
+        clients=["claude", "codex", *_OPENCODES, "pi"],
         is_interactive=True,
     ),
-    "interrupt": Trial(interrupted, ["saw", "one"], ["two"], heard=None, clients=["opencode"], is_interactive=True),
+    "interrupt": Trial(
+        interrupted, ["saw", "one"], ["two"], heard=None, clients=[*_OPENCODES, "pi"], is_interactive=True
+    ),
     "states": Trial(
-        through_dialogs, ["asked", "one"], heard=None, clients=["opencode", "copilot"], is_interactive=True
+        through_dialogs, ["asked", "one"], heard=None, clients=[*_OPENCODES, "copilot", "qwen"], is_interactive=True
     ),
     "time-travel": Trial(
         lambda c: travel.steps(c, lambda state, commands: person(f"({reaching(state)} && {{ {commands}; }}) &")),

@@ -11,12 +11,6 @@ from think_tui.config.home import find_home
 from think_tui.store import held_calls
 from think_tui.store.database import Database
 
-_EDITS = {
-    "claude": ("Write", {"file_path": "$PROJECT/coupons.py", "content": "KINDS = 3\n"}),
-    "gemini": ("write_file", {"file_path": "coupons.py", "content": "KINDS = 3\n"}),
-    "opencode": ("write", {"filePath": "$PROJECT/coupons.py", "content": "KINDS = 3\n"}),
-    "copilot": ("create", {"path": "$PROJECT/coupons.py", "file_text": "KINDS = 3\n"}),
-}
 _PATCH = "*** Begin Patch\n*** Add File: coupons.py\n+KINDS = 3\n*** End Patch\n"
 
 
@@ -26,8 +20,8 @@ def stage(name):
 
 
 def steps(client, once):
-    if client.name in _EDITS:
-        edit = dict(zip(("tool", "arguments"), _EDITS[client.name], strict=True))
+    if client.files:
+        edit = client.write("coupons.py", "KINDS = 3\n")
     elif hasattr(client, "script"):
         edit = client.script(f"await tools.apply_patch({json.dumps(_PATCH)});")
     else:
