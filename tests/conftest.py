@@ -29,7 +29,8 @@ settings.load_profile("seeded")
 
 OUTSIDE_INFLUENCES = (
     "THINK_TUI_", "CLAUDE", "CODEX_", "GEMINI_", "XDG_", "TAVILY_", "TMUX", "NO_COLOR", "SSH_", "DISPLAY", "WAYLAND_",
-    "VISUAL", "EDITOR", "APPDATA", "COPILOT_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",
+    "VISUAL", "EDITOR", "APPDATA", "COPILOT_", "PI_CODING_", "QWEN_", "OPENCODE_",
+    "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",
 )  # fmt: skip
 
 

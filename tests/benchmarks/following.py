@@ -9,11 +9,12 @@ from unittest.mock import patch
 
 from tests.benchmarks.figure import Figure, ms
 from tests.benchmarks.terminal import on_terminal
+from tests.conftest import OUTSIDE_INFLUENCES
 from tests.support.processes import command
 from tests.support.prose import Prose
-from tests.support.transcripts import Claude, Codex, Gemini
+from tests.support.transcripts import Claude, Codex, Gemini, Pi, Qwen
 
-CLIENTS = (Claude, Codex, Gemini)
+CLIENTS = (Claude, Codex, Gemini, Pi, Qwen)
 DAY = 86400
 
 
@@ -47,12 +48,12 @@ def among_logs(stores, ours):
     shutil.rmtree(user, ignore_errors=True)
     (project := user / "shop").joinpath(".git").mkdir(parents=True)
     with patch.dict(os.environ, HOME=str(user)), chdir(project):
-        for moved in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_DATA_HOME", "COPILOT_HOME"):
-            os.environ.pop(moved, None)
+        for moved in [each for each in os.environ if each.startswith(OUTSIDE_INFLUENCES)]:
+            del os.environ[moved]
         for number in range(4000 + ours):
             directory, steps = (project, 40) if number < ours else (user / f"other{number % 100}", 2)
             age = prose.random.uniform(DAY / 24, 365 * DAY)
-            logged(CLIENTS[number % 3], f"{number:08x}", directory, steps, age, prose)
+            logged(CLIENTS[number % len(CLIENTS)], f"{number:08x}", directory, steps, age, prose)
         os.sync()
         yield project
 
@@ -61,7 +62,7 @@ def following(stores):
     prose = Prose(8)
     with among_logs(stores, ours=300) as project:
         starts, news = [], []
-        for number, client in enumerate(CLIENTS * 3):
+        for number, client in enumerate(CLIENTS * 2):
             log = logged(client, f"live{number}", project, 20, 0, prose)
             log.reason("Livemark")
             started = time.perf_counter()
@@ -74,6 +75,6 @@ def following(stores):
                     news.append(terminal.wait_for(f"Mark{at}x") - written)
             log.path.unlink()
     detail = f"median {ms(median(starts))}"
-    yield Figure("Start to a live conversation among 4,300 logs, slowest of 9", max(starts), " s", 2, detail)
+    yield Figure("Start to a live conversation among 4,300 logs, slowest of 10", max(starts), " s", 2, detail)
     detail = f"slowest of {len(news)} {ms(max(news))}"
     yield Figure("Its log to screen while the old ones are read", median(news) * 1000, " ms", None, detail)

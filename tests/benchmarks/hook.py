@@ -29,6 +29,8 @@ _LOGS = {
     "gemini": "client-logs/gemini.jsonl",
     "copilot": "client-logs/copilot.jsonl",
     "opencode": None,
+    "pi": None,
+    "qwen": None,
 }
 _MADE_UP = ("git status --short", "pytest -q tests/test_cart.py::test_totals", "grep -rn 'total =' shop")
 
@@ -52,7 +54,7 @@ def _our_script():
 
 def _words(client, home, user, event):
     """What the client runs at that event, after the program's name."""
-    if client == "opencode":
+    if client in ("opencode", "pi"):
         plugin = own_text(client_named(client).hooks, ["hook", "--client", client, "--home", str(home)])
         settings = json.loads(plugin.partition("ourTools } = ")[2].partition(";\n")[0])
         return [*settings["command"], "--patience", str(settings["patience"]), "--confirm"]
@@ -63,7 +65,7 @@ def _words(client, home, user, event):
 
 
 def spent_on(words, sent, user):
-    """Processor time and output. The plugin of opencode keeps the input open, and confirms what it is told."""
+    """Processor time and output. A plugin keeps the input open, and confirms what it is told."""
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(words, env={"HOME": str(user)}, bufsize=0, **pipes) as process:
         process.stdin.write(sent)

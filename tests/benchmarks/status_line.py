@@ -10,6 +10,7 @@ from unittest.mock import patch
 
 from tests.benchmarks.figure import Figure, ms
 from tests.benchmarks.following import DAY, logged
+from tests.conftest import OUTSIDE_INFLUENCES
 from tests.support.processes import command, environment
 from tests.support.prose import Prose
 from tests.support.transcripts import Claude, Codex
@@ -22,8 +23,8 @@ def status_line(stores):
     shutil.rmtree(user, ignore_errors=True)
     (project := user / "shop").joinpath(".git").mkdir(parents=True)
     with patch.dict(os.environ, HOME=str(user)), chdir(project):
-        for moved in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_DATA_HOME", "COPILOT_HOME"):
-            os.environ.pop(moved, None)
+        for moved in [each for each in os.environ if each.startswith(OUTSIDE_INFLUENCES)]:
+            del os.environ[moved]
         for number in range(4000):
             client, directory = (Claude, project) if number % 2 else (Codex, user / f"other{number % 100}")
             logged(client, f"{number:08x}", directory, 2, prose.random.uniform(DAY / 24, 365 * DAY), prose)

@@ -1,5 +1,6 @@
 """A following UI that has read what there is: what it costs at rest, and how soon it wakes."""
 
+import json
 import random
 import time
 from contextlib import closing
@@ -18,6 +19,9 @@ from tests.support.prose import Prose
 
 ASLEEP_SECONDS = 1.2
 MARKS = count()
+_UPGRADE = (
+    """INSERT INTO session_message SELECT id, session_id, 'assistant', time_created, time_updated, '{}' FROM message"""
+)
 
 
 class AppendedCopilotLog(CopilotLog):
@@ -33,6 +37,21 @@ def speakers(project, database, prose):
         (conversation := opencode.Conversation(database, "live", project=project)).prompt(prose.sentence())
         return lambda text: conversation.say(text, "reasoning")
 
+    def in_opencode_2():
+        def add(kind, **data):
+            row = (
+                f"msg_{(now := time.time_ns() // 10**6)}",
+                kind,
+                now,
+                json.dumps(data | {"time": {"completed": now}}),
+            )
+            database.run("INSERT INTO session_message VALUES (?1, 'live-2', ?2, ?3, ?3, ?4)", *row)
+
+        database.run("INSERT INTO session_v2 (id, directory, time_updated) VALUES ('live-2', ?, 0)", str(project))
+        add("user", text=prose.sentence())
+        time.sleep(0.002)
+        return lambda text: add("assistant", content=[{"type": "reasoning", "text": text}])
+
     def in_copilot():
         (log := AppendedCopilotLog(project, "live-copilot")).prompt(prose.sentence())
         return lambda text: log.respond(said=text)
@@ -40,7 +59,8 @@ def speakers(project, database, prose):
     def in_file(client):
         return lambda: logged(client, f"live-{client.__name__}", project, 20, 0, prose).reason
 
-    return {"opencode": in_opencode, "Copilot": in_copilot} | {each.__name__: in_file(each) for each in CLIENTS}
+    others = {"opencode": in_opencode, "opencode 2": in_opencode_2, "Copilot": in_copilot}
+    return others | {each.__name__: in_file(each) for each in CLIENTS}
 
 
 def times_to_screen(terminal, write, pauses, prose):
@@ -66,6 +86,7 @@ def waking(stores):
         database.clock = count(1_700_000_000_000)
         for number in range(4000):
             opencode.Conversation(database, f"old{number}", project=project.with_name("other")).say(prose.thought())
+        database.db.executescript(opencode.VERSION_2 + _UPGRADE)
         with on_terminal(command(home, "--port", 0, "--follow")) as terminal:
             terminal.wait_for("of 100")
             terminal.settle()

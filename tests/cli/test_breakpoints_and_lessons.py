@@ -7,7 +7,7 @@ from tests.support.data import HOSTILE
 from think_tui.cli import main
 from think_tui.steering.breakpoints import rule_names
 from think_tui.steering.matching import glob_matches
-from think_tui.store.conversation_links import hook_marker
+from think_tui.store import hook_stamps
 
 
 @pytest.fixture
@@ -75,7 +75,7 @@ def test_every_rule_that_leaves_a_nudge_can_be_named_and_no_other(cli):
 
 def test_adding_says_what_a_breakpoint_needs(cli, home):
     assert "No client has our hook" in cli("break", "add", "--command", "rm").err
-    hook_marker(home, "claude-code").touch()
+    hook_stamps.note_run(home, "claude-code")
     assert cli("break", "add", "--command", "rm").err == cli("break", "add", "--thought", "skip").err == ""
     assert "a UI that follows" in cli("break", "add", "--on", "false_success").err
     assert "calls no thinking tool" in cli("break", "add", "--on", "dead_end").err

@@ -1,4 +1,4 @@
-// Stands in for opencode: loads a plugin, and calls its hooks as the lines on stdin say.
+// Stands in for opencode 1: loads a plugin, and calls its hooks as the lines on stdin say.
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 
@@ -10,8 +10,8 @@ const prompt = async ({ path, body }) => {
 const get = async ({ path }) => ({ data: { parentID: path.id === "child" ? "root" : undefined } });
 const showToast = async ({ body }) => say({ toast: body.message });
 const client = { session: { get, prompt, promptAsync: prompt }, tui: { showToast } };
-const { ThinkTui } = await import(pathToFileURL(process.argv[2]));
-const hooks = await ThinkTui({ client, directory: process.cwd() });
+const { default: plugin } = await import(pathToFileURL(process.argv[2]));
+const hooks = await plugin.server({ client, directory: process.cwd() });
 
 for await (const line of createInterface({ input: process.stdin })) {
   const { id, name, input, output } = JSON.parse(line);

@@ -7,8 +7,8 @@ import pytest
 from tests.clients.reading import input_tokens, mangled, of, read, texts
 from tests.support.data import CASES, OUTSIDE, needs_outside_data, read_jsonl
 from think_tui.clients.claude.log import ClaudeReader
-from think_tui.clients.edit import Edit
 from think_tui.clients.entries import About, Call, Marker, Plan, Result, Rewind, Text, Usage
+from think_tui.clients.tools import Edit
 
 READER = ClaudeReader("claude-code", Path("nowhere"))
 REJECTED = (

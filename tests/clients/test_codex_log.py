@@ -32,10 +32,10 @@ from tests.support.codex_records import (
     user,
 )
 from tests.support.data import OUTSIDE, needs_outside_data, read_jsonl, write_jsonl
-from think_tui.clients.edit import Edit
 from think_tui.clients.entries import About, Call, Marker, Result, Rewind, Text, Usage
 from think_tui.clients.reader import Origin
 from think_tui.clients.records import digest
+from think_tui.clients.tools import Edit
 from think_tui.text.diff_notes import DELETED, MOVED_TO
 
 

@@ -192,3 +192,8 @@ def test_a_thought_breakpoint_reads_all_of_a_response_and_only_its_own_agents(co
     copilot.log.event("assistant.message", apiCallId="r2", toolRequests=requests)
     copilot.log.respond(agent="a1", reasoning="A quick hack.")
     assert refusal() is None
+
+
+def test_arguments_that_come_as_json_in_a_string_are_read():
+    sent = {"hook_event_name": "preToolUse", "sessionId": "s", "toolName": "bash", "toolArgs": '{"command": "rm a"}'}
+    assert client_named("copilot").hooks.read(sent).call.command == "rm a"

@@ -10,9 +10,9 @@ from tests.support.agent import exports
 from tests.support.copilot import CopilotLog, a_days_work
 from tests.support.data import OUTSIDE
 from tests.support.files import bring_in
-from think_tui.clients.edit import Edit
 from think_tui.clients.entries import About, Call, Marker, Plan, Result
 from think_tui.clients.registry import client_named
+from think_tui.clients.tools import Edit
 from think_tui.session.facts import DID_NOT_RUN
 from think_tui.store.repository import SessionRepository
 

@@ -84,10 +84,42 @@ def copilot(folder):
     ]
 
 
+def pi(folder):
+    def exchange(*words):
+        calls = [{"type": "toolCall", "id": each, "name": "bash", "arguments": {"command": each}} for each in words]
+        yield {"role": "assistant", "content": [{"type": "thinking", "thinking": f"About {words[0]}"}, *calls]}
+        yield from ({"role": "toolResult", "toolCallId": each, "content": ""} for each in words)
+
+    messages = [{"role": "user", "content": "Go"}, *exchange("early"), *exchange("left", "right"), *exchange("late")]
+    chain = [
+        {"type": "message", "id": str(at), "parentId": str(at - 1) if at else None, "message": each}
+        for at, each in enumerate(messages)
+    ]
+    return [{"type": "session", "version": 3, "id": OLD, "cwd": folder}, *chain]
+
+
+def qwen(folder):
+    def exchange(*words):
+        calls = [
+            {"functionCall": {"id": each, "name": "run_shell_command", "args": {"command": each}}} for each in words
+        ]
+        yield "assistant", [{"text": f"About {words[0]}", "thought": True}, *calls]
+        yield from (("tool_result", [{"functionResponse": {"id": each}}]) for each in words)
+
+    messages = [("user", [{"text": "Go"}]), *exchange("early"), *exchange("left", "right"), *exchange("late")]
+    about = {"sessionId": OLD, "cwd": folder}
+    return [
+        about | {"type": kind, "uuid": str(at), "parentUuid": str(at - 1), "message": {"parts": parts}}
+        for at, (kind, parts) in enumerate(messages)
+    ]
+
+
 LOGS = {
     "codex": (codex, ".codex/sessions/*/*/*/*.jsonl"),
     "gemini": (gemini, ".gemini/tmp/*/*.jsonl"),
     "copilot": (copilot, ".copilot/session-state/*/*.jsonl"),
+    "pi": (pi, ".pi/agent/sessions/*/*.jsonl"),
+    "qwen": (qwen, ".qwen/projects/*/chats/*.jsonl"),
 }
 
 
@@ -101,10 +133,12 @@ def copy_of(name, point, shop, tmp_path, monkeypatch, *more):
     return copy, shlex.split(ran.out)[3:], ran.err
 
 
-@pytest.mark.parametrize("name", LOGS)
-@pytest.mark.parametrize(
-    ("point", "kept"), [("start", 0), ("2", 0), ("3", 1), ("3.1", 1), ("3.2", 1), ("4", 3), ("4.1", 3), ("end", 4)]
-)
+KEPT = {"start": 0, "2": 0, "3": 1, "3.1": 1, "3.2": 1, "4": 3, "4.1": 3, "end": 4}
+# A blank fork of Qwen Code has no log.
+CUTS = [(name, *each) for name in LOGS for each in KEPT.items() if (name, each[0]) != ("qwen", "start")]
+
+
+@pytest.mark.parametrize(("name", "point", "kept"), CUTS)
 def test_the_copy_ends_after_a_whole_batch(name, point, kept, shop, tmp_path, monkeypatch):
     copy, _, said = copy_of(name, point, shop, tmp_path, monkeypatch)
     text, words = copy.read_text(), ["early", "left", "right", "late"]
@@ -120,6 +154,10 @@ def test_the_copy_ends_after_a_whole_batch(name, point, kept, shop, tmp_path, mo
         ("codex", ["--headless"], "codex exec -m x -C NEW resume ID TEXT"),
         ("gemini", [], "gemini --session-file FILE -m x"),
         ("gemini", ["--headless"], "gemini --session-file FILE -p TEXT -m x"),
+        ("pi", [], "pi --session FILE -m x TEXT"),
+        ("pi", ["--headless"], "pi --session FILE -m x -p TEXT"),
+        ("qwen", [], "qwen --resume ID -i TEXT -m x"),
+        ("qwen", ["--headless"], "qwen --resume ID -p TEXT -m x"),
         ("copilot", [], "copilot --resume=ID -i TEXT -m x"),
         ("copilot", ["--headless"], "copilot --resume=ID -p TEXT -m x"),
     ],
@@ -127,7 +165,7 @@ def test_the_copy_ends_after_a_whole_batch(name, point, kept, shop, tmp_path, mo
 def test_each_command(name, more, expected, shop, tmp_path, monkeypatch):
     copy, words, said = copy_of(name, "4", shop, tmp_path, monkeypatch, *more, "--", "-m", "x")
     first = read_jsonl(copy)[0]
-    new = first.get("sessionId") or first.get("payload", {}).get("id") or first["data"]["sessionId"]
+    new = first.get("sessionId") or first.get("payload", {}).get("id") or first.get("data", {}).get("sessionId")
     names = {str(copy): "FILE", f"{shop}-fork-1": "NEW", new: "ID", f"--resume={new}": "--resume=ID"}
     assert " ".join("TEXT" if each.startswith("Again") else names.get(each, each) for each in words) == expected
     assert ("Again" in said) == ("TEXT" not in expected)

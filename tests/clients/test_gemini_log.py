@@ -6,9 +6,9 @@ import pytest
 
 from tests.clients.reading import input_tokens, mangled, of, read, texts
 from tests.support.data import CASES, OUTSIDE, needs_outside_data, read_jsonl
-from think_tui.clients.edit import Edit
 from think_tui.clients.entries import About, Call, Marker, Plan, Result, Rewind, Usage
 from think_tui.clients.gemini.log import GeminiReader
+from think_tui.clients.tools import Edit
 
 READER = GeminiReader("gemini-cli", Path("nowhere"))
 HEADER = {"sessionId": "s", "projectHash": "h"}

@@ -9,8 +9,8 @@ from think_tui.clients.entries import Call, Result
 from think_tui.clients.registry import client_named, known_clients
 
 PATCH = "*** Begin Patch\n*** Update File: src/a.py\n@@\n-one\n+two\n*** End Patch"
-CHANGE = dict.fromkeys(("old_string", "old_str", "oldString"), "one")
-CHANGE |= dict.fromkeys(("new_string", "new_str", "newString", "file_text"), "two")
+CHANGE = dict.fromkeys(("old_string", "old_str", "oldString", "oldText"), "one")
+CHANGE |= dict.fromkeys(("new_string", "new_str", "newString", "file_text", "newText", "content", "new_source"), "two")
 TOOLS = [(name, tool) for name, each in known_clients().items() if each.hooks for tool in each.hooks.tools.specs]
 
 
@@ -31,6 +31,12 @@ def record_of(client, tool, arguments):
         case "opencode":
             part = {"id": "p1", "type": "tool", "tool": tool, "state": {"status": "running", "input": arguments}}
             return {"id": "m1", "role": "assistant", "is_over": True, "parts": [part]}
+        case "pi":
+            block = {"type": "toolCall", "id": "t1", "name": tool, "arguments": arguments}
+            return {"type": "message", "id": "m1", "message": {"role": "assistant", "content": [block]}}
+        case "qwen":
+            part = {"functionCall": {"id": "t1", "name": tool, "args": arguments}}
+            return {"type": "assistant", "uuid": "u1", "message": {"parts": [part]}}
     pytest.fail(f"Add the record in which {client} logs a call.")
 
 

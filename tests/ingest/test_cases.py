@@ -22,7 +22,7 @@ def test_a_log_is_read_as_expected(name, home, repository, tmp_path):
         with suppress(ThinkError):
             bring_in(home, copy)
 
-    sessions = exports(repository)
+    sessions = sorted(exports(repository), key=lambda each: each["session"]["created"])
     thoughts = [each for session in sessions for each in session["thoughts"]]
     actions = [each for session in sessions for each in session["actions"]]
 
@@ -37,6 +37,8 @@ def test_a_log_is_read_as_expected(name, home, repository, tmp_path):
         "prompts": [each["text"] for each in thoughts if each["kind"] == "prompt"],
         "actions": len(actions),
         "failed_actions": sum(each["state"] == "failed" for each in actions),
+        "failed_checks": [each["subject"] for each in actions if each.get("check") == "failed"],
+        "tokens": [each["session"].get("tokens") for each in sessions],
         "once": [text for text in wanted.get("once", []) if len(dead_ends_among(text)) == 1],
         "never": [text for text in wanted.get("never", []) if not dead_ends_among(text)],
         "dead": [text for text in wanted.get("dead", []) if dead_ends_among(text) == [True]],

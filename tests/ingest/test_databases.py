@@ -136,8 +136,8 @@ def test_a_change_reads_only_the_end_of_a_long_conversation(store, monkeypatch):
     for number in range(150):
         talk.say(f"Step {number}")
     follow(store, talk.database.path, stamps)
-    whole = tables.messages
-    monkeypatch.setattr(tables, "messages", lambda *args: (read.append(each) or each for each in whole(*args)))
+    whole = tables.Tables.messages
+    monkeypatch.setattr(tables.Tables, "messages", lambda *args: (read.append(each) or each for each in whole(*args)))
     talk.say("One more")
     follow(store, talk.database.path, stamps)
     assert len(exports(store)[0]["thoughts"]) == 152 and len({each["id"] for each in read}) == 2

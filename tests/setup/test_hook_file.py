@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.setup.test_hooks import examine, project  # noqa: F401
+from tests.setup.test_hooks import examine, is_sound, project  # noqa: F401
 from think_tui.cli import main
 from think_tui.clients.hooks import HookDialect
 from think_tui.clients.registry import client_named
@@ -43,7 +43,8 @@ def test_it_is_written_once_and_deleted_with_its_folder(file, row, capsys):
     main(["setup", "cursor"])
     assert row()[0] == "-" and not installed_hook(client_named("cursor"))
     main(["setup", "cursor", "--hooks"])
-    assert row() == ("ok", f"at 2 events, in {file}") and " hook --client " in installed_hook(client_named("cursor"))
+    assert is_sound(row()) and f"at 2 events, in {file}" in row()[1]
+    assert " hook --client " in installed_hook(client_named("cursor"))
     main(["setup", "cursor", "--hooks"])
     assert "Already there: the hooks" in capsys.readouterr().out
     main(["setup", "cursor", "--hooks", "--remove", "--print"])
@@ -69,7 +70,7 @@ def test_doctor_names_a_fault_that_setup_mends(file, row, old, new, fault):
     mark, text = row()
     assert mark == "FAIL" and fault in text
     main(["setup", "cursor", "--hooks"])
-    assert row()[0] == "ok"
+    assert is_sound(row())
 
 
 def test_doctor_reads_another_home_whatever_its_name(file, row, tmp_path):

@@ -15,7 +15,6 @@ from think_tui.clients.registry import client_named
 from think_tui.setup.files import ConfigFile
 from think_tui.setup.hooks import our_hooks
 from think_tui.setup.probe import ProbeAnswer
-from think_tui.store.conversation_links import hook_marker
 
 HOOKED = ["claude", "codex", "gemini"]
 MINE = {"hooks": [{"type": "command", "command": "mine"}]}
@@ -43,6 +42,11 @@ def examine(capsys, monkeypatch):
         return next((line[:5].strip(), line[22:]) for line in lines if line[6:21].strip() == name)
 
     return row
+
+
+def is_sound(row):
+    """Whether nothing is wrong with hooks that have yet to run."""
+    return row[0] == "-" and row[1].startswith("installed, but not seen to run")
 
 
 def edit(path, change):
@@ -94,7 +98,7 @@ def test_the_first_releases_hooks_are_noticed_replaced_and_removed(name, home, e
     )
     main(["setup", name, "--hooks"])
     assert sorted(each.event for each in installed(name)) == sorted(dialect.moments)
-    assert examine(f"{name} hooks")[0] == "ok"
+    assert is_sound(examine(f"{name} hooks"))
     main(["setup", name, "--remove"])
     assert json.loads(dialect.settings.read_text()) == {"hooks": {event: [MINE, MINE]}}
 
@@ -133,7 +137,7 @@ def test_a_faulty_hook_is_named_and_its_remedy_works(name, harm, said, examine):
     main(["setup", name, "--hooks"])
     if name == "codex":
         trust_in_codex()
-    assert examine(f"{name} hooks")[0] == "ok"
+    assert is_sound(examine(f"{name} hooks"))
 
 
 def test_the_fingerprint_is_the_one_that_codex_gave():
@@ -144,7 +148,7 @@ def test_the_fingerprint_is_the_one_that_codex_gave():
 
 
 def test_codex_counts_as_hooked_only_once_the_user_trusts_it(home, examine, capsys):
-    codex, marker = client_named("codex"), hook_marker(home, "codex")
+    codex, marker = client_named("codex"), home / "hook-codex"
     main(["setup", "codex", "--all"])
     assert "Hooks need review" in capsys.readouterr().out
     assert "trust" not in codex.config.read_text().replace(str(home), "") and not marker.exists()
@@ -153,7 +157,7 @@ def test_codex_counts_as_hooked_only_once_the_user_trusts_it(home, examine, caps
     trust_in_codex()
     marker.touch()
     main(["setup", "codex", "--all"])
-    assert examine("codex hooks")[0] == "ok" and marker.exists()
+    assert is_sound(examine("codex hooks")) and marker.exists()
 
     edit(codex.hooks.settings, lambda it: it["hooks"]["Stop"][0]["hooks"][0].update(timeout=90_000))
     assert examine("codex hooks")[1].startswith("Those at Stop changed since")
@@ -183,7 +187,7 @@ def test_claudes_strongest_setting_decides_whether_hooks_run(project, examine):
     edit(client_named("claude").hooks.settings, lambda it: it.update(disableAllHooks=True))
     assert "disableAllHooks" in examine("claude hooks")[1]
     edit(project / ".claude" / "settings.local.json", lambda it: it.update(disableAllHooks=False))
-    assert examine("claude hooks")[0] == "ok"
+    assert is_sound(examine("claude hooks"))
 
 
 def test_geminis_settings_can_turn_us_off(examine):
@@ -219,7 +223,7 @@ def test_gemini_runs_us_only_in_a_trusted_folder(rules, is_trusted, tmp_path, mo
     config.with_name("trustedFolders.json").write_text(json.dumps({str(tmp_path / k): v for k, v in rules.items()}))
     for row in ("gemini", "gemini hooks"):
         mark, text = examine(row)
-        assert (mark == "ok", "does not trust" in text) == (is_trusted, not is_trusted)
+        assert (mark != "FAIL", "does not trust" in text) == (is_trusted, not is_trusted)
     edit(config, lambda it: it.update(security={"folderTrust": {"enabled": False}}))
     assert examine("gemini")[0] == "ok"
     monkeypatch.setenv("GEMINI_CLI_TRUST_WORKSPACE", "false")

@@ -63,7 +63,7 @@ def test_all_does_what_the_client_allows_once_and_remove_leaves_no_trace(name, s
     said = setup(f"{name} --all")
     assert registered(client)
     assert bool(installed_hook(client)) == bool(client.hooks) != ("Passed over the hooks" in said)
-    is_followed = name in ("claude", "codex", "gemini", "opencode", "copilot")
+    is_followed = name in ("claude", "codex", "gemini", "opencode", "copilot", "pi", "qwen")
     assert not (home / "config.toml").exists() and ("bashEditDiffEnabled" in said) == (name == "claude")
     # Summaries can fail Codex's every request.
     assert records_reasoning(client) == (is_followed and name != "codex") != ("Passed over the reasoning" in said)

@@ -52,6 +52,8 @@ def with_config(name, content=None):
     client = known_clients()[name]
     client.config.parent.mkdir(parents=True, exist_ok=True)
     text = TOML_WITH_COMMENTS if name == "codex" else JSON_WITH_COMMENTS.replace("KEY", client.key)
+    if "comments" in client.unreadable_forms(client.config):
+        text = json.dumps({client.key: {"other": {"command": "other"}}}, indent=2)
     client.config.write_bytes(content(text) if content else text.encode())
     return client
 

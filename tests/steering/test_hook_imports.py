@@ -25,7 +25,7 @@ def loaded(code, *words, sent=b""):
     return set(ran.stdout.decode().split())
 
 
-@pytest.mark.parametrize("client", ["claude", "codex", "gemini", "copilot", "opencode"])
+@pytest.mark.parametrize("client", ["claude", "codex", "gemini", "copilot", "opencode", "pi", "qwen"])
 def test_a_usual_run_imports_little(home, shop, client):
     set_rules(home, Path.cwd())
     set_rules(home, Path.cwd(), [ON_THOUGHT])

@@ -2,6 +2,7 @@ import json
 import os
 import sys
 import threading
+import zlib
 
 import pytest
 
@@ -73,7 +74,7 @@ WAKER = ("hook", "--client", "claude", "--patience", "600", "--wake")
 @pytest.mark.parametrize(("then", "code"), [("note", 2), ("UserPromptSubmit", 0), ("SessionEnd", 0), ("another", 0)])
 def test_the_waking_hook_waits_for_a_note(home, hook, attended, person, repository, then, code):
     hook("claude", "Stop")
-    marker = home / f"waking-{os.getpid()}"
+    marker = home / f"waking-{os.getpid()}-{zlib.crc32(b'c1'):x}"
     with spawned(command(home, *WAKER), stdin=-1, stdout=-1, stderr=-1, text=True) as waker:
         waker.stdin.write(event("Stop"))
         waker.stdin.close()

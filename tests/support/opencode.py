@@ -20,6 +20,14 @@ SCHEMA = """
     CREATE INDEX message_order ON message (session_id, time_created, id);
     CREATE INDEX part_order ON part (message_id, id);
 """
+# What the upgrade to version 2 adds, less its copies of the messages.
+VERSION_2 = """
+    CREATE TABLE session_v2 AS SELECT *, NULL AS fork_session_id FROM session;
+    CREATE UNIQUE INDEX session_v2_id ON session_v2 (id);
+    CREATE TABLE session_message (id TEXT PRIMARY KEY, session_id TEXT, type, time_created, time_updated, data);
+    CREATE INDEX session_message_order ON session_message (session_id, time_created, id);
+    CREATE TABLE session_part (message_id TEXT, ordinal, time_updated, data, PRIMARY KEY (message_id, ordinal));
+"""
 
 
 class Database:

@@ -94,3 +94,41 @@ def subagent_of(parent, name, directory=None):
     else:
         log.path = parent.path.with_suffix("") / "subagents" / f"agent-{name}.jsonl"
     return log
+
+
+class Pi(Claude):
+    def begin(self):
+        name = re.sub(r"[/\\:]", "-", str(self.project).lstrip("/"))
+        self.path, self.last = Path.home() / ".pi/agent/sessions" / f"--{name}--" / f"0_{self.conversation}.jsonl", None
+        self.write({"type": "session", "version": 3, "id": self.conversation, "cwd": str(self.project)})
+
+    def message(self, role, content, **more):
+        parent, self.last = self.last, next(self.ids)
+        message = {"role": role, "content": content, **more}
+        self.write({"type": "message", "id": self.last, "parentId": parent, "message": message})
+
+    def call(self, tool, arguments, result="", failed=False):
+        self.message("assistant", [{"type": "toolCall", "id": "c", "name": tool, "arguments": arguments}])
+        self.message("toolResult", result, toolCallId="c", toolName=tool, isError=failed)
+
+
+class Qwen(Claude):
+    def begin(self):
+        name = re.sub(r"\W|_", "-", str(self.project))
+        self.path = Path.home() / ".qwen" / "projects" / name / "chats" / f"{self.conversation}.jsonl"
+
+    def message(self, role, part):
+        about = {"sessionId": self.conversation, "cwd": str(self.project), "uuid": next(self.ids), "type": role}
+        self.write(about | {"message": {"parts": [part]}})
+
+    def prompt(self, text):
+        self.message("user", {"text": text})
+
+    def reason(self, text):
+        self.message("assistant", {"text": text, "thought": True})
+
+    def call(self, tool, arguments, result="", failed=False):
+        self.message("assistant", {"functionCall": {"id": "c", "name": tool, "args": arguments}})
+        self.message(
+            "tool_result", {"functionResponse": {"id": "c", "response": {"error" if failed else "output": result}}}
+        )

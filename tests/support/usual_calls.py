@@ -66,7 +66,13 @@ class UsualCalls:
     def _call(self, tool, arguments):
         key = f"call-{next(self._numbers)}"
         write_jsonl(self.log, _records(self.client, key, tool, arguments), "a")
-        call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": key, "thought": _REASONING}
+        call = {
+            "tool_name": tool,
+            "tool_input": arguments,
+            "tool_use_id": key,
+            "tool_call_id": key,
+            "thought": _REASONING,
+        }
         return self.event("before_call", **call), self.event("after_call", **call, tool_response="ok\n" * 300)
 
 
@@ -91,4 +97,10 @@ def _records(client, key, tool, arguments):
             said = {"apiCallId": key, "reasoningText": _REASONING, "toolRequests": requests}
             at = datetime.fromtimestamp(1_800_000_000, UTC).isoformat()
             return [{"type": "assistant.message", "data": said}, {"type": "hook.start", "timestamp": at}]
+        case "qwen":
+            parts = [
+                {"text": _REASONING, "thought": True},
+                {"functionCall": {"id": key, "name": tool, "args": arguments}},
+            ]
+            return [{"type": "assistant", "uuid": key, "message": {"parts": parts}}]
     return []

@@ -5,8 +5,9 @@ import time
 from think_tui.agents.activity import from_hooks
 from think_tui.agents.status import AgentMonitor
 from think_tui.clients.registry import client_logged_as
+from think_tui.session.activity import Notice
 from think_tui.session.projection import Session
-from think_tui.store import conversation_links
+from think_tui.store import conversation_links, hook_stamps
 from think_tui.store.database import Database
 
 
@@ -21,13 +22,16 @@ def why_unreachable(db: Database, monitor: AgentMonitor, session: Session) -> st
             return "not reachable: it has ended"
     if not session.conversation:
         return None if listing and listing.process in monitor.processes else "its agent has gone"
-    if report is None and conversation_links.hook_marker(db.home, session.client).exists():
+    is_missed = any(each.topic == "unhooked" for each in session.all(Notice))
+    if report is None and not is_missed and hook_stamps.are_in_force(db.home, session.client):
         return None
     links = conversation_links.of_conversation(db, session.conversation)
     linked = (monitor.listings.get(link.session) for link in links)
     if any(each and each.process in monitor.processes for each in linked):
         return None
     client = client_logged_as(session.client)
+    if is_missed:
+        return "not reachable: it does not run our hook"
     if client and client.hooks:
         return f"not reachable: run think-tui setup {client.name} --hooks"
     return f"not reachable: {client.title if client else 'it'} hears you only when it calls a think tool"

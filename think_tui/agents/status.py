@@ -71,6 +71,10 @@ class _SessionEnd:
         return tails.git_branch(self._db, self._listing.id)
 
     @cached_property
+    def worktrees(self) -> list[str]:
+        return tails.worktrees(self._db, self._listing.id)
+
+    @cached_property
     def stop(self) -> ToolCall | Notice | None:
         """The client's open dialog, or the interruption, that the log ends in."""
         client = client_logged_as(self._listing.client)
@@ -291,8 +295,10 @@ class AgentMonitor:
         directory = next((each.directory for each in (entry, *sessions) if each.directory), None)
         worktree = places.of(self._db, directory).worktree if directory else None
         branch = branch_of(worktree) if worktree else None
-        if logged and not branch:
-            branch = self._end_of(logged).git_branch
+        if logged and (end := self._end_of(logged)).git_branch not in (None, branch):
+            # The log's branch is out of date, unless the agent has moved to a worktree that is on it.
+            has_moved = end.git_branch in map(branch_of, end.worktrees)
+            branch = end.git_branch if has_moved or not branch else branch
         return AgentStatus(
             **vars(replace(activity, doing=shorten(doing, _DOING_CHARS))),
             session=entry.id,

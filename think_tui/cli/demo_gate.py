@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from think_tui.clients.demo_log import CLIENT, PROJECT, DemoLog
 from think_tui.steering.hook import ClientConnection, handle
-from think_tui.store import breakpoints, conversation_links, places
+from think_tui.store import breakpoints, hook_stamps, places
 from think_tui.store.breakpoints import Breakpoint
 from think_tui.store.database import Database
 from think_tui.text.json import Json
@@ -38,7 +38,7 @@ class DemoGate(NamedTuple):
         if was_cut:
             told = self._ask(log, step, step["deny"], lambda: False)
         # The demo's other calls meet no hook, so the UI must not say that a note can reach them.
-        conversation_links.hook_marker(self.home, CLIENT.stored_name).unlink(missing_ok=True)
+        hook_stamps.clear(self.home, CLIENT.stored_name)
         return told
 
     def _ask(self, log: DemoLog, step: Json, deny: str | None, is_cut: Callable[[], bool]) -> str | None:

@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from contextlib import closing
 
+from think_tui import system
 from think_tui.cli.catch_up import catch_up
 from think_tui.config.project import place_of
 from think_tui.errors import ThinkError
@@ -40,11 +41,11 @@ def run(args: Namespace) -> None:
 
 def _from_worktree(paths: list[str], worktree: str) -> list[str]:
     """The paths as seen from the work tree. Outside it, relative ones are taken to be given so already."""
-    here = os.path.realpath(os.getcwd())
+    here = system.real_path(os.getcwd())
     found = []
     for path in paths:
         folder, name = os.path.split(os.path.join(here if holds(worktree, here) else worktree, path))
-        if not holds(worktree, whole := os.path.normpath(os.path.join(os.path.realpath(folder), name))):
+        if not holds(worktree, whole := os.path.normpath(os.path.join(system.real_path(folder), name))):
             raise ThinkError(f"{path} lies outside {worktree}.")
         found.append(os.path.relpath(whole, worktree).replace(os.sep, "/"))
     return found

@@ -11,9 +11,9 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+from think_tui.cli import doctor_hooks
 from think_tui.cli.url import port_of
 from think_tui.clients.client import SEARCH_KEY, Client, ServerTarget
-from think_tui.clients.hooks import HookDialect
 from think_tui.clients.registry import followed_titles, known_clients
 from think_tui.config import http_address
 from think_tui.config.loading import config_path, load_settings
@@ -21,7 +21,7 @@ from think_tui.config.project import place_of
 from think_tui.errors import ThinkError
 from think_tui.setup import registration
 from think_tui.setup.files import ConfigFile, check_is_readable
-from think_tui.setup.hook_check import check_hooks, client_environment, other_home
+from think_tui.setup.hook_check import client_environment, other_home
 from think_tui.setup.hooks import installed_hook
 from think_tui.setup.probe import probe
 from think_tui.setup.switches import records_reasoning
@@ -31,9 +31,12 @@ from think_tui.store.database import Database
 from think_tui.text.display import counted, one_line
 
 _UNREGISTERED = "not registered"
-_UNINSTALLED = "not installed"
 _UNFOLLOWED = "not followed"
 _UNTAKEN = "not taken"
+_NEITHER_GOOD_NOR_BAD = (
+    *(_UNREGISTERED, _UNFOLLOWED, _UNTAKEN),
+    *(doctor_hooks.UNINSTALLED, doctor_hooks.UNSEEN, doctor_hooks.PARTLY_READ),
+)
 
 
 def run(args: Namespace) -> int:
@@ -49,12 +52,12 @@ def run(args: Namespace) -> int:
     for name, client in clients.items():
         checks[name] = partial(_client, client, home)
         if client.hooks and _is_set_up(client):
-            checks[f"{name} hooks"] = partial(_hooks, client, client.hooks, home)
+            checks[f"{name} hooks"] = partial(doctor_hooks.state_of_hooks, client, client.hooks, home)
     failed = 0
     for name, check in checks.items():
         try:
             found = check()
-            mark = "-" if found.startswith((_UNREGISTERED, _UNINSTALLED, _UNFOLLOWED, _UNTAKEN)) else "ok"
+            mark = "-" if found.startswith(_NEITHER_GOOD_NOR_BAD) else "ok"
         except ThinkError as error:
             mark, found, failed = "FAIL", str(error), failed + 1
         masked = re.sub("token=[^ &]+", "token=...", one_line(found))
@@ -94,6 +97,8 @@ def _logs(home: Path) -> str:
         return f"{_UNFOLLOWED} until the config is mended"
     if not settings.follow:
         return f"{_UNFOLLOWED}: {config_path(home)} has `follow = false`. Delete that line, or pass --follow."
+    if skipped := doctor_hooks.read_recent_logs(home, settings):
+        return skipped
     return f"following {followed_titles('and')} in {'every' if settings.all_projects else 'this'} project"
 
 
@@ -153,12 +158,6 @@ def _is_set_up(client: Client) -> bool:
         return bool(registration.registered(client) or installed_hook(client))
     except ThinkError:
         return True
-
-
-def _hooks(client: Client, dialect: HookDialect, home: Path) -> str:
-    if count := check_hooks(client, dialect, home):
-        return f"at {counted(count, 'event')}, in {dialect.settings}"
-    return f"{_UNINSTALLED}. `think-tui setup {client.name} --hooks` lets you hold and refuse the agent's own calls."
 
 
 def _client(client: Client, home: Path) -> str:

@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from think_tui import collector
+from think_tui import collector, system
 from think_tui.clients.hooks import read_input, text_at
 from think_tui.clients.registry import client_named, client_names
 from think_tui.config.home import find_home
@@ -54,7 +54,8 @@ def run_hook(words: list[str]) -> int:
         # A hold may last a day, so the garbage collector cannot stay off.
         collector.resume(_OBJECTS_BETWEEN_COLLECTIONS)
         patience = float(given.get("--patience", DEFAULT_PATIENCE))
-        connection = ClientConnection(output.say, began, patience, _has_client_gone, partial(_read_log, home, client))
+        has_gone = partial(system.has_reader_gone, 1)
+        connection = ClientConnection(output.say, began, patience, has_gone, partial(_read_log, home, client))
         if "--confirm" in flags:
             from think_tui.cli.hook_pipe import PluginPipe
 
@@ -136,17 +137,6 @@ class _Stdout:
         rest = (line + "\n").encode()
         while rest:
             rest = rest[os.write(1, rest) :]
-
-
-def _has_client_gone() -> bool:
-    """Whether nobody reads our output any more. Windows cannot tell."""
-    if sys.platform == "win32":
-        return False
-    import select
-
-    poll = select.poll()
-    poll.register(1, 0)
-    return any(flags & (select.POLLERR | select.POLLHUP) for _, flags in poll.poll(0))
 
 
 def run(args: Any) -> int:

@@ -11,6 +11,7 @@ from think_tui.mcp.tools.sets import SET_NAMES, read_sets
 from think_tui.version import __version__
 
 CLIENTS = client_names()
+_SHELLS = ("bash", "zsh", "fish", "powershell")
 _SESSION = "an id, a unique prefix, or latest (by default, the latest of this worktree, else of this project)"
 _POINT = "start, end, N (just before step N) or N.K (just before its K-th call)"
 # With no default, a flag may stand before or after the command without one hiding the other.
@@ -211,6 +212,9 @@ def build_parser() -> argparse.ArgumentParser:
     setup.add_argument("--remove", action="store_true", help="undo the set-up, or only the parts that are named")
     _add_serving(setup)
     _add_port(command("doctor", "doctor", "check the config, store, logs, snapshots, port, registrations and hooks"))
+
+    completion = command("completion", "completion", "print a script that completes commands in your shell")
+    completion.add_argument("shell", choices=_SHELLS, metavar="SHELL", help=", ".join(_SHELLS))
 
     serve = command("serve", "serve", "run the server alone, on stdio or HTTP")
     serve.add_argument("--http", action="store_true", help="serve HTTP instead of stdio")

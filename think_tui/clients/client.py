@@ -1,7 +1,6 @@
 """What the rest of the program may ask of an agent client. The hook loads this, so it imports little."""
 
 import os
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -83,6 +82,8 @@ class Client(ABC):
     reasoning_risk: str | None = None
     # A sentence on how the person trusts a hook, if the client asks first. It remembers trust by the hook's position.
     how_to_trust_hooks: str | None = None
+    # The newest version that has been seen not to work with our hooks, as `setup` installs them.
+    newest_without_hooks: str | None = None
 
     @property
     def stored_name(self) -> str:
@@ -219,11 +220,3 @@ class Client(ABC):
 def folder_from(variable: str, default: str | Path) -> Path:
     """Return the folder that an environment variable names, or else the default, which may start with `~`."""
     return Path(os.environ.get(variable) or os.path.expanduser(default))
-
-
-def application_data() -> Path:
-    if sys.platform == "win32":
-        return folder_from("APPDATA", "~/AppData/Roaming")
-    if sys.platform == "darwin":
-        return Path("~/Library/Application Support").expanduser()
-    return folder_from("XDG_CONFIG_HOME", "~/.config")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from think_tui.checks.git_output import GitReport
-from think_tui.clients.edit import Edit
+from think_tui.clients.tools import Edit
 from think_tui.session.activity import CallKind, PlanItem
 from think_tui.text.display import mend
 from think_tui.text.json import Json
@@ -150,4 +150,11 @@ class Fork:
     copy: str | None = None
 
 
-Entry = Text | Call | Result | Marker | Rewind | Plan | Usage | About | Fork
+@dataclass(slots=True, kw_only=True)
+class Moved:
+    """The conversation goes on in another directory: a worktree, or its project under a new name."""
+
+    directory: str
+
+
+Entry = Text | Call | Result | Marker | Rewind | Plan | Usage | About | Fork | Moved

@@ -66,6 +66,15 @@ class LeadUp(NamedTuple):
     text: str = ""
 
 
+class UnheldCommand(NamedTuple):
+    """A command that no hook came before, as the log has it. One in a script's branch or loop is not `is_sure`."""
+
+    tool: str
+    text: str
+    at: float
+    is_sure: bool
+
+
 class HookEvent(NamedTuple):
     """One event that a hook is run for. `name` is the client's own word for it, and `moment` is ours.
 
@@ -161,6 +170,10 @@ class HookDialect:
             return f"{line} || echo {shlex.quote(json.dumps(self.warn(warning)))}"
         return f"{line} || true"
 
+    def on_windows(self, words: Sequence[str]) -> dict[str, Any] | None:
+        """The fields of a hook that runs those words on Windows. None if a line for `cmd` will do."""
+        return None
+
     def event_at(self, moment: Moment) -> str:
         """The name of the first event at that moment."""
         return next(name for name, each in self.moments.items() if each == moment)
@@ -239,6 +252,10 @@ class HookDialect:
         calls = (each for each in reversed(entries) if isinstance(each, Call))
         return next((each.response for each in calls if event.call and each.call_id == event.call.id), None)
 
+    def unheld_commands(self, event: HookEvent) -> Iterable[UnheldCommand]:
+        """The agent's latest commands that the client ran without asking its hooks."""
+        return ()
+
     def is_still_asking(self, event: HookEvent) -> bool:
         """Whether a request for permission stays open as this call ends, being about another."""
         return False
@@ -271,6 +288,16 @@ class HookDialect:
     def waking_command(self, conversation: str, text: str) -> list[str] | None:
         """A command that gives an idle agent a prompt."""
         return None
+
+
+def powershell_line(words: Sequence[str]) -> str:
+    """A line that runs the command and always succeeds. Without `&`, a quoted program would be only a string."""
+
+    def quoted(word: str) -> str:
+        # PowerShell takes a curly quote for a straight one.
+        return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
+
+    return f"& {' '.join(map(quoted, words))}; exit 0"
 
 
 def read_input(raw: bytes) -> dict[str, Any]:

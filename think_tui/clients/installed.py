@@ -5,6 +5,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 
+def arguments_of(hook: Mapping[str, Any]) -> list[str]:
+    return [str(each) for each in hook["args"]] if isinstance(hook.get("args"), list) else []
+
+
 class InstalledHook(NamedTuple):
     """One of our hooks in a client's settings.
 
@@ -23,6 +27,11 @@ class InstalledHook(NamedTuple):
     @property
     def command(self) -> str:
         return str(self.hook["command"])
+
+    @property
+    def arguments(self) -> list[str]:
+        """The words after `command`, where that is a program to be run with no shell."""
+        return arguments_of(self.hook)
 
     @property
     def is_alone(self) -> bool:

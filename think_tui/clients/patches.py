@@ -4,8 +4,8 @@ import posixpath
 import re
 from typing import Any
 
-from think_tui.clients.edit import Edit
 from think_tui.clients.records import string
+from think_tui.clients.tools import Edit
 from think_tui.text.diff_notes import ADDED, DELETED, MOVED_TO
 
 # It matches only at a line's start. A pattern that opens with a literal is searched for far faster than one with `^`.

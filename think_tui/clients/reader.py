@@ -1,16 +1,24 @@
 """What a reader of one client's logs must do, and the helpers that all readers share."""
 
+import fnmatch
+import os
 import re
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from think_tui.clients.entries import Call, Entry, Text, Usage
 from think_tui.clients.tools import ToolTable
+from think_tui.session.facts import OUR_OPENING
 from think_tui.text.json import Json
 
 _OPENING_TAG = re.compile(r"\s*<([\w-]{1,40})(?: [^<>\n]{0,200})?>")
+_CHARACTERS_SURELY_KEPT = 100
+_OUR_NOTE = re.compile(rf"\n\n?(?:{OUR_OPENING})")
 _PREVIEW = re.compile(r"\s*(?:<persisted-output>|Output too large.{0,1000}?Preview \(first)", re.DOTALL)
 
 
@@ -27,6 +35,10 @@ class Origin(NamedTuple):
     directory_hash: str | None = None
     is_of_subagents: bool = False
     is_internal: bool = False
+    # The version of the client that began the log, if the log tells.
+    version: str | None = None
+    # What the subagent of this file is called, beside its id.
+    label: str | None = None
 
     @property
     def has_parent(self) -> bool:
@@ -64,14 +76,45 @@ class LogReader(ABC):
         """
 
     def origin_of_document(self, path: Path) -> Origin | None:
-        """The conversation, if the file is the client's and one JSON value, with its records under `messages`."""
+        """The conversation, if the file is the client's and one JSON value."""
         return None
+
+    def holds(self, path: Path) -> bool:
+        """Whether the file lies where the client itself writes, and is no copy from elsewhere."""
+        return path.absolute().is_relative_to(self.folder)
+
+    def last_directory(self, path: Path) -> str | None:
+        """Where the log's last record was written, if a log stays in place when its project is renamed."""
+        return None
+
+    def is_a_document(self, record: Json, path: Path) -> bool:
+        """Whether the record that gave the origin is the whole log, on one line."""
+        return "messages" in record and path.suffix == ".json"
+
+    def records_of_document(self, document: Json) -> Any:
+        """The records of a log that is one JSON value. They are a list, unless it is damaged."""
+        return document.get("messages", [])
 
     def is_log(self, path: Path) -> bool:
         return path.suffix == ".jsonl"
 
     def may_hold_logs(self, folder: Path) -> bool:
         return True
+
+
+def may_be_named_after(project: Path) -> Callable[[str], object]:
+    """A test for the name of a folder of logs, which a client makes of a directory in that project.
+
+    Such a name keeps the ASCII letters and digits of the path's start, in whichever case and form it was spelled.
+    """
+    words = re.findall("[A-Za-z0-9]+", unicodedata.normalize("NFC", str(project))[:_CHARACTERS_SURELY_KEPT])
+    return re.compile(fnmatch.translate("*".join(["", *words, ""])), re.IGNORECASE).match
+
+
+def entries_in(folder: Path) -> list[os.DirEntry[str]]:
+    with suppress(OSError), os.scandir(folder) as listing:
+        return list(listing)
+    return []
 
 
 def call_entry(tools: ToolTable, tool: str, arguments: Json, key: str, at: float | None) -> Call:
@@ -99,13 +142,22 @@ def is_a_preview(output: str) -> bool:
     return _PREVIEW.match(output) is not None
 
 
+def without_our_notes(output: str, printed: str = "") -> str:
+    """A tool's output, less the notes that our hook added to it.
+
+    `printed` is a command's output as it streamed, which may quote such notes.
+    """
+    added = islice(_OUR_NOTE.finditer(output), len(_OUR_NOTE.findall(printed)), None)
+    return next((output[: each.start()] for each in added), output)
+
+
 def name_source(entries: list[Entry], record: str | None, model: str | None, response: str | None = None) -> None:
     """Tell the texts, calls and token counts among the entries which record, model and response they come from."""
     for entry in entries:
         if isinstance(entry, (Usage, Call, Text)):
             entry.record = record
             if not (isinstance(entry, Text) and entry.kind == "prompt"):
-                entry.model = model
+                entry.model = entry.model or model
                 entry.response = entry.response or response
 
 
@@ -128,6 +180,7 @@ class Page(NamedTuple):
     entries: list[Entry]
     unknown: int = 0
     has_more: bool = False
+    version: str | None = None
 
 
 class DatabaseReader(LogReader):
@@ -136,12 +189,17 @@ class DatabaseReader(LogReader):
     Each method sees the file at one moment.
     """
 
-    def origin(self, record: Json, path: Path) -> Origin | None:
-        return None
-
     @abstractmethod
     def owns(self, query: RunSql) -> bool:
         """Whether the tables are the client's."""
+
+    @abstractmethod
+    def unknown_tables(self, query: RunSql) -> list[str]:
+        """The tables that hold conversations in a shape that this reader does not know."""
+
+    @abstractmethod
+    def version(self, query: RunSql) -> str | None:
+        """The version of the client that wrote those tables, if they tell."""
 
     @abstractmethod
     def threads(self, query: RunSql, latest_only: bool) -> list[Thread]:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from think_tui.clients.edit import Edit
 from think_tui.clients.records import objects, string, text_of
 
 # The hook loads this module at every call, so it imports little.
@@ -12,6 +11,13 @@ if TYPE_CHECKING:
     from think_tui.session.activity import CallKind
 
 ToolInput = Mapping[str, Any]
+
+
+class Edit(NamedTuple):
+    """A file's path and its unified diff from the first `@@` on. A hunk whose place is unknown has a bare `@@`."""
+
+    path: str
+    hunks: str
 
 
 class ToolSpec(NamedTuple):

@@ -3,6 +3,8 @@
 import os
 from typing import NamedTuple
 
+from think_tui import system
+
 
 class ProjectPlace(NamedTuple):
     worktree: str
@@ -11,20 +13,20 @@ class ProjectPlace(NamedTuple):
 
 def place_of(directory: str | os.PathLike[str]) -> ProjectPlace:
     """Return a directory's worktree and project. It reads git's files, since the hook has no time to start git."""
-    start = folder = os.path.realpath(directory)
+    start = folder = system.real_path(directory)
     while not (git := git_folder(folder)):
         if _is_bare_repository(folder):
             return ProjectPlace(folder, folder)
         if folder == (folder := os.path.dirname(folder)):
             return ProjectPlace(start, start)
-    common = os.path.realpath(os.path.join(git, _first_line(os.path.join(git, "commondir"))))
+    common = system.real_path(os.path.join(git, _first_line(os.path.join(git, "commondir"))))
     return ProjectPlace(folder, os.path.dirname(common) if os.path.basename(common) == ".git" else common)
 
 
 def as_reached_from(directory: str, worktree: str) -> str | None:
     """A worktree's real path as a directory in it spells it, which may be through a link. None if it cannot."""
-    above = os.path.normpath(os.path.join(directory, os.path.relpath(worktree, os.path.realpath(directory))))
-    return above if os.path.realpath(above) == worktree else None
+    above = os.path.normpath(os.path.join(directory, os.path.relpath(worktree, system.real_path(directory))))
+    return above if system.real_path(above) == worktree else None
 
 
 def git_folder(worktree: str) -> str | None:
@@ -43,7 +45,7 @@ def worktrees_of(project: str) -> list[str]:
     except OSError:
         return []
     links = [os.path.join(each, link) for each in folders if (link := _first_line(os.path.join(each, "gitdir")))]
-    return [os.path.realpath(os.path.dirname(each)) for each in links if "\0" not in each]
+    return [system.real_path(os.path.dirname(each)) for each in links if "\0" not in each]
 
 
 def branch_of(worktree: str) -> str | None:

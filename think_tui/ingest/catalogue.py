@@ -1,5 +1,6 @@
 """The known log files, their conversations, and which have more to read. The follower decides when to look."""
 
+import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
@@ -12,9 +13,9 @@ from pathlib import Path
 from think_tui.clients.reader import DatabaseReader, LogReader
 from think_tui.config.settings import Settings
 from think_tui.errors import Refusal
-from think_tui.ingest import read_only
+from think_tui.ingest import misses, read_only
 from think_tui.ingest.backlog import Backlog
-from think_tui.ingest.databases import LogDatabase
+from think_tui.ingest.databases import ForeignDatabase, LogDatabase
 from think_tui.ingest.discovery import FoundLog
 from think_tui.ingest.half_read import HalfRead
 from think_tui.ingest.scope import Scope
@@ -172,7 +173,7 @@ class Catalogue:
             if isinstance(error, FileNotFoundError) and not file.path.exists():
                 self._forget(file)
                 return False
-            if file.is_database:
+            if file.is_database and not isinstance(error, misses.UnknownShape):
                 file.stamp = job.stamp = None
             cause = error.strerror if isinstance(error, OSError) else error
             raise Refusal(f"Cannot read {file.path}: {cause}.") from error
@@ -192,10 +193,22 @@ class Catalogue:
             self._list(file)
         elif transcript := Transcript.recognise(file.path, [file.reader]):
             self._enter(file, transcript, file.modified)
+        elif self._is_recent(file):
+            misses.check_is_only_blank(file.path, file.reader)
         self._finish(file)
 
+    def _is_recent(self, file: _LogFile) -> bool:
+        return time.time() - file.modified < misses.RECENT_SECONDS
+
     def _list(self, file: _LogFile) -> None:
-        file.database = file.database or LogDatabase.recognise(file.path, [file.reader])
+        is_listed_whole = file.lists_all
+        try:
+            file.database = file.database or LogDatabase.recognise(file.path, [file.reader])
+        except ForeignDatabase:
+            assert isinstance(file.reader, DatabaseReader)
+            # The client creates the file before its tables.
+            if read_only.read(file.path, lambda query: any(query("SELECT 1 FROM sqlite_master", ()))):
+                raise LogDatabase.unknown_shape(file.path, file.reader, "tables") from None
         stamps = dict(file.database.transcripts(latest_only=not file.lists_all) if file.database else ())
         for gone in file.logs.keys() - stamps.keys() if file.lists_all else ():
             self._drop(file.logs.pop(gone))
@@ -210,6 +223,8 @@ class Catalogue:
             elif log.stamp != stamp:
                 log.active, log.stamp = active if log.stamp is None else file.modified, stamp
                 self._queue(log)
+        if file.database and is_listed_whole:
+            file.database.check_is_all_known()
 
     def _enter(self, file: _LogFile, transcript: Transcript, active: float) -> _Log:
         origin = transcript.origin
@@ -243,15 +258,20 @@ class Catalogue:
 
     def _read(self, repository: SessionRepository, settings: Settings, log: _Log) -> bool:
         transcript, db = log.transcript, repository.db
-        ours = [each for each in self._directories(db, log) if self._scope.holds(db, each)]
+        began = self._directories(db, log)
+        ours = [each for each in began if self._scope.holds(db, each)]
+        later = [] if ours else self._directories_after_renaming(log, began)
+        ours = ours or (began if any(self._scope.holds(db, each) for each in later) else [])
         if ours and not transcript.origin.is_internal:
             transcript.origin = transcript.origin._replace(directory=ours[0])
             on_backlog = partial(self.half_read.add, log, [transcript.origin.conversation])
             if transcript.catch_up(repository, settings, on_backlog):
                 return True
+            if self._is_recent(log.file) and not log.file.is_database and transcript.has_given_nothing(db):
+                misses.check_is_only_blank(log.file.path, log.file.reader)
         else:
             self._set_aside.add(log)
-            if not log.file.is_database:
+            if not (log.file.is_database or later):
                 self._watched.discard(log.file)
         self._finish(log)
         return False
@@ -270,6 +290,14 @@ class Catalogue:
             self._scope.directory_of(each.transcript.origin._replace(directory=each.directory), each.active)
             for each in sources
         ]
+
+    def _directories_after_renaming(self, log: _Log, began: list[str | None]) -> list[str]:
+        """Where the conversation was last written, if the directory in which it began is gone."""
+        if any(each is None or os.path.isdir(each) for each in began):
+            return []
+        origin = log.transcript.origin
+        sources = self._parents[origin.conversation] if origin.has_parent else [log]
+        return [found for each in sources if (found := each.file.reader.last_directory(each.file.path))]
 
     def _forget(self, file: _LogFile) -> None:
         del self._files[file.path]

@@ -7,17 +7,20 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes, urlsplit
 
+from think_tui import system
 from think_tui.clients.reader import DatabaseReader, LogReader, Page, RunSql, Thread
 from think_tui.clients.records import digest
 from think_tui.clients.registry import known_clients
 from think_tui.config.settings import Settings
 from think_tui.errors import NothingToImport
 from think_tui.ingest import read_only
+from think_tui.ingest.misses import UnknownShape
 from think_tui.ingest.read_only import UnreadableDatabase
 from think_tui.ingest.transcript import Batch, Transcript
 from think_tui.store import log_progress, session_list
 from think_tui.store.log_progress import Cursor
 from think_tui.store.repository import SessionRepository
+from think_tui.text.display import shorten
 
 
 class ForeignDatabase(UnreadableDatabase, NothingToImport):
@@ -59,6 +62,14 @@ class LogDatabase:
         for thread in threads:
             self._transcripts[thread.id].active = thread.active
         return [(self._transcripts[each.id], each.stamp) for each in threads]
+
+    def check_is_all_known(self) -> None:
+        if tables := read_only.read(self.path, self.reader.unknown_tables):
+            raise self.unknown_shape(self.path, self.reader, f"a table, {shorten(tables[0], 40)},")
+
+    @staticmethod
+    def unknown_shape(path: Path, reader: DatabaseReader, what: str) -> UnknownShape:
+        return UnknownShape(reader.client, read_only.read(path, reader.version), what)
 
     def output(self, key: str) -> str | None:
         return read_only.read(self.path, lambda query: self.reader.output(query, key))
@@ -109,7 +120,7 @@ class DatabaseTranscript(Transcript):
         while True:
             page, memory = read_only.read(self.path, partial(self._page, batch.cursor.memory, is_live))
             batch.entries += [(entry, 0) for entry in page.entries]
-            batch.unknown += page.unknown
+            batch.unknown, batch.version = batch.unknown + page.unknown, page.version
             batch.cursor = cursor._replace(seal=digest(repr(page.entries)), memory=memory)
             if batch.has_something_to_show or not page.has_more:
                 return batch, page.has_more
@@ -120,5 +131,4 @@ class DatabaseTranscript(Transcript):
 
 
 def _path_of(uri: str) -> Path:
-    path = os.fsdecode(unquote_to_bytes(urlsplit(uri).path))
-    return Path(path.removeprefix("/") if os.name == "nt" else path)
+    return system.path_of_uri(os.fsdecode(unquote_to_bytes(urlsplit(uri).path)))

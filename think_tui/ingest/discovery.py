@@ -93,7 +93,7 @@ class LogDiscovery:
 
 def readers_for(path: Path) -> list[LogReader]:
     """Return the readers to try on a file that the person names. That of the client whose folder holds it is first."""
-    return sorted(log_readers(), key=lambda each: not path.absolute().is_relative_to(each.folder))
+    return sorted(log_readers(), key=lambda each: not each.holds(path))
 
 
 def files_of(reader: LogReader, roots: list[Path]) -> list[os.DirEntry[str]]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from think_tui.checks.check import Check
 from think_tui.checks.output import excerpt
-from think_tui.clients.edit import Edit
+from think_tui.clients.tools import Edit
 from think_tui.session.facts import Diffs, Files
 from think_tui.text.diff_notes import CUT_HERE
 from think_tui.text.display import mend

@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from think_tui import system
 from think_tui.clients.reader import Origin
 from think_tui.config.project import git_folder, worktrees_of
 from think_tui.store import places
@@ -19,7 +20,7 @@ _MOST_SUBFOLDERS = 2000
 
 class Scope:
     def __init__(self, directory: Path, is_everything: bool) -> None:
-        self._directory = str(directory.resolve())
+        self._directory = system.real_path(directory)
         self._is_everything = is_everything
         self._project = ""
         self._worktrees: set[str] = set()

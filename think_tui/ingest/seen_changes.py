@@ -5,8 +5,9 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from think_tui import system
 from think_tui.checks.plain_reads import only_reads
-from think_tui.clients.edit import Edit
+from think_tui.clients.tools import Edit
 from think_tui.config.project import as_reached_from
 from think_tui.errors import SnapshotError
 from think_tui.ingest import fitting
@@ -126,7 +127,7 @@ class SnapshotReader:
         timelines = {timeline.place.worktree: (timeline, call) for timeline, call in calls}
         named = {path for each in step.effects for path in (each.path, each.source) if path}
         for path in (each for each in named - seen if "\0" not in each):
-            real = os.path.realpath(path)
+            real = system.real_path(path)
             if (worktree := places.worktree_at(os.path.dirname(real), timelines)) is None or worktree not in timelines:
                 yield path
             elif step.kind == "edit" or holds_secrets(path):
@@ -138,7 +139,7 @@ class SnapshotReader:
     def _as_logged(self, worktree: str) -> str:
         """A work tree's path as the log spells it, which may be through a link. The session learns of it if need be."""
         session, root = self._session, mend(worktree)
-        if session.directory and places.holds(worktree, os.path.realpath(session.directory)):
+        if session.directory and places.holds(worktree, system.real_path(session.directory)):
             root = as_reached_from(session.directory, worktree) or root
         if root != session.directory and root not in session.story.worktrees:
             self._repository.record(session, Described(worktree=root))

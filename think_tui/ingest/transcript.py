@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from think_tui.clients.entries import Call, Entry, Text
+from think_tui.clients.entries import Call, Entry, Result, Text
 from think_tui.clients.reader import LogReader, Origin
 from think_tui.config.settings import Settings
 from think_tui.errors import Refusal
+from think_tui.ingest import misses
 from think_tui.ingest.json_lines import LogRecord, read_records, seal
 from think_tui.ingest.writer import ConversationWriter
 from think_tui.session.events import Opened
@@ -42,6 +43,8 @@ class Batch:
     unknown: int = 0
     faults: list[str] = field(default_factory=list)
     is_full: bool = False
+    # The version of the client that wrote the last of the records, if they tell.
+    version: str | None = None
 
     @property
     def has_something_to_show(self) -> bool:
@@ -77,7 +80,7 @@ class Transcript:
                     return cls(path, reader, origin, True)
             for reader in readers if isinstance(record, dict) else ():
                 if origin := reader.origin(record, path):
-                    return cls(path, reader, origin, "messages" in record and path.suffix == ".json")
+                    return cls(path, reader, origin, reader.is_a_document(record, path))
         return None
 
     def session(self, repository: SessionRepository, at: float | None, hidden_by: str | None = None) -> Session:
@@ -98,7 +101,9 @@ class Transcript:
         if not self.is_document:
             return read_records(self.path, start, is_live)
         document = read_document(self.path)
-        if not isinstance(document, dict) or not isinstance(messages := document.get("messages", []), list):
+        if not isinstance(document, dict) or not isinstance(
+            messages := self.reader.records_of_document(document), list
+        ):
             raise Refusal("messages must be a list")
         return (LogRecord(each, 0, None) for each in messages)
 
@@ -116,6 +121,7 @@ class Transcript:
                 batch.is_full = True
                 break
         batch.cursor = cursor._replace(offset=end, memory=json.dumps(memory))
+        batch.version = misses.version_in(record.value) if batch.records else None
         return batch if batch.records else None
 
     def write(
@@ -131,8 +137,13 @@ class Transcript:
         for entry, offset in batch.entries:
             writer.write(entry, offset)
         writer.finish()
+        version, is_own = batch.version or self.origin.version, self.reader.holds(self.path)
         if batch.unknown:
-            writer.count_skipped(batch.unknown)
+            misses.note_skipped(repository, session, batch.unknown, version, is_own)
+        # What the hook saw of a conversation is deleted with it.
+        has_results = any(isinstance(entry, Result) for entry, _ in batch.entries)
+        if is_own and has_results and not session_list.was_deleted(repository.db, self.source):
+            misses.note_unhooked_calls(repository, session, version)
         batch.cursor = batch.cursor._replace(position=writer.position)
         return session
 
@@ -163,6 +174,10 @@ class Transcript:
     def keep_cursor(self, db: Database, session: str, cursor: Cursor) -> None:
         memory = json.dumps(masked(json.loads(cursor.memory)))
         log_progress.set_cursor(db, self.name, session, cursor._replace(memory=memory))
+
+    def has_given_nothing(self, db: Database) -> bool:
+        """Whether no reading has found anything to show in it, though its conversation is wanted."""
+        return log_progress.cursor(db, self.name) is None and not session_list.was_deleted(db, self.source)
 
     def _next_batch(self, start: Cursor) -> Batch | None:
         """The batch after `start`. A compressed file stays open between batches, since it cannot seek."""

@@ -37,3 +37,21 @@ class UnnotedWorktrees:
         if touched or own != self._session.directory:
             touched.insert(0, own)
         return [each for each in touched if each not in self._session.story.worktrees]
+
+    def entered(self, directory: str) -> list[str]:
+        """The worktrees to note when the conversation moves there: the one that it leaves, and that one."""
+        own = self._session.directory
+        if not own or directory == own:
+            return []
+        is_here = os.path.isdir(directory)
+        if is_here:
+            directory = as_reached_from(directory, places.of(self._db, directory).worktree) or directory
+        elif f"{directory}/".startswith(f"{own}/"):
+            return []
+        left = self._on_disk[0] if self._on_disk else places.of(self._db, own).worktree if is_here else own
+        return [each for each in dict.fromkeys([left, directory]) if each not in self._session.story.worktrees]
+
+    def is_new_name(self, directory: str) -> bool:
+        """Whether the conversation's own directory is gone, and this one is here in its place."""
+        own = self._session.directory
+        return own is not None and not os.path.isdir(own) and os.path.isdir(directory)

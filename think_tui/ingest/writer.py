@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import assert_never
 
-from think_tui.clients.edit import Edit
 from think_tui.clients.entries import (
     About,
     Call,
@@ -14,6 +13,7 @@ from think_tui.clients.entries import (
     Fork,
     Keyed,
     Marker,
+    Moved,
     Plan,
     Result,
     Rewind,
@@ -24,6 +24,7 @@ from think_tui.clients.entries import (
 from think_tui.clients.reader import Origin
 from think_tui.clients.records import digest
 from think_tui.clients.registry import client_logged_as
+from think_tui.clients.tools import Edit
 from think_tui.coach import rules, work_rules
 from think_tui.coach.dead_end_matcher import DeadEndMatcher
 from think_tui.coach.review import Review
@@ -36,13 +37,13 @@ from think_tui.mcp.calls import project_memory
 from think_tui.mcp.calls.record_thought import record_advice
 from think_tui.session import facts
 from think_tui.session.activity import MarkerKind, Notice, Tokens
-from think_tui.session.events import Event, NoticeReworded, Retracted, Rewritten
+from think_tui.session.events import Event, Retracted, Rewritten
 from think_tui.session.facts import CallEnded, CallStarted
 from think_tui.session.placement import next_on_line
 from think_tui.session.projection import Session
 from think_tui.session.records import Nudge, Thought
 from think_tui.snapshots.places import worktrees_with_snapshots
-from think_tui.store import conversation_links, lessons, log_progress
+from think_tui.store import conversation_links, lessons, log_progress, session_list
 from think_tui.store.log_progress import EntryVersion
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import mend, shorten
@@ -61,7 +62,6 @@ _WITH_FACTS = "facts"
 _MOST_PLAN_ITEMS = 200
 _NAME_CHARS = 200
 _CALLS_THAT_MAY_BE_OPEN = 200
-_SKIPPED = "Skipped records that this version cannot read"
 
 
 class ConversationWriter:
@@ -129,6 +129,9 @@ class ConversationWriter:
             case Fork():
                 if self._origin.agent is None:
                     self._forks.take(entry)
+            case Moved():
+                if self._origin.agent is None:
+                    self._move(mend(entry.directory[:4096]))
             case _:
                 assert_never(entry)
 
@@ -145,9 +148,20 @@ class ConversationWriter:
         if is_news and self._origin.agent is None:
             self._record(facts.Described(title, git_branch))
         if self._session.directory is None and self._origin.directory:
-            self._record(facts.Described(directory=self._origin.directory))
+            self._set_directory(self._origin.directory)
         self._read_snapshots()
         self._forks.link_forks()
+
+    def _set_directory(self, directory: str) -> None:
+        self._record(facts.Described(directory=directory))
+        session_list.set_directory(self._db, self._session.id, directory)
+
+    def _move(self, directory: str) -> None:
+        """Note a worktree that the conversation has entered. If its project was renamed, it goes with that."""
+        for worktree in self._worktrees.entered(directory):
+            self._record(facts.Described(worktree=worktree))
+        if self._worktrees.is_new_name(directory):
+            self._set_directory(directory)
 
     def _read_snapshots(self) -> None:
         if worktrees_with_snapshots(self._repository.home, self._session.conversation or ""):
@@ -155,16 +169,6 @@ class ConversationWriter:
             from think_tui.ingest.seen_changes import SnapshotReader
 
             SnapshotReader(self._repository, self._session, self._oldest_open_call).read()
-
-    def count_skipped(self, more: int) -> None:
-        """Add to the conversation's notice of how many of its log's records could not be read."""
-        notice = next((each for each in self._session.all(Notice) if each.topic == "skipped"), None)
-        count = more + (notice.count if notice else 0)
-        text = f"{_SKIPPED}: {count}"
-        if notice:
-            self._record(NoticeReworded(notice.id, text, count))
-        else:
-            self._repository.add(self._session, Notice(text=text, topic="skipped", count=count))
 
     def _record(self, event: Event) -> int:
         return self._repository.record(self._session, event)
@@ -181,10 +185,19 @@ class ConversationWriter:
         self._remember(kind, entry.key, EntryVersion(version, 0, 0))
         return True
 
+    def _line_of(self, agent: str | None) -> str | None:
+        """The name of a subagent's branch. One that began without a label goes on without."""
+        if not agent or agent == "subagent":
+            return agent
+        plain, label = f"subagent {agent}", self._origin.label
+        if not label or plain in self._session.branches:
+            return plain
+        return f"{shorten(safe(label, 1000), 60)} ({plain})"
+
     def _tip(self, entry: Keyed) -> int | None:
         """Return the thought that the entry follows: the end of its agent's line, unless later ones are stored."""
         session = self._session
-        if entry.agent and (own := session.tip(branch_of(entry.agent))):
+        if entry.agent and (own := session.tip(self._line_of(entry.agent))):
             return own
         tip = session.thoughts.get(session.tip(None) or 0)
         if tip is None or entry.at is None or tip.at <= entry.at:
@@ -227,7 +240,7 @@ class ConversationWriter:
                 self._settle_as_thought(action, entry)
         else:
             self._carry_on(entry)
-        thought = next_on_line(session, fitting.thought_text(entry.text), entry.kind, branch_of(entry.agent))
+        thought = next_on_line(session, fitting.thought_text(entry.text), entry.kind, self._line_of(entry.agent))
         thought.parent, thought.agent = self._tip(entry), entry.agent
         thought.record, thought.model = entry.record, entry.model
         self._repository.add(session, thought, entry.at)
@@ -313,7 +326,7 @@ class ConversationWriter:
         if self._session.directory is None and self._origin.directory_hash and entry.kind in ("read", "edit"):
             for folder in map(str, PurePosixPath(mend(entry.subject[:1000])).parents):
                 if hashlib.sha256(folder.encode()).hexdigest() == self._origin.directory_hash:
-                    self._record(facts.Described(directory=folder))
+                    self._set_directory(folder)
 
     def _result(self, entry: Result) -> None:
         calls, seen = self._versions("call", entry.key), self._versions("result", entry.key)
@@ -365,7 +378,7 @@ class ConversationWriter:
         return self._settle_as_thought(action, entry)
 
     def _settle_as_thought(self, action: int, entry: Keyed) -> bool:
-        line = branch_of(entry.agent)
+        line = self._line_of(entry.agent)
         thought = thinking_calls.settle_as_thought(self._repository, self._session, action, line, entry.agent, entry.at)
         if thought:
             self._coach(thought)
@@ -424,7 +437,3 @@ def _name(given: str | None) -> str | None:
 def _first_text(call: Call) -> str:
     """Return the subject of a call whose tool the reader does not know."""
     return shorten(safe(first_text(call.arguments), 1000), 200) if call.kind == "other" else ""
-
-
-def branch_of(agent: str | None) -> str | None:
-    return f"subagent {agent}" if agent and agent != "subagent" else agent

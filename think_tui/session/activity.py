@@ -8,7 +8,7 @@ from think_tui.session.anchored import DERIVED, Anchored
 
 CallKind = Literal["read", "search", "edit", "command", "plan", "agent", "other"]
 MarkerKind = Literal["interruption", "compaction", "rewind"]
-NoticeTopic = Literal["no_reasoning", "skipped"]
+NoticeTopic = Literal["no_reasoning", "skipped", "unhooked"]
 
 
 class PlanItem(NamedTuple):

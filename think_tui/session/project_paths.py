@@ -2,12 +2,15 @@
 
 import posixpath
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
 from think_tui.text.paths import USUAL_HOME
 
 _NESTED_WORKTREE = re.compile(r"\.(?:[\w-]+/)?worktrees/[^/]+/")
+# A path of macOS or Windows, where one folder has several spellings.
+_IGNORES_CASE = re.compile(r"/(?:Users|Volumes|private)/|[A-Z]:/")
 _SCRATCH = re.compile(r"(?:/private)?/(?:tmp|var/tmp|var/folders)(?:/|$)|.*/AppData/Local/Temp/|\$.*(?i:te?mp)")
 _OF_THE_USER = re.compile(rf"[$~]|(?:{USUAL_HOME.pattern})/\.")
 _BUILT = re.compile(
@@ -54,6 +57,10 @@ class Worktrees:
             if f"{path}/".startswith(start := f"{root.rstrip('/')}/"):
                 nested = _NESTED_WORKTREE.match(f"{path}/", len(start))
                 return f"{path}/"[: nested.end() - 1] if nested else root
+            if _IGNORES_CASE.match(root) and _folded(above := "/".join(path.split("/")[: start.count("/")])) == _folded(
+                root
+            ):
+                return above
         return None
 
     def within(self, path: str) -> str | None:
@@ -64,6 +71,10 @@ class Worktrees:
 
     def is_scratch(self, path: str) -> bool:
         return self.root_of(path) is None and _SCRATCH.match(path) is not None
+
+
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path).casefold()
 
 
 def is_built(path: str) -> bool:

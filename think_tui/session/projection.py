@@ -316,8 +316,8 @@ class Session:
             case facts.Described():
                 story.title, story.git_branch = fact.title or story.title, fact.git_branch or story.git_branch
                 # The calls' paths are relative to the directory, so their rows must be rebuilt.
-                story.has_gaps |= bool(fact.directory and story.steps and not self.directory)
-                self.directory = story.directory = self.directory or fact.directory
+                story.has_gaps |= bool(story.steps and fact.directory not in (None, self.directory))
+                self.directory = story.directory = fact.directory or self.directory
                 story.worktrees += filter(None, [fact.worktree])
                 if fact.worktree or fact.directory:
                     story.take_worktree(fact.worktree)

@@ -16,7 +16,8 @@ from think_tui.errors import ThinkError
 from think_tui.setup import hook_file
 from think_tui.setup.files import ConfigFile, TextFile, check_is_readable
 from think_tui.setup.hooks import our_hooks, own_text
-from think_tui.setup.launcher import flags_in, shell_words
+from think_tui.setup.launcher import flags_in
+from think_tui.setup.shell_lines import shell_words
 from think_tui.text.display import shorten
 
 _PATIENCE_SECONDS = 30
@@ -95,7 +96,7 @@ def _fault_in_events(hooks: list[InstalledHook], dialect: HookDialect) -> str | 
 
 def _fault_in(hook: InstalledHook, client: Client, dialect: HookDialect, home: Path) -> str | None:
     try:
-        words = shell_words(hook.command)
+        words = [hook.command, *hook.arguments] if hook.arguments else shell_words(hook.command)
     except ValueError:
         return f"The command of the {hook.event} hook has an unclosed quote."
     if fault := _fault_in_command(words, home):

@@ -10,7 +10,7 @@ from think_tui.clients.hooks import HookDialect
 from think_tui.errors import ThinkError
 from think_tui.setup.files import TextFile
 from think_tui.setup.job import SetupJob
-from think_tui.setup.launcher import shell_words
+from think_tui.setup.shell_lines import shell_words
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _LIST_OR_STRING = re.compile(rf"\[\s*{_STRING}(?:\s*,\s*{_STRING})*\s*\]|{_STRING}")

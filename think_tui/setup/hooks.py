@@ -1,26 +1,27 @@
 """Our hook, in a client's settings."""
 
 import re
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from think_tui import system
 from think_tui.clients.client import Client
 from think_tui.clients.hooks import HookDialect, Moment
-from think_tui.clients.installed import InstalledHook
+from think_tui.clients.installed import InstalledHook, arguments_of
 from think_tui.clients.registry import known_clients
+from think_tui.clients.versions import why_too_old_for_hooks
 from think_tui.config.home import make_folder
 from think_tui.setup import hook_file
 from think_tui.setup.files import ConfigFile, TextFile, check_is_readable
 from think_tui.setup.job import SetupJob
-from think_tui.setup.launcher import shell_line
 from think_tui.setup.part import SetupPart
-from think_tui.store.conversation_links import hook_marker
+from think_tui.setup.shell_lines import shell_line
+from think_tui.store import hook_stamps
 from think_tui.text.display import listed
 from think_tui.text.json import to_json
 
-_OUR_HOOK = re.compile(r"think[-_]tui.* hook\b")
+_OUR_HOOK = re.compile(r"think[-_]tui.* '?hook\b")
 _WAKE = "--wake"
 
 
@@ -45,7 +46,7 @@ class HooksPart(SetupPart):
 
     def obstacle(self, client: Client) -> str | None:
         if client.hooks:
-            return None
+            return why_too_old_for_hooks(client)
         others = listed(each.name for each in known_clients().values() if each.hooks)
         return f"{client.name} runs no hooks that think-tui can use; {others} do."
 
@@ -70,21 +71,16 @@ class HooksPart(SetupPart):
         is_changed = (
             hook_file.write(job, path, text) if text else _rewrite(job, path, _wanted(job), _wanted(job, wakes=True))
         )
-        if job.is_rehearsal:
-            return is_changed
-        if not job.client.how_to_trust_hooks:
+        if not job.is_rehearsal:
             make_folder(job.home)
-            _marker(job).touch(0o600)
-        elif is_changed:
-            # The hook makes it when it first runs, which shows that it is trusted.
-            _marker(job).unlink(missing_ok=True)
+            hook_stamps.note_setup(job.home, job.client.stored_name, is_changed, bool(job.client.how_to_trust_hooks))
         return is_changed
 
     def remove(self, job: SetupJob, path: Path) -> bool:
         is_ours_alone = job.client.hooks and hook_file.has_own_file(job.client.hooks)
         is_changed = hook_file.delete(job, path) if is_ours_alone else _rewrite(job, path, {}, {})
         if not job.is_rehearsal:
-            _marker(job).unlink(missing_ok=True)
+            hook_stamps.clear(job.home, job.client.stored_name)
         return is_changed
 
 
@@ -96,7 +92,8 @@ def our_hooks(file: ConfigFile, wakes: bool = False) -> list[InstalledHook]:
         for at, group in enumerate(groups if isinstance(groups, list) else ())
         if isinstance(group, dict) and isinstance(group.get("hooks"), list)
         for place, hook in enumerate(group["hooks"])
-        if isinstance(hook, dict) and _OUR_HOOK.search(command := str(hook.get("command")))
+        if isinstance(hook, dict)
+        and _OUR_HOOK.search(command := " ".join([str(hook.get("command")), *arguments_of(hook)]))
         if (_WAKE in command.split()) == wakes
     ]
 
@@ -107,7 +104,7 @@ def installed_hook(client: Client) -> str | None:
         words = hook_file.command_in(TextFile(client.hooks.settings).text)
         return shell_line(words) if words else None
     found = our_hooks(ConfigFile(client.hooks.settings)) if client.hooks else []
-    return found[0].command if found else None
+    return " ".join([found[0].command, *found[0].arguments]) if found else None
 
 
 def own_text(dialect: HookDialect | None, command: Sequence[str]) -> str | None:
@@ -129,26 +126,19 @@ def _wanted(job: SetupJob, wakes: bool = False) -> dict[str, dict[str, Any]]:
         words = [*job.hook_command, "--patience", str(limits.patience)]
         wanted[event] = {
             "type": "command",
-            "command": _waking_line(words) if wakes else _line(hooks, words, event),
+            **_command_fields(hooks, words, event, wakes),
             "timeout": limits.timeout * hooks.timeout_units_in_a_second,
             **(hooks.waking_hooks[event] if wakes else {}),
         }
     return wanted
 
 
-def _line(hooks: HookDialect, words: list[str], event: str) -> str:
-    if sys.platform == "win32":
-        return shell_line(words) + (" ; exit 0" if hooks.blocks_on_failure else "")
-    return hooks.guarded_line(words, event)
-
-
-def _waking_line(words: list[str]) -> str:
-    """The shell line of a waking hook. Its exit code is the 2 that wakes the agent, or else 0."""
-    return shell_line([*words, _WAKE]) + ("" if sys.platform == "win32" else " || test $? -ne 2 || exit 2")
-
-
-def _marker(job: SetupJob) -> Path:
-    return hook_marker(job.home, job.client.stored_name)
+def _command_fields(hooks: HookDialect, words: list[str], event: str, wakes: bool) -> dict[str, Any]:
+    words = [*words, *[_WAKE] * wakes]
+    if system.is_windows():
+        return hooks.on_windows(words) or {"command": shell_line(words)}
+    # The exit code of a waking hook is the 2 that wakes the agent, or else 0.
+    return {"command": f"{shell_line(words)} || test $? -ne 2 || exit 2" if wakes else hooks.guarded_line(words, event)}
 
 
 def _rewrite(job: SetupJob, path: Path, wanted: dict[str, dict[str, Any]], waking: dict[str, dict[str, Any]]) -> bool:

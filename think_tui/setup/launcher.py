@@ -2,15 +2,14 @@
 
 import json
 import os
-import shlex
 import shutil
-import subprocess
 import sys
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
 from think_tui.errors import ThinkError
+from think_tui.setup.shell_lines import shell_line
 
 _NAME = "think-tui"
 
@@ -57,17 +56,6 @@ def typed_command() -> str:
     return shell_line([str(script.relative_to(Path.cwd()) if script.is_relative_to(Path.cwd()) else script)])
 
 
-def shell_line(words: Sequence[str]) -> str:
-    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
-
-
 def flags_in(words: Sequence[str]) -> dict[str, str]:
     """For each word of a command of ours, the word that follows it. `--flag=value` counts as two."""
     return dict(pairwise(part for word in words for part in word.split("=", word.startswith("--"))))
-
-
-def shell_words(line: str) -> list[str]:
-    """The words of a shell line. Raises ValueError at an unclosed quote."""
-    if sys.platform == "win32":
-        return [word.strip("\"'") for word in shlex.split(line, posix=False)]
-    return shlex.split(line)

@@ -11,8 +11,8 @@ from think_tui.clients.client import SEARCH_KEY, SERVER, Client, ServerTarget
 from think_tui.errors import ThinkError
 from think_tui.setup.files import ConfigFile, check_is_readable
 from think_tui.setup.job import SetupJob
-from think_tui.setup.launcher import shell_line
 from think_tui.setup.part import SetupPart
+from think_tui.setup.shell_lines import shell_line
 from think_tui.text.json import to_json
 
 _TRANSPORT_KEYS = ("type", "command", "args", "url", "httpUrl", "required", "env_vars")

@@ -1,10 +1,10 @@
 """The work on snapshots that no agent should wait for. It runs as `python -m`, with a home, a work tree and a job."""
 
-import os
 import sys
 from contextlib import closing, suppress
 from pathlib import Path
 
+from think_tui import system
 from think_tui.config.loading import load_settings
 from think_tui.errors import ThinkError
 from think_tui.snapshots import upkeep
@@ -44,6 +44,5 @@ def _catch_up(place: SnapshotPlace, cap: float) -> None:
 
 
 if __name__ == "__main__":
-    if sys.platform != "win32":
-        os.nice(5)
+    system.lower_priority()
     main(Path(sys.argv[1]), *sys.argv[2:])

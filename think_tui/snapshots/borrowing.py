@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import subprocess
 import sys
 from collections.abc import Collection
@@ -10,6 +9,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from think_tui import system
 from think_tui.config.home import write_atomically
 from think_tui.errors import SnapshotError
 from think_tui.snapshots.capture import Budget
@@ -47,9 +47,8 @@ class BorrowedTree:
             self._loan: dict[str, Any] = {"id": name, "origin": origin.tree, "row": origin.id}
             self._loan |= {"modes": {}, "made": [], "shown": [origin.tree]}
             _write_loan(place, self._loan)
-        if sys.platform != "win32":
-            # Until it is given back, the snapshot is the only copy of the person's work.
-            os.sync()
+        # Until it is given back, the snapshot is the only copy of the person's work.
+        system.sync_disks()
         self._guard = start_job(home, place, "guard", name, stdin=subprocess.PIPE)
 
     @property
@@ -98,9 +97,8 @@ def guard(place: SnapshotPlace, loan: str) -> None:
     """Wait until the borrower has ended, and give the work tree back if it has not."""
     *_, process = map(int, ["0", *sys.stdin.read().split()])
     if (_read_loan(place) or {}).get("id") == loan:
-        if process and sys.platform != "win32":
-            with suppress(OSError):
-                os.killpg(process, signal.SIGKILL)
+        if process:
+            system.end_group(process)
         with lock(place.file("loan"), _PATIENCE_SECONDS):
             give_back(place)
 

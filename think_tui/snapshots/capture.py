@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from think_tui import system
 from think_tui.config.project import git_folder
 from think_tui.errors import SnapshotError
 from think_tui.snapshots.git import Git, OutOfTime, as_input
@@ -115,7 +116,7 @@ class Capture:
         if known and all(stamp_of(name) == stamp for name, stamp in known.items()):
             return False
         rules, sources = ignore_rules(self._user())
-        if holds(self._root, home := os.path.realpath(os.path.dirname(os.path.dirname(self._place.folder)))):
+        if holds(self._root, home := system.real_path(os.path.dirname(os.path.dirname(self._place.folder)))):
             ours = os.path.relpath(home, self._root).replace(os.sep, "/")
             rules += os.fsencode("/" + re.sub(r"([\\*?\[])", r"\\\1", ours) + "/\n")
         is_same = (file := Path(self._place.file("info/exclude"))).exists() and file.read_bytes() == rules

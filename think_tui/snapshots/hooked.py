@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from think_tui import system
 from think_tui.clients.hooks import HookEvent
 from think_tui.config.project import place_of
 from think_tui.snapshots import places
@@ -68,7 +69,7 @@ def mark_of(command: str | None, tool: str, is_edit: bool) -> str:
 def _files_of(event: HookEvent) -> list[str]:
     call = event.call
     edits = call.edits[:_MOST_EDITS] if call else ()
-    return [os.path.realpath(os.path.join(event.directory or "", each.replace("\0", ""))) for each in edits]
+    return [system.real_path(os.path.join(event.directory or "", each.replace("\0", ""))) for each in edits]
 
 
 def _worktrees(event: HookEvent, known: list[str]) -> list[str]:

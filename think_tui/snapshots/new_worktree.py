@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from think_tui import system
 from think_tui.config.project import git_folder, place_of, worktrees_of
 from think_tui.errors import ThinkError
 from think_tui.snapshots.capture import Budget, moves_of_head
@@ -37,7 +38,7 @@ def folder_for_a_fork(home: Path, repository: str, wanted: str | None) -> str:
         return next(each for each in unused if not os.path.exists(place_for(home, each).folder))
     if os.path.lexists(wanted := os.path.abspath(os.path.expanduser(wanted))):
         raise ThinkError(f"{wanted} exists already. Give --into a new folder.")
-    if (folder := os.path.realpath(wanted)) in known:
+    if (folder := system.real_path(wanted)) in known:
         raise ThinkError(f"Git still lists {folder} as a worktree. `git worktree prune` frees the name.")
     return folder
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from think_tui import system
 from think_tui.config.home import make_folder
 from think_tui.config.project import git_folder, place_of
 
@@ -58,7 +59,7 @@ def why_none_in(directory: str) -> str | None:
     worktree = place_of(directory).worktree
     if not git_folder(worktree):
         return f"{directory} is in no git work tree"
-    if holds(worktree, os.path.realpath(os.path.expanduser("~"))):
+    if holds(worktree, system.real_path(os.path.expanduser("~"))):
         return f"the work tree {worktree} holds your whole home folder"
     return None
 

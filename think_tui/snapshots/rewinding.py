@@ -4,13 +4,13 @@ import json
 import os
 import shutil
 import stat
-import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+from think_tui import system
 from think_tui.errors import SnapshotError
 from think_tui.snapshots import restoring
 from think_tui.snapshots.capture import Budget
@@ -93,9 +93,8 @@ class Restorer:
             rescued = self._rescue(plan)
             record = plan.target.note("undo") if plan.is_undo else self._record_of(plan) | {"rescued": rescued.name}
             now = _rewritten(journal, now.with_notes(restores=True, undo=None if plan.is_undo else record))
-            if sys.platform != "win32":
-                # From here on, the snapshot is the only copy of the person's work.
-                os.sync()
+            # From here on, the snapshot is the only copy of the person's work.
+            system.sync_disks()
             try:
                 self._write(plan, on_disk, record)
             except (SnapshotError, OSError) as fault:

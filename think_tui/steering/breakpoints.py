@@ -6,9 +6,8 @@ from think_tui.clients.registry import known_clients
 from think_tui.config.project import ProjectPlace
 from think_tui.config.settings import CoachSettings, Settings
 from think_tui.errors import ThinkError
-from think_tui.store import breakpoints, held_calls
+from think_tui.store import breakpoints, held_calls, hook_stamps
 from think_tui.store.breakpoints import Breakpoint
-from think_tui.store.conversation_links import hook_marker
 from think_tui.store.database import Database
 from think_tui.store.held_calls import HeldCall
 from think_tui.text.display import mend, one_line, relative, shorten
@@ -73,7 +72,7 @@ def cautions(home: Path, settings: Settings, point: Breakpoint) -> list[str]:
     if is_watchpoint and not settings.follow:
         found.append(f"{point.rule} reads the client's log, which `follow = false` in config.toml forbids.")
     clients = known_clients().values()
-    if not any(hook_marker(home, each.stored_name).exists() for each in clients):
+    if not any(hook_stamps.are_in_force(home, each.stored_name) for each in clients):
         is_for_hooks = point.command or point.path or is_watchpoint
         effect = "it cannot stop anything yet" if is_for_hooks else "it can stop only calls of think-tui's own tools"
         found.append(f"No client has our hook, so {effect}. Run think-tui setup CLIENT --hooks.")

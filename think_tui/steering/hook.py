@@ -14,7 +14,7 @@ from think_tui.steering.briefing import briefing_for
 from think_tui.steering.hook_context import LOCKED_OUT_SECONDS, HookContext
 from think_tui.steering.recipient import recipient_of
 from think_tui.steering.tracking import set_state, track
-from think_tui.store import agents, conversation_links, pending, unheard_vetoes
+from think_tui.store import agents, hook_stamps, pending, unheard_vetoes
 from think_tui.store.database import Database
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def handle(home: Path, client: Client, sent: dict[str, Any], connection: ClientC
     if not os.path.exists(home):
         return None
     name = client.stored_name
-    conversation_links.mark_as_hooked(home, name)
+    hook_stamps.note_run(home, name)
     # Before the store is opened, so that neither its lock nor a hold comes between a call and its snapshot.
     taken = _snapshots(home, event) if event.moment != "before_call" else []
     while True:

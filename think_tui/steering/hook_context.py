@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -116,8 +117,26 @@ class HookContext:
         from think_tui.steering.matching import first_hit
 
         self._trips |= breakpoints.trips_of(self.db, self.recipient.session, self.tracked.prompted)
+        self._trip_on_unheld_commands(self._pending)
         tripped = (each for each in self.standing if each.id in self._trips)
         return first_hit(self.standing, self._pending) or next(tripped, None)
+
+    def _trip_on_unheld_commands(self, pending: "PendingCall") -> None:
+        """Trip each breakpoint that a command would have met, had the client asked before it ran."""
+        from think_tui.steering.matching import first_hit
+
+        points = [each for each in self.standing if not (each.thought or each.rule)]
+        with suppress(OSError):
+            for command in self.hooks.unheld_commands(self.event) if points else ():
+                call = pending._replace(
+                    tool=command.tool, command=command.text, edits=(), directory=self.event.directory or ""
+                )
+                for point in (each for each in points if each.id not in self._trips and first_hit([each], call)):
+                    last_hit = breakpoints.time_of_last_hit(self.db, point.id, self.recipient.session)
+                    if command.at > max(point.created, last_hit):
+                        from think_tui.steering.wording import ran_unheld
+
+                        self._trips[point.id] = ran_unheld(command.text, command.is_sure)
 
     @cached_property
     def misdirection(self) -> str | None:

@@ -229,7 +229,7 @@ class HookExchange:
             self._record_stop(refusal, reason)
             set_doing(db, event.conversation, f"was refused: {self._description.subject}")
             # A call that is refused for what an earlier one did must say so.
-            if refusal.cause == "breakpoint" and self._context.trip:
+            if refusal.cause in ("breakpoint", "person") and self._context.trip:
                 lines.insert(0, self._context.trip.partition("\n")[0])
             self._refuse(wording.refusal(refusal.cause, reason, lines))
         elif event.moment == "turn_end":

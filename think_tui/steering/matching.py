@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from think_tui import system
 from think_tui.config.project import place_of
 from think_tui.store.breakpoints import Breakpoint
 
@@ -93,7 +94,7 @@ def _changes_path(pattern: str, project: str, call: PendingCall) -> bool:
             return True
         # A folder may hold a name that the pattern matches at any depth. A link to one is removed, not what it holds.
         if is_whole_folder and _has_any_depth(pattern) and os.path.isdir(path) and not os.path.islink(path):
-            folder = os.path.realpath(path)
+            folder = system.real_path(path)
             root = _root_of(folder, project) + os.sep
             for file in files_under(folder) if folder.startswith(root) else ():
                 if glob_matches(pattern, file.removeprefix(root)) or (room := room - 1) < 0:
@@ -135,7 +136,7 @@ def _covers(pattern: str, project: str, file: str, is_whole_folder: bool = False
     With `is_inside_only`, a bare name does not match outside the worktree, where commands keep their scratch files.
     """
     folder, name = os.path.split(os.path.normpath(file))
-    for path in {os.path.normpath(file), os.path.join(os.path.realpath(folder), name), os.path.realpath(file)}:
+    for path in {os.path.normpath(file), os.path.join(system.real_path(folder), name), system.real_path(file)}:
         root = _root_of(path if is_whole_folder else os.path.dirname(path), project)
         is_above = is_whole_folder and (root + os.sep).startswith(path.rstrip(os.sep) + os.sep)
         may_match = path.startswith(root + os.sep) or not is_inside_only
@@ -152,8 +153,8 @@ def glob_matches(pattern: str, path: str, is_whole_folder: bool = False) -> bool
     A bare name matches at any depth, and a folder takes in all that it holds. A whole folder also matches a pattern
     that leads into it, as `db` does `db/migrations`.
     """
-    parts = [each for each in pattern.split("/") if each not in ("", ".")]
-    names = [each for each in path.replace(os.sep, "/").split("/") if each]
+    parts = [each for each in system.comparable(pattern).split("/") if each not in ("", ".")]
+    names = [each for each in system.comparable(path).replace(os.sep, "/").split("/") if each]
     reached, is_anchored = {0}, True
     for part in parts if "/" in pattern.rstrip("/") or not parts else ["**", *parts]:
         if is_whole_folder and is_anchored and len(names) in reached:

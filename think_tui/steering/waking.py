@@ -4,15 +4,17 @@ import os
 import subprocess
 import threading
 import time
+import zlib
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
+from think_tui import system
 from think_tui.clients.hooks import HookEvent
 from think_tui.clients.registry import client_logged_as
 from think_tui.errors import StoreBusy, StoreError
 from think_tui.steering.recipient import notes_for, recipient_of
-from think_tui.store import agents, client_processes, conversation_links, held_calls
+from think_tui.store import agents, conversation_links, held_calls
 from think_tui.store.agents import Agent
 from think_tui.store.database import Database, store_file
 from think_tui.store.note_queue import QueuedNote
@@ -53,7 +55,8 @@ def wait_for_a_note(home: Path, event: HookEvent, process: int, patience: float,
     if not os.path.exists(store_file(home)):
         return False
     deadline, me = time.monotonic() + patience, str(os.getpid())
-    (turn := home / f"waking-{process}").write_text(me)
+    # One process may hold many conversations.
+    (turn := home / f"waking-{process}-{zlib.crc32(event.conversation.encode()):x}").write_text(me)
     time.sleep(_SETTLE_SECONDS)
     with closing(Database(home)) as db:
         while _holder(turn) == me:
@@ -65,7 +68,7 @@ def wait_for_a_note(home: Path, event: HookEvent, process: int, patience: float,
                     is_wanted
                     or not is_idle
                     or is_cut()
-                    or not client_processes.exists(process)
+                    or system.is_running(process) is False
                     or time.monotonic() > deadline
                 ):
                     turn.unlink(missing_ok=True)

@@ -74,3 +74,13 @@ def stop_row(cause: StopCause, subject: str, reason: str) -> str:
         "rewind": f"Your rewind stopped `{subject}`.",
         "fork": f"Refused `{subject}`, which names the folder that this fork has left.",
     }[cause].removesuffix(": ")
+
+
+def ran_unheld(command: str, is_sure: bool) -> str:
+    """Why the next call is stopped, when a command that meets a breakpoint could not be."""
+    from think_tui.text.display import mend, shorten
+    from think_tui.text.secrets import mask
+
+    shown = shorten(mask(mend(command[:2000]))[0], 200)
+    ran = "already ran" if is_sure else "may have run"
+    return f"`{shown}` {ran}: it was typed into an open shell, where nothing can hold it."

@@ -58,6 +58,11 @@ def last_hit(db: Database, point: int, session: str) -> int:
     )
 
 
+def time_of_last_hit(db: Database, point: int, session: str) -> float:
+    sql = "SELECT max(at) FROM breakpoint_hits WHERE breakpoint = ? AND session = ?"
+    return float(db.value(sql, (point, session)) or 0)
+
+
 def hits(db: Database) -> dict[int, int]:
     return dict(db.run("SELECT breakpoint, count(*) FROM breakpoint_hits GROUP BY breakpoint"))
 

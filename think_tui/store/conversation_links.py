@@ -1,6 +1,5 @@
 """Which client conversation, and which agent in it, each session belongs to."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 from think_tui.store.database import Database
@@ -64,14 +63,3 @@ def of_one_agent(db: Database, session: str) -> set[str]:
 def steered_copies(db: Database, conversation: str) -> list[str]:
     """Return the conversation's sessions that have a hold or a queued note. It has several if it was also imported."""
     return [each for (each,) in db.run(f"SELECT id FROM {_STEERED_COPIES} AND conversation = ?", (conversation,))]
-
-
-def hook_marker(home: Path, client: str) -> Path:
-    """A file that exists while that client is known to run our hook."""
-    return home / f"hook-{client}"
-
-
-def mark_as_hooked(home: Path, client: str) -> None:
-    marker = hook_marker(home, client)
-    if not marker.exists():
-        marker.touch(0o600)

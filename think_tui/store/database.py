@@ -2,16 +2,16 @@
 
 import os
 import sqlite3
-import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from think_tui import system
 from think_tui.config.home import make_folder, unwritable
 from think_tui.errors import DamagedSession, StoreBusy, StoreError
-from think_tui.store import standing
+from think_tui.store import hook_stamps, standing
 from think_tui.store.schema import APPLICATION_ID, USER_VERSION
 
 LOCK_PATIENCE_SECONDS = 10.0
@@ -207,17 +207,15 @@ class Database:
     @contextmanager
     def _creation_lock(self) -> Iterator[None]:
         """Let one process at a time create the store. Windows needs no lock: it cannot delete an open file."""
-        if sys.platform == "win32":
+        if not system.has_file_locks():
             yield
             return
-        import fcntl
-
         folder = os.open(self.home, os.O_RDONLY)
         deadline = time.monotonic() + (self.patience or LOCK_PATIENCE_SECONDS)
         try:
             while True:
                 with suppress(BlockingIOError):
-                    fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    system.lock(folder)
                     break
                 if time.monotonic() > deadline:
                     raise self.busy()
@@ -234,6 +232,7 @@ class Database:
             for name in self._companions:
                 name.unlink(missing_ok=True)
             standing.write(self.home, set())
+            hook_stamps.note_new_store(self.home)
             os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
 
     def _prepare_file(self) -> None:

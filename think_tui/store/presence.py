@@ -1,14 +1,11 @@
 """Who is alive: a locked file per process, which the system frees however the process ends."""
 
 import os
-import sys
 from contextlib import suppress
 from pathlib import Path
 
+from think_tui import system
 from think_tui.config.home import make_folder, unwritable
-
-if sys.platform != "win32":
-    import fcntl
 
 
 class Presence:
@@ -26,13 +23,13 @@ class Presence:
         make_folder(self._path.parent.parent)
         make_folder(self._path.parent)
         try:
-            if sys.platform == "win32":
+            if not system.has_file_locks():
                 self._file = os.open(self._path, os.O_CREAT | os.O_WRONLY, 0o600)
             else:
                 # Locked under another name first, or a probe in between would sweep it away.
                 draft = self._path.with_name(f".{self.name}")
                 self._file = os.open(draft, os.O_CREAT | os.O_WRONLY, 0o600)
-                fcntl.flock(self._file, fcntl.LOCK_EX)
+                system.lock(self._file, waits=True)
                 draft.rename(self._path)
         except OSError as error:
             raise unwritable(self._path.parent, error) from error
@@ -51,15 +48,15 @@ def is_alive(home: Path, name: str | None) -> bool:
         return False
     path = home / "live" / name
     try:
-        if sys.platform != "win32":
+        if system.has_file_locks():
             with path.open("rb") as file:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                system.lock(file.fileno(), is_shared=True)
         path.unlink()
     except BlockingIOError:
         return True
     except PermissionError:
         # Windows refuses to delete a file that a process has open.
-        return sys.platform == "win32"
+        return not system.has_file_locks()
     except OSError:
         return False
     return False

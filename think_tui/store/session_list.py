@@ -186,6 +186,11 @@ def refresh(db: Database, session: Session, owner: Owner | None) -> None:
     )
 
 
+def set_directory(db: Database, session: str, directory: str) -> None:
+    db.run("UPDATE sessions SET directory = ? WHERE id = ?", (directory, session))
+    places.remember(db, directory)
+
+
 def answer_of(db: Database, session: str) -> BriefAnswer:
     return BriefAnswer.from_stored(db.value("SELECT answer FROM sessions WHERE id = ?", (session,)))
 

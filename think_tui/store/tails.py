@@ -57,3 +57,18 @@ def last_question(db: Database, session: str) -> Question | None:
 def git_branch(db: Database, session: str) -> str | None:
     described = (each for each in _newest(db, session, "'described'", 20) if isinstance(each, Described))
     return next((each.git_branch for each in described if each.git_branch), None)
+
+
+def worktrees(db: Database, session: str) -> list[str]:
+    """The worktrees that the conversation was last seen to work in."""
+    described = (each for each in _newest(db, session, "'described'", 20) if isinstance(each, Described))
+    return [each.worktree for each in described if each.worktree]
+
+
+def sessions_with_notice(db: Database, topic: str, since: float, client: str | None, most: int = 5) -> list[str]:
+    """The last few conversations, written since then, that have a notice on that topic. Oldest first."""
+    sql = """SELECT id FROM sessions WHERE updated > ? AND client = coalesce(?, client) AND NOT deleted
+        AND hidden_by IS NULL AND EXISTS (SELECT 1 FROM events
+            WHERE session = sessions.id AND kind = 'notice' AND json_extract(fields, '$.topic') = ?)
+        ORDER BY updated DESC LIMIT ?"""
+    return [each for (each,) in db.run(sql, (since, client, topic, most))][::-1]

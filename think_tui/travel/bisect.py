@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from think_tui import system
 from think_tui.checks.output import failures_in, headline
 from think_tui.errors import ThinkError
 from think_tui.session.points import Point, before_call
@@ -157,7 +158,7 @@ class Bisection:
     def _workplace(self) -> Iterator[tuple[Callable[[str], Trial], Callable[[], str]]]:
         """Give a function that runs the command on a tree, and one that says what the place may lack."""
         request, worktree = self._request, self._place.worktree
-        folder = os.path.realpath(request.folder)
+        folder = system.real_path(request.folder)
         below = os.path.relpath(folder, worktree) if holds(worktree, folder) else "."
         try:
             with lock(self._place.file("loan"), 0):
@@ -168,7 +169,7 @@ class Bisection:
         except Locked:
             raise ThinkError(f"Another bisect is at work in {worktree}. Wait for it to end.") from None
         with closing(ScratchCopy(self._place)) as copy:
-            as_logged = [each for each in [self._directory] if each and os.path.realpath(each) == worktree]
+            as_logged = [each for each in [self._directory] if each and system.real_path(each) == worktree]
             words = copy.aimed_here(request.command, *as_logged)
 
             def attempt(tree: str) -> Trial:

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from itertools import islice
 from typing import NamedTuple
 
+from think_tui import system
 from think_tui.clients.forking import ForkStart, LogCopy
 from think_tui.clients.registry import client_logged_as
 from think_tui.config.project import as_reached_from, git_folder, place_of
@@ -18,7 +19,7 @@ from think_tui.snapshots.history import History
 from think_tui.snapshots.new_worktree import NewWorktree, as_it_stands, commit_at, folder_for_a_fork
 from think_tui.snapshots.places import holds, why_none_in
 from think_tui.steering.moved_forks import whereabouts
-from think_tui.store import conversation_links, forks, log_progress, places
+from think_tui.store import forks, hook_stamps, log_progress, places
 from think_tui.store.forks import ForkOrigin
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import listed, mend, shorten
@@ -112,7 +113,7 @@ class Fork:
         db, copy = self._repository.db, self._copy()
         parent = forks.find(db, copy.old)
         left = [self._old_root, copy.old_root, *(parent.left if parent else ()), parent and parent.folder]
-        left = [each for each in dict.fromkeys(left) if each and os.path.realpath(each) != self.folder]
+        left = [each for each in dict.fromkeys(left) if each and system.real_path(each) != self.folder]
         origin = ForkOrigin(copy.new, copy.old, self._cut.until, None, self.point.name, mend(self.folder))
         origin = origin._replace(left=[mend(each) for each in left if each and os.path.dirname(each) != each])
         if self.history:
@@ -136,7 +137,7 @@ class Fork:
 
     def _copy(self) -> LogCopy:
         old, logged, root = self.session.conversation or "", self.session.directory, self._old_root
-        if logged and holds(root, real := os.path.realpath(logged)):
+        if logged and holds(root, real := system.real_path(logged)):
             directory = os.path.normpath(os.path.join(self.folder, os.path.relpath(real, root)))
             return LogCopy(
                 old, self._forker.new_id(old), directory, self.folder, as_reached_from(logged, root) or logged
@@ -167,7 +168,7 @@ class Fork:
 
     def _launch(self, copy: LogCopy, origin: ForkOrigin) -> Launch:
         request, client, text = self._request, self._client, self._request.text
-        if origin.left and not conversation_links.hook_marker(self._repository.home, client.stored_name).exists():
+        if origin.left and not hook_stamps.are_in_force(self._repository.home, client.stored_name):
             remedy = f"`think-tui setup {client.name} --hooks`"
             self.notes.append(f"Without {remedy}, nothing keeps the agent from writing to {origin.left[0]}.")
             text = text and f"{text}\n\n{whereabouts(origin)}"

@@ -2,15 +2,14 @@
 
 import os
 import shutil
-import signal
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from think_tui import system
 from think_tui.errors import ThinkError
 
 _SKIP = 125
@@ -42,7 +41,7 @@ def in_a_shell(line: str) -> list[str]:
     """The words that run a line as an agent's shell would. A pipe in it hides no failure."""
     if bash := shutil.which("bash"):
         return [bash, "-o", "pipefail", "-c", line]
-    return ["cmd", "/c", line] if sys.platform == "win32" else ["sh", "-c", line]
+    return ["cmd", "/c", line] if system.is_windows() else ["sh", "-c", line]
 
 
 def run_trial(
@@ -81,7 +80,8 @@ def run_trial(
             note_process(process.pid)
             code = _wait(process, time.monotonic() + seconds, is_stopped)
         finally:
-            _end_group(process)
+            system.end_group(process.pid)
+            process.wait()
             note_process(0)
         output.seek(max(0, output.seek(0, os.SEEK_END) - _TAIL_BYTES))
         return Trial(code, output.read().decode(errors="replace"))
@@ -94,12 +94,3 @@ def _wait(process: subprocess.Popen[bytes], deadline: float, is_stopped: Callabl
         with suppress(subprocess.TimeoutExpired):
             return process.wait(_POLL_SECONDS)
     return None
-
-
-def _end_group(process: subprocess.Popen[bytes]) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from think_tui import system
 from think_tui.config.project import place_of
 from think_tui.errors import ThinkError
 from think_tui.session.activity import ToolCall
@@ -78,7 +79,7 @@ def read_place(text: str) -> tuple[str, int]:
 
 def why(repository: SessionRepository, file: str, number: int) -> Authorship:
     """Find the call that wrote a line as it is on disk now."""
-    file, text = os.path.realpath(file), _read(file)
+    file, text = system.real_path(file), _read(file)
     lines = text.removesuffix(b"\n").split(b"\n") if text else []
     if number > len(lines):
         raise ThinkError(f"{shorten(file, 200)} has only {counted(len(lines), 'line')}.")

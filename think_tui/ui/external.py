@@ -15,6 +15,7 @@ from typing import Any
 
 from textual.app import App, SuspendNotSupported
 
+from think_tui import system
 from think_tui.errors import ThinkError
 from think_tui.text.display import clean
 
@@ -33,9 +34,9 @@ def copy(app: App[Any], text: str) -> None:
 def _clipboard_commands() -> list[list[str]]:
     commands = [["tmux", "load-buffer", "-w", "-"]] if os.environ.get("TMUX") else []
     if not os.environ.get("SSH_CONNECTION"):
+        own = system.choose(linux="", macos="pbcopy", windows="clip")
         desktops = (
-            (sys.platform == "darwin", ["pbcopy"]),
-            (sys.platform == "win32", ["clip"]),
+            (own, [own]),
             (os.environ.get("WAYLAND_DISPLAY"), ["wl-copy"]),
             (os.environ.get("DISPLAY"), ["xclip", "-selection", "clipboard"]),
         )
@@ -72,7 +73,7 @@ def open_pane(command: Sequence[str], directory: str) -> bool:
 
 def edit(app: App[Any], text: str) -> str:
     """Open `text` in the editor, and return it as the person left it."""
-    is_windows = sys.platform == "win32"
+    is_windows = system.is_windows()
     chosen = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if is_windows else "vi")
     with tempfile.TemporaryDirectory(prefix="think-tui-") as folder:
         path = Path(folder) / "thought.md"

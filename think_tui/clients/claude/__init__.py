@@ -1,11 +1,11 @@
 """Claude Code."""
 
 import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from think_tui import system
 from think_tui.clients.claude.hooks import ClaudeHooks
 from think_tui.clients.client import SERVER, Client, ClientSetting, JsonForm, ServerTarget, folder_from
 from think_tui.clients.hooks import HookDialect
@@ -16,14 +16,13 @@ if TYPE_CHECKING:
     from think_tui.clients.reader import LogReader
     from think_tui.clients.trajectory import TrajectoryReader
 
-_MANAGED_FOLDERS = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:/Program Files/ClaudeCode"}
-
 
 class ClaudeCode(Client):
     title = "Claude Code"
     place_in_lists = 1
     program = "claude"
     log_name: str = "claude-code"
+    newest_without_hooks = "2.1.100"
     reasoning_limit = "The setting has no effect under `claude -p`: pass `--thinking-display summarized` there."
 
     @property
@@ -86,7 +85,12 @@ class ClaudeCode(Client):
         return ["claude", "--resume", conversation]
 
     def why_hooks_are_off(self, environment: "ClientEnvironment", hooks: Sequence["InstalledHook"]) -> str | None:
-        managed = Path(_MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")) / "managed-settings.json"
+        folder = system.choose(
+            linux="/etc/claude-code",
+            macos="/Library/Application Support/ClaudeCode",
+            windows="C:/Program Files/ClaudeCode",
+        )
+        managed = Path(folder, "managed-settings.json")
         if environment.value(managed, "allowManagedHooksOnly") is True:
             return f"allowManagedHooksOnly in {managed} turns them off. Ask whoever manages this machine."
         own = self._folder / "settings.json"

@@ -7,10 +7,10 @@ from typing import Any, Literal
 from think_tui.clients.claude import background
 from think_tui.clients.claude.tools import TOOLS, runs_in_background
 from think_tui.clients.diffs import creation, replacement
-from think_tui.clients.edit import Edit
 from think_tui.clients.entries import Call, Entry, Plan, Result
 from think_tui.clients.reader import call_entry, clipped, forget, inside, is_a_preview, remember, without_blocks
 from think_tui.clients.records import as_arguments, moment, nested, objects, string, text_of, whole_number
+from think_tui.clients.tools import Edit
 from think_tui.session.activity import PlanItem
 from think_tui.text.diff_notes import ADDED, DELETED
 from think_tui.text.json import Json
@@ -115,6 +115,10 @@ def _seconds(details: Any) -> float | None:
 
 def _made(details: Any) -> list[Edit]:
     """The edits that the client says were made."""
+    if (notebook := string(nested(details, "notebook_path"))) and "old_source" in details:
+        cell = "" if details.get("edit_mode") == "insert" else text_of(details["old_source"])
+        new = "" if details.get("edit_mode") == "delete" else text_of(details.get("new_source"))
+        return [Edit(notebook, replacement(cell, new))]
     if not (path := string(nested(details, "filePath"))):
         return []
     if hunks := _hunks(details.get("structuredPatch")):

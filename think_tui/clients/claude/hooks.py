@@ -1,7 +1,7 @@
 """Claude Code's hooks."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from think_tui.clients.claude.tools import TOOLS
@@ -53,6 +53,10 @@ class ClaudeHooks(HookDialect):
             ]
             return event._replace(batch=calls)
         return event
+
+    def on_windows(self, words: Sequence[str]) -> dict[str, Any]:
+        # Git Bash would strip the backslashes from a line.
+        return {"command": words[0], "args": list(words[1:])}
 
     def first_directory(self) -> str | None:
         return os.environ.get("CLAUDE_PROJECT_DIR")

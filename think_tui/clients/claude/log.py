@@ -3,28 +3,26 @@
 import json
 import os
 import re
-import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from think_tui.clients.claude import background, calls, prompts
-from think_tui.clients.entries import About, Call, Entry, Fork, Marker, Text, Usage
-from think_tui.clients.reader import LogReader, Origin, name_source
+from think_tui.clients.claude import background, calls, moves, prompts
+from think_tui.clients.entries import About, Call, Entry, Fork, Marker, Moved, Text, Usage
+from think_tui.clients.reader import LogReader, Origin, entries_in, may_be_named_after, name_source
 from think_tui.clients.records import digest, moment, nested, objects, string, text_of, token_count
 from think_tui.clients.trajectory import End, TrajectoryReader, is_flagged
 from think_tui.text.json import Json
 
 _BOOKKEEPING = re.compile(
-    "summary|progress|tag|mode|tools-used|last-prompt|cost-state|call-started|saved_hook_context|task-summary|relocated"
+    "summary|progress|tag|mode|tools-used|last-prompt|cost-state|call-started|saved_hook_context|task-summary"
     "|content-replacement|api-request.*"
     "|(?:file-history|agent|attribution|marble-origami|speculation|worktree|bridge)-.*"
     "|.*-(?:latch|link|mode|title|state|snapshot)"
 )
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_CHARACTERS_SURELY_KEPT = 100
 _LINES_LOOKED_AHEAD = 64
 # Every record names the git branch.
 _branch_digest = lru_cache(maxsize=8)(digest)
@@ -36,18 +34,30 @@ class ClaudeReader(LogReader):
     def __init__(self, client: str, folder: Path) -> None:
         super().__init__(client, folder)
         self._logs: dict[str, Path] = {}
+        self._directories: dict[str, str | None] = {}
 
     def folders(self, project: Path) -> Iterable[Path]:
-        # The client's name for a directory keeps only its ASCII letters and digits, and only its start.
-        words = re.findall("[A-Za-z0-9]+", unicodedata.normalize("NFC", str(project))[:_CHARACTERS_SURELY_KEPT])
-        return (self.folder / "projects").glob("*".join(["", *words, ""]))
+        is_named, listing = may_be_named_after(project), entries_in(self.folder / "projects")
+        return [Path(each) for each in listing if is_named(each.name) or self._is_orphaned(each.path)]
+
+    def _is_orphaned(self, folder: str) -> bool:
+        """Whether the directory of that folder's logs is gone. It may have been renamed to the project's."""
+        if folder not in self._directories:
+            self._directories[folder] = moves.first_directory(folder)
+        return (directory := self._directories[folder]) is not None and not os.path.isdir(directory)
+
+    def last_directory(self, path: Path) -> str | None:
+        return moves.last_directory(path)
+
+    def is_log(self, path: Path) -> bool:
+        return path.suffix == ".jsonl" and path.name != "journal.jsonl"
 
     def may_hold_logs(self, folder: Path) -> bool:
         return folder.name != "tool-results"
 
     def origin(self, record: Json, path: Path) -> Origin | None:
         conversation = string(record.get("sessionId"))
-        if not conversation or record.get("type") not in ("user", "assistant") or "message" not in record:
+        if not conversation or record.get("type") not in ("user", "assistant") or not _has_content(record):
             return None
         is_subagent = bool(record.get("isSidechain"))
         if record["type"] == "user" and not is_subagent and conversation not in path.name:
@@ -60,12 +70,20 @@ class ClaudeReader(LogReader):
             string(record.get("cwd")),
             is_of_subagents=is_subagent and conversation != path.stem,
             is_internal=is_subagent and text_of(nested(record, "message", "content")) == "Warmup",
+            version=string(record.get("version")),
+            label=_label_beside(path) if is_subagent else None,
         )
 
     def entries(self, record: Json, memory: Json) -> list[Entry] | None:
         match kind := record.get("type"):
+            case "user" | "assistant" if not _has_content(record):
+                return None
             case "user" | "assistant":
-                return _fork(record) + _message(record, memory) + _branch(record, memory)
+                entries = _message(record, memory)
+                is_a_prompt = kind == "user" and any(isinstance(each, Text) for each in entries)
+                return _fork(record) + moves.moved_by(record, is_a_prompt, memory) + entries + _branch(record, memory)
+            case "relocated":
+                return [Moved(directory=directory)] if (directory := string(record.get("relocatedCwd"))) else []
             case "attachment":
                 entries = prompts.attached(record, _key(record), _agent(record), memory)
                 name_source(entries, string(record.get("uuid")), None)
@@ -102,6 +120,18 @@ def _id_of_first_reply(path: Path) -> str | None:
                     if nested(record := json.loads(line), "type") == "assistant":
                         return string(record.get("sessionId"))
     return None
+
+
+def _label_beside(log: Path) -> str | None:
+    """What the subagent of that log was called when it was started."""
+    with suppress(OSError, ValueError, RecursionError):
+        if (file := log.with_suffix(".meta.json")).is_file():
+            return string(nested(json.loads(file.read_bytes()), "description"))
+    return None
+
+
+def _has_content(record: Json) -> bool:
+    return isinstance(message := record.get("message"), dict) and "content" in message
 
 
 def _key(record: Json) -> str:

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from think_tui.clients.edit import Edit
 from think_tui.clients.records import string
-from think_tui.clients.tools import ToolInput, ToolSpec, ToolTable, replacement_hunks
+from think_tui.clients.tools import Edit, ToolInput, ToolSpec, ToolTable, replacement_hunks
 
 _SPECS = {
     "Bash": ToolSpec("command", ("command",)),

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from think_tui.clients.client import Client, application_data
+from think_tui.clients.client import Client
+from think_tui.system import application_data
 
 
 class ClaudeDesktop(Client):

@@ -19,6 +19,7 @@ class Codex(Client):
     title = "Codex"
     place_in_lists = 2
     program = "codex"
+    newest_without_hooks = "0.122.0"
     key = "mcp_servers"
     start_wait_key = "mcp_optional_startup_grace_ms"
     log_name: str = "codex"

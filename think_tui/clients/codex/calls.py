@@ -4,13 +4,13 @@ import re
 from typing import Any, Literal
 
 from think_tui.clients import patches
-from think_tui.clients.codex import outputs
+from think_tui.clients.codex import outputs, typed
 from think_tui.clients.codex.open_calls import OpenCalls, ends_of
 from think_tui.clients.codex.outputs import ToolOutcome
 from think_tui.clients.codex.script import MOST_CALLS, ScriptCall, calls_in
 from think_tui.clients.codex.tools import CodexTools
-from think_tui.clients.entries import Call, Entry, Plan
-from think_tui.clients.reader import call_entry
+from think_tui.clients.entries import Call, Entry, Plan, Result
+from think_tui.clients.reader import call_entry, clipped
 from think_tui.clients.records import (
     as_arguments,
     command_line,
@@ -59,8 +59,9 @@ class CallTracker:
         given = given if item.get("type") == "custom_tool_call" else parsed(given)
         if tool == "write_stdin" or (tool == "wait" and nested(given, "cell_id") is not None):
             target = nested(given, "cell_id" if tool == "wait" else "session_id")
-            self._polls[:] = [*self._polls[-_MOST_POLLS:], [call_id, tool, str(target)[:40]]]
-            return []
+            text = typed.typed_text(given) if tool == "write_stdin" else ""
+            self._polls[:] = [*self._polls[-_MOST_POLLS:], [call_id, tool, str(target)[:40], *["types"] * bool(text)]]
+            return [self._typed(text, call_id, call_id, self._response)] if text else []
         call = self._describe(tool, given, call_id)
         call.response = self._response
         waiting = self._waiting.add(id=call_id)
@@ -76,7 +77,12 @@ class CallTracker:
         if poll := next((each for each in self._polls if each[0] == call_id), None):
             self._polls.remove(poll)
             if poll[1] == "write_stdin":
-                self._polled(poll[2], outputs.of_text(text_of(output)))
+                outcome = outputs.of_text(text_of(output))
+                if "types" in poll[3:]:
+                    # An exit code here is that of the shell, and not of what was typed.
+                    has_failed = text_of(output).startswith(typed.FAILED)
+                    self._entries.append(Result(key=call_id, at=self._at, output=outcome.output, failed=has_failed))
+                self._polled(poll[2], outcome)
             elif script := self._script("cell", poll[2]):
                 self._script_answered(script, output)
         elif script := self._script("id", call_id):
@@ -143,6 +149,20 @@ class CallTracker:
     def _describe(self, tool: str, given: Any, call_id: str) -> Call:
         return call_entry(self._tools, tool, as_arguments(given), call_id, self._at)
 
+    def _typed(self, text: str, key: str, call_id: str, response: str | None) -> Call:
+        return Call(
+            key=key, at=self._at, response=response, tool=typed.TOOL, call_id=call_id, kind="command", subject=text
+        )
+
+    def _give_typed(self, script: Json, printed: list[str | None]) -> None:
+        """Give what a script that ended well has typed. No event tells of it."""
+        for place, text in script.pop("typed", ()):
+            key, output = f"{script['id']}/typed/{place}", outputs.of_printed(printed[place] or "", False).output
+            self._entries += [
+                self._typed(text, key, script["id"], script.get("response")),
+                Result(key=key, at=self._at, output=output),
+            ]
+
     def _script(self, field: str, value: str) -> Json | None:
         return next((each for each in reversed(self._scripts) if each.get(field) == value), None)
 
@@ -162,6 +182,8 @@ class CallTracker:
             self._scripts.remove(next((each for each in self._scripts if each.get("is_over")), self._scripts[0]))
         for place, inner in enumerate(calls_in(source) or [ScriptCall("exec", source, True, True, True)]):
             if inner.tool == "write_stdin":
+                if inner.is_certain and (text := typed.typed_text(inner.given)):
+                    script.setdefault("typed", []).append([place, clipped(text, _LONGEST_KEPT)])
                 script["steps"].append(["poll", str(nested(inner.given, "session_id") or "")[:40]])
             else:
                 self._add_step(script, f"{call_id}#{place}", inner, source)
@@ -244,8 +266,10 @@ class CallTracker:
         has_failed = state.failed or state.refusal is not None
         if not has_failed:
             self._give_started(script, self._steps_of(script))
-        process = ""
-        for (role, name), text in zip(steps, _shared_out(steps, printed, has_failed), strict=True):
+        process, shares = "", _shared_out(steps, printed, has_failed)
+        if not has_failed:
+            self._give_typed(script, shares)
+        for (role, name), text in zip(steps, shares, strict=True):
             if text is None and has_failed:
                 continue
             if role == "other":

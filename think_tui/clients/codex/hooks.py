@@ -1,15 +1,18 @@
 """Codex's hooks. In code mode they run around each call that a script makes, and not around the script."""
 
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from think_tui.clients.codex.tools import TOOLS
-from think_tui.clients.hooks import ClientCall, HookDialect, HookEvent, Moment, text_at
+from think_tui.clients.hooks import ClientCall, HookDialect, HookEvent, Moment, UnheldCommand, text_at
 
 if TYPE_CHECKING:
     from think_tui.clients.entries import Call, Text
 
+# Most calls of `write_stdin` only poll, with an empty `chars`.
+_TYPES_SOMETHING = rb"""chars(?!\\?"?: ?(?:\\"\\"|''))"""
 _SCRIPT_ENDINGS = (b'"Script completed', b'"Script failed', b'"Script terminated')
 
 
@@ -68,6 +71,15 @@ class CodexHooks(HookDialect):
         from think_tui.clients.codex.calls import CallTracker
 
         return CallTracker(memory, None).response_of_script_with(event.call.tool, dict(event.call.arguments))
+
+    def unheld_commands(self, event: HookEvent) -> Iterator[UnheldCommand]:
+        from think_tui.clients.log_tail import read_tail
+
+        for tail in map(read_tail, self.logs_of(event) if event.log else ()):
+            if b"write_stdin" in tail and re.search(_TYPES_SOMETHING, tail):
+                from think_tui.clients.codex.typed import typed_in
+
+                yield from typed_in(tail, event.call and event.call.command)
 
     def refuse(self, event: HookEvent, reason: str) -> dict[str, Any]:
         refusal = super().refuse(event, reason)

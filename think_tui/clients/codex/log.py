@@ -72,11 +72,13 @@ class CodexReader(LogReader):
             or nested(helper, "other") == "guardian"
             or nested(meta, "source", "internal") is not None
             or meta.get("thread_source") == "guardian_review",
+            version=string(meta.get("cli_version")),
         )
 
     def entries(self, record: Json, memory: Json) -> list[Entry] | None:
-        entries = _entries_of(record, memory)
-        if entries:
+        copied = _copied(record, memory)
+        if entries := _entries_of(record, memory):
+            entries[:0] = copied
             model = string(nested(record, "payload", "model")) or memory.get("model")
             name_source(entries, _record_id(record), model)
         return entries
@@ -86,8 +88,13 @@ def _entries_of(record: Json, memory: Json) -> list[Entry] | None:
     kind, payload = record.get("type"), record.get("payload")
     if not isinstance(payload, dict):
         return _legacy(record, memory)
-    if "replay" in memory and _is_replayed(record, memory):
-        return []
+    if "replay" in memory:
+        if _is_copy(record, memory["replay"], memory["thread"]):
+            return []
+        del memory["replay"]
+    is_the_models = payload.get("role") == "assistant" or payload.get("type") in ("reasoning", *_CALLS)
+    if is_the_models and "copy" not in memory:
+        memory.pop("awaits_reply", None)
     match kind:
         case "response_item":
             if payload.get("type") == "reasoning" and not (payload.get("summary") or payload.get("content")):
@@ -108,6 +115,15 @@ def _entries_of(record: Json, memory: Json) -> list[Entry] | None:
         case "compacted":
             return [Marker(key=_key(record, memory, None), at=moment(record), kind="compaction")]
     return [] if kind in _BOOKKEEPING else None
+
+
+def _copied(record: Json, memory: Json) -> list[Entry]:
+    """The fork, reaching to this record, while an older version's copy of the parent's history lasts."""
+    copy = memory.get("copy")
+    if not (copy and isinstance(record.get("payload"), dict)) or not _is_copy(record, copy, memory["thread"]):
+        memory.pop("copy", None)
+        return []
+    return [Fork(conversation=memory["parent"], at=moment(record))]
 
 
 def _record_id(record: Json) -> str | None:
@@ -132,6 +148,7 @@ def _meta(meta: Json, at: float | None, memory: Json) -> list[Entry]:
         memory["directory"] = (string(meta.get("cwd")) or "")[:4096]
         memory["has_events"] = meta.get("history_mode") == "paginated"
         memory["is_subagent"] = _parent_of(meta) is not None
+        memory["awaits_reply"] = bool(meta.get("forked_from_id"))
         first = whole_number(meta.get("subagent_history_start_ordinal"))
         if memory["is_subagent"] and (first or meta.get("forked_from_id")):
             memory["replay"] = {"first": first, "at": at}
@@ -139,29 +156,30 @@ def _meta(meta: Json, at: float | None, memory: Json) -> list[Entry]:
         if parent and not memory["is_subagent"]:
             end = whole_number(meta.get("forked_from_ordinal_exclusive"))
             entries.append(Fork(conversation=parent, record=str(end - 1) if end else None, at=at))
+            memory["parent"] = parent[:200]
+    elif memory.get("awaits_reply") and "parent" in memory and meta.get("id") == memory["parent"]:
+        memory["copy"] = {"first": None, "at": at}
     branch = string(nested(meta, "git", "branch"))
     if branch and not memory["is_subagent"]:
         entries.append(About(git_branch=branch))
     return entries
 
 
-def _is_replayed(record: Json, memory: Json) -> bool:
-    """Whether the record is in the copy of its parent's history with which a forked subagent's file opens.
+def _is_copy(record: Json, replay: Json, thread: str) -> bool:
+    """Whether the record is still in the copy of its parent's history with which a fork's file opens.
 
     The copy has new timestamps.
     """
-    replay, ordinal = memory["replay"], whole_number(record.get("ordinal"))
+    ordinal = whole_number(record.get("ordinal"))
     opens_turn = record.get("type") == "turn_context" or record["payload"].get("type") == "task_started"
     turn = (string(record["payload"].get("turn_id")) if opens_turn else None) or ""
     if replay["first"] and ordinal is not None:
         is_over = ordinal >= replay["first"]
-    elif _TIMED_ID.match(turn) and _TIMED_ID.match(memory["thread"]):
+    elif _TIMED_ID.match(turn) and _TIMED_ID.match(thread):
         # These ids start with the time at which they were made, so the parent's turns sort before the thread.
-        is_over, replay["has_ids"] = turn[:13] >= memory["thread"][:13], True
+        is_over, replay["has_ids"] = turn[:13] >= thread[:13], True
     else:
         is_over = not replay.get("has_ids") and (moment(record) or 0) > (replay["at"] or 0) + _REPLAY_SECONDS
-    if is_over:
-        del memory["replay"]
     return not is_over
 
 
@@ -253,6 +271,9 @@ def _event(record: Json, memory: Json) -> list[Entry]:
             # The same count is sent again whenever the rate limits are.
             if total and memory.get("counted") != (mark := digest(total)):
                 memory["counted"] = mark
+                # Before its model has answered, a fork repeats its parent's last count.
+                if memory.get("awaits_reply"):
+                    return []
                 return _usage(record, event["info"].get("last_token_usage"), memory)
         case "CommandExecution" | "exec_command_end":
             return CallTracker(memory, at).command_ended(event)

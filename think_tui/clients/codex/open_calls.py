@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from think_tui.clients.codex.outputs import ToolOutcome
-from think_tui.clients.edit import Edit
 from think_tui.clients.entries import Call, Entry, Result
 from think_tui.clients.records import digest
+from think_tui.clients.tools import Edit
 from think_tui.text.json import Json
 
 _MOST_WAITING = 128

@@ -5,9 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from think_tui.clients.edit import Edit
 from think_tui.clients.records import command_line, objects, string
-from think_tui.clients.tools import ToolInput, ToolSpec, ToolTable, ToolUse, patch_use, shell_of_a_server
+from think_tui.clients.tools import Edit, ToolInput, ToolSpec, ToolTable, ToolUse, patch_use, shell_of_a_server
 
 _SHELL = ToolSpec("command", ("cmd", "command"), directory="workdir")
 # Tools come and go with each version, so any that is no shell and no patch is searched for these arguments.

@@ -17,6 +17,8 @@ from think_tui.clients.hooks import (
     LeadUp,
     Moment,
     UnreadableInput,
+    powershell_line,
+    read_input,
     text_at,
 )
 from think_tui.clients.records import moment, nested, text_of
@@ -65,8 +67,7 @@ class CopilotHooks(HookDialect):
     def own_file(self, command: Sequence[str], patience: int, timeout: int) -> str:
         def hook(event: str) -> dict[str, Any]:
             words = [*command, "--patience", str(patience), "--event", event]
-            quoted = " ".join("'{}'".format(word.replace("'", "''")) for word in words)
-            lines = {"bash": self.guarded_line(words, event), "powershell": f"& {quoted}; exit 0"}
+            lines = {"bash": self.guarded_line(words, event), "powershell": powershell_line(words)}
             # Copilot CLI runs a call whose hook times out, so `patience` must end before `timeout`.
             return {"type": "command", **lines, "timeoutSec": timeout}
 
@@ -82,6 +83,9 @@ class CopilotHooks(HookDialect):
         tool, stamp = text_at(sent, "toolName"), sent.get("timestamp")
         at = stamp / 1000 if type(stamp) is int and 0 < stamp < 1e15 else None
         arguments = sent.get("toolArgs") or sent.get("toolInput")
+        if isinstance(arguments, str):
+            # Up to version 1.0.80 at least, they come as JSON in a string.
+            arguments = read_input(arguments.encode(errors="replace")) or arguments
         # A patch comes as bare text.
         arguments = arguments if isinstance(arguments, dict) else {"input": arguments} if arguments else {}
         call = self.call(tool, arguments, None) if tool else None

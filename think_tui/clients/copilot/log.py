@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from think_tui.clients.copilot import plans
+from think_tui.clients.copilot import plans, tokens
 from think_tui.clients.copilot.tools import POLLS, STOPS, TOOLS
-from think_tui.clients.edit import Edit
-from think_tui.clients.entries import About, Call, Entry, Fork, Marker, Plan, Result, Rewind, Text, Usage
+from think_tui.clients.entries import About, Call, Entry, Fork, Marker, Plan, Result, Rewind, Text
 from think_tui.clients.reader import LogReader, Origin, call_entry, forget, is_a_preview, name_source, recall, remember
 from think_tui.clients.records import as_arguments, digest, moment, nested, objects, string, text_of, whole_number
+from think_tui.clients.tools import Edit
 from think_tui.text.json import Json
 
 # The families of events in the client's schema. Each version has more members of them.
@@ -63,7 +63,8 @@ class CopilotReader(LogReader):
 
     def origin(self, record: Json, path: Path) -> Origin | None:
         conversation = string(nested(record, "data", "sessionId")) if record.get("type") == "session.start" else None
-        return Origin(conversation, string(nested(record, "data", "context", "cwd"))) if conversation else None
+        directory, version = nested(record, "data", "context", "cwd"), nested(record, "data", "copilotVersion")
+        return Origin(conversation, string(directory), version=string(version)) if conversation else None
 
     def entries(self, record: Json, memory: Json) -> list[Entry] | None:
         kind, data = text_of(record.get("type")), record.get("data")
@@ -96,6 +97,7 @@ class CopilotReader(LogReader):
             case "assistant.reasoning":
                 return [*_separate_reasoning(event, memory)]
             case "assistant.message":
+                tokens.note_reply(memory)
                 return [*_message(event, memory), *([] if agent or data.get("toolRequests") else self._title(memory))]
             case "session.task_complete":
                 return [*_said(event, data.get("summary"))]
@@ -104,7 +106,7 @@ class CopilotReader(LogReader):
             case "permission.completed":
                 return _permission_answered(event, memory)
             case "session.usage_record":
-                return [_usage(event)]
+                return [tokens.of_request(event.key, event.at, agent, data.get("usage"), memory)]
             case "abort":
                 # It also aborts each subagent as it shuts down.
                 is_the_users = not agent and data.get("reason") != "autopilot_credit_limit"
@@ -115,7 +117,8 @@ class CopilotReader(LogReader):
             case "session.info" if data.get("infoType") == "rewind":
                 return [Rewind(key=event.key, at=event.at, is_cut_out=True)]
             case "session.shutdown" if not agent:
-                return [*_left_running(event, memory), *self._title(memory)]
+                used = tokens.at_shutdown(event.key, event.at, data.get("modelMetrics"), memory)
+                return [*_left_running(event, memory), *used, *self._title(memory)]
         return [] if _BOOKKEEPING.match(kind) else None
 
     def _title(self, memory: Json) -> list[Entry]:
@@ -196,26 +199,6 @@ def _response_of(event: _LogEvent, memory: Json) -> str:
         first = event.key[:100]
     remember(memory, "responses", agent, [first, request], most=20)
     return str(first)
-
-
-def _usage(event: _LogEvent) -> Usage:
-    usage = event.data.get("usage")
-    return Usage(
-        key=event.key,
-        at=event.at,
-        agent=event.agent,
-        input=_count(nested(usage, "inputTokens")),
-        output=_count(nested(usage, "outputTokens")),
-        cached=_count(nested(usage, "cacheReadTokens")),
-        cache_writes=_count(nested(usage, "cacheWriteTokens")),
-    )
-
-
-def _count(figure: Any) -> int:
-    """A count of tokens. The client writes some whole numbers with a point."""
-    with suppress(TypeError, ValueError, OverflowError):
-        return max(0, int(figure))
-    return 0
 
 
 def _asked(request: Json, event: _LogEvent, memory: Json) -> Call:

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from think_tui.clients.edit import Edit
 from think_tui.clients.records import text_of
-from think_tui.clients.tools import ToolInput, ToolSpec, ToolTable, ToolUse, patch_use, replacement_hunks
+from think_tui.clients.tools import Edit, ToolInput, ToolSpec, ToolTable, ToolUse, patch_use, replacement_hunks
 
 _SPECS = {
     "bash": ToolSpec("command", ("command",)),

@@ -15,12 +15,18 @@ if TYPE_CHECKING:
     from think_tui.clients.trajectory import TrajectoryReader
 
 
+def sandbox_folder() -> Path:
+    """Where it keeps its logs when it runs in the sandbox of macOS."""
+    return folder_from("GEMINI_CLI_HOME", "~") / ".cache" / ".gemini"
+
+
 class GeminiCli(Client):
     title = "Gemini CLI"
     place_in_lists = 3
     program = "gemini"
     log_name: str = "gemini-cli"
     always_records_reasoning = True
+    newest_without_hooks = "0.25.0"
 
     @property
     def _folder(self) -> Path:
@@ -41,6 +47,10 @@ class GeminiCli(Client):
     @property
     def log_folder(self) -> Path:
         return self._folder
+
+    @property
+    def may_have_logs(self) -> bool:
+        return super().may_have_logs or sandbox_folder().is_dir()
 
     def log_reader(self) -> "LogReader":
         from think_tui.clients.gemini.log import GeminiReader

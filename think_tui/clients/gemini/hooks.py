@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from think_tui.clients.gemini.tools import ENDED, TOOLS
-from think_tui.clients.hooks import ClientCall, HookDialect, HookEvent, Moment, text_at
+from think_tui.clients.hooks import ClientCall, HookDialect, HookEvent, Moment, powershell_line, text_at
 from think_tui.clients.records import nested, objects
 
 if TYPE_CHECKING:
@@ -54,6 +54,9 @@ class GeminiHooks(HookDialect):
         # It drops what a hook says after a tool that failed.
         has_failed = isinstance(event.result, dict) and event.result.get("error")
         return event._replace(can_tell=False) if has_failed else event
+
+    def on_windows(self, words: Sequence[str]) -> dict[str, Any]:
+        return {"command": powershell_line(words)}
 
     def copy_behind(self, event: HookEvent) -> str | None:
         """As it starts, its hooks do not name the log that it has loaded, so that is found by its id."""

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from think_tui.clients.diffs import hunks_in
-from think_tui.clients.edit import Edit
 from think_tui.clients.entries import About, Call, Entry, Fork, Marker, Plan, Result, Rewind, Text, Usage
+from think_tui.clients.gemini import sandbox_folder
 from think_tui.clients.gemini.hooks import IMPORTED, copy_at
 from think_tui.clients.gemini.tools import ENDED, TOOLS
 from think_tui.clients.reader import LogReader, Origin, call_entry, name_source, recall, remember, without_blocks
@@ -25,6 +25,7 @@ from think_tui.clients.records import (
     text_of,
     token_count,
 )
+from think_tui.clients.tools import Edit
 from think_tui.clients.trajectory import End, TrajectoryReader, is_flagged
 from think_tui.session.activity import PlanItem
 from think_tui.text.json import Json
@@ -62,7 +63,10 @@ _TRAILER = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code", "Err
 
 class GeminiReader(LogReader):
     def folders(self, project: Path) -> Iterable[Path]:
-        return [self.folder / "tmp"]
+        return [self.folder / "tmp", sandbox_folder() / "tmp"]
+
+    def holds(self, path: Path) -> bool:
+        return super().holds(path) or path.is_relative_to(sandbox_folder())
 
     def may_hold_logs(self, folder: Path) -> bool:
         return folder.parts[-2] == "tmp" or "chats" in folder.parts[-3:]

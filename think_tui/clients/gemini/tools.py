@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from think_tui.clients.edit import Edit
 from think_tui.clients.records import text_of
-from think_tui.clients.tools import ToolInput, ToolSpec, ToolTable
+from think_tui.clients.tools import Edit, ToolInput, ToolSpec, ToolTable
 
 _SPECS = {
     "run_shell_command": ToolSpec("command", ("command",), directory="dir_path"),

@@ -1,14 +1,13 @@
 """Whether Gemini CLI would start our server and run our hooks in a folder."""
 
 import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from think_tui import system
 from think_tui.clients.client import SERVER, folder_from
 from think_tui.clients.installed import ClientEnvironment, InstalledHook
 
-_SYSTEM_FOLDERS = {"darwin": "/Library/Application Support/GeminiCli", "win32": "C:/ProgramData/gemini-cli"}
 _DECIDING_VARIABLES = (
     ("GEMINI_RESTRICTED_MODE", "true", False),
     ("GEMINI_CLI_TRUST_WORKSPACE", "false", False),
@@ -53,10 +52,12 @@ def _listing(environment: ClientEnvironment, files: list[Path], names: list[str]
 
 def _layers(settings: Path, trusted: Path | None) -> list[Path]:
     """The settings files, strongest first. A folder's own count only once it is trusted."""
-    usual = Path(_SYSTEM_FOLDERS.get(sys.platform, "/etc/gemini-cli"), "settings.json")
-    system = folder_from("GEMINI_CLI_SYSTEM_SETTINGS_PATH", usual)
-    defaults = folder_from("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", system.with_name("system-defaults.json"))
-    return [system, *([trusted / ".gemini" / "settings.json"] if trusted else []), settings, defaults]
+    usual = system.choose(
+        linux="/etc/gemini-cli", macos="/Library/Application Support/GeminiCli", windows="C:/ProgramData/gemini-cli"
+    )
+    managed = folder_from("GEMINI_CLI_SYSTEM_SETTINGS_PATH", Path(usual, "settings.json"))
+    defaults = folder_from("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", managed.with_name("system-defaults.json"))
+    return [managed, *([trusted / ".gemini" / "settings.json"] if trusted else []), settings, defaults]
 
 
 def _distrust(environment: ClientEnvironment, settings: Path) -> str | None:

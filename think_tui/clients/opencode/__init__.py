@@ -20,6 +20,7 @@ class Opencode(Client):
     program = "opencode"
     key = "mcp"
     always_records_reasoning = True
+    newest_without_hooks = "1.0.185"
     log_name: str = "opencode"
 
     @property
@@ -55,15 +56,24 @@ class Opencode(Client):
 
     @property
     def hooks(self) -> HookDialect:
-        return OpencodeHooks(self._folder / "plugins" / "think-tui.js")
+        return OpencodeHooks(self._folder / "plugins" / "think-tui.js", self._version)
 
     def forker(self) -> "Forker":
         from think_tui.clients.opencode.fork import OpencodeForker
+        from think_tui.clients.opencode.v2.fork import Version2Forker
 
-        return OpencodeForker(self.log_reader())
+        return (Version2Forker if self._version() >= (2,) else OpencodeForker)(self.log_reader())
+
+    def _version(self) -> tuple[int, ...]:
+        """Empty if it is not known."""
+        from think_tui.clients.versions import installed_version, numbers
+
+        return numbers(installed_version(self) or "")
 
     def entry(self, target: ServerTarget) -> dict[str, Any]:
-        return {"type": "remote", "url": target.url} if target.url else {"type": "local", "command": target.command}
+        where = {"type": "remote", "url": target.url} if target.url else {"type": "local", "command": target.command}
+        # Otherwise version 2 lets the model reach our tools only from a script. An early 1 would not start with it.
+        return {**where, "codemode": False} if self._version() >= (2,) else where
 
     def key_path(self, config: Mapping[str, Any]) -> tuple[str, ...]:
         servers = section.get("servers") if isinstance(section := config.get("mcp"), dict) else None

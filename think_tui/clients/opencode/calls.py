@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any, Literal
 
 from think_tui.clients.diffs import creation, hunks_in
-from think_tui.clients.edit import Edit
 from think_tui.clients.entries import Call, Plan, Result
 from think_tui.clients.opencode.tools import TOOLS
-from think_tui.clients.reader import call_entry, inside, without_blocks
+from think_tui.clients.reader import call_entry, inside, without_blocks, without_our_notes
 from think_tui.clients.records import as_arguments, nested, objects, string, text_of, whole_number
+from think_tui.clients.tools import Edit
 from think_tui.session.activity import PlanItem
-from think_tui.session.facts import OUR_OPENING
 from think_tui.text.diff_notes import MOVED_TO
 from think_tui.text.json import Json
 
@@ -22,7 +20,6 @@ _REFUSAL = re.compile(
     r"(?: with the following feedback: (.*))?)",
     re.DOTALL,
 )
-_NOTE = re.compile(rf"\n\n(?:{OUR_OPENING})")
 _REMINDER = re.compile("system-reminder")
 _CUT_SHORT = re.compile(r"\n\n<((?:shell|bash)_metadata)>\n([^<]*)\n</\1>\s*\Z")
 _LATEST_MILLISECOND = 1e14
@@ -65,7 +62,7 @@ def result(part: Json) -> Result | None:
     kind = TOOLS.spec(tool, arguments).kind
     has_failed, details = state["status"] == "error", state.get("metadata")
     printed = text_of(nested(details, "output")).rstrip()
-    output = text_of(state.get("error")) if has_failed else _without_notes(text_of(state.get("output")), printed)
+    output = text_of(state.get("error")) if has_failed else without_our_notes(text_of(state.get("output")), printed)
     ended = Result(key=part["id"], at=end, output=output, failed=has_failed or tool == "invalid")
     ended.seconds = end - start if start and end else None
     if has_failed:
@@ -75,6 +72,7 @@ def result(part: Json) -> Result | None:
             ended.output = f"{printed}\n{output}"
     elif kind == "command":
         _end_command(ended, nested(details, "exit"))
+        ended.is_backgrounded = nested(details, "background") is True
     elif kind == "agent":
         ended.is_backgrounded = nested(details, "background") is True
         ended.output = inside(output, "task_result") or output
@@ -97,15 +95,6 @@ def plans(part: Json, ended: Result) -> Iterator[Plan]:
         yield Plan(key=f"{ended.key}/plan", at=ended.at, items=items)
 
 
-def _without_notes(output: str, printed: str) -> str:
-    """A tool's output, less the notes that our plugin added to it.
-
-    `printed` is a command's output as it streamed, which may quote such notes.
-    """
-    added = islice(_NOTE.finditer(output), len(_NOTE.findall(printed)), None)
-    return next((output[: each.start()] for each in added), output)
-
-
 def _end_command(ended: Result, code: Any) -> None:
     if cut := _CUT_SHORT.search(ended.output):
         ended.output, ended.failed = f"{ended.output[: cut.start()].rstrip()}\n{cut[2]}", True
@@ -124,7 +113,7 @@ def _made(arguments: Json, details: Any) -> list[Edit]:
                 edits.append(Edit(path, MOVED_TO + moved))
             edits.append(Edit(moved or path, hunks_in(text_of(file.get("patch") or file.get("diff")))))
     path = string(nested(details, "filediff", "file")) or string(nested(details, "filepath"))
-    if path := path or string(arguments.get("filePath")):
+    if path := path or string(arguments.get("filePath")) or string(arguments.get("path")):
         if hunks := hunks_in(text_of(nested(details, "diff"))):
             edits.append(Edit(path, hunks))
         elif nested(details, "exists") is False:

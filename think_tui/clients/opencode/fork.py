@@ -9,8 +9,9 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
 from think_tui.clients.forking import Forker, ForkStart, LogCopy, RecordPart, UnknownShape, as_line
+from think_tui.clients.opencode import exports
 from think_tui.clients.opencode.calls import is_under_way
-from think_tui.clients.records import nested, objects, string
+from think_tui.clients.records import nested
 from think_tui.errors import ThinkError
 from think_tui.text.display import shorten
 from think_tui.text.json import Json
@@ -18,24 +19,26 @@ from think_tui.text.json import Json
 _SECONDS = 120
 # An id's start orders it in time, and so many characters at its end are random.
 _RANDOM_CHARS = 14
-# What the log reader needs of a message beside the message's own fields.
-_FOR_THE_READER = ("place", "parts", "is_over")
-_NOT_COPIED = ("parentID", "revert", "share", "workspaceID")
+_NOT_COPIED = ("parentID", "revert", "share", "workspaceID", "fork")
 
 
 class OpencodeForker(Forker):
     """Its first record is the session's own, under `session`. Each of the others is a message with its parts."""
 
+    # The words before `export` and `import`.
+    command_group: tuple[str, ...] = ()
+
     def source(self, conversation: str, logs: Sequence[str]) -> Callable[[], Iterator[Json]]:
         if not conversation.startswith("ses_"):
             raise UnknownShape("its id is not one of opencode's")
         try:
-            export = json.loads(_opencode("export", conversation))
+            export = json.loads(_opencode(*self.command_group, "export", conversation))
         except (ValueError, RecursionError):
             export = None
         if nested(export, "info", "id") != conversation or not isinstance(export.get("messages"), list):
             raise UnknownShape("`opencode export` gave something else than it")
-        records = [{"session": export["info"]}, *map(_as_record, export["messages"])]
+        if not all(records := exports.records_of(export)):
+            raise UnknownShape("a message in `opencode export` has no id")
         return lambda: iter(records)
 
     def part(self, record: Json) -> RecordPart:
@@ -47,21 +50,21 @@ class OpencodeForker(Forker):
     def new_id(self, old: str) -> str:
         return _with_new_tail(old, os.urandom(_RANDOM_CHARS // 2).hex())
 
+    def ids_in(self, message: Json) -> list[str]:
+        return [each["id"] for each in (message, *message["parts"])]
+
+    def moved(self, copy: LogCopy) -> dict[str, Any]:
+        """The fields of the session that say where it runs."""
+        return {"directory": copy.directory}
+
     def install(self, records: Iterable[Json], copy: LogCopy) -> Callable[[], object]:
         head, *kept = records
         # An id that stayed would move the original's row to the copy.
-        ids = sorted(each["id"] for message in kept for each in (message, *message["parts"]))
+        ids = sorted(each for message in kept for each in self.ids_in(message))
         tail = os.urandom(3).hex()
         names = {old: _with_new_tail(old, f"{tail}{at:08x}") for at, old in enumerate(ids)} | {copy.old: copy.new}
         info = {key: each for key, each in head["session"].items() if key not in _NOT_COPIED}
-        messages = [
-            {
-                "info": {key: each for key, each in message.items() if key not in _FOR_THE_READER},
-                "parts": message["parts"],
-            }
-            for message in kept
-        ]
-        export = _renamed({"info": info | {"directory": copy.directory}, "messages": messages}, names)
+        export = _renamed({"info": info | self.moved(copy), "messages": [each["exported"] for each in kept]}, names)
 
         def remove() -> None:
             with suppress(ThinkError):
@@ -71,7 +74,7 @@ class OpencodeForker(Forker):
             with open(file := os.path.join(folder, "fork.json"), "wb") as opened:
                 opened.write(as_line(export))
             try:
-                if copy.new.encode() not in _opencode("import", file, directory=copy.directory):
+                if copy.new.encode() not in _opencode(*self.command_group, "import", file, directory=copy.directory):
                     raise ThinkError("`opencode import` did not take the copy of the conversation.")
             except BaseException:
                 remove()
@@ -84,13 +87,6 @@ class OpencodeForker(Forker):
         # Its full interface ignores a prompt when it takes up a session.
         prompted = ["--mini", "-s", copy.new, "--prompt", start.text]
         return [*(prompted if start.text else ["-s", copy.new]), *start.arguments]
-
-
-def _as_record(message: Any) -> Json:
-    info, parts = nested(message, "info"), objects(nested(message, "parts"))
-    if not all(string(nested(each, "id")) for each in (info, *parts)):
-        raise UnknownShape("a message in `opencode export` has no id")
-    return dict(info, place=[nested(info, "time", "created") or 0, info["id"]], parts=parts, is_over=True)
 
 
 def _with_new_tail(name: str, tail: str) -> str:
@@ -108,6 +104,7 @@ def _renamed(value: Any, names: dict[str, str]) -> Any:
 def _opencode(*words: str, directory: str | None = None) -> bytes:
     """Run the client, and return what it prints. That goes to a file, as it ends before a pipe has taken it all."""
     environment = os.environ | ({"PWD": directory} if directory else {})
+    name = " ".join(["opencode", *words[:-1]])
     with TemporaryFile() as output:
         try:
             ran = subprocess.run(
@@ -120,10 +117,8 @@ def _opencode(*words: str, directory: str | None = None) -> bytes:
                 timeout=_SECONDS,
             )
         except subprocess.TimeoutExpired:
-            raise ThinkError(f"`opencode {words[0]}` did not end in {_SECONDS} seconds.") from None
+            raise ThinkError(f"`{name}` did not end in {_SECONDS} seconds.") from None
         if ran.returncode:
-            raise ThinkError(
-                f"`opencode {words[0]}` failed: {shorten(ran.stderr.decode(errors='replace')[-600:], 300)}"
-            )
+            raise ThinkError(f"`{name}` failed: {shorten(ran.stderr.decode(errors='replace')[-600:], 300)}")
         output.seek(0)
         return output.read()

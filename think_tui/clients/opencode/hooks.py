@@ -1,16 +1,21 @@
-"""opencode's hooks. It has none that run a command, so `plugin.js` runs ours, and names the events."""
+"""opencode's hooks. One plugin file serves both versions, since they load it from the same folder."""
 
-import json
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from think_tui.clients.hooks import HookDialect, HookEvent, LeadUp, Moment, text_at
+from think_tui.clients.hooks import Moment
 from think_tui.clients.opencode.tools import TOOLS
+from think_tui.clients.plugin_hooks import PluginDialect
+
+_FOR_BOTH_VERSIONS = 'export default { id: "think-tui", server, setup };'
+# An early version 1 calls whatever a plugin exports, and may not start if that is no function.
+_FOR_AN_EARLY_VERSION = "export const ThinkTui = server;"
+_FIRST_SEEN_TO_TAKE_AN_OBJECT = (1, 14, 34)
 
 
-class OpencodeHooks(HookDialect):
+class OpencodeHooks(PluginDialect):
+    scripts = ("opencode/plugin.js", "opencode/v2/plugin.js")
     tools = TOOLS
     moments: ClassVar[Mapping[str, Moment]] = {
         "prompt": "prompt",
@@ -29,27 +34,11 @@ class OpencodeHooks(HookDialect):
     context_events = ("prompt", "subagent", "request", "after")
     our_tools = "think_"
 
+    def __init__(self, settings: Path, version: Callable[[], tuple[int, ...]]) -> None:
+        super().__init__(settings)
+        self._version = version
+
     def own_file(self, command: Sequence[str], patience: int, timeout: int) -> str:
-        settings = {"command": list(command), "patience": patience, "timeout": timeout, "ourTools": self.our_tools}
-        return Path(__file__).with_name("plugin.js").read_text("utf-8").replace("SETTINGS", json.dumps(settings), 1)
-
-    def read(self, sent: Mapping[str, Any]) -> HookEvent | None:
-        event = super().read(sent)
-        lead_up = LeadUp(text_at(sent, "response"), text_at(sent, "thought") or "")
-        return event._replace(lead_up=lead_up) if event else None
-
-    def tell(self, event: HookEvent, text: str) -> dict[str, Any]:
-        """Just the text. The plugin knows by the event what to do with it."""
-        return {"text": text}
-
-    def refuse(self, event: HookEvent, reason: str) -> dict[str, Any]:
-        return self.tell(event, reason)
-
-    def warn(self, text: str) -> dict[str, Any]:
-        return {"warning": text}
-
-    def keep_going(self, event: HookEvent, text: str) -> dict[str, Any]:
-        return self.tell(event, text)
-
-    def idle_process(self) -> int:
-        return os.getppid()
+        is_early = () < self._version() < _FIRST_SEEN_TO_TAKE_AN_OBJECT
+        export = _FOR_AN_EARLY_VERSION if is_early else _FOR_BOTH_VERSIONS
+        return f"{super().own_file(command, patience, timeout)}\n{export}\n"

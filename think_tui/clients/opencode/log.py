@@ -6,15 +6,18 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from think_tui.clients.entries import About, Entry, Marker, Rewind, Text, Usage
-from think_tui.clients.opencode import calls, tables
+from think_tui.clients.entries import About, Entry, Fork, Marker, Result, Rewind, Text, Usage
+from think_tui.clients.opencode import calls, database, exports
 from think_tui.clients.opencode.calls import began, seconds
-from think_tui.clients.reader import DatabaseReader, Page, RunSql, Thread, name_source, recall, remember
-from think_tui.clients.records import digest, nested, string, text_of, token_count
+from think_tui.clients.opencode.tables import Tables
+from think_tui.clients.reader import DatabaseReader, Origin, Page, RunSql, Thread, name_source, recall, remember
+from think_tui.clients.records import digest, nested, string, text_of, token_count, whole_number
+from think_tui.text.files import read_document
 from think_tui.text.json import Json
 
 _PAGE_PARTS = 200
 _PAGE_CHARS = 1 << 20
+_HEAD_BYTES = 1024
 # Builds other than the released ones keep `opencode-CHANNEL.db`.
 _FILE = re.compile(r"opencode(?:-[\w.-]+)?\.db")
 _NO_TITLE = re.compile(r"(?:New|Child) session - \d{4}-\d\d-\d\dT")
@@ -26,7 +29,7 @@ _OWN_COMMAND = "The following tool was executed by the user"
 
 
 class OpencodeReader(DatabaseReader):
-    """Reads opencode's database.
+    """Reads opencode's database, and its exports.
 
     `memory["place"]` is the model's last message. Only it and the prompts after it can still change.
     """
@@ -45,29 +48,54 @@ class OpencodeReader(DatabaseReader):
         return False
 
     def owns(self, query: RunSql) -> bool:
-        return tables.are_all_there(query)
+        return bool(database.versions_in(query))
+
+    def unknown_tables(self, query: RunSql) -> list[str]:
+        return database.unknown_tables(query)
+
+    def version(self, query: RunSql) -> str | None:
+        return database.version_of_unknown_tables(query)
 
     def threads(self, query: RunSql, latest_only: bool) -> list[Thread]:
-        return tables.threads(query, latest_only)
+        return database.threads(query, latest_only)
 
     def output(self, query: RunSql, key: str) -> str | None:
-        result = calls.result(tables.part(query, key))
-        return result.output if result else None
+        results = (calls.result(each.part(key)) for each in database.versions_in(query))
+        return next((each.output for each in results if each), None)
+
+    def origin(self, record: Json, path: Path) -> Origin | None:
+        return exports.origin_of(record)
+
+    def origin_of_document(self, path: Path) -> Origin | None:
+        with path.open("rb") as file:
+            # Without its zero bytes, UTF-16 shows the same marks.
+            head = file.read(_HEAD_BYTES).replace(b"\0", b"")
+        return exports.origin_of(read_document(path)) if b'"info"' in head and b'"ses_' in head else None
+
+    def is_a_document(self, record: Json, path: Path) -> bool:
+        return True
+
+    def records_of_document(self, document: Json) -> Any:
+        return exports.records_of(document) if isinstance(document.get("messages"), list) else None
 
     def entries(self, record: Json, memory: Json) -> list[Entry] | None:
+        if "session" in record and "role" not in record:
+            return list(_titled(nested(record, "session", "title")))
         return _message_entries(record, memory)
 
     def page(self, query: RunSql, thread: str, memory: Json, is_live: bool) -> Page:
-        if (session := tables.session(query, thread)) is None:
+        tables = database.tables_of(query, thread)
+        if tables is None or (session := tables.session(thread)) is None:
             return Page([])
-        title, revert = session
-        entries: list[Entry] = [] if revert else list(_taken_back(query, memory))
-        if title and not _NO_TITLE.match(title):
-            entries.append(About(title=title))
-        last_reply, counted = tables.last_reply(query, thread), memory.get("unknown", 0)
+        revert = session["revert"]
+        entries: list[Entry] = [] if revert else list(_taken_back(tables, memory))
+        entries += _titled(session["title"])
+        if parent := string(session.get("fork_session_id")):
+            entries.append(Fork(conversation=parent, at=seconds(session.get("time_created"))))
+        last_reply, counted = tables.last_reply(thread), memory.get("unknown", 0)
         parts = chars = unknown = passed = 0
         has_more = False
-        for message in tables.messages(query, thread, memory.get("place")):
+        for message in tables.messages(thread, memory.get("place")):
             is_reply = message.get("role") == "assistant"
             if is_reply and message["place"] != memory.get("place"):
                 memory["place"], passed = message["place"], unknown
@@ -86,13 +114,18 @@ class OpencodeReader(DatabaseReader):
         # `/redo` can still bring the turns back, so a follower waits for the next prompt, which deletes them.
         if not (is_live or has_more or nested(revert, "partID")) and (first := string(nested(revert, "messageID"))):
             entries.append(_rewind(first))
-        return Page(entries, max(0, unknown - counted), has_more)
+        return Page(entries, max(0, unknown - counted), has_more, string(session.get("version")))
 
 
-def _taken_back(query: RunSql, memory: Json) -> Iterator[Rewind]:
+def _titled(title: Any) -> Iterator[Entry]:
+    if string(title) and not _NO_TITLE.match(title):
+        yield About(title=title)
+
+
+def _taken_back(tables: Tables, memory: Json) -> Iterator[Rewind]:
     """A rewind, if prompts that were read before have been deleted since."""
     prompts, first = memory.get("prompts", []), None
-    while prompts and not tables.has_message(query, prompts[-1][0]):
+    while prompts and not tables.has_message(prompts[-1][0]):
         first = prompts.pop()[0]
     if first:
         yield _rewind(first)
@@ -113,7 +146,21 @@ def _message_entries(message: Json, memory: Json) -> list[Entry] | None:
             found = list(_reply(message, memory))
             name_source(found, message["id"], string(message.get("modelID")), response=message["id"])
             return found
+        case "marker":
+            at = seconds(message["place"][0])
+            return [Marker(key=message["id"], at=at, kind=message["marker"]), *_usage(message, at)]
+        case "news":
+            return list(_news(message, memory))
+        case "note":
+            return []
     return None
+
+
+def _news(message: Json, memory: Json) -> Iterator[Entry]:
+    """How a command in the background ended."""
+    code, at = whole_number(message["exit"]), seconds(message["place"][0])
+    if code is not None and (key := recall(memory, "background", digest(message["shell"]))):
+        yield Result(key=key, at=at, output=message["output"], exit_code=code, is_backgrounded=True, is_later_news=True)
 
 
 def _count_unknown_parts(message: Json) -> int:
@@ -163,18 +210,27 @@ def _reply(message: Json, memory: Json) -> Iterator[Entry]:
     key, ended = message["id"], seconds(nested(message, "time", "completed"))
     if message.get("summary") is not True:
         memory.pop("overflowed", None)
+        for part in message["parts"]:
+            if nested(details := nested(part, "state", "metadata"), "background") and details.get("shellID"):
+                remember(memory, "background", digest(details["shellID"]), part["id"], most=32)
         yield from _work(message)
     elif ended and not message.get("error"):
         yield Marker(key=f"compaction/{key}", at=ended, kind="compaction")
     if ended and nested(message, "error", "name") == "MessageAbortedError":
         yield Marker(key=key, at=ended, kind="interruption")
+    yield from _usage(message, ended)
+
+
+def _usage(message: Json, at: float | None) -> Iterator[Entry]:
     turns = [each.get("tokens") for each in _of_type(message, "step-finish")] or [message.get("tokens")]
     cached = _total(turns, "cache", "read")
     written = _total(turns, "cache", "write")
     given = _total(turns, "input") + written + cached
     output = _total(turns, "output") + _total(turns, "reasoning")
     if output or given:
-        yield Usage(key=f"usage/{key}", at=ended, input=given, output=output, cached=cached, cache_writes=written)
+        yield Usage(
+            key=f"usage/{message['id']}", at=at, input=given, output=output, cached=cached, cache_writes=written
+        )
 
 
 def _total(turns: list[Any], *keys: str) -> int:

@@ -1,14 +1,14 @@
-"""opencode's tools."""
+"""The tools of both versions of opencode."""
 
 from collections.abc import Sequence
 
-from think_tui.clients.edit import Edit
 from think_tui.clients.records import string, text_of
-from think_tui.clients.tools import ToolInput, ToolSpec, ToolTable, ToolUse, patch_use, replacement_hunks
+from think_tui.clients.tools import Edit, ToolInput, ToolSpec, ToolTable, ToolUse, patch_use, replacement_hunks
 
 _SPECS = {
     "bash": ToolSpec("command", ("command",), directory="workdir"),
-    "read": ToolSpec("read", ("filePath",)),
+    "shell": ToolSpec("command", ("command",), directory="workdir"),
+    "read": ToolSpec("read", ("filePath", "path")),
     "webfetch": ToolSpec("read", ("url",)),
     "read_mcp_resource": ToolSpec("read", ("uri",)),
     "list": ToolSpec("search", ("path",)),
@@ -17,9 +17,9 @@ _SPECS = {
     "websearch": ToolSpec("search", ("query",)),
     "codesearch": ToolSpec("search", ("query",)),
     "lsp": ToolSpec("search", ("filePath",)),
-    "edit": ToolSpec("edit", ("filePath",)),
+    "edit": ToolSpec("edit", ("filePath", "path")),
     "multiedit": ToolSpec("edit", ("filePath",)),
-    "write": ToolSpec("edit", ("filePath",)),
+    "write": ToolSpec("edit", ("filePath", "path")),
     "patch": ToolSpec("edit"),
     "apply_patch": ToolSpec("edit"),
     "todowrite": ToolSpec("plan"),
@@ -28,7 +28,9 @@ _SPECS = {
     "plan_exit": ToolSpec("plan", is_dialog=True),
     "question": ToolSpec("other", ("questions",), is_dialog=True),
     "task": ToolSpec("agent", ("description",)),
-    "skill": ToolSpec("other", ("name",)),
+    "subagent": ToolSpec("agent", ("description",)),
+    "skill": ToolSpec("other", ("name", "id")),
+    "execute": ToolSpec("other", ("code",)),
 }
 
 

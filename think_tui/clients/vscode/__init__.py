@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from think_tui.clients.client import SERVER, Client, ServerTarget, application_data
+from think_tui.clients.client import SERVER, Client, ServerTarget
+from think_tui.system import application_data
 
 
 class VsCode(Client):

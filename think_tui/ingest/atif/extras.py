@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, get_args
 
-from think_tui.clients.edit import Edit
 from think_tui.clients.entries import About, Marker, Plan, Result, Rewind
 from think_tui.clients.records import digest, moment, nested, objects, string, text_of, whole_number
+from think_tui.clients.tools import Edit
 from think_tui.errors import Refusal
 from think_tui.ingest.atif.documents import results_of, text_in
 from think_tui.ingest.atif.entries import (

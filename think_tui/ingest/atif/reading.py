@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from think_tui.clients.entries import About, Call, Fork, Marker, Result, Text, Usage
+from think_tui.clients.entries import About, Call, Fork, Marker, Moved, Result, Text, Usage
 from think_tui.clients.records import digest, moment, nested, objects, string, text_of
 from think_tui.clients.registry import trajectory_readers
 from think_tui.ingest.atif import extras, terminal
@@ -118,7 +118,7 @@ class _AgentReader:
 
     def _add(self, entries: Iterable[AnyEntry], agent: str | None, model: str | None = None) -> None:
         for entry in entries:
-            if not isinstance(entry, About | Fork):
+            if not isinstance(entry, About | Fork | Moved):
                 entry.at, entry.agent, entry.model = entry.at or self._at, agent, entry.model or model
             self._reading.entries.append(entry)
             if isinstance(entry, Marker | Call | Text):

@@ -7,9 +7,9 @@ from typing import Any
 
 from think_tui.clients import patches
 from think_tui.clients.diffs import creation, replacement
-from think_tui.clients.edit import Edit
 from think_tui.clients.entries import Call, Result
 from think_tui.clients.records import command_line, nested, objects, parsed, string, text_of, whole_number
+from think_tui.clients.tools import Edit
 from think_tui.clients.trajectory import is_flagged
 from think_tui.session.activity import CallKind
 from think_tui.text.json import Json

@@ -15,7 +15,7 @@ from think_tui.ingest.atif.entries import (
     TotalUsage,
 )
 from think_tui.ingest.fitting import safe, thought_text
-from think_tui.ingest.writer import ConversationWriter, branch_of
+from think_tui.ingest.writer import ConversationWriter
 from think_tui.session.activity import Notice
 from think_tui.session.events import NoteDelivered, NoteEdited
 from think_tui.session.facts import CallStarted
@@ -66,7 +66,7 @@ class TrajectoryWriter(ConversationWriter):
         if self._versions("thought", entry.key):
             return
         thought = replace(entry.thought, id=self._session.last_id + 1, agent=entry.agent)
-        thought.branch = branch_of(entry.agent) or thought.branch
+        thought.branch = self._line_of(entry.agent) or thought.branch
         thought.parent = (not entry.agent and self._item(entry.parent, _THOUGHTS)) or self._tip(entry)
         thought.revises = self._item(entry.revises, _THOUGHTS)
         self._repository.add(self._session, thought, entry.at)

@@ -3,12 +3,12 @@
 import asyncio
 import os
 import stat
-import sys
 from collections.abc import AsyncIterator
 from queue import SimpleQueue
 
 import anyio
 
+from think_tui import system
 from think_tui.mcp.server import framing
 from think_tui.text.limits import MESSAGE_BYTES
 
@@ -21,7 +21,7 @@ _LAST_WORDS_SECONDS = 0.2
 
 def _can_poll(descriptor: int) -> bool:
     mode = os.fstat(descriptor).st_mode
-    return sys.platform != "win32" and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode))
+    return system.can_poll_pipes() and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode))
 
 
 class PipeWriter:

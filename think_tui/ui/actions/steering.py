@@ -6,7 +6,7 @@ from think_tui.session.projection import Session
 from think_tui.session.receipts import calls_under
 from think_tui.session.records import DeadEnd, Note, Question, Thought
 from think_tui.session.turns import Struggle
-from think_tui.store import conversation_links
+from think_tui.store import hook_stamps
 from think_tui.store.held_calls import HeldCall
 from think_tui.text.display import counted, first_sentence, shorten
 from think_tui.ui.actions.project import remember
@@ -247,7 +247,7 @@ def review(ui: Context) -> None:
         ui.flash("Review is off.")
     elif not session.conversation:
         ui.flash("The agent will be held at its final thought.")
-    elif conversation_links.hook_marker(ui.repository.home, session.client).exists():
+    elif hook_stamps.are_in_force(ui.repository.home, session.client):
         ui.flash("The agent will be held as it is about to end its turn.")
     else:
         ui.flash("Review is on, but only a hook can hold the end of a turn, and none has run. See think-tui doctor.")
