@@ -1,7 +1,6 @@
 """Codex's hooks. In code mode they run around each call that a script makes, and not around the script."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -11,8 +10,8 @@ from think_tui.clients.hooks import ClientCall, HookDialect, HookEvent, Moment, 
 if TYPE_CHECKING:
     from think_tui.clients.entries import Call, Text
 
-# Most calls of `write_stdin` only poll, with an empty `chars`.
-_TYPES_SOMETHING = rb"""chars(?!\\?"?: ?(?:\\"\\"|''))"""
+# The values of `chars` with which `write_stdin` only polls or interrupts, as the log escapes them.
+_NOTHING_TYPED = (b'\\"\\"', b"''", b'\\"\\\\u0003\\"')
 _SCRIPT_ENDINGS = (b'"Script completed', b'"Script failed', b'"Script terminated')
 
 
@@ -76,7 +75,7 @@ class CodexHooks(HookDialect):
         from think_tui.clients.log_tail import read_tail
 
         for tail in map(read_tail, self.logs_of(event) if event.log else ()):
-            if b"write_stdin" in tail and re.search(_TYPES_SOMETHING, tail):
+            if _may_have_typed(tail):
                 from think_tui.clients.codex.typed import typed_in
 
                 yield from typed_in(tail, event.call and event.call.command)
@@ -93,6 +92,19 @@ class CodexHooks(HookDialect):
 
         program = which("codex")
         return [program, "queue", f"--thread={conversation}", f"--message={text}"] if program else None
+
+
+def _may_have_typed(tail: bytes) -> bool:
+    """False for most logs, which spares the hook their parsing."""
+    at = tail.find(b"write_stdin")
+    while at >= 0:
+        end = tail.find(b"\n", at)
+        line = tail[tail.rfind(b"\n", 0, at) + 1 : end if end >= 0 else None]
+        values = (each.partition(b":")[2].lstrip() for each in line.split(b"chars")[1:])
+        if b'_call"' in line and not all(each.startswith(_NOTHING_TYPED) for each in values):
+            return True
+        at = tail.find(b"write_stdin", end) if end >= 0 else -1
+    return False
 
 
 def _is_from_script(call: ClientCall) -> bool:
