@@ -211,6 +211,13 @@ TRIALS = {
     "tools-at-once": Trial(
         lambda c: [c.think(), person(_SAW_THOUGHT)], ["saw"], heard=None, before="test ! -e ~/.think-tui/cache"
     ),
+    "http": Trial(
+        lambda c: [c.think(), person(_SAW_THOUGHT)],
+        ["saw"],
+        heard=None,
+        before="{ think-tui serve --http & sleep 5; }",
+        flags="--hooks --http",
+    ),
     "veto-held": Trial(lambda c: veto_held(c, "touch one"), ["saw", "next"], ["one"]),
     "veto-queued": Trial(lambda c: veto_queued(c, "touch one"), ["next"], ["one"]),
     "veto-held-parallel": Trial(lambda c: veto_held(c, "touch one", "touch two"), ["saw", "next"], ["one", "two"]),

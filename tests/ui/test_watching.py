@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.setup.test_misses import Working
 from tests.support.agent import texts
-from tests.support.data import HOSTILE, RECORDINGS, needs_outside_data
+from tests.support.data import HOSTILE, RECORDINGS, needs_outside_data, write_jsonl
 from tests.support.demo import play_demo
+from tests.support.processes import wait_for
 from tests.support.screen import NARROW, WIDE, watching
 from think_tui.cli import main
 from think_tui.config.settings import Settings, UiSettings
@@ -205,3 +207,14 @@ async def test_help_opens_on_ten_actions_and_a_search_finds_each_once(home):
         assert screen.text.count("Start here") == 10
         await screen.press(*"export")
         assert "Start here" not in screen.text and screen.text.count("Export: preview") == 1
+
+
+async def test_calls_that_passed_no_hook_and_an_unknown_log_stay_on_the_status_line(home):
+    main(["setup", "claude", "--hooks"])
+    log = Working().work()
+    write_jsonl(log.path.with_name("new.jsonl"), [{"kind": "unknown", "version": "9.0.0"}])
+    async with watching(home, WIDE, follow=True) as screen:
+        wait_for(lambda: not screen.app.ui.follower.is_starting)
+        await screen.settle()
+        assert "NOT HOOKED" in screen.text and "unknown log: see doctor" in screen.text
+        assert "did not see these calls of Claude Code 2.1.400" in screen.text

@@ -11,18 +11,25 @@ from think_tui.store import conversation_links, hook_stamps
 from think_tui.store.database import Database
 
 
+def is_unhooked(monitor: AgentMonitor, session: Session) -> bool:
+    """Whether the log has calls that our hook did not see, and the hook has seen none since."""
+    notice = next((each for each in reversed(session.all(Notice)) if each.topic == "unhooked"), None)
+    report = monitor.index.report_on(session.conversation) if notice else None
+    return notice is not None and (report is None or report.called < notice.at)
+
+
 def why_unreachable(db: Database, monitor: AgentMonitor, session: Session) -> str | None:
     """Why neither a hook nor a reply would carry a note to the session's agent. None if one would."""
     listing = monitor.listings.get(session.id)
     report = monitor.index.latest_report(listing) if listing else None
-    if report and listing and from_hooks(report, listing.updated, time.time()):
+    is_missed = is_unhooked(monitor, session)
+    if report and listing and not is_missed and from_hooks(report, listing.updated, time.time()):
         if report.state != "ended":
             return None
         if session.conversation:
             return "not reachable: it has ended"
     if not session.conversation:
         return None if listing and listing.process in monitor.processes else "its agent has gone"
-    is_missed = any(each.topic == "unhooked" for each in session.all(Notice))
     if report is None and not is_missed and hook_stamps.are_in_force(db.home, session.client):
         return None
     links = conversation_links.of_conversation(db, session.conversation)

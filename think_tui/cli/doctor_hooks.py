@@ -10,7 +10,7 @@ from think_tui.clients.hooks import HookDialect
 from think_tui.clients.versions import installed_version, why_too_old_for_hooks
 from think_tui.config.settings import Settings
 from think_tui.errors import ThinkError
-from think_tui.ingest.misses import RECENT_SECONDS
+from think_tui.ingest.misses import RECENT_SECONDS, UNHOOKED_REMEDY
 from think_tui.ingest.new_logs import NewLogs
 from think_tui.session.activity import Notice, NoticeTopic
 from think_tui.setup.hook_check import check_hooks
@@ -62,9 +62,9 @@ def state_of_hooks(client: Client, dialect: HookDialect, home: Path) -> str:
     missed = [each for each in _recent_notices(home, "unhooked", client.stored_name) if each[2].at >= installed]
     sessions = listed(session for _, session, _ in missed)
     if missed and missed[-1][2].at > ran:
-        said = missed[-1][2].text.partition(" Restart it")[0]
-        remedy = client.how_to_trust_hooks or f"Restart {named}. If that does not help, upgrade think-tui."
-        raise ThinkError(f"In session {sessions}: {said} {remedy}")
+        said = missed[-1][2].text.removesuffix(UNHOOKED_REMEDY)
+        remedy = client.how_to_trust_hooks or f"Restart {client.title}, with no flag that turns hooks off."
+        raise ThinkError(f"In session {sessions}: {said}{remedy} If that fails, upgrade think-tui.")
     where = f"at {counted(count, 'event')}, in {dialect.settings}"
     if not ran:
         return f"{UNSEEN}: {where}. Restart {named}, give it a prompt, and run `doctor` again."

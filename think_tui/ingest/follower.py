@@ -16,6 +16,7 @@ from think_tui.config.settings import Settings
 from think_tui.errors import Refusal, StoreError
 from think_tui.ingest.catalogue import Catalogue
 from think_tui.ingest.discovery import LogDiscovery
+from think_tui.ingest.misses import UnknownShape
 from think_tui.ingest.scope import Scope
 from think_tui.store.database import Database
 from think_tui.store.repository import SessionRepository
@@ -56,6 +57,7 @@ class _Sweep:
 class Follower:
     def __init__(self, home: Path, settings: Settings, project: Path) -> None:
         self.fault: str | None = None
+        self.has_met_unknown_log = False
         # True until the logs that were there at the start have been found and read.
         self.is_starting = True
         self._home = home
@@ -134,6 +136,7 @@ class Follower:
                     break
             except Refusal as error:
                 self.fault = str(error)
+                self.has_met_unknown_log |= isinstance(error.__cause__, UnknownShape)
         return True
 
     def _look(self, db: Database, thorough: bool) -> None:

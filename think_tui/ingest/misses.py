@@ -18,6 +18,7 @@ from think_tui.text.display import shorten
 
 # An older log that we cannot read says nothing of the client as it is today.
 RECENT_SECONDS = 7 * 86_400
+UNHOOKED_REMEDY = "Run `think-tui doctor`."
 _SKIPPED = "Skipped records that this version cannot read"
 _SHORTEST_RUN = 3
 _CALLS_LOOKED_AT = 50
@@ -84,10 +85,7 @@ def note_unhooked_calls(repository: SessionRepository, session: Session, version
     missed = [each for each in takewhile(lambda step: step.call.at >= since, latest) if _would_be_hooked(each)]
     if len(missed) < _SHORTEST_RUN or any(_tells_of(each, agent, installed) for each in session.all(Notice)):
         return
-    text = (
-        f"Our hook did not see these calls of {client_in_words(session.client, version)}, so nothing holds them and no"
-        " note gets through. Restart it, and run `think-tui doctor`."
-    )
+    text = f"Our hook did not see these calls of {client_in_words(session.client, version)}. {UNHOOKED_REMEDY}"
     repository.add(session, Notice(on=missed[0].call.on, text=text, topic="unhooked"), missed[0].call.at)
 
 

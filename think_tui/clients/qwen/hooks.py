@@ -27,7 +27,7 @@ class QwenHooks(HookDialect):
     context_events = ("PostToolUse", "PostToolUseFailure", "SessionStart", "UserPromptSubmit")
     # It reads a timeout of 1,000 or more as milliseconds, as its older versions read any.
     timeout_units_in_a_second = 1000
-    # It ends the turn at the eighth block, without showing that one to the model.
+    # One less than its cap, at which it ends the turn.
     most_continuations = 7
     log_wait_seconds = 0.5
     asks_beside_calls = True

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Literal
 
 from rich.segment import Segment
 from rich.style import Style
 
 from think_tui.agents.activity import Activity
+from think_tui.agents.reach import is_unhooked
 from think_tui.agents.wording import how_many_need, words_for
 from think_tui.config.http_address import LOOPBACK, PATH, HttpState
 from think_tui.errors import StoreError
@@ -24,12 +26,15 @@ from think_tui.ui.state.items import ForkLink
 from think_tui.ui.state.navigation import Navigation
 from think_tui.ui.state.overview import StoreOverview
 
+# `unknown` is for logs that are followed, of which one has a shape that we do not know.
+LogState = Literal["unread", "followed", "unknown"]
+
 
 def status_line(
     view: Navigation,
     overview: StoreOverview,
     serving: HttpState | None,
-    reads_logs: bool,
+    logs: LogState,
     is_half_read: bool,
     keymap: Bindings,
     styles: Styles,
@@ -79,7 +84,11 @@ def status_line(
             say(50, f"last wrote {rough_duration(now - listing.updated)} ago")
         if changed := files_changed(session.changes(), styles):
             pieces.append(BarPiece(60, changed))
-    if reads_logs:
+    if session and listing and is_unhooked(overview.agents, session):
+        say(95, " NOT HOOKED ", styles.chip(styles.doubt))
+    if logs == "unknown":
+        say(80, "unknown log: see doctor", styles.doubt)
+    elif logs == "followed":
         say(40, "following logs", styles.card)
     if queued := overview.queued_for(view.shown_sessions, now):
         say(90, f"{counted(queued, 'note')} queued", styles.human, is_right=True)

@@ -407,7 +407,7 @@ class MainScreen(KeyedScreen):
             ui.navigation,
             ui.overview,
             ui.serving(),
-            ui.follower is not None,
+            ("unknown" if ui.follower.has_met_unknown_log else "followed") if ui.follower else "unread",
             ui.is_half_read,
             ui.keymap,
             ui.styles,
