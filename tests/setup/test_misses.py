@@ -185,3 +185,19 @@ def test_a_log_that_is_merely_blank_or_old_is_no_fault(home, repository, row):
     write_jsonl(folder / "c1" / "subagents" / "workflows" / "w" / "journal.jsonl", [{"type": "launched"}])
     os.utime(write_jsonl(folder / "old.jsonl", [{"kind": "unknown"}]), (1, 1))
     assert fault_of_a_follower(home, repository) is None and row("logs")[0] == "ok"
+
+
+def test_a_conversation_whose_log_is_nowhere_is_named(row, hooked, repository, install):
+    install("claude", "3.0.0")
+    hooked().shell("make")
+    with repository.db.transaction():
+        repository.db.run("UPDATE agents SET called = called - 60")
+    mark, text = row("logs")
+    assert mark == "-" and "No log of Claude Code 3.0.0 was found for session" in text
+    Claude().prompt("Go")
+    assert row("logs")[0] == "ok"
+
+
+def test_an_import_of_unknown_records_does_not_call_them_empty(home, capsys):
+    assert main(["import", str(put_in_place("codex", lambda text: text.replace('"response_item"', '"item"')))]) == 1
+    assert "Codex 0.177.3 has written records that this think-tui does not know" in capsys.readouterr().err

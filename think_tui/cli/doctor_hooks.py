@@ -10,12 +10,13 @@ from think_tui.clients.hooks import HookDialect
 from think_tui.clients.versions import installed_version, why_too_old_for_hooks
 from think_tui.config.settings import Settings
 from think_tui.errors import ThinkError
-from think_tui.ingest.misses import RECENT_SECONDS, UNHOOKED_REMEDY
+from think_tui.ingest.misses import RECENT_SECONDS, UNHOOKED_REMEDY, client_in_words
 from think_tui.ingest.new_logs import NewLogs
 from think_tui.session.activity import Notice, NoticeTopic
 from think_tui.setup.hook_check import check_hooks
 from think_tui.setup.hooks import installed_hook
-from think_tui.store import hook_stamps, tails
+from think_tui.store import agents, hook_stamps, places, tails
+from think_tui.store.database import Database
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import counted, listed
 
@@ -23,21 +24,35 @@ UNINSTALLED = "not installed"
 UNSEEN = "installed, but not seen to run"
 PARTLY_READ = "not all is read"
 _READING_SECONDS = 20
+# A client may log a call a little after its hook has run.
+_LOGGING_SECONDS = 3
 
 
 def read_recent_logs(home: Path, settings: Settings) -> str | None:
-    """Read this project's logs of the last week, and raise if one cannot be. Returns what was skipped in the others."""
+    """Read this project's logs of the last week, and raise if one cannot be. Returns what else is missing."""
     with closing(SessionRepository(home, lean=True)) as repository:
         logs = NewLogs(repository, settings, Path.cwd(), time.time() - RECENT_SECONDS)
         deadline = time.monotonic() + _READING_SECONDS
         with closing(logs.read()) as reading:
-            next((each for each in reading if time.monotonic() > deadline), None)
+            is_whole = all(time.monotonic() < deadline for _ in reading)
+        unfound = _without_a_log(repository.db) if is_whole else {}
     if faults := list(dict.fromkeys(logs.faults)):
         more = f" Nor {counted(len(faults) - 3, 'other log')}." if len(faults) > 3 else ""
         raise ThinkError(" ".join(faults[:3]) + more)
     skipped = _recent_notices(home, "skipped")
     latest = {client: f"{notice.text}, in session {session}." for client, session, notice in skipped}
-    return f"{PARTLY_READ}. {' '.join(latest.values())} A newer think-tui may read them." if latest else None
+    sentences = [*latest.values(), *unfound.values()]
+    return f"{PARTLY_READ}. {' '.join(sentences)} A newer think-tui may read more." if sentences else None
+
+
+def _without_a_log(db: Database) -> dict[str, str]:
+    """By client, a sentence on its last conversation of this project whose calls the hook saw, and no log has."""
+    project, now = places.of(db, os.getcwd()).project, time.time()
+    return {
+        client: f"No log of {client_in_words(client, None, may_ask=True)} was found for session {session}."
+        for session, client, directory in agents.with_no_log(db, now - RECENT_SECONDS, now - _LOGGING_SECONDS)
+        if places.of(db, directory).project == project
+    }
 
 
 def _recent_notices(home: Path, topic: NoticeTopic, client: str | None = None) -> list[tuple[str, str, Notice]]:

@@ -18,6 +18,7 @@ from think_tui.ingest.atif.runs import Run, runs_in
 from think_tui.ingest.databases import LogDatabase
 from think_tui.ingest.discovery import readers_for
 from think_tui.ingest.json_lines import opening_lines, read_records
+from think_tui.ingest.misses import UnknownShape
 from think_tui.ingest.staging import stage
 from think_tui.ingest.transcript import MOST_FAULTS, Batch, Transcript
 from think_tui.store import log_progress
@@ -181,6 +182,8 @@ class TranscriptImport:
             raise NothingToImport("it is the client's own record, such as a review of approvals, and no conversation")
         appends = db.appends
         stage(self._repository, self._process, self._batches(progress), self._write, self._finish)
+        if self._session is None and self._unknown and not self._faults:
+            raise UnknownShape(transcript.reader.client, transcript.origin.version, "records", is_own=False)
         if self._session is None:
             raise Refusal(self._faults[0]) if self._faults else NothingToImport("the conversation is empty")
         remarks = [f"{fault}; skipped" for fault in self._faults]

@@ -28,10 +28,10 @@ _RECORDS_LOOKED_AT = 200
 
 
 class UnknownShape(Refusal):
-    """A file in a client's own folder is not as its reader knows it."""
+    """A client's log is not as its reader knows it. One that `is_own` was written by the installed version."""
 
-    def __init__(self, client: str, version: str | None, what: str) -> None:
-        writer = client_in_words(client, version, may_ask=True)
+    def __init__(self, client: str, version: str | None, what: str, is_own: bool = True) -> None:
+        writer = client_in_words(client, version or (None if is_own else ""), may_ask=True)
         super().__init__(f"{writer} has written {what} that this think-tui does not know. Upgrade think-tui")
 
 

@@ -1,9 +1,7 @@
 """Writing a log's entries into its session, each once."""
 
-import hashlib
 import json
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 from typing import assert_never
 
 from think_tui.clients.entries import (
@@ -32,7 +30,7 @@ from think_tui.config.settings import Settings
 from think_tui.ingest import advice, call_ends, fitting, gate_refusals, thinking_calls
 from think_tui.ingest.fitting import safe
 from think_tui.ingest.fork_links import ForkLinks
-from think_tui.ingest.worktrees import UnnotedWorktrees
+from think_tui.ingest.worktrees import ConversationPlace
 from think_tui.mcp.calls import project_memory
 from think_tui.mcp.calls.record_thought import record_advice
 from think_tui.session import facts
@@ -43,7 +41,7 @@ from think_tui.session.placement import next_on_line
 from think_tui.session.projection import Session
 from think_tui.session.records import Nudge, Thought
 from think_tui.snapshots.places import worktrees_with_snapshots
-from think_tui.store import conversation_links, lessons, log_progress, session_list
+from think_tui.store import conversation_links, lessons, log_progress
 from think_tui.store.log_progress import EntryVersion
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import mend, shorten
@@ -95,7 +93,7 @@ class ConversationWriter:
         self._edits: dict[int, Sequence[Edit]] = {}
         self._forks = ForkLinks(repository, session)
         self._oldest_open_call = session.last_remark - _CALLS_THAT_MAY_BE_OPEN
-        self._worktrees = UnnotedWorktrees(self._db, session)
+        self._place = ConversationPlace(repository, session)
 
     def write(self, entry: Entry, offset: int) -> None:
         if isinstance(entry, Keyed):
@@ -131,7 +129,7 @@ class ConversationWriter:
                     self._forks.take(entry)
             case Moved():
                 if self._origin.agent is None:
-                    self._move(mend(entry.directory[:4096]))
+                    self._place.move_to(mend(entry.directory[:4096]))
             case _:
                 assert_never(entry)
 
@@ -148,20 +146,9 @@ class ConversationWriter:
         if is_news and self._origin.agent is None:
             self._record(facts.Described(title, git_branch))
         if self._session.directory is None and self._origin.directory:
-            self._set_directory(self._origin.directory)
+            self._place.set_directory(self._origin.directory)
         self._read_snapshots()
         self._forks.link_forks()
-
-    def _set_directory(self, directory: str) -> None:
-        self._record(facts.Described(directory=directory))
-        session_list.set_directory(self._db, self._session.id, directory)
-
-    def _move(self, directory: str) -> None:
-        """Note a worktree that the conversation has entered. If its project was renamed, it goes with that."""
-        for worktree in self._worktrees.entered(directory):
-            self._record(facts.Described(worktree=worktree))
-        if self._worktrees.is_new_name(directory):
-            self._set_directory(directory)
 
     def _read_snapshots(self) -> None:
         if worktrees_with_snapshots(self._repository.home, self._session.conversation or ""):
@@ -286,9 +273,7 @@ class ConversationWriter:
         seen = self._versions("call", entry.key)
         if any(each.digest == _WITH_FACTS for each in seen):
             return
-        self._learn_directory(entry)
-        for worktree in self._worktrees.touched_by(entry):
-            self._record(facts.Described(worktree=worktree))
+        self._place.learn_from(entry, self._origin.directory_hash)
         is_thinking = thinking_calls.holds_a_thought(entry)
         started = self._start_of(entry, is_thinking)
         if seen:
@@ -320,13 +305,6 @@ class ConversationWriter:
             model=entry.model,
             directory=safe(entry.directory, 1000) if is_elsewhere and entry.directory else None,
         )
-
-    def _learn_directory(self, entry: Call) -> None:
-        """Find the directory of a log that gives only its hash, by trying the folders of a call's path."""
-        if self._session.directory is None and self._origin.directory_hash and entry.kind in ("read", "edit"):
-            for folder in map(str, PurePosixPath(mend(entry.subject[:1000])).parents):
-                if hashlib.sha256(folder.encode()).hexdigest() == self._origin.directory_hash:
-                    self._set_directory(folder)
 
     def _result(self, entry: Result) -> None:
         calls, seen = self._versions("call", entry.key), self._versions("result", entry.key)

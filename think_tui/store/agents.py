@@ -52,6 +52,14 @@ def active_since(db: Database, since: float) -> list[Agent]:
     return [Agent._make(row) for row in db.run("SELECT * FROM agents WHERE updated > ? ORDER BY updated", (since,))]
 
 
+def with_no_log(db: Database, since: float, until: float) -> list[tuple[str, str, str]]:
+    """The session, client and directory of each agent that made a call in that time, and whose log we have not read."""
+    sql = """SELECT id, client, directory FROM agents JOIN sessions ON id = session
+        WHERE called BETWEEN ? AND ? AND source IS NOT NULL AND directory IS NOT NULL AND NOT deleted
+        AND NOT EXISTS (SELECT 1 FROM log_cursors WHERE log_cursors.session = id) ORDER BY called"""
+    return list(db.run(sql, (since, until)))
+
+
 def sessions_to_cover(db: Database, since: float) -> int:
     """How many of the last written sessions it takes to include all those of the agents active since then."""
     sql = """SELECT count(*) FROM sessions WHERE updated >= (SELECT min(updated) FROM sessions WHERE updated > ?1

@@ -33,7 +33,9 @@ def last_run(home: Path, client: str) -> float | None:
 def note_run(home: Path, client: str) -> None:
     if not are_in_force(home, client):
         _file(home, client).touch(0o600)
-    _file(home, client, ".ran").touch(0o600)
+    # A home that has become read-only must not keep the hook from its gate.
+    with suppress(OSError):
+        _file(home, client, ".ran").touch(0o600)
 
 
 def note_setup(home: Path, client: str, is_changed: bool, needs_trust: bool) -> None:
