@@ -60,7 +60,7 @@ class Opencode(Client):
 
     def forker(self) -> "Forker":
         from think_tui.clients.opencode.fork import OpencodeForker
-        from think_tui.clients.opencode.v2.fork import Version2Forker
+        from think_tui.clients.opencode.v2_fork import Version2Forker
 
         return (Version2Forker if self._version() >= (2,) else OpencodeForker)(self.log_reader())
 

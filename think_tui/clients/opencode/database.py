@@ -3,7 +3,7 @@
 import re
 
 from think_tui.clients.opencode.tables import SessionRow, Tables
-from think_tui.clients.opencode.v2.tables import Version2Tables
+from think_tui.clients.opencode.v2_tables import Version2Tables
 from think_tui.clients.reader import Origin, RunSql, Thread
 from think_tui.clients.records import string
 

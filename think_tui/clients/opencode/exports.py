@@ -3,7 +3,7 @@
 from typing import Any
 
 from think_tui.clients.opencode.tables import place_of
-from think_tui.clients.opencode.v2.messages import as_version_1
+from think_tui.clients.opencode.v2_messages import as_version_1
 from think_tui.clients.reader import Origin
 from think_tui.clients.records import nested, objects, string
 from think_tui.text.json import Json

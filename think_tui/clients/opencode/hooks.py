@@ -15,7 +15,7 @@ _FIRST_SEEN_TO_TAKE_AN_OBJECT = (1, 14, 34)
 
 
 class OpencodeHooks(PluginDialect):
-    scripts = ("opencode/plugin.js", "opencode/v2/plugin.js")
+    scripts = ("opencode/plugin.js", "opencode/v2_plugin.js")
     tools = TOOLS
     moments: ClassVar[Mapping[str, Moment]] = {
         "prompt": "prompt",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from think_tui.clients.opencode.tables import SINCE, START, MessagePosition, Tables, parsed_object, place_of
-from think_tui.clients.opencode.v2.messages import as_version_1
+from think_tui.clients.opencode.v2_messages import as_version_1
 from think_tui.clients.records import string
 from think_tui.text.json import Json
 

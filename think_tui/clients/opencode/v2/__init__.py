@@ -1,1 +1,0 @@
-"""What opencode 2 does differently. It shares its command, its folders and its database file with version 1."""
