@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.setup.test_hooks import examine, project  # noqa: F401
+from tests.setup.test_hooks import examine, is_sound, project  # noqa: F401
 from tests.support.copilot import CopilotLog
 from tests.support.hooks import HookRun
 from think_tui.cli import main
@@ -56,7 +56,7 @@ def test_setup_follows_its_home_variable_and_leaves_nothing(tmp_path, monkeypatc
     main(["setup", "copilot", "--hooks", "--instructions"])
     entry = json.loads((folder / "mcp-config.json").read_text())["mcpServers"]["think"]
     assert (entry["type"], entry["tools"]) == ("local", ["*"]) and (folder / "copilot-instructions.md").exists()
-    assert examine("copilot hooks")[0] == "ok"
+    assert is_sound(examine("copilot hooks"))
     (folder / "settings.json").write_text('{"disableAllHooks": true, "disabledMcpServers": ["think"]}')
     assert "disableAllHooks" in examine("copilot hooks")[1] and "mcp enable think" in examine("copilot")[1]
     main(["setup", "copilot", "--remove"])

@@ -80,7 +80,7 @@ def test_markers_and_a_message_of_an_unknown_kind(follow):
     talk.add("idle", outcome="interrupted")
     talk.add("hologram")
     notices = [each.get("marker") or each["text"] for each in follow()[0]["notices"][1:]]
-    assert notices == ["compaction", "interruption", "Skipped records that this version cannot read: 1, from opencode"]
+    assert notices == ["compaction", "interruption", "Skipped records that this version cannot read: 1"]
 
 
 def exported(version):

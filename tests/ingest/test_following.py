@@ -195,12 +195,16 @@ def test_a_long_compressed_log_is_followed_to_its_end(follow, tail):
     assert follow() == [export]
 
 
-def test_a_log_is_read_only_by_the_client_in_whose_folder_it_lies(follow):
+def test_a_log_is_read_only_by_the_client_in_whose_folder_it_lies(home, repository):
     stray, own = Codex("stray"), Claude("own")
     for log in (stray, own):
         log.prompt("Go.")
     stray.path.rename(own.path.with_name("stray.jsonl"))
-    assert [each["session"]["conversation"] for each in follow()] == ["own"]
+    follower = Follower(home, Settings(), Path.cwd())
+    while follower.read_round(repository, thorough=True):
+        pass
+    assert [each["session"]["conversation"] for each in exports(repository)] == ["own"]
+    assert "stray.jsonl: Claude Code has written records" in follower.fault
 
 
 @pytest.mark.parametrize(("first", "title"), [("-", "Fix the tax."), ("?!\n\nRound once.", "Round once.")])

@@ -40,7 +40,10 @@ def read_recent_logs(home: Path, settings: Settings) -> str | None:
         more = f" Nor {counted(len(faults) - 3, 'other log')}." if len(faults) > 3 else ""
         raise ThinkError(" ".join(faults[:3]) + more)
     skipped = _recent_notices(home, "skipped")
-    latest = {client: f"{notice.text}, in session {session}." for client, session, notice in skipped}
+    latest = {}
+    for client, session, notice in skipped:
+        writer = "" if ", from " in notice.text else f", from {client_in_words(client, None, may_ask=True)}"
+        latest[client] = f"{notice.text}{writer}, in session {session}."
     sentences = [*latest.values(), *unfound.values()]
     return f"{PARTLY_READ}. {' '.join(sentences)} A newer think-tui may read more." if sentences else None
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from think_tui.clients.entries import Call, Entry, Text, Usage
+from think_tui.clients.records import nested, string
 from think_tui.clients.tools import ToolTable
 from think_tui.session.facts import OUR_OPENING
 from think_tui.text.json import Json
@@ -135,6 +136,12 @@ def call_entry(tools: ToolTable, tool: str, arguments: Json, key: str, at: float
         is_dialog=use.is_dialog,
         directory=use.directory,
     )
+
+
+def version_in(record: object) -> str | None:
+    """The version that a record of any shape seems to give for its client."""
+    paths = (("version",), ("cli_version",), ("payload", "cli_version"), ("data", "copilotVersion"))
+    return next((found for path in paths if (found := string(nested(record, *path))) and "." in found), None)
 
 
 def is_a_preview(output: str) -> bool:

@@ -3,8 +3,7 @@
 from itertools import islice, takewhile
 from pathlib import Path
 
-from think_tui.clients.reader import LogReader
-from think_tui.clients.records import nested, string
+from think_tui.clients.reader import LogReader, version_in
 from think_tui.clients.registry import client_logged_as
 from think_tui.errors import Refusal
 from think_tui.ingest.json_lines import read_records
@@ -46,12 +45,6 @@ def client_in_words(name: str, version: str | None, may_ask: bool = False) -> st
     return f"{client.title} {shorten(version, 30)}" if version else client.title
 
 
-def version_in(record: object) -> str | None:
-    """The version that a record of any shape seems to give for its client."""
-    paths = (("version",), ("cli_version",), ("payload", "cli_version"), ("data", "copilotVersion"))
-    return next((found for path in paths if (found := string(nested(record, *path))) and "." in found), None)
-
-
 def check_is_only_blank(path: Path, reader: LogReader) -> None:
     """Refuse a log that has nothing to show only because its records are unknown."""
     records = [each.value for each in islice(read_records(path, is_live=True), _RECORDS_LOOKED_AT)]
@@ -66,7 +59,11 @@ def note_skipped(repository: SessionRepository, session: Session, more: int, ver
     """
     notice = next((each for each in session.all(Notice) if each.topic == "skipped"), None)
     count = more + (notice.count if notice else 0)
-    text = f"{_SKIPPED}: {count}" + (f", from {client_in_words(session.client, version)}" if version or is_own else "")
+    if version is None and is_own and (client := client_logged_as(session.client)):
+        from think_tui.clients.versions import packaged_version
+
+        version = packaged_version(client)
+    text = f"{_SKIPPED}: {count}" + (f", from {client_in_words(session.client, version)}" if version else "")
     if notice:
         repository.record(session, NoticeReworded(notice.id, text, count))
     else:

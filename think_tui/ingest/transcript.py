@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from think_tui.clients.entries import Call, Entry, Result, Text
-from think_tui.clients.reader import LogReader, Origin
+from think_tui.clients.reader import LogReader, Origin, version_in
 from think_tui.config.settings import Settings
 from think_tui.errors import Refusal
 from think_tui.ingest import misses
@@ -121,7 +121,7 @@ class Transcript:
                 batch.is_full = True
                 break
         batch.cursor = cursor._replace(offset=end, memory=json.dumps(memory))
-        batch.version = misses.version_in(record.value) if batch.records else None
+        batch.version = version_in(record.value) if batch.records else None
         return batch if batch.records else None
 
     def write(
