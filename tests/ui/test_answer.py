@@ -11,6 +11,7 @@ from tests.support.screen import NARROW, WIDE, watching
 from tests.support.work import Work
 from think_tui.cli import main
 from think_tui.session.activity import ToolCall
+from think_tui.ui.watcher import Changed
 
 pytestmark = pytest.mark.anyio
 TALL = (60, 45)
@@ -103,7 +104,10 @@ async def test_a_log_that_is_half_read_has_no_verdict(home, monkeypatch):
     async with watching(home, follow=True) as screen:
         with monkeypatch.context() as patch:
             patch.setattr(screen.app.ui.follower, "is_reading", lambda conversation: True)
+            # A real reading writes to the store, which draws the screen again.
+            screen.app.main.update()
             await screen.press("j")
             assert "Reading the log…" in screen.text and "fail" not in screen.text
+        screen.app.main.changed(Changed.CLOCK)
         await screen.press("k")
         assert "Tests fail" in screen.text
