@@ -102,6 +102,9 @@ async def test_the_tree_returns_when_the_agent_goes_on_unless_the_answer_is_bein
 @pytest.mark.usefixtures("work")
 async def test_a_log_that_is_half_read_has_no_verdict(home, monkeypatch):
     async with watching(home, follow=True) as screen:
+        # The screen must first learn that its own loading has ended, or the patch would look like no change.
+        screen.app.main.changed(Changed.CLOCK)
+        assert not screen.app.ui.is_half_read
         with monkeypatch.context() as patch:
             patch.setattr(screen.app.ui.follower, "is_reading", lambda conversation: True)
             # A real reading writes to the store, which draws the screen again.
