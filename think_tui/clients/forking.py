@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -117,6 +118,12 @@ class Forker(ABC):
     @abstractmethod
     def arguments(self, copy: LogCopy, start: ForkStart) -> list[str]:
         """What follows the program's name in the command that starts the fork."""
+
+
+def with_dashes(directory: str) -> str:
+    """The path with a dash for all but its ASCII letters and digits, as some clients name a folder of logs."""
+    # They count in UTF-16, where some characters are two.
+    return re.sub("[^A-Za-z0-9]", "-", re.sub("[\U00010000-\U0010ffff]", "--", directory))
 
 
 def write_log(path: Path, records: Iterable[Json]) -> Callable[[], None]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from think_tui.clients.entries import Call, Entry, Text, Usage
 from think_tui.clients.records import nested, string
@@ -17,6 +17,8 @@ from think_tui.clients.tools import ToolTable
 from think_tui.session.facts import OUR_OPENING
 from think_tui.text.json import Json
 
+# The words that most clients use for a step of a plan that has begun.
+PLAN_STATES: dict[str, Literal["active", "done"]] = {"in_progress": "active", "completed": "done"}
 _OPENING_TAG = re.compile(r"\s*<([\w-]{1,40})(?: [^<>\n]{0,200})?>")
 _CHARACTERS_SURELY_KEPT = 100
 _OUR_NOTE = re.compile(rf"\n\n?(?:{OUR_OPENING})")

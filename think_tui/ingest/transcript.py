@@ -120,9 +120,11 @@ class Transcript:
             if batch.records >= most or end - cursor.offset >= _BATCH_BYTES:
                 batch.is_full = True
                 break
+        if not batch.records:
+            return None
         batch.cursor = cursor._replace(offset=end, memory=json.dumps(memory))
-        batch.version = version_in(record.value) if batch.records else None
-        return batch if batch.records else None
+        batch.version = version_in(record.value)
+        return batch
 
     def write(
         self, repository: SessionRepository, settings: Settings, batch: Batch, hidden_by: str | None = None

@@ -54,15 +54,17 @@ def last_question(db: Database, session: str) -> Question | None:
     return next((each for each in _newest(db, session, "'question'", 1) if isinstance(each, Question)), None)
 
 
+def _last_described(db: Database, session: str) -> Iterator[Described]:
+    return (each for each in _newest(db, session, "'described'", 20) if isinstance(each, Described))
+
+
 def git_branch(db: Database, session: str) -> str | None:
-    described = (each for each in _newest(db, session, "'described'", 20) if isinstance(each, Described))
-    return next((each.git_branch for each in described if each.git_branch), None)
+    return next((each.git_branch for each in _last_described(db, session) if each.git_branch), None)
 
 
 def worktrees(db: Database, session: str) -> list[str]:
     """The worktrees that the conversation was last seen to work in."""
-    described = (each for each in _newest(db, session, "'described'", 20) if isinstance(each, Described))
-    return [each.worktree for each in described if each.worktree]
+    return [each.worktree for each in _last_described(db, session) if each.worktree]
 
 
 def sessions_with_notice(db: Database, topic: str, since: float, client: str | None, most: int = 5) -> list[str]:

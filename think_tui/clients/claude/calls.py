@@ -2,13 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
 from think_tui.clients.claude import background
 from think_tui.clients.claude.tools import TOOLS, runs_in_background
 from think_tui.clients.diffs import creation, replacement
 from think_tui.clients.entries import Call, Entry, Plan, Result
-from think_tui.clients.reader import call_entry, clipped, forget, inside, is_a_preview, remember, without_blocks
+from think_tui.clients.reader import (
+    PLAN_STATES,
+    call_entry,
+    clipped,
+    forget,
+    inside,
+    is_a_preview,
+    remember,
+    without_blocks,
+)
 from think_tui.clients.records import as_arguments, moment, nested, objects, string, text_of, whole_number
 from think_tui.clients.tools import Edit
 from think_tui.session.activity import PlanItem
@@ -27,7 +36,6 @@ _CUT_SHORT = re.compile(
     r"^(?:\[Request interrupted by user|Command timed out after|<error>Command was aborted)", re.MULTILINE
 )
 _FOLDER_RESET = "Shell cwd was reset to "
-_STATES: dict[str, Literal["active", "done"]] = {"in_progress": "active", "completed": "done"}
 _CREATED = re.compile(r"Task #(\w+) created")
 _MOST_ITEMS = 100
 _LONGEST_ITEM = 300
@@ -184,7 +192,7 @@ def _changed_plan(result: Result, details: Any, memory: Json) -> list[Entry]:
         tasks = memory["tasks"] = [each for each in tasks if each["status"] != "deleted"]
     else:
         return []
-    items = [PlanItem(each["text"], _STATES.get(each["status"], "pending")) for each in tasks if each["text"]]
+    items = [PlanItem(each["text"], PLAN_STATES.get(each["status"], "pending")) for each in tasks if each["text"]]
     return [Plan(key=f"{result.key}/plan", at=result.at, agent=result.agent, items=items)]
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 
-from think_tui.clients.forking import Forker, ForkStart, LogCopy, RecordPart, UnknownShape, write_log
+from think_tui.clients.forking import Forker, ForkStart, LogCopy, RecordPart, UnknownShape, with_dashes, write_log
 from think_tui.clients.records import nested, objects, string
 from think_tui.errors import ThinkError
 from think_tui.text.json import Json
@@ -39,9 +39,7 @@ class ClaudeForker(Forker):
         )
 
     def install(self, records: Iterable[Json], copy: LogCopy) -> Callable[[], object]:
-        # The client counts in UTF-16, where some characters are two.
-        wide = re.sub("[\U00010000-\U0010ffff]", "--", unicodedata.normalize("NFC", copy.directory))
-        if len(name := re.sub("[^A-Za-z0-9]", "-", wide)) > _LONGEST_FOLDER_NAME:
+        if len(name := with_dashes(unicodedata.normalize("NFC", copy.directory))) > _LONGEST_FOLDER_NAME:
             raise ThinkError(
                 f"Claude Code would not find the fork in a path of over {_LONGEST_FOLDER_NAME} characters."
             )

@@ -1,7 +1,7 @@
 """Joining a call to its result, through scripts, polls and the events that say what really ran."""
 
 import re
-from typing import Any, Literal
+from typing import Any
 
 from think_tui.clients import patches
 from think_tui.clients.codex import outputs, typed
@@ -10,7 +10,7 @@ from think_tui.clients.codex.outputs import ToolOutcome
 from think_tui.clients.codex.script import MOST_CALLS, ScriptCall, calls_in
 from think_tui.clients.codex.tools import CodexTools
 from think_tui.clients.entries import Call, Entry, Plan, Result
-from think_tui.clients.reader import call_entry, clipped
+from think_tui.clients.reader import PLAN_STATES, call_entry, clipped
 from think_tui.clients.records import (
     as_arguments,
     command_line,
@@ -29,7 +29,6 @@ from think_tui.text.json import Json
 _MOST_SCRIPTS = 16
 _MOST_POLLS = 32
 _LONGEST_KEPT = 2000
-_STATES: dict[str, Literal["active", "done"]] = {"in_progress": "active", "completed": "done"}
 
 
 class CallTracker:
@@ -325,7 +324,7 @@ def _plan_in(call: Call) -> list[Plan]:
     if call.kind != "plan" or not isinstance(steps, list):
         return []
     named = [step for step in objects(steps) if string(step.get("step"))]
-    items = [PlanItem(step["step"], _STATES.get(str(step.get("status")), "pending")) for step in named]
+    items = [PlanItem(step["step"], PLAN_STATES.get(str(step.get("status")), "pending")) for step in named]
     return [Plan(key=call.key, at=call.at, items=items)]
 
 

@@ -6,14 +6,23 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from think_tui.clients.diffs import hunks_in
 from think_tui.clients.entries import About, Call, Entry, Fork, Marker, Plan, Result, Rewind, Text, Usage
 from think_tui.clients.gemini import sandbox_folder
 from think_tui.clients.gemini.hooks import IMPORTED, copy_at
 from think_tui.clients.gemini.tools import ENDED, TOOLS
-from think_tui.clients.reader import LogReader, Origin, call_entry, name_source, recall, remember, without_blocks
+from think_tui.clients.reader import (
+    PLAN_STATES,
+    LogReader,
+    Origin,
+    call_entry,
+    name_source,
+    recall,
+    remember,
+    without_blocks,
+)
 from think_tui.clients.records import (
     as_arguments,
     digest,
@@ -51,7 +60,6 @@ _CONTEXT_ID = "d04923d38bb0f6017037e74183378ef4"
 _DIRECTORY = re.compile(r"(?:Workspace Directories:\*\*\n +- |currently working in the directory: )([^\n]+)")
 _HEADER_FIELD = re.compile(r'"(sessionId|projectHash|kind)"\s*:\s*"([^"\\]*)"')
 _HEAD_BYTES = 1 << 16
-_STATES: dict[str, Literal["active", "done"]] = {"in_progress": "active", "completed": "done"}
 _HOOK_CONTEXT = re.compile("hook_context")
 _UNTRUSTED = re.compile(r"^</?untrusted_context>(?:\n|$)", re.MULTILINE)
 _REFUSAL = re.compile(r"\[Operation Cancelled\] (?:Reason: )?User (?:denied execution|did not allow tool call)")
@@ -263,7 +271,9 @@ def _call_entries(call: Json, at: float | None) -> Iterator[Entry]:
             (text_of(each.get("description")), text_of(each.get("status"))) for each in objects(arguments.get("todos"))
         ]
         items = [
-            PlanItem(text, _STATES.get(status, "pending")) for text, status in todos if text and status != "cancelled"
+            PlanItem(text, PLAN_STATES.get(status, "pending"))
+            for text, status in todos
+            if text and status != "cancelled"
         ]
         yield Plan(key=f"{key}/plan", at=result.at, items=items)
 

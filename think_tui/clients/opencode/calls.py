@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
 from think_tui.clients.diffs import creation, hunks_in
 from think_tui.clients.entries import Call, Plan, Result
 from think_tui.clients.opencode.tools import TOOLS
-from think_tui.clients.reader import call_entry, inside, without_blocks, without_our_notes
+from think_tui.clients.reader import PLAN_STATES, call_entry, inside, without_blocks, without_our_notes
 from think_tui.clients.records import as_arguments, nested, objects, string, text_of, whole_number
 from think_tui.clients.tools import Edit
 from think_tui.session.activity import PlanItem
 from think_tui.text.diff_notes import MOVED_TO
 from think_tui.text.json import Json
 
-_STATES: dict[str, Literal["active", "done"]] = {"in_progress": "active", "completed": "done"}
 _REFUSAL = re.compile(
     r"(?:Error: )?The user (?:dismissed this question|rejected permission to use this specific tool call"
     r"(?: with the following feedback: (.*))?)",
@@ -90,7 +89,7 @@ def plans(part: Json, ended: Result) -> Iterator[Plan]:
         todos = objects(nested(part, "state", "input", "todos"))
         named = [(text_of(each.get("content")), text_of(each.get("status"))) for each in todos]
         items = [
-            PlanItem(text, _STATES.get(state, "pending")) for text, state in named if text and state != "cancelled"
+            PlanItem(text, PLAN_STATES.get(state, "pending")) for text, state in named if text and state != "cancelled"
         ]
         yield Plan(key=f"{ended.key}/plan", at=ended.at, items=items)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from think_tui.clients.client import Client, JsonForm, ServerTarget, folder_from
+from think_tui.clients.client import SERVER, Client, JsonForm, ServerTarget, folder_from
 from think_tui.clients.hooks import HookDialect
 from think_tui.clients.pi.hooks import PiHooks
 
@@ -69,7 +69,7 @@ class Pi(Client):
 
     def why_server_is_off(self, environment: "ClientEnvironment") -> str | None:
         files = (environment.directory / ".pi" / "mcp.json", self.config)
-        is_enabled, file = environment.deciding(files, self.key, "think", "enabled")
+        is_enabled, file = environment.deciding(files, self.key, SERVER, "enabled")
         return f"{file} turns the server off. Enable it in pi's /mcp." if is_enabled is False else None
 
     def why_hooks_are_off(self, environment: "ClientEnvironment", hooks: Sequence["InstalledHook"]) -> str | None:

@@ -3,18 +3,17 @@
 import html
 import re
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
 from think_tui.clients.diffs import hunks_in
 from think_tui.clients.entries import Call, Entry, Plan, Result
 from think_tui.clients.qwen.tools import TOOLS, unwrapped
-from think_tui.clients.reader import call_entry, forget, inside, remember, without_our_notes
+from think_tui.clients.reader import PLAN_STATES, call_entry, forget, inside, remember, without_our_notes
 from think_tui.clients.records import as_arguments, digest, nested, objects, string, text_of, whole_number
 from think_tui.clients.tools import Edit
 from think_tui.session.activity import PlanItem
 from think_tui.text.json import Json
 
-_STATES: dict[str, Literal["active", "done"]] = {"in_progress": "active", "completed": "done"}
 _END_OF_A_REPORT = re.compile(r"\nError: [^\n]*\nExit Code: (-?\d{1,10}|\(none\))\nSignal: ")
 _STARTED = re.compile(r"Background shell started\.\nid: (\w{1,40})")
 _OUTPUT_TAIL = re.compile(r"<output-tail truncated=\"\w+\">([^<]*)</output-tail>")
@@ -51,7 +50,7 @@ def answered(function: Json, details: Any, at: float | None, memory: Json) -> It
     yield result
     if nested(shown, "type") == "todo_list" and not result.failed:
         todos = [(text_of(each.get("content")), text_of(each.get("status"))) for each in objects(shown.get("todos"))]
-        items = [PlanItem(text, _STATES.get(state, "pending")) for text, state in todos if text]
+        items = [PlanItem(text, PLAN_STATES.get(state, "pending")) for text, state in todos if text]
         yield Plan(key=f"{key}/plan", at=at, items=items)
 
 

@@ -1,10 +1,9 @@
 """Forking a conversation of Qwen Code's."""
 
-import re
 from collections.abc import Callable, Iterable
 
 from think_tui import system
-from think_tui.clients.forking import Forker, ForkStart, LogCopy, RecordPart, UnknownShape, write_log
+from think_tui.clients.forking import Forker, ForkStart, LogCopy, RecordPart, UnknownShape, with_dashes, write_log
 from think_tui.clients.records import nested, objects, string
 from think_tui.text.json import Json
 
@@ -27,9 +26,7 @@ class QwenForker(Forker):
         return RecordPart(None if record.get("subtype") == "ui_telemetry" else "closing")
 
     def install(self, records: Iterable[Json], copy: LogCopy) -> Callable[[], object]:
-        # The client counts in UTF-16, where some characters are two.
-        wide = re.sub("[\U00010000-\U0010ffff]", "--", copy.directory)
-        name = re.sub("[^A-Za-z0-9]", "-", wide.lower() if system.is_windows() else wide)
+        name = with_dashes(copy.directory.lower() if system.is_windows() else copy.directory)
         moved = {"sessionId": copy.new, "cwd": copy.directory} | (
             {} if copy.keeps_its_branch else {"gitBranch": "HEAD"}
         )
