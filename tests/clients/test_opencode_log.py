@@ -168,6 +168,13 @@ def test_a_command_may_print_our_words(store, talk):
     assert output_of(store.db, session, steps(session)[0]) == f"a{note}\nb"
 
 
+def test_a_page_may_begin_a_line_with_our_words(store, talk):
+    page = "a\n" + wording.note({"kind": "note", "text": "Hello"}) + "\nb"
+    talk.call("webfetch", {"url": "https://example.com"}, page)
+    session = imported(store, talk)
+    assert output_of(store.db, session, steps(session)[0]) == page
+
+
 def test_subagents_are_branches_of_one_conversation(store, talk):
     talk.begin()
     task = talk.ask("task", {"description": "Look"})

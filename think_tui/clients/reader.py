@@ -21,7 +21,6 @@ from think_tui.text.json import Json
 PLAN_STATES: dict[str, Literal["active", "done"]] = {"in_progress": "active", "completed": "done"}
 _OPENING_TAG = re.compile(r"\s*<([\w-]{1,40})(?: [^<>\n]{0,200})?>")
 _CHARACTERS_SURELY_KEPT = 100
-_OUR_NOTE = re.compile(rf"\n\n?(?:{OUR_OPENING})")
 _PREVIEW = re.compile(r"\s*(?:<persisted-output>|Output too large.{0,1000}?Preview \(first)", re.DOTALL)
 
 
@@ -151,12 +150,14 @@ def is_a_preview(output: str) -> bool:
     return _PREVIEW.match(output) is not None
 
 
-def without_our_notes(output: str, printed: str = "") -> str:
+def without_our_notes(output: str, printed: str = "", gap: str = r"\n\n") -> str:
     """A tool's output, less the notes that our hook added to it.
 
     `printed` is a command's output as it streamed, which may quote such notes.
+    `gap` is a pattern for what stands before a note in that client's log.
     """
-    added = islice(_OUR_NOTE.finditer(output), len(_OUR_NOTE.findall(printed)), None)
+    note = re.compile(f"{gap}(?:{OUR_OPENING})")
+    added = islice(note.finditer(output), len(note.findall(printed)), None)
     return next((output[: each.start()] for each in added), output)
 
 

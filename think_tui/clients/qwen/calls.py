@@ -43,7 +43,7 @@ def answered(function: Json, details: Any, at: float | None, memory: Json) -> It
     elif tool in ("run_shell_command", "monitor"):
         _end_command(result, shown, memory)
     elif not result.failed:
-        result.output = without_our_notes(text)
+        result.output = without_our_notes(text, gap=r"\n\n?")
         result.is_backgrounded = nested(shown, "executionMode") == "background"
         if path and (hunks := hunks_in(text_of(nested(shown, "fileDiff")))):
             result.edits = [Edit(path, hunks)]
