@@ -27,10 +27,11 @@ def imported_under(folder):
                 yield node.module.partition(".")[0]
 
 
-@pytest.mark.parametrize(("folder", "extra"), [("think_tui", None), ("tests", "test")])
-def test_every_imported_package_is_declared(folder, extra):
+@pytest.mark.parametrize(("folder", "extras"), [("think_tui", ["meaning"]), ("tests", ["meaning", "test"])])
+def test_every_imported_package_is_declared(folder, extras):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    declared = set(map(package_name, project["dependencies"] + project["optional-dependencies"].get(extra, [])))
+    optional = [each for extra in extras for each in project["optional-dependencies"][extra]]
+    declared = set(map(package_name, project["dependencies"] + optional))
     providers = packages_distributions()
     modules = set(imported_under(ROOT / folder)) - sys.stdlib_module_names - {"think_tui", folder, *NEWER_STDLIB}
     assert modules

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import exports, faults, following, imports, screen, server, waking
+from tests.benchmarks import across, exports, faults, following, imports, screen, server, waking
 from tests.benchmarks.growth import growth
 from tests.benchmarks.hook import hook
 from tests.benchmarks.large_rows import large_rows
@@ -23,12 +23,12 @@ from tests.support.prose import SOURCE
 USUAL = (
     *(server.round_trip, server.recall, start_to_tools, hook, snapshot_cost, snapshot_history, going_back),
     *(screen.paint, waking.waking, search, status_line, exports.resource_parts),
-    *(imports.folder, imports.conversations, migration),
+    *(imports.folder, imports.conversations, migration, across.meaning, across.page),
 )
 SLOW = (
     *(server.start, server.memory, faults.kills, faults.transcript),
     *(screen.rows, screen.idle, screen.busy, screen.list_of_sessions, screen.export_dialog),
-    *(long_session, long_conversation, large_rows, following.following, exports.export, growth),
+    *(long_session, long_conversation, large_rows, following.following, exports.export, growth, across.stats),
 )
 PARTS = {part.__name__: part for part in (*USUAL, *SLOW)}
 

@@ -248,7 +248,7 @@ def test_a_locked_store_whose_rows_are_due_is_searched_as_it_is(home, agent, cap
         assert main(["search", "pool"]) == 0
         reply = agent.call("recall_thought", query="pool")
     printed = capsys.readouterr()
-    assert "A pool." in printed.out and "Some hits may be missing" in printed.err
+    assert "A pool." in printed.out and "Some results may be missing" in printed.err
     assert reply["matches"] and "may be missing" in reply["warnings"][0]
     assert "warnings" not in agent.call("recall_thought", query="pool")
 

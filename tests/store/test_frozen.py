@@ -48,7 +48,8 @@ def as_then(export):
         {key: value for key, value in with_its_time(each).items() if key != "time"} for each in export["actions"]
     ]
     kept = {key: value for key, value in export.items() if key not in ("marks", "verdict", "changes", "commits")}
-    return kept | {"actions": actions}
+    head = {key: value for key, value in export["session"].items() if key not in ("cost", "costLeavesOut", "requests")}
+    return kept | {"session": head, "actions": actions}
 
 
 def test_store_1_opens_whole_and_goes_on(agents, home):
@@ -136,7 +137,7 @@ def test_store_2_with_imported_exports_and_a_log_read_twice_gives_the_same_expor
         # A session turns idle by the clock alone.
         head = export["session"] | {"status": "idle"}
         now = after[head["id"]]
-        assert as_then(now) | {"session": now["session"] | {"status": "idle"}} == as_then(export) | {"session": head}
+        assert as_then(now | {"session": now["session"] | {"status": "idle"}}) == as_then(export | {"session": head})
         assert now["marks"] == export.get("marks", [])
 
 
@@ -153,7 +154,7 @@ def test_the_tokens_of_store_2_are_not_counted_twice(store_2):
     assert store_2.require(TALK).story.tokens == before._replace(output=before.output + 5)
 
 
-@pytest.mark.parametrize("store", ["store-3", "store-4", "store-5", "store-6"])
+@pytest.mark.parametrize("store", ["store-3", "store-4", "store-5", "store-6", "store-7"])
 def test_a_later_store_opens_whole(home, store):
     expected = json.loads((FROZEN / f"{store}.json").read_text(encoding="utf-8"))
     with closing(SessionRepository(thaw(f"{store}.db.xz", home))) as repository:
@@ -162,7 +163,7 @@ def test_a_later_store_opens_whole(home, store):
 
 def test_every_table_and_kind_of_event_is_in_the_newest_frozen_store(home):
     """When this fails, the format has changed: raise its number, and add a store beside the others."""
-    with closing(sqlite3.connect(thaw("store-6.db.xz", home) / "think.db")) as db:
+    with closing(sqlite3.connect(thaw("store-7.db.xz", home) / "think.db")) as db:
         assert db.execute("PRAGMA user_version").fetchone() == (schema.USER_VERSION,)
         assert {kind for (kind,) in db.execute("SELECT kind FROM events")} == set(codec.KINDS.values())
         assert [name for name in schema.TABLES if not db.execute(f"SELECT 1 FROM {name}").fetchone()] == []

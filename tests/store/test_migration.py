@@ -96,7 +96,7 @@ def test_two_processes_migrate_at_once(home, unharmed, is_first_killed):
 
 def test_an_upgraded_store_is_as_a_new_one(unharmed, tmp_path):
     Database(tmp_path / "new").close()
-    assert unharmed[0] == schema(tmp_path / "new") == schema(thaw("store-6.db.xz", tmp_path / "frozen"))
+    assert unharmed[0] == schema(tmp_path / "new") == schema(thaw("store-7.db.xz", tmp_path / "frozen"))
     for later in ("store-3", "store-4", "store-5"):
         Database(thaw(f"{later}.db.xz", tmp_path / later)).close()
         assert schema(tmp_path / later) == unharmed[0]

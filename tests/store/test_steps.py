@@ -73,14 +73,15 @@ def test_an_edit_undone_long_after_is_a_dead_end(home, repository, monkeypatch):
     assert {(each["kind"], each["outcome"]) for each in found} >= {("edit", "undone"), ("dead-end", "undo")}
 
 
-def test_a_call_is_one_row_with_its_ids_verdict_and_tokens(repository):
+def test_a_call_has_a_row_with_its_ids_and_verdict_and_one_for_its_tokens(repository):
     store(repository, "whole", every_event())
     edit, check, error = (each for each in rows(repository.db) if each.kind in ("edit", "command", "error"))
     assert (edit.call_id, edit.record, edit.model, edit.paths) == ("t1", "r3", "model-a", "/cart.py\n")
-    assert (edit.input_tokens, edit.cache_write_tokens, edit.hour_cache_write_tokens) == (900, 300, 100)
+    (spent,) = (each for each in rows(repository.db) if each.kind == "tokens" and each.under == edit.id)
+    assert (spent.input_tokens, spent.cache_write_tokens, spent.hour_cache_write_tokens) == (900, 300, 100)
     assert (check.subject, check.verdict, check.signature) == ("pytest", "failed", "d2")
     # Written out, since it must be the same in every process.
-    assert error.signature == "60dbf8e005cde524"
+    assert error.signature == "aaa3c9d6c026d350"
     assert repository.db.run("SELECT parent, parent_point FROM sessions") == [("parent", "4.2")]
 
 

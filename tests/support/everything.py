@@ -30,7 +30,7 @@ def every_event():
         facts.CallEnded(1, "done", seconds=0.5),
         facts.FilesSeen(1, AT + 11, AT + 12, [seen], [("/shop/cart.py", "@@ -3 +3 @@\n-a - b\n+a + b")]),
         facts.Bisected(1, "pytest", "test_total", 4),
-        facts.TokensUsed(900, 40, 500, 300, 100, action=1),
+        facts.TokensUsed(900, 40, 500, 300, 100, action=1, context=900),
         facts.TokensUsed(50, 5, thought=2),
         facts.CallStarted(**on(2, 2), tool="Bash", call_id="t2", kind="command", subject="pytest", digest="d2"),
         facts.CallEnded(2, "failed", "1 failed", exit_code=1, output="FAILED test_cart.py::test_total\n1 failed"),

@@ -21,6 +21,7 @@ from think_tui.ui.render.step_details import StepDetails
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.render.summary import draw_summary
 from think_tui.ui.state.conversation_outline import ConversationOutline
+from think_tui.ui.state.costs import Costs
 from think_tui.ui.state.outline import Outline
 from think_tui.ui.themes import THEMES
 
@@ -130,17 +131,18 @@ def draw_everything(session, width=70):
         outline = ConversationOutline(session)
         outline.catch_up()
         painter = ConversationRenderer(outline, styles, width, lambda *_: None, (), "running")
-        AnswerPage(page, session).draw(8)
+        AnswerPage(page, session, Costs()).draw(8)
         for piece in (piece for change in session.changes() for piece in net_pieces_of(session, change)):
             page.lines += piece_lines(session, piece, styles, width, False)
-        page.lines.append(progress_line(session, False, styles, width))
+        page.lines.append(progress_line(session, Costs().of_session(session), False, styles, width))
         page.text(client_and_place(session, width))
     else:
         outline = Outline(session)
         outline.catch_up()
         painter = RowRenderer(outline, styles, width, lambda *_: None)
         draw_summary(page, session, ())
-    details = Details(page, session, keys, lambda _: None, StepDetails(page, session, keys, lambda _: None, False))
+    steps = StepDetails(page, session, keys, lambda _: None, False, Costs(), lambda *_: None)
+    details = Details(page, session, keys, lambda _: None, steps)
     for row in outline.rows:
         page.lines += painter.paint(row, 2)
         page.text(title_of(session, row.item))

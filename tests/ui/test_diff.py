@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from think_tui.ui.render.diff import digits_of, hunk_lines, parse_hunks
+from think_tui.text.hunks import parse_hunks
+from think_tui.ui.render.diff import digits_of, hunk_lines
 from think_tui.ui.render.lines import width_of
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.themes import THEMES

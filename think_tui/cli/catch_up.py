@@ -13,12 +13,16 @@ from think_tui.config.loading import load_settings
 from think_tui.config.settings import Settings
 from think_tui.errors import StoreError, ThinkError
 from think_tui.ingest.new_logs import NewLogs
+from think_tui.store import step_rebuild
+from think_tui.store.database import yield_to_writers
 from think_tui.store.repository import SessionRepository
 from think_tui.text.display import counted, one_line
 
 _LOCK_SECONDS = 1.0
 _QUIET_SECONDS = 0.5
 _REDRAW_SECONDS = 0.2
+_WORK_SECONDS = 0.05
+_SECONDS_BETWEEN_LINES = 2
 
 
 class _Progress:
@@ -62,6 +66,24 @@ def catch_up(args: Namespace, since: float = 0.0, seconds: float = math.inf) -> 
         except StoreError as error:
             _warn(f"What is new in the logs may be missing. {error}")
             return True
+
+
+def rebuild_steps(repository: SessionRepository) -> None:
+    """Rebuild the rows of `steps` that are due. If the store cannot be written, warn that some may be missing."""
+    rested = time.monotonic()
+    speaks_at = rested + _SECONDS_BETWEEN_LINES
+    try:
+        for _ in step_rebuild.rebuild(repository, step_rebuild.sessions_due(repository.db)):
+            if time.monotonic() - rested > _WORK_SECONDS:
+                yield_to_writers()
+                rested = time.monotonic()
+            if rested > speaks_at and sys.stderr.isatty():
+                speaks_at = rested + _SECONDS_BETWEEN_LINES
+                due = len(step_rebuild.sessions_due(repository.db))
+                print(f"Indexing: {counted(due, 'session')} to go.", file=sys.stderr)
+    except StoreError as error:
+        repository.db.check_format()
+        print(f"Some results may be missing. {one_line(str(error))}", file=sys.stderr)
 
 
 def _read(repository: SessionRepository, settings: Settings, since: float, seconds: float) -> bool:

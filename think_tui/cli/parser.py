@@ -16,6 +16,8 @@ _SESSION = "an id, a unique prefix, or latest (by default, the latest of this wo
 _POINT = "start, end, N (just before step N) or N.K (just before its K-th call)"
 # With no default, a flag may stand before or after the command without one hiding the other.
 _UNSET = argparse.SUPPRESS
+_DATE = "2026-03-01, 2026-03-01T14:30, today, yesterday, or an age such as 3h, 2d or 1w"
+_AddAction = Callable[[str, str, str], argparse.ArgumentParser]
 
 
 def _port(text: str) -> int:
@@ -62,8 +64,8 @@ def _add_serving(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--advanced", action="store_true", default=_UNSET, help="add criticize, plan and search")
 
 
-def _actions_of(parser: argparse.ArgumentParser, module: str, noun: str, adding: str) -> argparse.ArgumentParser:
-    """Give a command its `add`, `list` and `remove`, and return the parser of `add`."""
+def _actions_of(parser: argparse.ArgumentParser, module: str, noun: str) -> _AddAction:
+    """Give a command its `list` and `remove`, and return the function that adds another action."""
     actions = parser.add_subparsers(metavar="ACTION", required=True)
 
     def action(name: str, function: str, summary: str) -> argparse.ArgumentParser:
@@ -72,16 +74,27 @@ def _actions_of(parser: argparse.ArgumentParser, module: str, noun: str, adding:
         _add_home(each)
         return each
 
-    add = action("add", "add", adding)
     action("list", "show", f"list this project's {noun}s").add_argument(
         "--json", action="store_true", help="print JSON"
     )
     action("remove", "remove", f"remove a {noun}").add_argument("id", type=int, metavar="ID")
-    return add
+    return action
+
+
+def _add_lessons(parser: argparse.ArgumentParser) -> None:
+    action = _actions_of(parser, "lessons", "lesson")
+    action("add", "add", "keep a lesson for every new agent").add_argument("text", metavar="TEXT")
+    suggest = action("suggest", "suggest", "list the commands that keep failing here, with what worked instead")
+    suggest.add_argument("--json", action="store_true", help="print JSON")
+    accept = action("accept", "accept", "keep a suggestion as a lesson")
+    accept.add_argument("id", metavar="ID")
+    accept.add_argument("text", nargs="?", metavar="TEXT", help="your own words for it")
+    action("dismiss", "dismiss", "suggest this no more").add_argument("id", metavar="ID")
 
 
 def _add_breakpoints(parser: argparse.ArgumentParser) -> None:
-    add = _actions_of(parser, "breakpoints", "breakpoint", "hold or refuse the calls that meet all these conditions")
+    action = _actions_of(parser, "breakpoints", "breakpoint")
+    add = action("add", "add", "hold or refuse the calls that meet all these conditions")
     add.add_argument("--command", metavar="TEXT", help="a command, with its flags in any spelling; * is a wildcard")
     add.add_argument("--path", metavar="GLOB", help="a file about to be written, moved or deleted")
     add.add_argument("--tool", metavar="NAME", help="the tool's name; * is a wildcard")
@@ -99,12 +112,15 @@ def _add_search(search: argparse.ArgumentParser) -> None:
         ("--client", "NAME", "a client's name"),
         ("--session", "SESSION", "an id, a unique prefix, or latest"),
         ("--kind", "KIND", "such as thought, note, dead-end, command, error, edit or file; commas join them"),
-        ("--since", "DATE", "2026-03-01, 2026-03-01T14:30, today, yesterday, or an age such as 3h, 2d or 1w"),
+        ("--since", "DATE", _DATE),
         ("--until", "DATE", "the same; a day counts whole"),
         ("--limit", "N", "hits on a page (20)"),
         ("--page", "N", "which page (1)"),
     ):
         search.add_argument(flag, action="append", metavar=value, help=meaning)
+    search.add_argument(
+        "--meaning", action="store_true", help="also find what means the same; needs think-tui[meaning]"
+    )
     search.add_argument("--json", action="store_true", help="print JSON")
 
 
@@ -232,12 +248,16 @@ def build_parser() -> argparse.ArgumentParser:
     form.add_argument("--json", action="store_true", help="print JSON")
     form.add_argument("--line", action="store_true", help="print one short line for all, as for a tmux status line")
     status.add_argument("--all-projects", action="store_true", default=_UNSET, help="the agents of every project")
+    stats = command("stats", "stats", "show what this project's conversations cost, by day, client and model")
+    stats.add_argument("--since", metavar="DATE", help=_DATE)
+    stats.add_argument("--all-projects", action="store_true", default=_UNSET, help="count every project")
+    stats.add_argument("--json", action="store_true", help="print JSON")
     search = command("search", "search", "search thoughts, notes, dead ends, commands, errors and files")
     _add_search(search)
     export = command("export", "export", "write a session as a document", "session")
     export.add_argument(
         "--format",
-        choices=("markdown", "json", "mermaid", "atif"),
+        choices=("markdown", "json", "mermaid", "atif", "html"),
         help="markdown, unless FILE's suffix says otherwise",
     )
     export.add_argument(
@@ -282,8 +302,7 @@ def build_parser() -> argparse.ArgumentParser:
     review = command("review", "steer:review", "hold the agent at its final thought, or as its turn ends", "session")
     review.add_argument("--off", action="store_true", help="stop reviewing")
     _add_breakpoints(command("break", "breakpoints", "add, list or remove this project's breakpoints"))
-    lesson = command("lesson", "lessons", "add, list or remove this project's lessons")
-    _actions_of(lesson, "lessons", "lesson", "keep a lesson for every new agent").add_argument("text", metavar="TEXT")
+    _add_lessons(command("lesson", "lessons", "add, list or remove this project's lessons, or have some suggested"))
     hook = command("hook", "hook", "steer an agent's own calls (its client runs this)")
     hook.add_argument("--client", choices=CLIENTS, metavar="NAME", help="the client that runs it")
     hook.add_argument("--event", metavar="NAME", help="the client's event, where its input does not name it")

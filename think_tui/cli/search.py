@@ -6,19 +6,20 @@ import time
 from argparse import Namespace
 from contextlib import closing
 
-from think_tui.cli.catch_up import catch_up
+from think_tui.cli.catch_up import catch_up, rebuild_steps
 from think_tui.clients.registry import client_names
-from think_tui.errors import StoreError
+from think_tui.config.loading import load_settings
+from think_tui.errors import ThinkError
 from think_tui.search.finder import Finder
 from think_tui.search.hits import Hit, Hits
+from think_tui.search.meaning import model_files
+from think_tui.search.meaning.index import MeaningIndex
 from think_tui.search.query import FILTERS, read_query
-from think_tui.store.database import yield_to_writers
-from think_tui.store.step_rebuild import sessions_due
 from think_tui.text.display import counted, one_line, shorten
 from think_tui.text.json import to_json
 
-_WORK_SECONDS = 0.05
-_QUIET_SECONDS = 2
+_POLL_SECONDS = 0.01
+_SECONDS_BETWEEN_LINES = 3
 
 
 def run(args: Namespace) -> int:
@@ -27,9 +28,12 @@ def run(args: Namespace) -> int:
     if not (args.query or query.is_narrowed):
         _say("think-tui search: give a QUERY, or a filter such as --kind note.")
         return 2
+    files = model_files.require(args.home, load_settings(args.home).search) if args.meaning else None
     catch_up(args)
     with closing(Finder(args.home, client_names())) as finder:
-        _update_index(finder)
+        rebuild_steps(finder.repository)
+        if files:
+            finder.meaning = _whole_index(MeaningIndex(args.home, files))
         hits = finder.search(query)
         page = [hit for hit in hits[query.start : query.start + query.limit] if hit]
     if args.json:
@@ -47,21 +51,21 @@ def _say(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def _update_index(finder: Finder) -> None:
-    """Bring the search index up to date. If the store cannot be written, warn that hits may be missing."""
-    rested = time.monotonic()
-    speaks_at = rested + _QUIET_SECONDS
-    try:
-        for _ in finder.catch_up():
-            if time.monotonic() - rested > _WORK_SECONDS:
-                yield_to_writers()
-                rested = time.monotonic()
-            if rested > speaks_at and sys.stderr.isatty():
-                speaks_at = rested + _QUIET_SECONDS
-                _say(f"Indexing: {counted(len(sessions_due(finder.db)), 'session')} to go.")
-    except StoreError as error:
-        finder.db.check_format()
-        _say(f"Some hits may be missing. {one_line(str(error))}")
+def _whole_index(index: MeaningIndex) -> MeaningIndex:
+    """Wait until every row has its vectors, and say how many are left."""
+    speaks_at = time.monotonic() + _SECONDS_BETWEEN_LINES
+    with closing(index):
+        index.update()
+        while index.is_working:
+            time.sleep(_POLL_SECONDS)
+            if time.monotonic() > speaks_at and index.left:
+                speaks_at = time.monotonic() + _SECONDS_BETWEEN_LINES
+                _say(f"Indexing by meaning: {index.left:,} to go. ctrl+c loses nothing.")
+    if index.size < 0:
+        raise ThinkError(index.fault)
+    if index.fault:
+        _say(f"Some results may be missing. {one_line(index.fault)}")
+    return index
 
 
 def _print(page: list[Hit]) -> None:
@@ -72,6 +76,7 @@ def _print(page: list[Hit]) -> None:
         kind = ", ".join(filter(None, [match.kind, hit.outcome]))
         is_given_up = match.dead_end and not hit.outcome and match.kind != "dead-end"
         marks = ("" if kind == "thought" else f"({kind}) ") + ("(dead end) " if is_given_up else "")
+        marks += "(by meaning) " * match.by_meaning
         where = "  ".join(text.ljust(width) for text, width in zip(place, widths, strict=True))
         why = f"  ← {hit.why}" if hit.why else ""
         print(f"{match.session}  {match.number or '':>4}  {when}  {where}  {marks}{match.snippet}{why}")

@@ -47,6 +47,7 @@ def watch(
     collector.pause()
     from think_tui.mcp.server.background import BackgroundServer
     from think_tui.ui.app import ThinkApp
+    from think_tui.ui.watcher import Changed
 
     # A library's log line on stderr would tear the screen.
     logging.getLogger().addHandler(logging.NullHandler())
@@ -63,6 +64,7 @@ def watch(
         if agent:
             agent(server.state.port, partial(app.notify, timeout=8, markup=False))
 
+    app.ui.costs.load_in_background(lambda: app.call_later(app.ui.watcher.publish, Changed.VIEW))
     app.serving, app.after_first_paint = lambda: server.state, start
     try:
         app.run()

@@ -10,6 +10,7 @@ from think_tui.text.json import Json
 
 CLIENT = claude.CLIENT
 PROJECT = "/demo/shop"
+_MODEL = "claude-opus-4-5"
 _STATES = {"x": "completed", ">": "in_progress", " ": "pending"}
 _REFUSED = (
     "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was a file edit, the "
@@ -48,7 +49,7 @@ class DemoLog:
         self._context += size
         # The hook looks for the reasoning behind a call in the same response.
         self._message = self._message if "breakpoint" in step else f"message-{self._last}"
-        self._write("assistant", {"id": self._message, "content": [block], "usage": usage}, at)
+        self._write("assistant", {"id": self._message, "content": [block], "model": _MODEL, "usage": usage}, at)
 
     def end(self, step: Json, at: float) -> None:
         """Write the step's result, if it is a call."""

@@ -119,6 +119,7 @@ class Usage(Keyed):
     """The tokens of one model turn. Later figures under one key replace the earlier.
 
     `input` includes `cached` and `cache_writes`. `hour_cache_writes` is the part of those that is kept for an hour.
+    One that `is_total` sums many requests, so its size says nothing of their price.
     """
 
     input: int = 0
@@ -126,6 +127,7 @@ class Usage(Keyed):
     cached: int = 0
     cache_writes: int = 0
     hour_cache_writes: int = 0
+    is_total: bool = False
 
 
 @dataclass(slots=True, kw_only=True)

@@ -89,6 +89,11 @@ class SnapshotSettings(Switch):
 
 
 @dataclass(frozen=True)
+class SearchSettings:
+    model_folder: str = ""
+
+
+@dataclass(frozen=True)
 class Settings:
     follow: bool = True
     all_projects: bool = False
@@ -98,5 +103,6 @@ class Settings:
     stages: tuple[str, ...] = DEFAULT_STAGES
     coach: CoachSettings = CoachSettings()
     snapshots: SnapshotSettings = SnapshotSettings()
+    search: SearchSettings = SearchSettings()
     ui: UiSettings = UiSettings()
     keys: dict[str, tuple[str, ...]] = field(default_factory=dict)

@@ -55,21 +55,25 @@ class DocumentCards:
         for tool, cards in by_tool.items():
             self._add(tool, cards)
 
-    def is_earlier(self, thought: Thought) -> bool:
-        return self._place_of.get(thought, thought) is not thought
+    def later_place(self, thought: Thought) -> Thought | None:
+        """The later version of a card, in whose place it appears."""
+        place = self._place_of.get(thought)
+        return None if place is thought else place
 
     def absent_versions(self, card: Thought) -> list[Thought]:
         """The card's versions that lie outside the document, whose remarks are shown with this one."""
         return [each for each in self._versions.get(card, ()) if each not in self._present]
 
-    def body(self, card: Thought) -> list[str]:
-        """A card's Markdown blocks. One that is not among these cards, or no longer validates, shows as on screen."""
+    def blocks(self, card: Thought) -> list[Block]:
+        """A card's shapes. One that is not among these cards, or no longer validates, shows as on screen."""
         from think_tui.methods import card_of
 
-        if self.is_earlier(card):
-            return [f"_Shown as it ended, at card {self._place_of[card].number}._"]
-        blocks = self._blocks.get(card) or card_of(self._session, card).shown
-        return [part for shape in blocks for part in drawn(shape, self._session.directory)]
+        return self._blocks.get(card) or card_of(self._session, card).shown
+
+    def body(self, card: Thought) -> list[str]:
+        if last := self.later_place(card):
+            return [f"_Shown as it ended, at card {last.number}._"]
+        return [part for shape in self.blocks(card) for part in drawn(shape, self._session.directory)]
 
     def _add(self, tool: str, cards: Sequence[Thought]) -> None:
         # Only here, as the methods take long to import and most sessions have no card.

@@ -18,7 +18,7 @@ from think_tui.text.display import counted
 from think_tui.text.json import to_json
 from think_tui.text.secrets import mask
 
-SUFFIXES = {"markdown": ".md", "json": ".json", "mermaid": ".mmd", "atif": ".atif.json"}
+SUFFIXES = {"markdown": ".md", "json": ".json", "mermaid": ".mmd", "atif": ".atif.json", "html": ".html"}
 _CLOSING_LINES = {"markdown": "\n_{}. Secrets of other kinds may remain._\n", "mermaid": "%% {}\n"}
 # What stands for a masked secret, in text or in a Mermaid label. A private key's many lines count as one.
 _STAND_IN = re.compile(r"(?<=KEY-----)(?:(?:\\[nr]|[^A-Za-z\[]){0,40}\[secret\])+|\[secret\]|#91;secret#93;")
@@ -38,6 +38,8 @@ def render(repository: SessionRepository, session: Session, choices: Choices) ->
 def document_of(material: Material) -> Document:
     if material.choices.form == "atif":
         return _trajectory(material)
+    if material.choices.form == "html":
+        return _page(material)
     text, choices = _text(material), material.choices
     count = len(_STAND_IN.findall(text))
     if count and choices.is_masked and choices.form in _CLOSING_LINES:
@@ -52,6 +54,20 @@ def _trajectory(material: Material) -> Document:
         trajectory["notes"] += f" {masking_told(count)}. Secrets of other kinds may remain."
         trajectory["extra"]["think_tui"]["masked"] = count
     return Document(to_json(trajectory, indent=2) + "\n", count)
+
+
+def _page(material: Material) -> Document:
+    # Imported here, as no other format needs the Markdown renderer.
+    from think_tui.export.page.document import document
+
+    def closing_words(text: str) -> str:
+        count = len(_STAND_IN.findall(text))
+        return (
+            f"{masking_told(count)}. Secrets of other kinds may remain." if count and material.choices.is_masked else ""
+        )
+
+    text = document(material, closing_words)
+    return Document(text, len(_STAND_IN.findall(text)))
 
 
 def masking_told(count: int) -> str:
@@ -77,7 +93,8 @@ def _text(material: Material) -> str:
 
 def form_of(path: Path) -> str:
     """The format that a file's name stands for. The longest suffix wins, as `.atif.json` ends like `.json`."""
-    fitting = (form for form, suffix in SUFFIXES.items() if path.name.lower().endswith(suffix))
+    name = re.sub(r"\.htm$", ".html", path.name.lower())
+    fitting = (form for form, suffix in SUFFIXES.items() if name.endswith(suffix))
     return max(fitting, key=lambda form: len(SUFFIXES[form]), default="markdown")
 
 

@@ -1,11 +1,13 @@
 """The keys that a conversation's story adds to its JSON export."""
 
 from think_tui.checks.git_output import GitReport
+from think_tui.costs import parts
 from think_tui.session.activity import Tokens, ToolCall
 from think_tui.session.facts import Bisected, CallStopped, FilesSeen
 from think_tui.session.points import before_call
 from think_tui.session.projection import Session
 from think_tui.session.records import Remark, Thought
+from think_tui.session.spending import Spender
 from think_tui.session.turns import Step
 from think_tui.text.json import Json
 
@@ -22,7 +24,9 @@ def session_keys(session: Session) -> Json:
             | {"until": fork.until}
         ),
     }
-    return token_keys(story.tokens) | {key: value for key, value in keys.items() if value}
+    cost = parts.of_session(session).json_keys() if session.conversation else {}
+    spent = token_keys(story.tokens) | _request_keys(session, None) | cost
+    return spent | {key: value for key, value in keys.items() if value}
 
 
 def work_keys(session: Session) -> Json:
@@ -47,12 +51,8 @@ def work_keys(session: Session) -> Json:
 
 
 def token_keys(tokens: Tokens | None) -> Json:
-    """Return the key `tokens`, or nothing if there is no count. Cache writes are given only where there were any."""
-    if tokens is None:
-        return {}
-    counts = {"input": tokens.input, "output": tokens.output, "cached": tokens.cached}
-    writes = {"cacheWrites": tokens.cache_writes, "hourCacheWrites": tokens.hour_cache_writes}
-    return {"tokens": counts | {key: count for key, count in writes.items() if count}}
+    """Return the key `tokens`, or nothing if there is no count."""
+    return {} if tokens is None else {"tokens": tokens.json_keys()}
 
 
 def keys_of(session: Session, remark: Remark) -> Json:
@@ -71,7 +71,18 @@ def keys_of(session: Session, remark: Remark) -> Json:
 
 def spending_keys(session: Session, record: Thought | ToolCall) -> Json:
     """Return a row's tokens. A row that a fork has inherited says so instead, as they count in its parent."""
-    return {"inherited": True} if session.is_inherited(record) else token_keys(record.tokens)
+    if session.is_inherited(record):
+        return {"inherited": True}
+    return token_keys(record.tokens) | _request_keys(session, record)
+
+
+def _request_keys(session: Session, spender: Spender | None) -> Json:
+    """Return a row's tokens by request, from which an import works out the same cost."""
+    requests = [
+        _without_none({"model": each.model or None, "context": each.context or None}) | token_keys(each.tokens)
+        for each in session.story.spending.on([spender])
+    ]
+    return {"requests": requests} if requests else {}
 
 
 def _without_none(keys: Json) -> Json:

@@ -65,7 +65,7 @@ def winning_document(material: Material) -> str:
     path = [each for each in path if each not in returns]
     all_cards = DocumentCards(session, path)
     for thought in path if session.verdict or not outcome else path[:-1]:
-        if not all_cards.is_earlier(thought):
+        if not all_cards.later_place(thought):
             parts += [f"**{inline(caption(thought))}**", *_body(session, thought, all_cards)]
     if dead_ends:
         parts += ["### Ruled out", "\n".join(_ruled_out(session, each, returns) for each in dead_ends)]

@@ -56,7 +56,7 @@ def gather(repository: SessionRepository, session: Session, choices: Choices, no
     home = None if choices.form == "json" else home_pattern(os.path.expanduser("~"), session.directory)
     screen = partial(screened, repository.db, redact=choices.is_masked, with_private=choices.with_private, home=home)
     linked = {each.id: screen(each) for each in linked_sessions(repository, session)}
-    is_summed_up = choices.form == "markdown" and choices.scope == "session"
+    is_summed_up = choices.form in ("markdown", "html") and choices.scope == "session"
     related = related_to(session, partial(forks.sessions_of, repository.db)) if is_summed_up else ()
     own = screen(session)
     attempts = [side_by_side(own, screen(each))[1] for each in map(repository.get, related) if each]

@@ -1,10 +1,11 @@
-"""A conversation's calls as Markdown: a line each, or a fold where there is more to see."""
+"""A conversation's calls in words, and as Markdown: a line each, or a fold where there is more to see."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from think_tui.checks.output import headline
 from think_tui.session.captions import stop_sentence
-from think_tui.session.facts import CallStopped, Evidence
+from think_tui.session.facts import CallStopped, Diffs, Evidence
 from think_tui.session.outcome import fate_of
 from think_tui.session.projection import Session
 from think_tui.session.turns import CHECK_GLYPHS, Step, Struggle
@@ -18,12 +19,25 @@ _LONGEST_SUBJECT = 100
 _MOST_NAMED = 8
 
 
+class CallAccount(NamedTuple):
+    """The words and `Code` of a call's line, and what a fold under it holds: its whole command, diffs and output."""
+
+    pieces: list[str]
+    command: str = ""
+    diffs: Diffs = ()
+    output: str = ""
+
+
 def is_lookup(step: Step) -> bool:
     return step.kind in ("read", "search") and step.call.state == "done"
 
 
 def lookups(session: Session, steps: Sequence[Step], tags: Sequence[str]) -> str:
-    """One line for reads and searches that follow one another."""
+    return f"{BULLET}{spliced([*lookup_pieces(session, steps), *_tagged(tags)])}"
+
+
+def lookup_pieces(session: Session, steps: Sequence[Step]) -> list[str]:
+    """The words and `Code` of one line for reads and searches that follow one another."""
     found: dict[str, list[str]] = {"read": [], "searched for": [], "ran": []}
     for step in steps:
         if step.kind == "read" and step.paths:
@@ -34,7 +48,7 @@ def lookups(session: Session, steps: Sequence[Step], tags: Sequence[str]) -> str
     for verb, names in found.items():
         if names:
             pieces += [f"; {verb} " if pieces else f"{verb.capitalize()} ", *_named(session, names)]
-    return f"{BULLET}{spliced([*pieces, *_tagged(tags)])}"
+    return pieces
 
 
 def struggle_line(session: Session, struggle: Struggle) -> str:
@@ -46,23 +60,28 @@ def stop_line(session: Session, stop: CallStopped, subject: str = "", tags: Sequ
     return f"{BULLET}⊘ {spliced([name])} **stopped** {spliced([stop_sentence(stop), *_tagged(tags)])}"
 
 
-def told(session: Session, step: Step, stop: CallStopped | None, tags: Sequence[str]) -> str:
+def account_of(session: Session, step: Step, stop: CallStopped | None) -> CallAccount:
     evidence = session.evidence(step) if step.files or step.has_failed else Evidence()
-    if stop and not evidence.diffs:
-        return stop_line(session, stop, step.subject, tags)
     subject = _subject(session, step)
+    if stop and not evidence.diffs:
+        return CallAccount(["⊘ ", Code(subject or stop.subject or stop.tool), f" {stop_sentence(stop)}"])
     output = clean(relative_text(evidence.output, session.directory)).strip("\n") if step.has_failed else ""
     ending = [stop_sentence(stop)] if stop else list(_ending(step, output))
-    pieces = [*_opening(session, step, subject), *_tagged([*ending, *tags])]
-    inside = []
-    if not step.files and (len(one_line(subject)) > _LONGEST_SUBJECT or "\n" in subject.strip()):
-        inside.append(fenced(clean(subject), "sh" if step.is_shell else "text"))
-    for path, hunks in evidence.diffs:
-        if hunks.strip():
-            inside += [spliced([Code(path)])] if len(step.files) > 1 else []
-            inside.append(fenced(clean(relative_diff(hunks, session.directory)), "diff"))
-    if output.strip():
-        inside.append(fenced(output, "text"))
+    is_cut = not step.files and (len(one_line(subject)) > _LONGEST_SUBJECT or "\n" in subject.strip())
+    diffs = [(path, clean(relative_diff(hunks, session.directory))) for path, hunks in evidence.diffs if hunks.strip()]
+    pieces = [*_opening(session, step, subject), *_tagged(ending)]
+    return CallAccount(pieces, clean(subject) if is_cut else "", diffs, output if output.strip() else "")
+
+
+def told(session: Session, step: Step, stop: CallStopped | None, tags: Sequence[str]) -> str:
+    account = account_of(session, step, stop)
+    if stop and not account.diffs:
+        return stop_line(session, stop, step.subject, tags)
+    inside = [fenced(account.command, "sh" if step.is_shell else "text")] if account.command else []
+    for path, hunks in account.diffs:
+        inside += [*[spliced([Code(path)])] * (len(step.files) > 1), fenced(hunks, "diff")]
+    inside += [fenced(account.output, "text")] if account.output else []
+    pieces = [*account.pieces, *_tagged(tags)]
     return folded(pieces, inside) if inside else f"{BULLET}{spliced(pieces)}"
 
 

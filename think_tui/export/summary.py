@@ -43,10 +43,21 @@ def sections(material: Material) -> list[str]:
     return fit(_parts(Coverage(material)), MOST_BYTES - _FOR_A_CLOSING_LINE)
 
 
-def _parts(coverage: Coverage) -> list[SummaryPart]:
+def asked_and_said(coverage: Coverage) -> list[str]:
+    """The Markdown paragraphs on how the conversation stands, what was asked, and what the agent said of its work."""
+    endings, spoken, quoted = _closings(coverage)
+    return [*_warnings(coverage, endings), *_tasks(coverage), *_account(coverage, spoken, quoted)]
+
+
+def _closings(coverage: Coverage) -> tuple[dict[int, Ending], dict[int, Thought], dict[int, str]]:
+    """By the turn's number: how it ended, its last words, and why it is worth quoting."""
     endings = {number: ending_of(coverage.session, turn, coverage.agent) for number, turn in coverage.turns.items()}
     spoken = {number: each.words for number, each in endings.items() if each.words}
-    quoted = _turns_worth_quoting(coverage, endings, spoken) if spoken else {}
+    return endings, spoken, _turns_worth_quoting(coverage, endings, spoken) if spoken else {}
+
+
+def _parts(coverage: Coverage) -> list[SummaryPart]:
+    endings, spoken, quoted = _closings(coverage)
     files, dropped = review_order(coverage.session, coverage.work), summary_dropped.found_in(coverage)
     standing = [*summary_work.verdict(coverage), *_warnings(coverage, endings)]
     parts: list[SummaryPart] = [

@@ -76,9 +76,15 @@ def _content(document: Json) -> Json:
 
 def _facts(content: Json) -> Json:
     """Return the content without what rules work out from it, since another version's may judge otherwise."""
-    actions = [
-        {key: value for key, value in with_its_time(each).items() if key not in ("check", "try", "time")}
-        for each in content.get("actions") or ()
-    ]
-    facts = {key: value for key, value in content.items() if key not in ("verdict", "changes", "commits")}
-    return facts | {"actions": actions}
+    # An export from before store 7 has no `requests`, which only divide up the `tokens`.
+    return _without(content, "verdict", "changes", "commits") | {
+        "session": _without(content["session"], "cost", "costLeavesOut", "requests"),
+        "thoughts": [_without(each, "requests") for each in content.get("thoughts") or ()],
+        "actions": [
+            _without(with_its_time(each), "check", "try", "time", "requests") for each in content.get("actions") or ()
+        ],
+    }
+
+
+def _without(entry: Json, *keys: str) -> Json:
+    return {key: value for key, value in entry.items() if key not in keys}

@@ -17,6 +17,7 @@ from think_tui.text.json import Json
 from think_tui.text.limits import bounded
 
 Count = Annotated[int, Field(ge=0, le=2**53)]
+Difference = Annotated[int, Field(ge=-(2**53), le=2**53)]
 Time = Annotated[float, Field(ge=0, le=1e12)]
 
 
@@ -144,8 +145,28 @@ class _TokenKeys(_Keys):
     hour_cache_writes: Count = 0
 
 
+class _CorrectionKeys(_Keys):
+    """Counts that may be below 0, as a client may correct an earlier figure."""
+
+    input: Difference = 0
+    output: Difference = 0
+    cached: Difference = 0
+    cache_writes: Difference = 0
+    hour_cache_writes: Difference = 0
+
+
+class _RequestKeys(_Keys):
+    tokens: _CorrectionKeys
+    model: str | None = None
+    context: Count = 0
+
+    def event(self) -> facts.TokensUsed:
+        return facts.TokensUsed(**self.tokens.model_dump(), model=self.model, context=self.context)
+
+
 class _UsageKeys(_Keys):
     tokens: _TokenKeys
+    requests: list[_RequestKeys] = []
 
 
 class _ParentKeys(_Keys):
@@ -163,6 +184,7 @@ class _PlanItemKeys(_Keys):
 
 class _SessionKeys(_Keys):
     tokens: _TokenKeys | None = None
+    requests: list[_RequestKeys] = []
     git_branch: str | None = None
     worktrees: list[str] = []
     plan: list[_PlanItemKeys] = []
@@ -185,10 +207,11 @@ def _validated(keys: type[K], raw: Any, where: str) -> K:
 
 
 def _bounded(raw: Any, where: str, is_outermost: bool = True) -> Any:
-    """As `bounded`, but a list of files may be of any length, since one command can change thousands."""
+    """As `bounded`, but a list of files or of requests may be of any length, since one command can have thousands."""
     if not isinstance(raw, dict):
         return bounded(raw, where)
-    files = {"files": [bounded(each, where) for each in raw["files"]]} if isinstance(raw.get("files"), list) else {}
+    long_lists = (key for key in ("files", "requests") if isinstance(raw.get(key), list))
+    files = {key: [bounded(each, where) for each in raw[key]] for key in long_lists}
     inner = {"snapshot": _bounded(raw["snapshot"], where, False)} if is_outermost and "snapshot" in raw else {}
     return bounded({key: value for key, value in raw.items() if key not in files | inner}, where) | files | inner
 
@@ -203,13 +226,13 @@ def git_report(raw: Any) -> GitReport | None:
 def events_of_session(raw: Json, of_rows: Iterable[Event]) -> list[Event]:
     """Return the events for the keys of `session`. Its tokens include those that the events `of_rows` count."""
     head = _read(_SessionKeys, raw, "session")
-    events: list[Event] = []
+    events: list[Event] = [each.event() for each in head.requests]
     if head.tokens:
         rest = Tokens(**head.tokens.model_dump())
-        for event in of_rows:
+        for event in (*of_rows, *events):
             if isinstance(event, facts.TokensUsed):
                 rest = rest.minus(event.tokens)
-        events.append(facts.TokensUsed(*rest))
+        events += [facts.TokensUsed(*rest)] * any(rest)
     if head.git_branch:
         events.append(facts.Described(git_branch=head.git_branch))
     events += (facts.Described(worktree=each) for each in head.worktrees)
@@ -230,9 +253,10 @@ def events_of(record: Thought | Remark, raw: Json, where: str) -> list[Event]:
         rewound = _validated(_RewoundKeys, raw["rewound"], f"{where}.rewound")
         events.append(facts.Rewound(record.id, rewound.at, rewound.thoughts, rewound.actions, rewound.files))
     if isinstance(record, Thought | ToolCall) and "tokens" in raw:
-        used = facts.TokensUsed(**_read(_UsageKeys, raw, where).tokens.model_dump())
-        used.thought, used.action = (record.id, None) if isinstance(record, Thought) else (None, record.id)
-        events.append(used)
+        usage = _read(_UsageKeys, raw, where)
+        for used in [each.event() for each in usage.requests] or [facts.TokensUsed(**usage.tokens.model_dump())]:
+            used.thought, used.action = (record.id, None) if isinstance(record, Thought) else (None, record.id)
+            events.append(used)
     return events
 
 

@@ -86,8 +86,8 @@ class ConversationWriter:
         self._is_import = is_import
         self._ledger = log_progress.VersionCache(self._db, session.id)
         self._matcher = DeadEndMatcher()
-        # By the thought, the call and the model that spent them.
-        self._tokens: dict[tuple[int | None, int | None, str | None], Tokens] = {}
+        # By the thought, the call and the model that spent them, and the size of their request.
+        self._tokens: dict[tuple[int | None, int | None, str | None, int], Tokens] = {}
         self._about = About()
         # By the id of a call in this batch. Its result often gives the same edits again.
         self._edits: dict[int, Sequence[Edit]] = {}
@@ -136,8 +136,8 @@ class ConversationWriter:
     def finish(self) -> None:
         """Store the tokens, fork, title and branch, which nearly every record repeats, once for the batch."""
         self._ledger.flush()
-        for (thought, action, model), tokens in self._tokens.items():
-            self._record(facts.TokensUsed(*tokens, thought=thought, action=action, model=model))
+        for (thought, action, model, context), tokens in self._tokens.items():
+            self._record(facts.TokensUsed(*tokens, thought=thought, action=action, model=model, context=context))
         self._forks.finish()
         story, about = self._session.story, self._about
         title = about.title and shorten(safe(about.title, 1000), 200)
@@ -403,7 +403,8 @@ class ConversationWriter:
         self._remember("usage", entry.key, EntryVersion(version, 0, len(seen), json.dumps(tokens)))
         more = tokens.minus(Tokens(*json.loads(seen[-1].figures))) if seen else tokens
         call = self._session.last_call_on(thought) if thought else None
-        spender = (None, call.id, entry.model) if call else (thought, None, entry.model)
+        context = 0 if entry.is_total else tokens.input
+        spender = (None, call.id, entry.model, context) if call else (thought, None, entry.model, context)
         self._tokens[spender] = more.plus(self._tokens.get(spender))
 
 

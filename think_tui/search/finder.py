@@ -8,8 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from think_tui.search.blending import LEAST_SIMILAR, blended, worth_adding
 from think_tui.search.hits import Hits
 from think_tui.search.index import Groups, Index
+from think_tui.search.meaning.index import MeaningIndex, Wanted
 from think_tui.search.query import ALL_KINDS, SearchQuery
 from think_tui.search.recall import DEFAULT_THRESHOLD
 from think_tui.search.scope import SearchScope
@@ -39,20 +41,22 @@ class Finder:
     """Searches for a person. Its connection is its own, so that it pushes no session on screen out of memory."""
 
     def __init__(self, home: Path, clients: Sequence[str] = (), patience: float | None = None) -> None:
-        self._repository = SessionRepository(home)
-        self.db = self._repository.db
+        self.repository = SessionRepository(home)
+        self.db = self.repository.db
         self.db.patience = patience
-        self._scope = SearchScope(self._repository, clients)
+        # With this, a search also finds what means the same.
+        self.meaning: MeaningIndex | None = None
+        self._scope = SearchScope(self.repository, clients)
         self._index = Index(self.db)
         self._scope_read_at: tuple[int, int] | None = None
 
     def close(self) -> None:
-        self._repository.close()
+        self.repository.close()
 
     def catch_up(self) -> Iterator[None]:
         """Rebuild the rows that are due, as after an upgrade, in short steps. Until then a search may miss some."""
         self.db.check_format()
-        yield from step_rebuild.rebuild(self._repository, step_rebuild.sessions_due(self.db))
+        yield from step_rebuild.rebuild(self.repository, step_rebuild.sessions_due(self.db))
 
     def load_speller(self) -> Iterator[None]:
         """Read the speller's words in short steps, so that the first typo does not wait for them."""
@@ -127,6 +131,7 @@ class Finder:
             yield _Tier(holding(exact + common)[1])
         yield _Tier(kept)
         if len(every) >= _ENOUGH and kept:
+            yield self._blended(hits, asked.phrase, [], sessions)
             return
         hits.terms = self._spellings(asked)
         widened = [list(term) for term in hits.terms]
@@ -137,8 +142,22 @@ class Finder:
                 if common and kept:
                     yield _Tier(holding(groups + common)[1], is_near=True)
                 yield _Tier(kept, is_near=True)
-        if not every and (spare := math.floor(len(widened) * DEFAULT_THRESHOLD + 1e-9)):
-            yield _Tier(narrowed(self._with_most_of(as_typed, spare, query.kinds)), is_near=True)
+        spare = 0 if every else math.floor(len(widened) * DEFAULT_THRESHOLD + 1e-9)
+        partial_hits = narrowed(self._with_most_of(as_typed, spare, query.kinds)) if spare else []
+        yield self._blended(hits, asked.phrase, partial_hits, sessions)
+
+    def _blended(self, hits: Hits, phrase: str, partial_hits: list[int], sessions: set[str]) -> _Tier:
+        """Return the last tier: the rows that have only some of the words, and those that mean the same."""
+        query = hits.query
+        wanted = Wanted(sessions, query.kinds or ALL_KINDS, LEAST_SIMILAR, query.since, query.until)
+        nearest = self.meaning.nearest(self.db, query.text, wanted, _ENOUGH) if self.meaning else {}
+        if not (similar := worth_adding(nearest, bool(hits.keys))):
+            return _Tier(partial_hits, is_near=True)
+        taken = {*hits.keys, *partial_hits}
+        hits.similar = {key: each for key, each in similar.items() if key not in taken}
+        by_words = self._ranked(partial_hits[:_RANKED], phrase, hits.terms, hits.common)
+        order = dict.fromkeys([*blended(by_words, similar), *partial_hits[_RANKED:]])
+        return _Tier(list(order), is_near=True, is_ranked=False)
 
     def _spellings(self, asked: QueryWords) -> list[Spellings]:
         for _ in self._index.read_words():

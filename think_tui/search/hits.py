@@ -48,7 +48,10 @@ class Hit(NamedTuple):
 
 
 class Hits(Sequence[Hit | None]):
-    """The rows `keys`, as hits. None stands for a deleted row. The last `near` hits lack a word as it was typed."""
+    """The rows `keys`, as hits. None stands for a deleted row. The last `near` hits lack a word as it was typed.
+
+    `similar` has the similarity of each that was found by its meaning.
+    """
 
     def __init__(self, db: Database, labels: dict[str, SessionLabel], query: SearchQuery) -> None:
         self._db = db
@@ -57,6 +60,7 @@ class Hits(Sequence[Hit | None]):
         self.query = query
         self.keys: list[int] = []
         self.near = 0
+        self.similar: dict[int, float] = {}
         self.terms: list[Spellings] = []
         self.common: list[Spellings] = []
 
@@ -88,13 +92,15 @@ class Hits(Sequence[Hit | None]):
 
     def _hit(self, row: StepRow, is_near: bool) -> Hit:
         label, score = self._labels[row.session], score_of(row.words, self.terms, self.common)
+        score, by_meaning = max(score, self.similar.get(row.id, 0)), row.id in self.similar
         if row.kind in THOUGHT_KINDS:
-            return Hit(match_of(self._db, row, score, self.words, True), label, row.at, is_near, row.remark or None)
+            match = match_of(self._db, row, score, self.words, True)._replace(by_meaning=by_meaning)
+            return Hit(match, label, row.at, is_near, row.remark or None)
         # Only a veto has two kinds, and it goes by the one that was asked for.
         kind = row.kind if not self.query.kinds or row.kind in self.query.kinds else "note"
         thought = steps.find(self._db, row.under)
         snippet, number = snippet_of(mask(row.subject)[0], self.words), thought.number if thought else None
-        match = Match(row.session, 0, number, kind, snippet, round(score, 2), row.kind == "dead-end")
+        match = Match(row.session, 0, number, kind, snippet, round(score, 2), row.kind == "dead-end", None, by_meaning)
         paths = [each[1:] for each in row.paths.split("\n") if each]
         why = snippet_of(self._why(row, thought), [name_of(each).lower() for each in paths])
         return Hit(match, label, row.at, is_near, row.remark, row.outcome, why, paths)

@@ -8,9 +8,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from think_tui.errors import StoreError
+from think_tui.search.blending import LEAST_SIMILAR, blended, worth_adding
 from think_tui.search.index import Groups, Index
+from think_tui.search.meaning.optional import OptionalMeaning
 from think_tui.search.speller import QueryWords, Spellings, likeness_to, score_of, snippet_of
-from think_tui.session.step_rows import RECALLED, StepRow, kind_tag
+from think_tui.session.step_rows import RECALLED, THOUGHT_KINDS, StepRow, kind_tag
 from think_tui.store import session_list, step_rebuild, steps
 from think_tui.store.database import Database
 from think_tui.store.repository import SessionRepository
@@ -19,12 +21,16 @@ from think_tui.text.json import Json
 from think_tui.text.secrets import mask
 
 DEFAULT_THRESHOLD = 0.4
-_TAGS = {
-    "thoughts": [kind_tag("thought"), kind_tag("card")],
-    "extensions": [kind_tag("extension")],
-    "alternatives": [kind_tag("alternative")],
-    "all": [RECALLED],
+_KINDS = {
+    "thoughts": ("thought", "card"),
+    "extensions": ("extension",),
+    "alternatives": ("alternative",),
+    "all": THOUGHT_KINDS,
 }
+_TAGS = {name: [kind_tag(each) for each in kinds] for name, kinds in _KINDS.items()} | {"all": [RECALLED]}
+# A row with this share of the query's words goes before any that only means the same.
+_HAS_THE_WORDS = 0.8
+_INDEXING_SECONDS = 3
 _LEAST_CANDIDATES = 20
 _SAMPLED_PER_TERM = 300
 _REASON_CHARS = 400
@@ -34,7 +40,10 @@ _REBUILD_SECONDS = 15
 
 
 class Match(NamedTuple):
-    """A row that a search found. `reason` is why its thought was given up."""
+    """A row that a search found. `reason` is why its thought was given up.
+
+    If it was found only `by_meaning`, its score is its similarity to the query.
+    """
 
     session: str
     thought: int
@@ -44,8 +53,10 @@ class Match(NamedTuple):
     score: float
     dead_end: bool
     reason: str | None = None
+    by_meaning: bool = False
 
     def as_json(self) -> Json:
+        reason = {"reason": shorten(self.reason, _REASON_CHARS)} if self.reason else {}
         return {
             "session": self.session,
             "thoughtNumber": self.number,
@@ -53,7 +64,9 @@ class Match(NamedTuple):
             "snippet": self.snippet,
             "score": self.score,
             "deadEnd": self.dead_end,
-        } | ({"reason": shorten(self.reason, _REASON_CHARS)} if self.reason else {})
+            **reason,
+            **({"byMeaning": True} if self.by_meaning else {}),
+        }
 
 
 def match_of(db: Database, row: StepRow, score: float, wanted: Sequence[str], redact: bool) -> Match:
@@ -69,8 +82,9 @@ def match_of(db: Database, row: StepRow, score: float, wanted: Sequence[str], re
 class Recall:
     """Searches for one server. `is_incomplete` after a search that could not index all the sessions that it covers."""
 
-    def __init__(self, repository: SessionRepository) -> None:
+    def __init__(self, repository: SessionRepository, meaning: OptionalMeaning | None = None) -> None:
         self.is_incomplete = False
+        self._meaning = meaning
         self._repository = repository
         self._db = repository.db
         self._index = Index(self._db)
@@ -89,7 +103,8 @@ class Recall:
         """Return the best matches. A score is the share of the query that was found, and must reach `1 - threshold`.
 
         `project_of` widens a search of one session to the project of that directory, and `among` narrows any search
-        to those sessions. A match is masked unless its session `is_own`.
+        to those sessions. A match is masked unless its session `is_own`. Where the model for it is there, thoughts that
+        mean the same are found too, and `threshold` scales how alike they must be.
         """
         sessions = [session] if session else []
         if session and project_of:
@@ -99,6 +114,7 @@ class Recall:
             if not sessions:
                 return []
         self._rebuild(sessions)
+        similar = self._similar(query, sessions, within, limit, threshold)
         with self._db.reading():
             for _ in self._index.read_words():
                 pass
@@ -117,8 +133,30 @@ class Recall:
                 if len(good) >= limit:
                     break
             good.sort(key=lambda each: (each[0], likeness_to(asked.phrase, each[1].words), each[1].id), reverse=True)
-            wanted = [word for term in terms for word in term]
-            return [match_of(self._db, row, score, wanted, not is_own(row.session)) for score, row in good[:limit]]
+            by_words = {row.id: share for share, row in good}
+            whole = [key for key, share in by_words.items() if share >= _HAS_THE_WORDS]
+            similar = worth_adding(similar, bool(whole))
+            order = dict.fromkeys([*whole, *blended(list(by_words)[len(whole) :], similar)])
+            wanted, matches = [word for term in terms for word in term], []
+            for row in steps.fetch(self._db, list(order)[:limit]):
+                match = match_of(self._db, row, (similar | by_words)[row.id], wanted, not is_own(row.session))
+                matches.append(match._replace(by_meaning=row.id not in by_words))
+            return matches
+
+    def _similar(
+        self, query: str, sessions: Sequence[str], within: str, limit: int, threshold: float
+    ) -> dict[int, float]:
+        """Return the rows that mean the same, with their similarities. A threshold of 0 asks for the words alone."""
+        if not (threshold and query.strip() and self._meaning and (index := self._meaning.index())):
+            return {}
+        from think_tui.search.meaning.index import Wanted
+
+        index.update(_INDEXING_SECONDS)
+        self.is_incomplete |= bool(index.left or index.fault or index.size < 0)
+        least = 1 - (1 - LEAST_SIMILAR) * min(1, threshold / DEFAULT_THRESHOLD)
+        return index.nearest(
+            self._db, query, Wanted(sessions or None, _KINDS[within], least), max(_LEAST_CANDIDATES, limit)
+        )
 
     def _rebuild(self, sessions: Sequence[str]) -> None:
         """Rebuild the rows that are due in those sessions or, given none, in any, for as long as a reply can wait."""

@@ -37,6 +37,12 @@ class Tokens(NamedTuple):
     def minus(self, other: "Tokens") -> "Tokens":
         return Tokens._make(map(sub, self, other))
 
+    def json_keys(self) -> dict[str, int]:
+        """Return the counts by their names in JSON. Cache writes are given only where there were any."""
+        writes = {"cacheWrites": self.cache_writes, "hourCacheWrites": self.hour_cache_writes}
+        counts = {"input": self.input, "output": self.output, "cached": self.cached}
+        return counts | {key: count for key, count in writes.items() if count}
+
 
 @dataclass(slots=True, kw_only=True, eq=False)
 class ToolCall(Anchored):

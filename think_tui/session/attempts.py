@@ -10,6 +10,7 @@ from think_tui.session.changes import Change
 from think_tui.session.points import END, START, Point, own_thoughts_from, read_point, steps_between
 from think_tui.session.projection import Session
 from think_tui.session.records import Thought
+from think_tui.session.spending import Spender
 from think_tui.session.turns import Turn
 from think_tui.session.work import Work
 
@@ -55,9 +56,12 @@ class Attempt:
         return len(self._steps)
 
     @property
+    def rows(self) -> list[Spender]:
+        return [*self.thoughts, *(each.call for each in self._steps)]
+
+    @property
     def tokens(self) -> Tokens | None:
-        counts = [*(each.tokens for each in self.thoughts), *(each.call.tokens for each in self._steps)]
-        spent = [each for each in counts if each]
+        spent = [each.tokens for each in self.rows if each.tokens]
         return reduce(Tokens.plus, spent) if spent else None
 
     @property

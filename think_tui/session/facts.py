@@ -147,7 +147,10 @@ class PlanSet:
 
 @dataclass(slots=True)
 class TokensUsed:
-    """Tokens that were spent, on the response that gave `thought` or the call `action` if the log tells which."""
+    """Tokens that were spent, on the response that gave `thought` or the call `action` if the log tells which.
+
+    `context` is the input of the whole request that they are part of. It is 0 for a total, and before store 7.
+    """
 
     input: int = 0
     output: int = 0
@@ -157,6 +160,7 @@ class TokensUsed:
     thought: int | None = None
     action: int | None = None
     model: str | None = None
+    context: int = 0
 
     @property
     def tokens(self) -> Tokens:

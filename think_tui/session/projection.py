@@ -29,6 +29,7 @@ from think_tui.session.records import (
     Thought,
     status_of,
 )
+from think_tui.session.spending import Spend
 from think_tui.session.story import Story
 from think_tui.session.titles import title_in
 from think_tui.session.turns import Step, Turn
@@ -115,6 +116,11 @@ class Session:
             isinstance(record, DeadEnd) and record.evidence in self.story.steps
         )
         return is_copied and self.story.turn_of(record.anchor).is_inherited
+
+    def agent_of(self, record: Thought | Remark) -> str:
+        """The subagent whose row that is. Empty for the main agent."""
+        thought = record if isinstance(record, Thought) else self.thoughts.get(record.anchor)
+        return (thought and thought.agent) or ""
 
     @property
     def latest(self) -> Thought | None:
@@ -337,6 +343,7 @@ class Session:
         # With no parent in the store, the copy is all that there is of those turns.
         for turn in story.inherit(fork.until if fork.session else None):
             self.touched += [*turn.thoughts, *(each for at in turn.thoughts for each in self.remarks_on(at.id))]
+            self.touched += (each.call for each in turn.steps)
         prompts = (each.prompt for each in story.turns if each.prompt and not each.is_inherited)
         self._own_lead = next(map(title_in, prompts), "")
 
@@ -354,8 +361,13 @@ class Session:
         if isinstance(spender, Thought | ToolCall):
             spender.tokens, spender.model = tokens.plus(spender.tokens), spender.model or used.model
             self.touched.append(spender)
-        elif used.action or used.thought:
-            self.story.has_gaps = True
+        else:
+            spender = None
+            if used.action or used.thought:
+                self.story.has_gaps = True
+                return
+        at, model = (spender.at, spender.model) if spender else (self.updated, None)
+        self.story.spending.add(Spend(self.seq, at, tokens, used.model or model or "", used.context, spender))
 
     def _add_thought(self, thought: Thought) -> None:
         thought.seq = self.seq
@@ -501,3 +513,4 @@ class Session:
         for kind, remarks in self._by_kind.items():
             self._by_kind[kind] = [remark for remark in remarks if remark.id in self.remarks]
         self.story.shed(kept, set(self.remarks), _KEPT_WHEN_SHEDDING)
+        self.story.spending.keep_only([*self.thoughts.values(), *(each.call for each in self.story.steps.values())])

@@ -1,27 +1,40 @@
-"""The rows of the `steps` table: each thought, call, error, note and dead end of a projection as one flat record."""
+"""The rows of the `steps` table: each thought, call, error, note and dead end of a projection as one flat record.
 
+Four more kinds hold no words, and are there to be counted across conversations:
+
+- `tokens`: a `Spend`. `under` is its spender's row, and `number` the size of its request.
+- `turn`: `number` is its seconds.
+- `struggle`: it lasts from its own row to the row `number`. `subject` is its name.
+- `remedy`: `link` is its key, `signature` that of the error, `remark` the call that failed, and `subject` its texts.
+"""
+
+import json
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from think_tui.session.activity import Notice, Tokens, ToolCall
+from think_tui.session.activity import Notice, ToolCall
 from think_tui.session.events import Event
 from think_tui.session.facts import Diffs
 from think_tui.session.projection import Session
 from think_tui.session.receipts import stops_told_by_calls
 from think_tui.session.records import DeadEnd, Extension, Note, Remark, Thought
-from think_tui.session.turns import Step
+from think_tui.session.remedies import error_signature, remedy_by
+from think_tui.session.spending import Spender
+from think_tui.session.turns import Step, Turn
 from think_tui.text.display import relative
 from think_tui.text.json import strings_in
 from think_tui.text.words import LONGEST_WORD, words
 
 # Raise this when a change here, or to how steps are judged, alters any row. Every session's rows are then rebuilt.
-RULES_VERSION = 3
+RULES_VERSION = 4
 # A row's id is its record's seq times this, plus its slot.
 SLOTS = 4
 _MAIN, _SECOND, _REFUSAL, _INFERRED = range(SLOTS)
 # A call that was refused has changed nothing, so these two can share a slot.
 _DIFF = _REFUSAL
+# Only an edit is a dead end's evidence. A struggle starts at a command that failed, and a remedy is one that did not.
+_STRUGGLE = _REMEDY = _TURN = _INFERRED
 # Marks the words that stand for a row's session and kind. No word of a text can begin with it.
 TAG = "§"
 # A model may recall these kinds, and no others. Their rows also carry the tag `RECALLED`.
@@ -33,7 +46,6 @@ _KINDS_BY_NAME = {
     "edit": "(?i)^(?:multi|notebook)?edit|^write(?:_file)?$|patch|^replace$",
     "read": "(?i)^read(?:_file|_many_files)?$",
 }
-_NO_TOKENS = Tokens()
 _NAME = re.compile(r"\w{3,}")
 
 
@@ -126,8 +138,73 @@ class RowMaker:
         rows: Rows = {}
         for record in records:
             made = self._rows_of(record)
-            rows |= dict.fromkeys(made) if self._has_its_parent and self._session.is_inherited(record) else made
+            is_inherited = self._session.is_inherited(record)
+            rows |= dict.fromkeys(made) if self._has_its_parent and is_inherited else made
+            if isinstance(record, Thought | ToolCall):
+                spent = self._of_spends(record)
+                rows |= dict.fromkeys(spent) if is_inherited else spent
         return rows
+
+    def rows_of_story(self, records: Iterable[Thought | Remark]) -> Rows:
+        """Return the rows that sum up the turns of those records, and those of the tokens that belong to no record."""
+        story, rows = self._session.story, self._of_spends(None)
+        turns: dict[Turn, bool] = {}
+        for record in records if self._session.conversation else ():
+            if isinstance(record, Thought):
+                turns.setdefault(story.turn_of(record.id), False)
+            elif isinstance(record, ToolCall) and (step := story.steps.get(record.id)):
+                turns[step.turn] = turns.get(step.turn, False) or step.kind == "command"
+        for turn, has_new_command in turns.items():
+            made = self._of_turn(turn) | (self._of_struggles(turn) if has_new_command else {})
+            rows |= dict.fromkeys(made) if turn.is_inherited else made
+        return rows
+
+    def _of_spends(self, spender: Spender | None) -> Rows:
+        session = self._session
+        under, agent = (spender.seq * SLOTS, session.agent_of(spender)) if spender else (0, "")
+        rows: Rows = {}
+        for spend in session.story.spending.on([spender]):
+            counts: dict[str, Any] = dict(zip(_TOKEN_COLUMNS, spend.tokens, strict=True))
+            place = (spend.seq * SLOTS, session.id, "tokens", spend.at, 0, under)
+            rows[place[0]] = StepRow(*place, number=spend.context, agent=agent, model=spend.model, **counts)
+        return rows
+
+    def _of_turn(self, turn: Turn) -> Rows:
+        if turn.is_cut and turn.prompt is None:
+            self.has_gaps = True
+        elif first := turn.prompt or next(iter(turn.thoughts), None):
+            own = (each for each in reversed(turn.thoughts) if each.model and not each.agent)
+            model = next((each.model for each in own), None) or ""
+            place = (first.seq * SLOTS + _TURN, self._session.id, "turn", first.at, first.id, first.seq * SLOTS)
+            return {place[0]: StepRow(*place, number=round(turn.seconds), model=model)}
+        return {}
+
+    def _of_struggles(self, turn: Turn) -> Rows:
+        if turn.has_cut_struggle:
+            self.has_gaps = True
+            return {}
+        failed = (each for each in turn.steps if each.kind == "command" and each.verdict == "failed")
+        rows: Rows = dict.fromkeys(each.call.seq * SLOTS + _STRUGGLE for each in failed)
+        # Of those that one command starts, the longest is written last.
+        for struggle in sorted(turn.struggles, key=lambda each: each.checks[-1].call.seq):
+            if len(struggle.checks) > 1:
+                first, last = struggle.checks[0].call, struggle.checks[-1].call
+                columns = {"number": last.seq * SLOTS, "subject": struggle.name, "outcome": "fixed" * struggle.is_fixed}
+                rows[first.seq * SLOTS + _STRUGGLE] = self._of_remark(first, _STRUGGLE, "struggle", **columns)
+        return rows
+
+    def _of_remedy(self, step: Step) -> StepRow | None:
+        if (remedy := remedy_by(self._session, step)) is None:
+            return None
+        return self._of_remark(
+            step.call,
+            _REMEDY,
+            "remedy",
+            remark=remedy.failure.call.id,
+            link=remedy.key,
+            signature=error_signature(self._session, remedy.failure),
+            subject=json.dumps([remedy.failed, remedy.error, remedy.worked, remedy.first]),
+        )
 
     def _rows_of(self, record: Thought | Remark) -> Rows:
         match record:
@@ -152,7 +229,6 @@ class RowMaker:
     def _of_thought(self, thought: Thought) -> Iterator[StepRow]:
         first = thought.seq * SLOTS
         for slot, (kind, text) in enumerate(texts_of(thought)):
-            tokens = thought.tokens if thought.tokens and slot == _MAIN else _NO_TOKENS
             yield StepRow(
                 first + slot,
                 self._session.id,
@@ -167,7 +243,6 @@ class RowMaker:
                 model=thought.model or "",
                 subject=text if thought.id in self._session.rewritten else "",
                 words=self._words(text, kind_tag(kind), RECALLED),
-                **_token_columns(tokens),
             )
 
     def _of_remark(self, remark: Remark, slot: int, kind: str, /, **columns: Any) -> StepRow:
@@ -240,11 +315,13 @@ class RowMaker:
             record=call.record or "",
             model=call.model or "",
             paths="".join(f"/{each}\n" for each in paths),
-            **_token_columns(call.tokens or _NO_TOKENS),
         )
         if step.has_failed:
             output = self._session.evidence(step).output or call.result or "It failed with no output."
-            rows[first + _SECOND] = self._with_text(call, _SECOND, "error", output, signature=step.failure)
+            signature = error_signature(self._session, step)
+            rows[first + _SECOND] = self._with_text(call, _SECOND, "error", output, signature=signature)
+        if step.is_shell and step.kind != "edit" and step.verdict != "failed":
+            rows[first + _REMEDY] = self._of_remedy(step)
         # A refused edit is an inferred dead end, which has a row of its own.
         if step.refusal and step.kind != "edit":
             rows[first + _REFUSAL] = self._with_text(call, _REFUSAL, "dead-end", step.refusal, outcome="refusal")
@@ -277,8 +354,9 @@ def _new_words(diffs: Diffs) -> str:
     return "\n".join(kept)
 
 
-def _token_columns(tokens: Tokens) -> dict[str, Any]:
-    return {} if tokens is _NO_TOKENS else dict(zip(_TOKEN_COLUMNS, tokens, strict=True))
+def error_row_of(call: ToolCall) -> int:
+    """Return the id that the row of a call's error has, if it has one."""
+    return call.seq * SLOTS + _SECOND
 
 
 def _kind_of(step: Step) -> str:

@@ -15,6 +15,7 @@ from think_tui.session.file_effects import FileEffect
 from think_tui.session.inheritance import Inheritance
 from think_tui.session.project_paths import Worktrees, is_code
 from think_tui.session.records import Thought
+from think_tui.session.spending import Spending
 from think_tui.session.struggles import StruggleFinder
 from think_tui.session.turns import Step, Turn
 from think_tui.session.undos import UndoFinder
@@ -45,6 +46,7 @@ class Story:
         self.title: str | None = None
         self.git_branch: str | None = None
         self._all_tokens: Tokens | None = None
+        self.spending = Spending()
         self.inheritance = Inheritance()
         # Each rewind of the files, by its notice. The last one stands.
         self.rewinds: dict[int, Rewound] = {}
@@ -187,7 +189,7 @@ class Story:
             self.corrections.add(thought.id)
 
     def _insert(self, thought: Thought, heads_a_turn: bool) -> Turn:
-        before = self.turn_of(thought.parent or 0)
+        before, self.has_gaps = self.turn_of(thought.parent or 0), True
         place = next((at for at, each in enumerate(before.thoughts, 1) if each.id == thought.parent), 0)
         if not heads_a_turn and (place or before.prompt is None):
             before.thoughts.insert(place, thought)
@@ -347,6 +349,10 @@ class Story:
         self._turn_of.clear()
         for turn in self.turns:
             before = len(turn.thoughts) + len(turn.steps)
+            turn.has_cut_struggle |= any(
+                each.checks[0].call.id not in remarks and (not each.is_fixed or each.checks[-1].call.id in remarks)
+                for each in turn.struggles
+            )
             turn.thoughts = [each for each in turn.thoughts if each.id in thoughts or each is turn.prompt]
             turn.steps = [each for each in turn.steps if each.call.id in remarks]
             turn.is_cut |= len(turn.thoughts) + len(turn.steps) < before

@@ -169,8 +169,9 @@ class Turn:
     began: float | None = None
     # Whether it is a fork's copy of a turn of its parent's.
     is_inherited: bool = False
-    # Whether some of its rows were shed.
+    # Whether some of its rows were shed, and whether those hold the start of a struggle that went on.
     is_cut: bool = False
+    has_cut_struggle: bool = False
 
     @property
     def seconds(self) -> float:

@@ -40,6 +40,13 @@ def add(db: Database, project: str, text: str) -> Lesson:
         return lessons.add(db, project, text)
 
 
+def keep_suggested(db: Database, project: str, remedy: str, text: str) -> Lesson:
+    """Add a lesson in the words that the person has confirmed, and suggest its remedy no more."""
+    with db.transaction():
+        lessons.settle_suggestion(db, project, remedy)
+        return add(db, project, text)
+
+
 def remove(db: Database, project: str, lesson_id: int) -> Lesson:
     with db.transaction():
         lesson = next((each for each in lessons.of_project(db, project) if each.id == lesson_id), None)

@@ -40,6 +40,19 @@ def fitting(lessons: Sequence[Lesson]) -> list[Lesson]:
     return kept
 
 
+def settled_suggestions(db: Database, project: str) -> set[str]:
+    return {remedy for (remedy,) in db.run("SELECT remedy FROM settled_suggestions WHERE project = ?", (project,))}
+
+
+def settle_suggestion(db: Database, project: str, remedy: str, is_settled: bool = True) -> None:
+    """Have a remedy no longer suggested, or suggested again."""
+    with db.transaction():
+        if is_settled:
+            db.run("INSERT OR IGNORE INTO settled_suggestions VALUES (?, ?)", (project, remedy))
+        else:
+            db.run("DELETE FROM settled_suggestions WHERE project = ? AND remedy = ?", (project, remedy))
+
+
 def is_briefed(db: Database, session: str, agent: str | None) -> bool | None:
     """Whether the agent knows the lessons: None if it was never told, False if a compaction came since."""
     is_due = db.value("SELECT is_due FROM briefings WHERE session = ? AND agent = ?", (session, agent or ""))

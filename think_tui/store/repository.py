@@ -240,7 +240,8 @@ class SessionRepository:
         session = written.session
         session_list.refresh(self.db, session, written.owner)
         maker = self.row_maker(session)
-        steps.put(self.db, maker.rows_of(written.touched), newer_than=written.seq_before)
+        rows = maker.rows_of(written.touched) | maker.rows_of_story(written.touched)
+        steps.put(self.db, rows, newer_than=written.seq_before)
         last_stop = next(reversed(session.story.stops), None)
         is_near_a_stop = last_stop is not None and session.last_remark - last_stop < _NEAR_A_STOP
         if written.has_gaps or maker.has_gaps or (is_near_a_stop and session.conversation and written.touched):

@@ -2,7 +2,7 @@
 
 APPLICATION_ID = 0x74686E6B
 # Formats 1 and 2 both have the number 4. A process refuses a store whose number is above its own.
-USER_VERSION = 8
+USER_VERSION = 9
 # The conditions of two partial indexes, which a query must repeat word for word.
 IS_ABOUT_A_DEAD_END = "kind IN ('dead_end', 'dead_end_reworded', 'dead_end_lifted')"
 SHOWS_OR_HIDES_A_SESSION = "kind IN ('deleted', 'revealed')"
@@ -39,6 +39,11 @@ TABLES = {
         paths TEXT NOT NULL, subject TEXT NOT NULL, words TEXT NOT NULL
     )""",
     "vocabulary": "(id INTEGER PRIMARY KEY AUTOINCREMENT, word TEXT NOT NULL UNIQUE)",
+    # The meaning of a row of `steps`, as `model` gives it. An id is never used twice, so a reader can tell what is new.
+    "vectors": """(
+        id INTEGER PRIMARY KEY AUTOINCREMENT, step INTEGER NOT NULL, session TEXT NOT NULL, model TEXT NOT NULL,
+        vector BLOB NOT NULL
+    )""",
     # What has been read from clients' logs.
     "entries": """(
         session TEXT NOT NULL, key TEXT NOT NULL, digest TEXT NOT NULL, item INTEGER NOT NULL, seq INTEGER NOT NULL,
@@ -87,6 +92,8 @@ TABLES = {
     "lessons": """(
         id INTEGER PRIMARY KEY AUTOINCREMENT, project TEXT NOT NULL, created REAL NOT NULL, text TEXT NOT NULL
     )""",
+    # The suggested lessons that the person has kept or dismissed, by the key of their remedy.
+    "settled_suggestions": "(project TEXT NOT NULL, remedy TEXT NOT NULL, PRIMARY KEY (project, remedy))",
     "briefings": """(
         session TEXT NOT NULL, agent TEXT NOT NULL, at REAL NOT NULL, is_due INTEGER NOT NULL,
         PRIMARY KEY (session, agent)
@@ -110,6 +117,16 @@ INDEXES = {
     "steps_by_session": "steps (session)",
     "steps_of_checks": "steps (session) WHERE verdict != ''",
     "steps_of_dead_ends": "steps (session, covers) WHERE covers != ''",
+    # These two hold all that `stats` reads of their rows, which are many.
+    "steps_of_tokens": """steps (
+        session, under, at, model, number, agent,
+        input_tokens, output_tokens, cached_tokens, cache_write_tokens, hour_cache_write_tokens, kind
+    ) WHERE kind = 'tokens'""",
+    "steps_of_turns": "steps (session, at, model, number, kind) WHERE kind = 'turn'",
+    "steps_of_struggles": "steps (session) WHERE kind = 'struggle'",
+    "steps_of_errors": "steps (signature) WHERE kind = 'error'",
+    "steps_of_remedies": "steps (link) WHERE kind = 'remedy'",
+    "vectors_by_step": "vectors (step, model)",
 }
 
 SEARCH_INDEX = """CREATE VIRTUAL TABLE IF NOT EXISTS step_words USING fts5 (

@@ -145,6 +145,13 @@ def of_project(db: Database, directory: str) -> list[str]:
     return [each for place, ids in rows if places.of(db, place).project == project for each in json.loads(ids)]
 
 
+def one_for_each_conversation(db: Database) -> list[tuple[str, str]]:
+    """Return the id and client of each conversation's session, less the imported exports of one that is there."""
+    sql = f"""SELECT conversation, id, client FROM sessions WHERE {_SHOWN} AND conversation IS NOT NULL
+        ORDER BY updated, source IS 'conversation:' || conversation"""
+    return list({conversation: (session, client) for conversation, session, client in db.run(sql)}.values())
+
+
 def was_deleted(db: Database, source: str) -> bool:
     return bool(db.value("SELECT min(deleted) FROM sessions WHERE source = ?", (source,)))
 

@@ -4,7 +4,7 @@ It takes short transactions, each of which sees the session as it then stands. S
 may run beside a writer or another rebuild.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, suppress
 
 from think_tui.errors import DamagedSession, StoreError
@@ -46,6 +46,13 @@ def rebuild(repository: SessionRepository, sessions: Collection[str]) -> Iterato
         raise damage
 
 
+def rebuild_while(repository: SessionRepository, is_wanted: Callable[[], bool]) -> None:
+    """Rebuild all the rows that are due, on a thread whose owner may lose interest."""
+    for _ in rebuild(repository, sessions_due(repository.db)):
+        if not is_wanted():
+            return
+
+
 def rebuild_if_outdated(db: Database, session: str) -> Iterator[None]:
     """Rebuild a session's rows if another `RULES_VERSION` made them, or gaps left it with no answer.
 
@@ -71,7 +78,8 @@ def _rebuild_one(repository: SessionRepository, session_id: str) -> Iterator[Non
             is_last = done + len(records) == len(session.arrivals)
             # A stop's row depends on later calls, so it is made again in the last batch.
             stops = [session.remarks[each] for each in session.story.stops if is_last and each in session.remarks]
-            rows = repository.row_maker(session).rows_of([*records, *stops])
+            maker = repository.row_maker(session)
+            rows = maker.rows_of([*records, *stops]) | (maker.rows_of_story(session.arrivals) if is_last else {})
             made.update(rows)
             if is_last:
                 rows |= dict.fromkeys(set(steps.ids_of(db, session_id)) - made)

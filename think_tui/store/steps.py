@@ -25,6 +25,7 @@ def put(db: Database, rows: Rows, newer_than: int | None = None) -> None:
     outdated = (stored[each] for each in sorted([*gone, *(row.id for row in reworded)]) if each in stored)
     if unindexed := [(each.id, each.words) for each in outdated if each.words]:
         db.run_many(f"{_UNINDEX} VALUES ('delete', ?, ?)", unindexed)
+        db.run_many("DELETE FROM vectors WHERE step = ?", ((row_id,) for row_id, _ in unindexed))
     if gone:
         db.run_many("DELETE FROM steps WHERE id = ?", ((each,) for each in gone))
     db.run_many(_INSERT, changed)
@@ -52,6 +53,10 @@ def fetch(db: Database, ids: Sequence[int]) -> list[StepRow]:
 
 def find(db: Database, row_id: int) -> StepRow | None:
     return next(iter(fetch(db, [row_id])), None)
+
+
+def last_id(db: Database) -> int:
+    return int(db.value("SELECT max(id) FROM steps") or 0)
 
 
 def ids_of(db: Database, session: str) -> list[int]:

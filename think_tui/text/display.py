@@ -65,6 +65,13 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def rounded(count: int) -> str:
+    """Return a large count in a few characters, such as 12k or 3.4M."""
+    if count >= 999_950_000:
+        return f"{count / 1e9:.1f}B"
+    return f"{count / 1e6:.1f}M" if count >= 999_500 else f"{count / 1e3:.0f}k" if count >= 1000 else str(count)
+
+
 def listed(items: Iterable[object], most: int = 6) -> str:
     names = [shorten(str(item), 40) for item in items]
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

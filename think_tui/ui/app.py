@@ -100,6 +100,7 @@ class ThinkApp(ContextApp, inherit_bindings=False):
         self.view.keep_what_was_seen()
         self._presence.close()
         self._end_leftovers()
+        self.ui.meaning.close()
         if self.ui.finder:
             self.ui.finder.close()
         self.ui.repository.close()

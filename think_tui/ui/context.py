@@ -14,6 +14,7 @@ from textual.widget import AwaitMount
 from think_tui.config.http_address import HttpState
 from think_tui.config.settings import Settings
 from think_tui.errors import StoreError, ThinkError
+from think_tui.search.meaning.optional import OptionalMeaning
 from think_tui.session.points import Point
 from think_tui.session.projection import Session
 from think_tui.session.records import Branch
@@ -28,6 +29,8 @@ from think_tui.ui.render.lines import StyledLine, spread, wrap
 from think_tui.ui.render.page import TextPage
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.state.board import ProgressCache
+from think_tui.ui.state.costs import Costs
+from think_tui.ui.state.earlier_errors import EarlierErrors
 from think_tui.ui.state.items import Item
 from think_tui.ui.state.navigation import Navigation
 from think_tui.ui.state.overview import StoreOverview
@@ -93,8 +96,11 @@ class Context:
         self.navigation = Navigation(repository, self.overview)
         self.poll_timer = PollTimer(repository.db.path)
         self.watcher = Watcher(app, settings, self.overview, self.navigation, self.poll_timer)
+        self.costs = Costs(self.host_of)
+        self.earlier_errors = EarlierErrors(repository.db, lambda: len(self.overview.listings))
         self.follower: Follower | None = None
         self.finder: Finder | None = None
+        self.meaning = OptionalMeaning(repository.home, settings.search)
         self.left_changes_at: tuple[Step, str, int, bool] | None = None
         # The first end of a diff between two points, while the person looks for the other.
         self.marked_point: tuple[Session, Point] | None = None
@@ -123,6 +129,11 @@ class Context:
         return self.navigation.is_loading or bool(
             conversation and self.follower and self.follower.is_reading(conversation)
         )
+
+    def host_of(self, session: Session) -> Session | None:
+        """The conversation whose agent wrote a thinking session."""
+        host = self.overview.host_of(session.id)
+        return self.repository.get(host) if host and not session.conversation else None
 
     @cached_property
     def recall(self) -> "Recall":
@@ -154,9 +165,10 @@ class Context:
         from think_tui.ui.render.details import Details
         from think_tui.ui.render.step_details import StepDetails
 
-        steps = StepDetails(
-            page, session, self.keymap, lambda step: self._output_of(session, step, step.call.state), is_whole
-        )
+        def output_of(step: Step) -> str | None:
+            return self._output_of(session, step, step.call.state)
+
+        steps = StepDetails(page, session, self.keymap, output_of, is_whole, self.costs, self.earlier_errors.of)
         details = Details(page, session, self.keymap, partial(self.overview.obstacle, session), steps)
         if whole_branch and isinstance(item, Branch):
             details.draw_line(item)

@@ -38,7 +38,7 @@ def at_shutdown(key: str, at: float | None, metrics: Any, memory: Json) -> list[
         now, earlier = totals[digest(model)], before.get(digest(model), [0] * len(_FIGURES))
         if any(more := [now[place] - earlier[place] for place in range(len(_FIGURES))]):
             found.append(_usage(f"{key}/{digest(model)}", at, None, more))
-            found[-1].model = model
+            found[-1].model, found[-1].is_total = model, True
     return found
 
 

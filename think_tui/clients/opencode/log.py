@@ -228,9 +228,8 @@ def _usage(message: Json, at: float | None) -> Iterator[Entry]:
     given = _total(turns, "input") + written + cached
     output = _total(turns, "output") + _total(turns, "reasoning")
     if output or given:
-        yield Usage(
-            key=f"usage/{message['id']}", at=at, input=given, output=output, cached=cached, cache_writes=written
-        )
+        key, is_total = f"usage/{message['id']}", len(turns) > 1
+        yield Usage(key=key, at=at, input=given, output=output, cached=cached, cache_writes=written, is_total=is_total)
 
 
 def _total(turns: list[Any], *keys: str) -> int:

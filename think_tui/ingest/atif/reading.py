@@ -62,7 +62,9 @@ def output_in(path: Path, key: str) -> str | None:
 
 def _usage(metrics: Any, prefix: str, key: str, kind: type[Usage] = Usage) -> list[Usage]:
     given, written, cached = (int(nested(metrics, prefix + name) or 0) for name in TOKENS)
-    return [kind(key=key, input=given, output=written, cached=cached)] if given or written else []
+    return (
+        [kind(key=key, input=given, output=written, cached=cached, is_total=bool(prefix))] if given or written else []
+    )
 
 
 class _AgentReader:

@@ -16,6 +16,7 @@ from think_tui.mcp.calls.reply_breakpoints import hit_by_reply
 from think_tui.mcp.tools.readers import ReaderPool
 from think_tui.mcp.tools.registry import load_tools
 from think_tui.mcp.tools.tool import Invocation, Services, Tool
+from think_tui.search.meaning.optional import OptionalMeaning
 from think_tui.search.recall import Recall
 from think_tui.session.projection import Session
 from think_tui.session.records import Note
@@ -44,9 +45,11 @@ class Dispatcher:
         self.process = Presence(home, "server")
         self.is_closing = False
         router = Router(self.repository, self.process, settings.isolate_projects)
-        self.services = Services(self.repository, router, Recall(self.repository), settings)
+        self._meaning = OptionalMeaning(home, settings.search)
+        self.services = Services(self.repository, router, Recall(self.repository, self._meaning), settings)
 
     def close(self) -> None:
+        self._meaning.close()
         self.process.close()
         self.readers.close()
         self.repository.close()

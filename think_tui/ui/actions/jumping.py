@@ -3,9 +3,10 @@
 from think_tui.errors import ThinkError
 from think_tui.session import receipts
 from think_tui.session.activity import Notice, ToolCall
+from think_tui.session.marks import Target
 from think_tui.session.projection import Session
 from think_tui.session.records import DeadEnd, Extension, Note, Nudge, Question, Thought
-from think_tui.session.turns import Step
+from think_tui.session.turns import Step, Struggle
 from think_tui.ui.context import Context
 from think_tui.ui.state.items import dead_end_of
 from think_tui.ui.state.marks import MarkedRows
@@ -75,6 +76,18 @@ def next_event(ui: Context) -> None:
 
 def previous_event(ui: Context) -> None:
     _to_event(ui, -1)
+
+
+def earlier_error(ui: Context) -> None:
+    """Go to where the error under the cursor came up before."""
+    session, item = ui.owner, ui.navigation.row and ui.navigation.row.item
+    steps = item.checks if isinstance(item, Struggle) else []
+    steps = [session.story.steps[item.id]] if isinstance(item, ToolCall) else steps
+    if not any(each.has_failed for each in steps):
+        raise ThinkError("This row has no error.")
+    if (found := next(filter(None, (ui.earlier_errors.of(session, each) for each in steps)), None)) is None:
+        raise ThinkError("No earlier conversation of this project is known to have had this error.")
+    ui.navigation.open_row(found.session, Target("remark", found.call))
 
 
 def what_followed(ui: Context) -> None:

@@ -1,4 +1,4 @@
-"""Opening a project's breakpoints and lessons, with a new one suggested from the row under the cursor."""
+"""Opening a project's stats, and its breakpoints and lessons with a new one suggested from the row at the cursor."""
 
 import os
 import re
@@ -20,6 +20,12 @@ from think_tui.ui.state.items import Item, Lookups, dead_end_of
 _COMMAND_CHARS = 200
 # A thought's first words, with their case and spacing, since a breakpoint looks for them in the raw text.
 _FIRST_WORDS = re.compile(r"\w[^\s*]{0,39}(?: [^\s*]{1,40}){0,5}")
+
+
+def stats(ui: Context) -> None:
+    from think_tui.ui.screens.stats import StatsScreen
+
+    ui.show(StatsScreen(_place(ui).project, ui.settings.all_projects))
 
 
 def breakpoints(ui: Context) -> None:

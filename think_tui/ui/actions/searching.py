@@ -12,4 +12,5 @@ def search(ui: Context) -> None:
     from think_tui.ui.screens.search import Search
 
     ui.finder = ui.finder or Finder(ui.repository.home, client_names(), _PATIENCE_SECONDS)
+    ui.finder.meaning = ui.meaning.index()
     ui.show(Search(ui.finder))

@@ -8,6 +8,7 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
+from think_tui.costs.cost import Cost
 from think_tui.session.captions import describe
 from think_tui.session.changes import Change, total_in_words
 from think_tui.session.endings import ending_of
@@ -25,6 +26,7 @@ from think_tui.ui.render import story_parts as parts
 from think_tui.ui.render.forks import link_text
 from think_tui.ui.render.lines import StyledLine, cut, cut_left, width_of, wrap
 from think_tui.ui.render.page import TextPage
+from think_tui.ui.state.costs import Costs
 from think_tui.ui.state.items import ForkLink, Item, Stop
 
 _LABEL_CELLS = 9
@@ -38,10 +40,10 @@ _ROOM_FOR_REASONS = 72
 class AnswerPage:
     """Draws a conversation's answer, and collects its `stops`. `linked` are the thinking sessions that it shows."""
 
-    def __init__(self, page: TextPage, session: Session, linked: Sequence[Session] = ()) -> None:
+    def __init__(self, page: TextPage, session: Session, costs: Costs, linked: Sequence[Session] = ()) -> None:
         self.stops: list[Stop] = []
         self._page, self._styles = page, page.styles
-        self._session, self._linked = session, linked
+        self._session, self._linked, self._costs = session, linked, costs
         self._turns = [each for each in session.story.turns if not each.is_rewound]
 
     def draw(self, most_files: int, forks: Iterable[ForkLink] = ()) -> None:
@@ -156,7 +158,8 @@ class AnswerPage:
         found = self._among(DeadEnd)
         for at, (session, end) in enumerate(found[-_MOST_LISTED:]):
             if isinstance(end, DeadEnd):
-                self._labelled("" if at else "Dropped", _dropped_in_words(session, end), _row_of(session, end), 2)
+                told = _dropped_in_words(session, end, self._costs.of_dead_end(session, end))
+                self._labelled("" if at else "Dropped", told, _row_of(session, end), 2)
         parts.draw_more(self._page, len(found) - _MOST_LISTED, ", earlier")
 
     def _struggles(self) -> None:
@@ -164,7 +167,8 @@ class AnswerPage:
         if found:
             self._page.heading(counted(len(found), "struggle"))
         for struggle in found[-_MOST_LISTED:]:
-            self._add([parts.struggle_line(struggle, self._styles, self._page.width)], struggle)
+            cost = self._costs.of_struggle(self._session, struggle)
+            self._add([parts.struggle_line(struggle, self._styles, self._page.width, cost.figure)], struggle)
         parts.draw_more(self._page, len(found) - _MOST_LISTED, ", earlier")
 
     def _remarks(self, noun: str, kind: type[Remark]) -> None:
@@ -185,12 +189,15 @@ class AnswerPage:
         page.text(" · ".join([turns, counted(session.own_steps, "step"), counted(calls, "call"), took]), muted)
         if tokens := story.tokens:
             page.text(f"Tokens: {tokens.input:,} in ({tokens.cached:,} cached), {tokens.output:,} out", muted)
+        if cost := self._costs.of_session(session).sentence:
+            page.text(f"Cost: {cost}", muted)
         page.text(" · ".join(filter(None, (session.id, session.client, session.directory, story.git_branch))), muted)
 
 
-def _dropped_in_words(session: Session, end: DeadEnd) -> str:
+def _dropped_in_words(session: Session, end: DeadEnd, cost: Cost) -> str:
+    price = f" ({cost.brief})" if cost.brief else ""
     if rewound := session.story.rewinds.get(end.evidence or 0):
-        return f"Rewound: the files, to {rewound.point}"
+        return f"Rewound{price}: the files, to {rewound.point}"
     step, first = session.story.steps.get(end.evidence or 0), session.thoughts.get(next(iter(end.thoughts), 0))
     if step and step.files:
         what = "edit of " + listed((each.path.rpartition("/")[2] for each in step.files), 3)
@@ -199,7 +206,7 @@ def _dropped_in_words(session: Session, end: DeadEnd) -> str:
     prompt = prompt_behind(session, end)
     said = (step and step.refusal) or (prompt and parts.said(prompt, 240))
     why = f"You said “{said}”" if said else "" if end.evidence else end.reason
-    return ". ".join(filter(None, [f"{describe(end).label}: {what}".rstrip(": "), why]))
+    return ". ".join(filter(None, [f"{describe(end).label}{price}: {what}".rstrip(": "), why]))
 
 
 def _row_of(session: Session, end: DeadEnd) -> Item:

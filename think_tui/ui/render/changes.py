@@ -12,9 +12,10 @@ from think_tui.session.projection import Session
 from think_tui.session.review_order import ReviewedFile
 from think_tui.session.turns import Step
 from think_tui.text.display import counted, shorten
+from think_tui.text.hunks import DiffRow, Hunk, parse_hunks
 from think_tui.text.paths import relative_command
 from think_tui.ui.render import story_parts as parts
-from think_tui.ui.render.diff import DiffRow, Hunk, digits_of, hunk_lines, parse_hunks
+from think_tui.ui.render.diff import digits_of, hunk_lines
 from think_tui.ui.render.lines import StyledLine, cut, spread, width_of, wrap
 from think_tui.ui.render.styles import Styles
 

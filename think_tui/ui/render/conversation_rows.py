@@ -23,6 +23,8 @@ from think_tui.ui.render.rows import RowContent, RowRenderer
 from think_tui.ui.render.steering import held_glyph, held_tag
 from think_tui.ui.render.styles import Styles
 from think_tui.ui.state.conversation_outline import ConversationOutline
+from think_tui.ui.state.costs import Costs
+from think_tui.ui.state.earlier_errors import FindEarlier
 from think_tui.ui.state.held import ShownHeldCall
 from think_tui.ui.state.items import ForkLink, Lookups
 from think_tui.ui.state.outline import Row, RowKey
@@ -57,10 +59,13 @@ class ConversationRenderer(RowRenderer):
         waiting: str,
         held: Sequence[ShownHeldCall] = (),
         activity_of: Callable[[Listing], Activity] = lambda listing: Activity("idle", 0),
+        costs: Costs | None = None,
+        earlier: FindEarlier = lambda session, step: None,
     ) -> None:
         super().__init__(outline, styles, width, obstacle, held, outline.session)
         self._conversation = outline
         self._story = outline.session.story
+        self._costs, self._earlier = costs or Costs(), earlier
         self._news = news
         self._waiting = waiting
         self._activity_of = activity_of
@@ -168,7 +173,9 @@ class ConversationRenderer(RowRenderer):
         tag = f"{mark} {struggle.outcome}"
         if _still_fails(struggle) and struggle.tries and not struggle.has_moved_on and self._width >= _ROOM_FOR_TRIES:
             tag = f"{mark} still failing after {counted(struggle.tries, 'try', 'tries')}"
-        return RowContent(glyph, shorten(struggle.name, 200), name + Style(bold=True), end=[Segment(tag, colour)])
+        cost = self._costs.of_struggle(self._session, struggle).figure if self._width >= _ROOM_FOR_TRIES else ""
+        end = [*[Segment(f"{cost} ", styles.muted)] * bool(cost), Segment(tag, colour)]
+        return RowContent(glyph, shorten(struggle.name, 200), name + Style(bold=True), end=end)
 
     def _lookups(self, row: Row, lookups: Lookups, is_cursor: bool) -> StyledLine:
         styles = self._styles
@@ -202,7 +209,9 @@ class ConversationRenderer(RowRenderer):
             return steps.StepLook(held_glyph(styles), styles.text, [held_tag(held.call, styles)])
         if stop := stopped_calls(self._session).get(step.call.id):
             return steps.StepLook(Segment("⊘", styles.human), styles.muted, [Segment(stop_tag(stop), styles.human)])
-        return steps.look_of(step, self._waiting if step.turn is self._story.turns[-1] else "no result", styles)
+        look = steps.look_of(step, self._waiting if step.turn is self._story.turns[-1] else "no result", styles)
+        seen = [Segment("seen before", styles.doubt), Segment("  ")] if self._earlier(self._session, step) else []
+        return look._replace(tag=[*seen, *look.tag])
 
     def _why(self, step: Step) -> str:
         return _headline(self._session.evidence(step).output) if step.check == "failed" else ""

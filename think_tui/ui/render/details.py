@@ -206,12 +206,16 @@ class Details:
         draw_blocks(page, filter(None, [items("Findings", told.findings)]))
         match remark:
             case Note():
+                for dead_end in self._session.vetoed_by(remark):
+                    self._steps.cost_of(dead_end)
                 page.text(*note_state(remark, self._obstacle(remark), styles, effect_of(self._session, remark)))
                 if remark.state != "delivered":
                     page.text(f"{key('edit_note')} edit, {key('withdraw')} withdraw", styles.muted)
                 draw_receipt(page, self._session, remark, key("what_followed"), is_brief=with_heading)
             case DeadEnd(source="undo" | "refusal" | "rewind"):
                 self._steps.dead_end(remark, with_evidence=not with_heading)
+            case DeadEnd():
+                self._steps.cost_of(remark)
             case Question(state="open" | "ended"):
                 page.text(f"{key('answer')} answers", styles.doubt)
             case ToolCall(link=str()):

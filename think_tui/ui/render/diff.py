@@ -1,56 +1,19 @@
 """A unified diff, drawn: numbered, highlighted and wrapped. The signs tell it all without colour."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells
 from rich.segment import Segment
 from rich.style import Style
 
-from think_tui.text.display import clean
+from think_tui.text.highlighting import TokenLine, highlighted_diff
+from think_tui.text.hunks import DiffRow, Hunk
 from think_tui.ui.render.lines import StyledLine, cut, shaded, spread
 from think_tui.ui.render.styles import Styles
 
-_HEADER = re.compile(r"@@ -(\d{1,9})(?:,\d+)? \+(\d{1,9})")
-_LEXERS = {"yml": "yaml", "mjs": "js", "cjs": "js", "mts": "ts", "h": "c", "hpp": "cpp", "cc": "cpp", "pyi": "py"}
-_UNHIGHLIGHTED = ("md", "txt", "rst")
-# Lexers are regular expressions, and some crawl on a minified line.
-_LONGEST_HIGHLIGHTED = 500
 _MOST_WRAPS = 40
 _ROOM_FOR_WIDE_TABS = 90
-
-_Token = tuple[tuple[str, ...], str]
-
-
-class DiffRow(NamedTuple):
-    """One line of a diff. `sign` is `+`, `-`, a space, or empty for a remark. A removed line has its old number."""
-
-    sign: str
-    number: int | None
-    text: str
-
-
-Hunk = tuple[DiffRow, ...]
-
-
-def parse_hunks(diff: str) -> list[Hunk]:
-    hunks: list[list[DiffRow]] = [[]]
-    old = new = None
-    for line in diff.removesuffix("\n").split("\n") if diff else ():
-        sign, text = line[:1] or " ", clean(line[1:].removesuffix("\r")).replace("\n", " ")
-        if line.startswith("@@"):
-            hunks.append([])
-            place = _HEADER.match(line)
-            old, new = (int(place[1]), int(place[2])) if place else (None, None)
-        elif sign in "+- ":
-            hunks[-1].append(DiffRow(sign, old if sign == "-" else new, text))
-            if old is not None and new is not None:
-                old, new = old + (sign != "+"), new + (sign != "-")
-        else:
-            hunks[-1].append(DiffRow("", None, clean(line).replace("\n", " ").removeprefix("\\ ")))
-    return [tuple(rows) for rows in hunks if rows]
 
 
 def digits_of(hunks: Iterable[Hunk]) -> int:
@@ -66,11 +29,9 @@ def hunk_lines(path: str, hunk: Hunk, styles: Styles, width: int, digits: int) -
     )
     shared = min(indents, default=0)
     code = [text[shared:] if row.sign else text for text, row in zip(code, hunk, strict=True)]
-    coloured: dict[int, StyledLine] = {}
-    # Each side is lexed as the text that it was, so that a removed quote does not colour what is added.
-    for side in ("-", "+") if any(row.sign == "-" for row in hunk) else ("+",):
-        places = [at for at, row in enumerate(hunk) if row.sign in (side, " ")]
-        coloured.update(zip(places, _highlighted(path, [code[at] for at in places], styles), strict=False))
+    signs = [row.sign for row in hunk]
+    tokens = {} if styles.is_ansi else highlighted_diff(path, signs, code)
+    coloured = {at: _styled(each, styles) for at, each in tokens.items()}
     lines: list[StyledLine] = []
     for at, row in enumerate(hunk):
         plain = [Segment(code[at], styles.text if row.sign else styles.muted)]
@@ -124,34 +85,12 @@ def _between(line: StyledLine, start: int, end: int) -> StyledLine:
     return kept
 
 
-def _highlighted(path: str, code: list[str], styles: Styles) -> list[StyledLine]:
-    if styles.is_ansi or any(cell_len(text) > _LONGEST_HIGHLIGHTED for text in code):
-        return []
-    if (lex := _lexer(path.rpartition("/")[2].rpartition(".")[2].lower())) is None:
-        return []
-    by_token: dict[tuple[str, ...], Style] = {
-        ("Comment",): styles.muted + Style(italic=True),
-        ("Keyword",): styles.human,
-        ("Keyword", "Type"): styles.card,
-        ("Operator", "Word"): styles.human,
-        ("Literal",): styles.doubt,
-        ("Literal", "Number"): styles.card,
-        ("Name", "Builtin"): styles.card,
-        **{("Name", kind): styles.accent for kind in ("Function", "Class", "Decorator", "Tag")},
+def _styled(tokens: TokenLine, styles: Styles) -> StyledLine:
+    by_kind = {
+        "comment": styles.muted + Style(italic=True),
+        "keyword": styles.human,
+        "literal": styles.doubt,
+        "builtin": styles.card,
+        "name": styles.accent,
     }
-    lines: list[StyledLine] = [[]]
-    for token, text in lex("\n".join(code) + "\n"):
-        style = by_token.get(token[:2]) or by_token.get(token[:1], styles.text)
-        for at, part in enumerate(text.split("\n")):
-            lines += [[]] if at else []
-            lines[-1] += [Segment(part, style)] if part else []
-    return lines
-
-
-@lru_cache(maxsize=64)
-def _lexer(ending: str) -> Callable[[str], Iterable[_Token]] | None:
-    # Imported on first use: the highlighter would delay the first paint.
-    from rich.syntax import Syntax
-
-    lexer = None if ending in _UNHIGHLIGHTED else Syntax("", _LEXERS.get(ending, ending)).lexer
-    return lexer.get_tokens if lexer else None
+    return [Segment(text, by_kind.get(kind, styles.text)) for kind, text in tokens]

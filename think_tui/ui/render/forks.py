@@ -10,6 +10,7 @@ from rich.text import Text
 
 from think_tui.agents.activity import Activity
 from think_tui.agents.wording import words_for
+from think_tui.costs import parts
 from think_tui.session.attempts import Attempt
 from think_tui.session.blocks import TONE_GLYPHS
 from think_tui.session.changes import total_in_words
@@ -80,18 +81,22 @@ def _column(attempt: Attempt, styles: Styles) -> dict[str, Text]:
     verdict, changes, tokens, opening = attempt.work.verdict, attempt.changes, attempt.tokens, attempt.opening
     names = [one_line(each.path) for each in changes[:_MOST_FILES]] + ["…"] * (len(changes) > _MOST_FILES)
     label = f"{TONE_GLYPHS[verdict.tone]} {verdict.label}" if verdict.label else "no check"
+    cost = parts.of_rows(attempt.session, attempt.rows).brief
     return {
         "": Text(one_line(attempt.role) + " (rewound)" * attempt.is_rewound, styles.strong),
         "Began": Text(shorten(opening.text, 160) if opening else "nothing yet", styles.text),
         "Verdict": Text(one_line(label), styles.tone(verdict.tone)),
         "Changes": Text("\n".join([total_in_words(changes) if changes else "none", *names]), styles.text),
         "Time": Text(f"{rough_duration(attempt.seconds)}, {counted(attempt.calls, 'call')}", styles.text),
-        "Tokens": Text(f"{tokens.input:,} in, {tokens.output:,} out" if tokens else "not logged", styles.text),
+        "Tokens": Text(
+            f"{tokens.input:,} in, {tokens.output:,} out{cost and f', {cost}'}" if tokens else "not logged", styles.text
+        ),
     }
 
 
 def _draw_diff(page: TextPage, changes: "Sequence[TreeChange]") -> None:
-    from think_tui.ui.render.diff import digits_of, hunk_lines, parse_hunks
+    from think_tui.text.hunks import parse_hunks
+    from think_tui.ui.render.diff import digits_of, hunk_lines
 
     styles, end = page.styles, len(page.lines) + _MOST_DIFF_LINES
     where = {"added": "only on the right", "deleted": "only on the left"}

@@ -6,9 +6,10 @@ from rich.cells import cell_len
 from rich.segment import Segment
 
 from think_tui.clients.registry import client_logged_as
+from think_tui.costs.cost import Cost
 from think_tui.session.blocks import TONE_GLYPHS
 from think_tui.session.projection import Session
-from think_tui.text.display import counted, one_line
+from think_tui.text.display import counted, one_line, rounded
 from think_tui.ui.render.lines import StyledLine, fitted
 from think_tui.ui.render.styles import Styles
 
@@ -22,8 +23,8 @@ def client_and_place(session: Session, room: int) -> str:
     return next((each for each in choices if cell_len(each) <= room), "")
 
 
-def progress_line(session: Session, is_half_read: bool, styles: Styles, room: int) -> StyledLine:
-    """A conversation's steps, verdict, plan and tokens, as far as they fit."""
+def progress_line(session: Session, cost: Cost, is_half_read: bool, styles: Styles, room: int) -> StyledLine:
+    """A conversation's steps, verdict, plan, tokens and cost, as far as they fit."""
     story = session.story
     if is_half_read:
         checks = [Segment("reading…", styles.muted)]
@@ -37,10 +38,7 @@ def progress_line(session: Session, is_half_read: bool, styles: Styles, room: in
         (1, [Segment(counted(session.own_steps, "step"))] * bool(session.own_steps)),
         (4, checks),
         (3, [Segment(plan)] * bool(story.plan)),
-        (2, [Segment(f"{_rounded(tokens)} tokens")] * bool(tokens)),
+        (0 if cost.brief else 2, [Segment(f"{rounded(tokens)} tokens")] * bool(tokens)),
+        (2, [Segment(cost.brief)] * bool(cost.brief)),
     ]
     return fitted(parts, room, Segment(" · "))
-
-
-def _rounded(count: int) -> str:
-    return f"{count / 1e6:.1f}M" if count >= 999_500 else f"{count / 1e3:.0f}k" if count >= 1000 else str(count)

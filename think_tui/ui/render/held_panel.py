@@ -8,8 +8,9 @@ from rich.text import Text
 
 from think_tui.store.held_calls import HeldKind
 from think_tui.text.display import clean, counted, one_line, relative
+from think_tui.text.hunks import parse_hunks
 from think_tui.ui.bindings import Bindings
-from think_tui.ui.render.diff import digits_of, hunk_lines, parse_hunks
+from think_tui.ui.render.diff import digits_of, hunk_lines
 from think_tui.ui.render.lines import StyledLine, width_of, wrap
 from think_tui.ui.render.page import TextPage
 from think_tui.ui.render.styles import Styles

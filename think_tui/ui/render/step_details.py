@@ -7,6 +7,7 @@ from rich.style import Style
 from rich.text import Text
 
 from think_tui.checks.output import headline
+from think_tui.costs.cost import Cost
 from think_tui.session.activity import FileChange
 from think_tui.session.captions import stop_sentence
 from think_tui.session.last_pass import last_pass
@@ -17,11 +18,14 @@ from think_tui.session.receipts import stopped_calls
 from think_tui.session.records import DeadEnd, Thought
 from think_tui.session.turns import Step, Struggle, Turn
 from think_tui.text.display import clean, counted, one_line, shorten
+from think_tui.text.hunks import parse_hunks
 from think_tui.ui.bindings import Bindings
 from think_tui.ui.render import story_parts as parts
-from think_tui.ui.render.diff import digits_of, hunk_lines, parse_hunks
-from think_tui.ui.render.lines import clock, cut_left, spread, wrap
+from think_tui.ui.render.diff import digits_of, hunk_lines
+from think_tui.ui.render.lines import clock, cut_left, day_of, spread, wrap
 from think_tui.ui.render.page import TextPage
+from think_tui.ui.state.costs import Costs
+from think_tui.ui.state.earlier_errors import FindEarlier
 from think_tui.ui.state.items import dead_end_of
 
 # The detail pane is drawn at each move of the cursor, so its limits are lower than the full-screen reader's.
@@ -72,7 +76,10 @@ class StepDetails:
         keymap: Bindings,
         output_of: Callable[[Step], str | None],
         is_whole: bool,
+        costs: Costs,
+        earlier: FindEarlier,
     ) -> None:
+        self._costs, self._earlier = costs, earlier
         self._page = page
         self._styles = page.styles
         self._session = session
@@ -143,7 +150,9 @@ class StepDetails:
                 (f"{mark} {struggle.outcome.capitalize()}", style + Style(bold=True)), (f" · {runs}", styles.muted)
             )
         )
+        self._cost("It cost", self._costs.of_struggle(self._session, struggle))
         self._command(first.check_key or first.subject)
+        self._seen_before(first)
         edits: list[Step] = []
         for step in first.turn.steps[first.turn.steps.index(first) :]:
             if step not in struggle.checks:
@@ -178,6 +187,7 @@ class StepDetails:
         size = f"{counted(steps, 'step')}, {counted(len(turn.steps), 'call')}, {parts.long_duration(turn.seconds)}"
         page.heading(f"Rewound: {size}" if turn.is_rewound else size, self._styles.bad if turn.is_rewound else None)
         session, files = self._session, self._session.changes_in(turn)
+        self._cost("This turn cost", self._costs.of_turn(session, turn))
         if verdict := session.story.verdict_after(turn):
             for line in verdict.lines()[:most]:
                 page.lines += parts.verdict_lines(session, line, self._styles, page.width)
@@ -191,6 +201,7 @@ class StepDetails:
     def dead_end(self, dead_end: DeadEnd, with_evidence: bool) -> None:
         step = self._session.story.steps.get(dead_end.evidence or 0)
         if not (with_evidence and step and dead_end_of(self._session, step)):
+            self.cost_of(dead_end)
             self._how_to_lift()
         if not with_evidence:
             return
@@ -203,6 +214,20 @@ class StepDetails:
             parts.draw_said(self._page, thoughts, 2)
             parts.draw_more(self._page, len(dead_end.thoughts) - len(thoughts))
 
+    def cost_of(self, dead_end: DeadEnd) -> None:
+        self._cost("This dead end cost", self._costs.of_dead_end(self._session, dead_end))
+
+    def _cost(self, lead: str, cost: Cost) -> None:
+        if cost.sentence:
+            self._page.text(f"{'Cost:' if cost.dollars is None else lead} {cost.sentence}", self._styles.muted)
+
+    def _seen_before(self, step: Step) -> None:
+        if earlier := self._earlier(self._session, step):
+            count, key = counted(earlier.conversations, "earlier conversation"), self._key("earlier_error")
+            mended = f", where `{shorten(earlier.worked, 120)}` worked" if earlier.worked else ""
+            goes = f"{key or 'The palette'} goes to “{shorten(earlier.title, 40)}”, {day_of(earlier.at)}{mended}."
+            self._page.text(f"This error came up in {count}. {goes}", self._styles.doubt)
+
     def _edit(self, step: Step) -> None:
         page, styles = self._page, self._styles
         self._refusal(step)
@@ -212,7 +237,8 @@ class StepDetails:
             page.text(told + self._place(step.undone_by), styles.muted if step.call.state == "running" else styles.bad)
         if step.undoes:
             page.text(f"↻ Undoes the edit{self._place(step.undoes)}", styles.doubt)
-        if dead_end_of(self._session, step):
+        if dead_end := dead_end_of(self._session, step):
+            self.cost_of(dead_end)
             self._how_to_lift()
         if step.call.state == "failed":
             self._verbatim(self._session.evidence(step).output, _MOST_LISTED)
@@ -264,6 +290,7 @@ class StepDetails:
         self._refusal(step)
         if step.call.state != "refused" and step.call.id not in stopped_calls(self._session):
             self._facts(step)
+            self._seen_before(step)
         if step.call.state not in ("refused", "running"):
             self._output(step)
         self._doubts(step)

@@ -142,12 +142,12 @@ def draw_files(page: TextPage, files: Sequence[Change], most: int, key: str) -> 
         draw_more(page, len(files) - most)
 
 
-def struggle_line(struggle: Struggle, styles: Styles, width: int) -> StyledLine:
+def struggle_line(struggle: Struggle, styles: Styles, width: int, cost: str = "") -> StyledLine:
     mark, style = struggle_mark(struggle, styles)
     # A struggle ends with its turn, and a later turn may have mended it.
     outcome = "left failing" if mark == "✗" and not struggle.has_moved_on else struggle.outcome
     name = [Segment(f"{mark} ", style), Segment(one_line(struggle.name), styles.text)]
-    return spread(name, [Segment(outcome, style)], width)
+    return spread(name, [Segment(f"{cost} " if cost else "", styles.muted), Segment(outcome, style)], width)
 
 
 def draw_struggles(page: TextPage, struggles: Sequence[Struggle], most: int) -> None:

@@ -28,7 +28,7 @@ def whole(ui: Context, width: int, height: int) -> Drawn:
         told = f"Reading the log… {counted(outline.session.steps, 'step')} so far."
         return [[Segment(told, ui.styles.muted)]], []
     page = TextPage(ui.styles, min(width, _WIDEST))
-    answer = AnswerPage(page, outline.session, sessions_in(outline)[1:])
+    answer = AnswerPage(page, outline.session, ui.costs, sessions_in(outline)[1:])
     forks = outline.forks.links.values() if isinstance(outline, ConversationOutline) else ()
     answer.draw(max(_FEWEST_FILES, min(_MOST_FILES, height // 4)), forks)
     return page.lines, answer.stops
@@ -45,7 +45,7 @@ def standing(ui: Context, width: int, most_lines: int) -> list[StyledLine]:
         return []
     page = TextPage(ui.styles, width)
     page.heading("How it stands")
-    AnswerPage(page, session).draw_standing(min(_MOST_FILES, most_lines // 4))
+    AnswerPage(page, session, ui.costs).draw_standing(min(_MOST_FILES, most_lines // 4))
     return page.lines if len(page.lines) <= most_lines else []
 
 

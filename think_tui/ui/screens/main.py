@@ -193,7 +193,7 @@ class MainScreen(KeyedScreen):
         related = (
             [each.listing for each in outline.forks.links.values()] if isinstance(outline, ConversationOutline) else []
         )
-        state = (session, seqs, related, ui.styles, ui.navigation.shows_answer, ui.is_half_read)
+        state = (session, seqs, related, ui.styles, ui.navigation.shows_answer, ui.costs.is_ready, ui.is_half_read)
         if state != self._answer_of:
             self.answer.outdate(keep_place=self._answer_of[:1] == state[:1])
             self._answer_of = state
@@ -233,7 +233,7 @@ class MainScreen(KeyedScreen):
             self.detail.show("", lambda width: [])
             self._detail_of = ()
             return
-        host = self._host_of(session) if isinstance(item, Note) else None
+        host = ui.host_of(session) if isinstance(item, Note) else None
         state = (
             item,
             ui.styles,
@@ -259,10 +259,6 @@ class MainScreen(KeyedScreen):
         self.ui.draw_details(page, session, item)
         if host and isinstance(item, Note):
             draw_receipt(page, session, item, "", host=host)
-
-    def _host_of(self, session: Session) -> Session | None:
-        host = self.ui.overview.host_of(session.id)
-        return self.ui.repository.get(host) if host and not session.conversation else None
 
     def _show_held(self, held: ShownHeldCall) -> None:
         from think_tui.ui.render.held_panel import HeldPanel
@@ -323,7 +319,7 @@ class MainScreen(KeyedScreen):
         below = (
             [Segment("» only what stands")]
             if self.ui.navigation.is_winning_only
-            else frame.progress_line(session, self.ui.is_half_read, styles, room)
+            else frame.progress_line(session, self.ui.costs.of_session(session), self.ui.is_half_read, styles, room)
         )
         pane.set_titles(
             Content.assemble(title, " ", (rule, border), " ", (where, aside)) if where else title,
@@ -342,13 +338,12 @@ class MainScreen(KeyedScreen):
         ui, news = self.ui, self.ui.navigation.unseen_rows
         if not isinstance(outline, ConversationOutline):
             has_veto = any(each.kind == "veto" for each in outline.session.all(Note))
-            host = self._host_of(outline.session) if has_veto and not ui.navigation.playback else None
+            host = ui.host_of(outline.session) if has_veto and not ui.navigation.playback else None
             return RowRenderer(outline, ui.styles, width, ui.overview.obstacle, self._held, host)
         fresh, unended = news.keys if news else (), self._word_for_unended_calls(outline.session)
         activity_of = partial(ui.overview.agents.activity_of, now=time.time())
-        return ConversationRenderer(
-            outline, ui.styles, width, ui.overview.obstacle, fresh, unended, self._held, activity_of
-        )
+        known = (self._held, activity_of, ui.costs, ui.earlier_errors.of)
+        return ConversationRenderer(outline, ui.styles, width, ui.overview.obstacle, fresh, unended, *known)
 
     def _word_for_unended_calls(self, session: Session) -> str:
         """The tag of a call whose log shows no result, which depends on what its agent is doing."""

@@ -31,7 +31,7 @@ class ProjectList(Dialog, Generic[T]):
         self.choices.styles.margin = (1, 0)
         self._said = ("", "")
         self._remark = Static()
-        self._remark.styles.margin, self._remark.styles.max_height = 1, 6
+        self._remark.styles.margin, self._remark.styles.max_height = 1, 8
         self._undoings: list[Callable[[], object]] = []
 
     def entries(self) -> Sequence[T]:

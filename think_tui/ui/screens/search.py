@@ -14,7 +14,7 @@ from think_tui.search.query import read_query
 from think_tui.session.marks import Target
 from think_tui.store import events
 from think_tui.store.step_rebuild import sessions_due
-from think_tui.text.display import counted
+from think_tui.text.display import counted, one_line
 from think_tui.ui.render.hits import HIT_LINES, hit_lines
 from think_tui.ui.render.lines import StyledLine, fitted
 from think_tui.ui.screens.base import FAR
@@ -39,7 +39,7 @@ class Search(Picker[Hit | None]):
     def __init__(self, finder: Finder) -> None:
         super().__init__(
             "Search all sessions",
-            "Words or a file's path; typos are fine",
+            "Words, a file's path, or what you mean" if finder.meaning else "Words or a file's path; typos are fine",
             self._search,
             self._draw,
             self._go,
@@ -54,6 +54,7 @@ class Search(Picker[Hit | None]):
         self._began = 0.0
         self._is_behind = True
         self._obstacle = ""
+        self._vectors_seen = 0
         self._status = Bar("narrowing", self._status_line)
 
     def body(self) -> Iterable[Widget]:
@@ -116,6 +117,9 @@ class Search(Picker[Hit | None]):
         styles = self.ui.styles
         if self._is_behind:
             return [Segment(f"  Hits may be missing: {self._obstacle}", styles.doubt)]
+        if (meaning := self._finder.meaning) and (meaning.fault or meaning.left or meaning.size < 0):
+            why = meaning.fault or (f"indexing, {meaning.left:,} to go" if meaning.left else "loading the model")
+            return [Segment(f"  Hits by meaning may be missing: {one_line(why)}", styles.doubt)]
         parts = [(rank, [Segment(name, styles.muted), Segment(value, styles.faint)]) for rank, name, value in _FILTERS]
         return [Segment("  "), *fitted(parts, width - 2, Segment(" " if width < 70 else "  "))]
 
@@ -125,6 +129,8 @@ class Search(Picker[Hit | None]):
             await asyncio.sleep(_WORK_SECONDS if self._steps or self._reading else _REFRESH_SECONDS)
             was_behind = self._is_behind
             is_stale |= self._work(_WORK_SECONDS)
+            if (meaning := self._finder.meaning) and meaning.size != self._vectors_seen:
+                self._vectors_seen, is_stale = meaning.size, True
             if is_stale and (self._steps is None or time.monotonic() - refreshed > _REFRESH_SECONDS):
                 # Until all hits are in, a cursor that was left at the top stays there.
                 self._show(self._query or "", keep_place=bool(self.choices.index) or not was_behind)
@@ -143,6 +149,8 @@ class Search(Picker[Hit | None]):
                 return False
             self._steps = _run(self._steps, started + seconds)
             self._is_behind = self._steps is not None and (self._is_behind or started - self._began > _REFRESH_SECONDS)
+            if self._steps is None and finder.meaning:
+                finder.meaning.update()
             due = len(sessions_due(finder.db))
             self._obstacle = f"indexing, {counted(due, 'session')} to go" if due else "indexing"
         except StoreError as error:

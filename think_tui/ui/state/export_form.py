@@ -11,7 +11,7 @@ from think_tui.session.projection import Session
 from think_tui.text.display import shorten
 from think_tui.ui.state.navigation import Navigation
 
-_FORM_NAMES = {"json": "JSON", "atif": "ATIF"}
+_FORM_NAMES = {"json": "JSON", "atif": "ATIF", "html": "HTML"}
 
 
 class SessionPart(NamedTuple):

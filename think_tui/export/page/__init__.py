@@ -1,0 +1,1 @@
+"""A session as one HTML page, which has no script and needs no network."""
