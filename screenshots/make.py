@@ -1,4 +1,4 @@
-"""Remake the screenshots from the real app: `python screenshots/make.py`."""
+"""Remake the screenshots from the real app: `python screenshots/make.py`. The page's needs chromium."""
 
 import asyncio
 import os
@@ -21,6 +21,8 @@ from think_tui.cli.demo_conversation import conversation, play_conversation
 from think_tui.cli.demo_gate import DemoGate
 from think_tui.config.http_address import full_url
 from think_tui.config.settings import Settings, UiSettings
+from think_tui.export.choices import Choices
+from think_tui.export.formats import render
 from think_tui.mcp.server.background import BackgroundServer
 from think_tui.steering.commands import Steering
 from think_tui.store import held_calls
@@ -89,6 +91,49 @@ async def main(home: Path) -> None:
     await shoot_held(home / "held", server)
     await shoot_board(home / "board", server)
     await shoot_attempts(home / "attempts", server)
+    await shoot_stats(home / "stats", server)
+
+
+def shoot_page(home: Path) -> None:
+    """The page of the demo's conversation in a real browser: wide and light, beside a phone in the dark."""
+    play_conversation(home, Settings(), 0, times=count(time.time() - 3600, STEP_SECONDS))
+    with closing(SessionRepository(home)) as repository:
+        session = repository.require(repository.resolve("latest"))
+        (home / "page.html").write_text(render(repository, session, Choices(form="html")).text, encoding="utf-8")
+    with import_module("tests.support.browser").chromium() as browser:
+        for scheme, width, folds in (("light", 760, [".file"]), ("dark", 380, [".struggle", ".struggle .edit .call"])):
+            page = browser.new_context(viewport={"width": width, "height": 760}, color_scheme=scheme).new_page()
+            page.goto((home / "page.html").as_uri())
+            for fold in folds:
+                page.locator(f"{fold} > summary").first.click()
+            if scheme == "dark":
+                page.evaluate("document.querySelector('.struggle').scrollIntoView()")
+            page.screenshot(path=home / f"{scheme}.png")
+        (home / "both.html").write_text('<body style="margin:0;display:flex"><img src=light.png><img src=dark.png>')
+        page = browser.new_page(viewport={"width": 1140, "height": 760})
+        page.goto((home / "both.html").as_uri())
+        page.screenshot(path=HERE / "page.png")
+
+
+async def shoot_stats(user: Path, server: BackgroundServer) -> None:
+    """A week of made-up conversations, counted and priced as real ones are."""
+    (user / "shop").mkdir(parents=True)
+    priced, files = (import_module(f"tests.support.{each}") for each in ("priced", "files"))
+    with patch.dict(os.environ, HOME=str(user)), chdir(user / "shop"):
+        for number, (age, model, task, test, tries) in enumerate(STORIES["week"]):
+            log = priced.Priced(f"c{number}")
+            log.model, log.seconds = model, count(int(time.time()) - age * 86400 - 3000, 25)
+            log.usage = {"input_tokens": 4000, "cache_read_input_tokens": 90_000, "output_tokens": 2500}
+            log.prompt(task)
+            log.tests(test)
+            for attempt in range(tries, 0, -1):
+                log.reason("Try another way.")
+                log.edit("cart.py", f"a{attempt}", f"a{attempt - 1}")
+                log.tests(*[test] * (attempt > 1))
+            for part in range(3 * tries):
+                log.edit("notes.md", f"b{part}", f"b{part + 1}")
+            files.bring_in(user / ".think-tui", log.path)
+        await shoot(user / ".think-tui", server, "stats", (92, 30), ["$"], wait=2)
 
 
 async def shoot_attempts(user: Path, server: BackgroundServer) -> None:
@@ -154,3 +199,4 @@ async def shoot_held(home: Path, server: BackgroundServer) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         asyncio.run(main(Path(scratch)))
+        shoot_page(Path(scratch, "page"))

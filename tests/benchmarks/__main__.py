@@ -28,7 +28,16 @@ USUAL = (
 SLOW = (
     *(server.start, server.memory, faults.kills, faults.transcript),
     *(screen.rows, screen.idle, screen.busy, screen.list_of_sessions, screen.export_dialog),
-    *(long_session, long_conversation, large_rows, following.following, exports.export, growth, across.stats),
+    *(
+        long_session,
+        long_conversation,
+        large_rows,
+        following.following,
+        exports.export,
+        growth,
+        across.stats,
+        across.rewordings,
+    ),
 )
 PARTS = {part.__name__: part for part in (*USUAL, *SLOW)}
 

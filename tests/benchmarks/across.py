@@ -5,6 +5,7 @@ import os
 import subprocess
 import time
 from contextlib import chdir, closing
+from random import Random
 from statistics import median
 from unittest.mock import patch
 
@@ -15,7 +16,7 @@ from tests.support.files import bring_in
 from tests.support.priced import Priced
 from tests.support.processes import command, environment
 from tests.support.recurring import GO_PASSES, NO_MODULE
-from tests.support.rewordings import PAIRS, model_folder
+from tests.support.rewordings import PAIRS, in_top_three, model_folder, read_pairs
 from think_tui.config.settings import SearchSettings, Settings
 from think_tui.export.choices import Choices
 from think_tui.export.formats import render
@@ -101,6 +102,27 @@ def meaning(stores):
     yield Figure(
         "`recall_thought` there, after a new thought, p95", percentile(waits[1:], 0.95) * 1000, " ms", 100, detail
     )
+
+
+def rewordings(stores):
+    """Each thought of the cases among real ones, 500 in all."""
+    texts = []
+    with closing(SessionRepository(home := stores.empty())) as repository:
+        for path in sorted(OUTSIDE.glob("long-logs/*-*.json*")):
+            texts += (each.text for each in repository.require(bring_in(home, path).sessions[0]).thoughts.values())
+    for name in ("rewordings", "held-out-rewordings") if texts else ():
+        pairs, home = read_pairs(name), stores.empty()
+        with closing(Agent(home)) as agent, agent.dispatcher.repository.writing():
+            agent.chain(*(text for text, _ in pairs), *Random(1).sample(sorted(set(texts)), 500 - len(pairs)))
+        with (
+            closing(Finder(home)) as finder,
+            closing(OptionalMeaning(home, SearchSettings(str(model_folder())))) as optional,
+        ):
+            by_words, finder.meaning = in_top_three(finder, pairs), optional.index()
+            finder.meaning.update(600)
+            found = in_top_three(finder, pairs)
+        detail = f"{found} of {len(pairs)} are; {by_words} by words alone"
+        yield Figure(f"Not in the top three, of `{name}.txt`", 100 - 100 * found / len(pairs), "%", 25, detail)
 
 
 def _timed(act):

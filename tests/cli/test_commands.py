@@ -119,7 +119,7 @@ def test_version(home):
     [
         ("from think_tui.cli import main; main(['hook'])", {"mcp", "textual", "pydantic", "argparse", "rapidfuzz"}),
         ("from think_tui.cli import main; main(['sessions'])", {"mcp", "textual", "pydantic"}),
-        ("from think_tui.cli import main; main(['serve'])", {"textual"}),
+        ("from think_tui.cli import main; main(['serve'])", {"textual", "genai_prices", "numpy"}),
         ("from think_tui import SequentialThinkingServer as S; S().process_thought('One.')", {"mcp", "textual"}),
         ("import think_tui.cli.watch, think_tui.ui.app, think_tui.mcp.server.background", {"mcp", "pydantic"}),
     ],

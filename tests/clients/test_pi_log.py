@@ -69,6 +69,12 @@ def test_the_calls_of_a_script_are_steps_of_their_own():
     assert [each.exit_code for each in of(Result, log.read())] == [1, None]
 
 
+def test_a_call_that_its_script_left_unfinished_has_no_result():
+    log, inner = Log(), [{"id": "call_0/1", "name": "bash", "arguments": {"command": "pytest"}, "status": "unfinished"}]
+    log.call("codemode", {"code": "tools.bash()"}, "", nestedCalls={"calls": inner})
+    assert (len(of(Call, log.read())), [each.failed for each in of(Result, log.read())]) == (2, [False])
+
+
 @pytest.mark.parametrize("turns_since", [0, 100])
 def test_going_back_in_the_tree_rewinds_from_the_first_text_that_is_left_behind(turns_since):
     log = Log()

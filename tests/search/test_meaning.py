@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.processes import command, environment, run, spawned, stdio_server, wait_for
-from tests.support.rewordings import OTHERS, PAIRS, model_folder
+from tests.support.rewordings import OTHERS, PAIRS, in_top_three, model_folder
 from tests.support.screen import watching
 from tests.support.transcripts import Gemini
 from think_tui.cli import main
@@ -54,14 +54,10 @@ def test_rewordings_are_found_among_500_and_exact_names_lose_nothing(home, setti
     by_recall = sum(text in recalled(agent, query) for text, query in PAIRS)
     with closing(Finder(home)) as finder, closing(OptionalMeaning(home, settings.search)) as meaning:
         before = [finder.search(read_query(each)).keys for each in NAMES]
-        by_words = sum(
-            text in [hit.match.snippet for hit in finder.search(read_query(query))[:3]] for text, query in PAIRS
-        )
+        by_words = in_top_three(finder, PAIRS)
         finder.meaning = meaning.index()
         finder.meaning.update(60)
-        by_both = sum(
-            text in [hit.match.snippet for hit in finder.search(read_query(query))[:3]] for text, query in PAIRS
-        )
+        by_both = in_top_three(finder, PAIRS)
         after = [finder.search(read_query(each)).keys for each in NAMES]
     print(f"In the top three, of {len(PAIRS)}: {by_words} by words, {by_both} blended, {by_recall} by recall")
     assert min(by_both, by_recall) >= 0.75 * len(PAIRS) > by_words

@@ -14,8 +14,18 @@ from tests.support.data import CASES
 from think_tui.config.settings import SearchSettings
 from think_tui.errors import ThinkError
 from think_tui.search.meaning import model_files
+from think_tui.search.query import read_query
 
-PAIRS = [tuple(each.split(" | ")) for each in (CASES / "rewordings.txt").read_text(encoding="utf-8").splitlines()]
+
+def read_pairs(name):
+    return [tuple(each.split(" | ")) for each in (CASES / f"{name}.txt").read_text(encoding="utf-8").splitlines()]
+
+
+def in_top_three(finder, pairs):
+    return sum(text in [hit.match.snippet for hit in finder.search(read_query(query))[:3]] for text, query in pairs)
+
+
+PAIRS = read_pairs("rewordings")
 _DEEDS = (
     "Rename the helpers in", "Read through", "Add type hints to", "Write a docstring for", "Split up",
     "Delete dead code from", "Add logging to", "Check who calls", "Move the constants out of",

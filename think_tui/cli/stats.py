@@ -6,6 +6,7 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
+from think_tui import collector
 from think_tui.cli.catch_up import catch_up, rebuild_steps
 from think_tui.config.loading import load_settings
 from think_tui.costs import report, stats
@@ -27,7 +28,12 @@ def run(args: Namespace) -> None:
     catch_up(args, since=max(0, since))
     with closing(SessionRepository(args.home)) as repository:
         rebuild_steps(repository)
-        found = stats.gather(repository.db, None if is_everywhere else os.getcwd(), since)
+        # The prices and the sums are many objects, and none is garbage.
+        collector.pause()
+        try:
+            found = stats.gather(repository.db, None if is_everywhere else os.getcwd(), since)
+        finally:
+            collector.resume()
     if args.json:
         print(to_json(report.as_json(found), 2))
     elif found.total.conversations:

@@ -4,6 +4,8 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cache
 from heapq import nlargest
@@ -65,25 +67,14 @@ class Stats:
 
 def gather(db: Database, directory: str | None, since: float) -> Stats:
     """Sum up the conversations of that directory's project or, with None, of every project."""
-    with db.reading():
-        clients = _conversations(db, directory)
-        asked = (json.dumps(list(clients)), max(since, -1e18))
-        tier = _tier_in_sql(db, asked)
-        cells: dict[tuple[str, str, str], Tally] = defaultdict(Tally)
-        day_of = cache(lambda period: time.strftime("%Y-%m-%d", time.localtime(period * prices.PERIOD_SECONDS)))
-        counted = set()
-        for session, period, model, tokens, cost in _spending(db, asked, tier):
-            cell = cells[day_of(period), clients[session], model]
-            cell.cost, cell.tokens = cell.cost.plus(cost), cell.tokens.plus(tokens)
-            cell.conversations.add(session)
-            counted.add(session)
-        sql = f"""SELECT session, CAST(at / {prices.PERIOD_SECONDS} AS INTEGER), model, number
-            FROM {_WANTED} INDEXED BY steps_of_turns ON session = wanted.value WHERE kind = 'turn' AND at >= ?2"""
-        for session, period, model, seconds in db.run(sql, asked):
-            cell = cells[day_of(period), clients[session], model]
-            cell.seconds += seconds
-            cell.conversations.add(session)
-        stats = Stats(struggles=_costliest_struggles(db, asked, tier))
+    clients = _conversations(db, directory)
+    asked = (json.dumps(list(clients)), since)
+    tier = _tier_in_sql(db, asked)
+    # The two largest queries take about as long, and SQLite runs them side by side.
+    with closing(Database(db.home)) as second, ThreadPoolExecutor(1) as pool:
+        struggles = pool.submit(_costliest_struggles, second, asked, tier)
+        cells, counted = _by_day_client_and_model(db, clients, asked, tier)
+    stats = Stats(struggles=struggles.result())
     for (day, client, model), cell in sorted(cells.items()):
         # A turn that no model answered belongs to none.
         of_model = [stats.models[model]] if model or any(cell.tokens) else []
@@ -91,6 +82,27 @@ def gather(db: Database, directory: str | None, since: float) -> Stats:
             tally.add(cell)
     stats.uncounted = len(stats.total.conversations - counted)
     return stats
+
+
+def _by_day_client_and_model(
+    db: Database, clients: dict[str, str], asked: tuple[str, float], tier: str
+) -> tuple[dict[tuple[str, str, str], Tally], set[str]]:
+    """Return the tallies, and the sessions that have any tokens."""
+    cells: dict[tuple[str, str, str], Tally] = defaultdict(Tally)
+    day_of = cache(lambda period: time.strftime("%Y-%m-%d", time.localtime(period * prices.PERIOD_SECONDS)))
+    counted = set()
+    for session, period, model, tokens, cost in _spending(db, asked, tier):
+        cell = cells[day_of(period), clients[session], model]
+        cell.cost, cell.tokens = cell.cost.plus(cost), cell.tokens.plus(tokens)
+        cell.conversations.add(session)
+        counted.add(session)
+    sql = f"""SELECT session, CAST(at / {prices.PERIOD_SECONDS} AS INTEGER), model, number
+        FROM {_WANTED} INDEXED BY steps_of_turns ON session = wanted.value WHERE kind = 'turn' AND at >= ?2"""
+    for session, period, model, seconds in db.run(sql, asked):
+        cell = cells[day_of(period), clients[session], model]
+        cell.seconds += seconds
+        cell.conversations.add(session)
+    return cells, counted
 
 
 def _conversations(db: Database, directory: str | None) -> dict[str, str]:

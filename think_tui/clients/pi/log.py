@@ -125,7 +125,8 @@ def _results(message: Json, at: float | None, memory: Json) -> Iterator[Entry]:
         call = call_entry(TOOLS, tool, as_arguments(inner.get("arguments")), part, at)
         call.call_id = string(inner.get("id")) or part
         yield call
-        yield _result(part, at, tool, text_of(inner.get("error")), inner.get("status") != "ok", inner)
+        if inner.get("status") != "unfinished":
+            yield _result(part, at, tool, text_of(inner.get("error")), inner.get("status") != "ok", inner)
     output, has_failed = text_of(message["content"]), message.get("isError") is True
     result = _result(key, at, text_of(message.get("toolName")), output, has_failed, message)
     if path and (hunks := hunks_in(text_of(nested(message, "details", "patch")))):

@@ -18,10 +18,10 @@ from think_tui.ui.render.page import TextPage
 from think_tui.ui.render.styles import Styles
 
 _LEVELS = " ▁▂▃▄▅▆▇█"
-_WIDEST_BAR = 7
+_WIDEST_BAR = 14
 _MOST_SHARES = 4
 _NAME_CELLS = 26
-_ROOM_FOR_BOTH = 90
+_ROOM_FOR_BOTH = 74
 
 
 class _Bar(NamedTuple):
@@ -43,7 +43,9 @@ def draw_stats(page: TextPage, stats: Stats, measure: Measure, first_day: date |
     page.gap()
     is_beside = page.width >= _ROOM_FOR_BOTH
     width = (page.width - 4) // 2 if is_beside else page.width
-    clients, models = (_shares(each, measure, styles, width) for each in (stats.clients, stats.models))
+    whole = measure.amount(stats.total) or 1
+    clients = [[Segment("By client", styles.muted)], *_shares(stats.clients, measure, whole, styles, width)]
+    models = [[Segment("By model", styles.muted)], *_shares(stats.models, measure, whole, styles, width)]
     if not is_beside:
         page.lines += [*clients, [], *models]
         return
@@ -94,19 +96,20 @@ def _is_within_a_year(bars: list[_Bar]) -> bool:
     return (bars[-1].first_day - bars[0].first_day).days < 365
 
 
-def _shares(tallies: Mapping[str, Tally], measure: Measure, styles: Styles, width: int) -> list[StyledLine]:
+def _shares(
+    tallies: Mapping[str, Tally], measure: Measure, whole: float, styles: Styles, width: int
+) -> list[StyledLine]:
     ranked = [(one_line(name) or UNNAMED, tally) for name, tally in report.largest_first(tallies, measure)]
     if len(ranked) > _MOST_SHARES:
         rest = Tally()
         for _, tally in ranked[_MOST_SHARES - 1 :]:
             rest.add(tally)
         ranked[_MOST_SHARES - 1 :] = [(counted(len(ranked) - _MOST_SHARES + 1, "other"), rest)]
-    largest = max((measure.amount(tally) for _, tally in ranked), default=0) or 1
     name_cells = min(_NAME_CELLS, width * 2 // 5 + 4)
     lines = []
     for name, tally in ranked:
         told = f" {measure.told(tally):>9} "
-        bar = report.bar(measure.amount(tally) / largest, max(1, width - name_cells - cell_len(told)))
+        bar = report.bar(measure.amount(tally) / whole, max(1, width - name_cells - cell_len(told)))
         label = Segment(set_cell_size(cut(name, name_cells), name_cells), styles.text)
         lines.append([label, Segment(told, styles.strong), Segment(bar, styles.card)])
     return lines

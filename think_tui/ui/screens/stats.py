@@ -22,6 +22,7 @@ from think_tui.ui.render.lines import StyledLine
 from think_tui.ui.render.page import TextPage
 from think_tui.ui.screens.base import distance
 from think_tui.ui.screens.dialog import Dialog, DialogKey
+from think_tui.ui.watcher import Changed
 from think_tui.ui.widgets.choices import ChoiceList
 from think_tui.ui.widgets.painted import Painted
 
@@ -52,6 +53,7 @@ class StatsScreen(Dialog):
         self.is_busy = True
         self._project, self._is_everywhere = project, is_everywhere
         self._period = self._measure = 0
+        self._was_starting = False
         self._stats: Stats | None = None
         self._figures = _Figures()
         self._struggles: ChoiceList[CostlyStruggle] = ChoiceList(
@@ -84,6 +86,14 @@ class StatsScreen(Dialog):
     def on_mount(self) -> None:
         self._start(widens=True)
 
+    def changed(self, what: Changed) -> None:
+        super().changed(what)
+        if self._was_starting and not self._is_follower_starting():
+            self._start()
+
+    def _is_follower_starting(self) -> bool:
+        return bool(self.ui.follower and self.ui.follower.is_starting)
+
     def on_resize(self) -> None:
         self._draw()
 
@@ -111,7 +121,7 @@ class StatsScreen(Dialog):
         self._start()
 
     def _start(self, widens: bool = False) -> None:
-        self.is_busy, self._stats = True, None
+        self.is_busy, self._stats, self._was_starting = True, None, self._is_follower_starting()
         self._struggles.show(())
         self._draw()
         self.run_worker(self._count(widens), exclusive=True)
@@ -152,6 +162,8 @@ class StatsScreen(Dialog):
 
     def _page(self, chart_rows: int) -> list[StyledLine]:
         page = TextPage(self.ui.styles, min(self.app.size.width, _WIDEST) - 4)
+        if unread := self._unread():
+            page.text(unread, page.styles.doubt)
         if self._stats is None:
             page.text("Counting…" if self.is_busy else "", page.styles.muted)
         elif not self._stats.total.conversations:
@@ -161,6 +173,14 @@ class StatsScreen(Dialog):
             if self._stats.struggles:
                 page.heading("The costliest struggles")
         return page.lines
+
+    def _unread(self) -> str:
+        """Say which logs the store may lack."""
+        if self._was_starting:
+            return "Logs are still being read, so more may come."
+        if self._is_everywhere and not self.ui.settings.all_projects:
+            return "Of other projects, only the logs already read count."
+        return ""
 
     def _struggle_lines(self, struggle: CostlyStruggle, width: int) -> list[StyledLine]:
         return drawing.struggle_lines(struggle, self.ui.styles, width)
