@@ -2,6 +2,7 @@
 
 import posixpath
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import NamedTuple
 
 from think_tui.checks.commands import read_command
@@ -77,6 +78,8 @@ def preparation(failed: str, between: str) -> Rewording | None:
     return Rewording(jobs[-1].program, (), (*words, ";"))
 
 
+# A failure is compared with each command that follows it.
+@lru_cache(maxsize=64)
 def _jobs(command: str) -> list[_Job]:
     command = with_forward_slashes(command)
     # Where each simple command starts, with its words as they were before its wrappers were taken off.

@@ -83,10 +83,6 @@ def _remedy(session: Session, failure: Step, between: list[Step], step: Step) ->
     failed, worked, output = _command(session, failure), _command(session, step), _output(session, failure)
     error, first = error_line(output), ""
     commands = [(each, _command(session, each)) for each in between if _is_command(each)]
-    if any(
-        _has_worked(each) and (is_same_run(failed, text) or rewording(failed, text, output)) for each, text in commands
-    ):
-        return None
     if is_same_run(failed, worked):
         doing = [each for each in between if each.kind not in ("read", "search", "plan")]
         if len(doing) != 1 or not _is_command(doing[0]) or doing[0].call.state != "done":
@@ -97,7 +93,10 @@ def _remedy(session: Session, failure: Step, between: list[Step], step: Step) ->
         found = rewording(failed, worked, output)
         if found and not _is_its_own_doing(found, failed, output, between, dict(commands)):
             return None
-    return found and Remedy(failure, edits.signature(repr(tuple(found))), failed, error, worked, first)
+    successes = (text for each, text in commands if _has_worked(each))
+    if found is None or any(is_same_run(failed, each) or rewording(failed, each, output) for each in successes):
+        return None
+    return Remedy(failure, edits.signature(repr(tuple(found))), failed, error, worked, first)
 
 
 def _is_its_own_doing(found: Rewording, failed: str, output: str, between: list[Step], texts: dict[Step, str]) -> bool:

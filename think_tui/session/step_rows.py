@@ -19,7 +19,6 @@ from think_tui.session.facts import Diffs
 from think_tui.session.projection import Session
 from think_tui.session.receipts import stops_told_by_calls
 from think_tui.session.records import DeadEnd, Extension, Note, Remark, Thought
-from think_tui.session.remedies import error_signature, remedy_by
 from think_tui.session.spending import Spender
 from think_tui.session.turns import Step, Turn
 from think_tui.text.display import relative
@@ -194,6 +193,9 @@ class RowMaker:
         return rows
 
     def _of_remedy(self, step: Step) -> StepRow | None:
+        # Imported on first use, here and for an error, as it would slow the start of the UI and the server.
+        from think_tui.session.remedies import error_signature, remedy_by
+
         if (remedy := remedy_by(self._session, step)) is None:
             return None
         return self._of_remark(
@@ -317,6 +319,8 @@ class RowMaker:
             paths="".join(f"/{each}\n" for each in paths),
         )
         if step.has_failed:
+            from think_tui.session.remedies import error_signature
+
             output = self._session.evidence(step).output or call.result or "It failed with no output."
             signature = error_signature(self._session, step)
             rows[first + _SECOND] = self._with_text(call, _SECOND, "error", output, signature=signature)
