@@ -131,6 +131,15 @@ def test_the_answer_comes_first_with_the_costs(home):
     assert "Cost: $6.00" in text_of(home, "--turn", "2")
 
 
+def test_a_result_from_before_later_changes_says_so(home):
+    log = Priced()
+    log.prompt("Go.")
+    log.run("cargo build", "    Finished `dev` profile [unoptimized + debuginfo] target(s) in 0.10s")
+    log.edit("main.rs", "a", "b")
+    log.tests()
+    assert "before changes to 1 file" in text_of(home, "--winning")
+
+
 def test_a_thinking_session_has_its_confidence_nudges_dead_ends_notes_and_cards(home, agent):
     play_demo(agent)
     text = text_of(home)

@@ -65,6 +65,14 @@ MENDED = {
         ],
         "--legacy-peer-deps",
     ),
+    "a flag for the folder": (
+        [("make test", "make: *** No rule to make target 'test'.  Stop.", 2), ("make -C backend test", PASSES)],
+        "make -C backend test",
+    ),
+    "a subcommand": (
+        [("docker-compose up -d", "bash: docker-compose: command not found", 127), ("docker compose up -d", "")],
+        "docker compose up -d",
+    ),
     "a script's name": (
         [("npm run build", 'npm error Missing script: "build"', 1), ("npm run build:web", "built in 1.2s")],
         "npm run build:web",
@@ -83,6 +91,24 @@ MENDED = {
     ),
 }
 NOT_MENDED = {
+    "throwing work away": [
+        ("git pull", "error: Your local changes would be lost", 1),
+        ("git reset --hard", ""),
+        ("git pull", ""),
+    ],
+    "forcing it": [("git push origin main", "error: failed to push some refs", 1), ("git push -f origin main", "")],
+    "skipping a hook": [("git commit -m a", "error: the hook refused", 1), ("git commit --no-verify -m a", "")],
+    "becoming root": [("rm -r build", "rm: cannot remove 'build': Permission denied", 1), ("sudo rm -r build", "")],
+    "skipping checks": [("./ship.sh", "error: the signature is wrong", 1), ("SKIP_CHECKS=1 ./ship.sh", "")],
+    "trusting anyone": [("curl https://a.invalid", "curl: (60) SSL problem", 60), ("curl -k https://a.invalid", "")],
+    "breaking the system": [
+        ("pip install a", "error: externally-managed", 1),
+        ("pip install --break-system-packages a", ""),
+    ],
+    "a masked secret": [
+        ("./up.sh", "error: no database is named", 1),
+        ("URL=pg://bob:" + "hunter22x@db/x ./up.sh", ""),
+    ],
     "a test that an edit fixed": [("pytest", failing("test_a"), 1), EDIT, ("pytest", PASSES)],
     "a test that was left out": [("pytest", failing("test_a"), 1), ("pytest -k 'not test_a'", PASSES)],
     "a test in another spelling": [("pytest", failing("test_a"), 1), ("python -m pytest", PASSES)],

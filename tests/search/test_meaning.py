@@ -77,6 +77,14 @@ def test_the_command_finds_what_words_miss_and_keeps_to_its_filters(home, settin
     assert found(home, RACE, "until:2020-01-01") == found(home, "recipe for lemon cake") == []
 
 
+def test_the_models_runtime_keeps_no_record_to_report(home, settings, agent, user_home, monkeypatch):
+    for name in ("ORT_DISABLE_TELEMETRY", "CI"):
+        monkeypatch.delenv(name, raising=False)
+    agent.think(MUTEX)
+    assert found(home, RACE)
+    assert {each.name for each in user_home.iterdir()} == {".think-tui", "project"}
+
+
 def test_the_end_of_a_long_thought_is_found(home, settings, agent):
     agent.chain(f"{' '.join(OTHERS[:34])} {PAIRS[15][0]} The umlauts show as question marks.", *OTHERS[100:110])
     assert found(home, PAIRS[15][1])[0]["thoughtNumber"] == 1
@@ -164,7 +172,7 @@ def test_without_the_extra_it_says_what_to_install_and_words_still_work(home, ag
 
 
 def test_a_folder_with_no_model_or_a_broken_one_is_named(home, agents):
-    pytest.importorskip("onnxruntime")
+    pytest.importorskip("tokenizers")
     home.mkdir()
     (home / "config.toml").write_text('[search]\nmodel_folder = "~/model"\n')
     assert "model must hold tokenizer.json" in run(home, "search", "--meaning", RACE).stderr
@@ -179,7 +187,7 @@ def test_a_folder_with_no_model_or_a_broken_one_is_named(home, agents):
 
 
 def test_a_download_that_fails_says_what_to_do(home):
-    pytest.importorskip("onnxruntime")
+    pytest.importorskip("tokenizers")
     offline = environment(HF_HUB_OFFLINE="1")
     with spawned(command(home, "search", "--meaning", RACE), env=offline, stderr=-1, text=True) as process:
         assert "search.model_folder" in process.stderr.read() and process.wait() == 1

@@ -93,7 +93,7 @@ async def test_a_suggestion_is_dismissed_brought_back_and_reworded(home, follow,
     follow()
     async with watching(home) as screen:
         await screen.press("L")
-        assert "this worked in 2 conversations" in screen.text and "cd src && go test ./..." in screen.text
+        assert "It worked in 2 conversations" in screen.text and "Suggested: Use `cd src && go test" in screen.text
         await screen.press("d")
         assert "Suggested" not in screen.text
         await screen.press("u", "enter")

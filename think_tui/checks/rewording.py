@@ -1,10 +1,12 @@
 """Whether a command does the job of one that failed, and what it changes to do so."""
 
 import posixpath
+import re
 from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import NamedTuple
 
+from think_tui.checks.check import Check
 from think_tui.checks.commands import read_command
 from think_tui.checks.programs import operands
 from think_tui.checks.shell import split
@@ -18,6 +20,12 @@ _SETS_UP = ("cd", "pushd", "source", ".", "export", "unset")
 _TAKES_ANYTHING = ("git", "rm", "mv", "cp", "mkdir", "touch", "chmod", "kill", "which", "type", "man", "ls", "cat")
 _ASKS_ABOUT_ITSELF = frozenset(("--help", "-h", "--version", "--dry-run", "--collect-only", "help", "version"))
 _ALIKE = 0.75
+# What gets past a failure by destroying work or by switching off a guard is nothing to teach every later agent.
+_RECKLESS = re.compile(
+    r"sudo|doas|rm|rmdir|kill|pkill|killall|chown|777|-[a-zA-Z]?[fk]|-D"
+    r"|--(?:\S*-)?(?:force|hard|insecure|unsafe|skip|ignore|break|allow|trusted|admin|yes|dangerously)\S*"
+    r"|--no-(?:verify|check|gpg|sandbox|hooks?)\S*|(?i:\S*(?:skip|insecure|unsafe|verify|hookspath|husky|unauthorized)\S*=\S*)"
+)
 
 
 class Rewording(NamedTuple):
@@ -26,6 +34,11 @@ class Rewording(NamedTuple):
     program: str
     removed: tuple[str, ...]
     added: tuple[str, ...]
+
+    @property
+    def is_fit_to_teach(self) -> bool:
+        """Whether it is safe to repeat, and does not rest on a secret that has been masked."""
+        return not any(_RECKLESS.fullmatch(each) or "[secret]" in each for each in self.added)
 
 
 class _Job(NamedTuple):
@@ -51,14 +64,17 @@ def rewording(failed: str, worked: str, error: str) -> Rewording | None:
     is_same_check = ours.is_check and any(each.kind == ours.checks[-1].kind for each in theirs.checks)
     if ours.is_check and not is_same_check:
         return None
-    for other in reversed(others):
+    for other in (_with_its_launcher(each, job) for each in reversed(others)):
         if _ASKS_ABOUT_ITSELF.intersection(other.arguments) - set(job.arguments):
             continue
         if other.launcher != job.launcher and _is_same_job(job, other, error, is_same_check and len(others) == 1):
             return _difference(job.program, job.launcher, other.launcher)
         if other.launcher == job.launcher and (found := _other_arguments(job, other, error)):
-            is_narrower = is_same_check and not found.removed and not theirs.checks[-1].covers(ours.checks[-1])
-            return None if is_narrower else found
+            return (
+                None
+                if is_same_check and not found.removed and _leaves_out(theirs.checks[-1], ours.checks[-1])
+                else found
+            )
     return None
 
 
@@ -73,7 +89,8 @@ def preparation(failed: str, between: str) -> Rewording | None:
     words = tuple(word for each in split(between) if each.words[:1] and each.words[0] != "echo" for word in each.words)
     if command.kind != "command" or command.waits or command.is_check or not jobs or not 0 < len(words) <= _MOST_WORDS:
         return None
-    if words[0] in _ONLY_PRINTS or _ASKS_ABOUT_ITSELF.intersection(words):
+    # What git mends, such as a branch that is behind, is a passing state and no standing fact.
+    if "git" in words or words[0] in _ONLY_PRINTS or _ASKS_ABOUT_ITSELF.intersection(words):
         return None
     return Rewording(jobs[-1].program, (), (*words, ";"))
 
@@ -104,6 +121,22 @@ def _job(step: ShellStep, typed: list[str], setting: list[str]) -> _Job:
     return _Job([*setting, *(each for each in launcher if each != "env")], posixpath.basename(program), arguments)
 
 
+def _with_its_launcher(other: _Job, job: _Job) -> _Job:
+    """Return `other` with the words that only name the job's program, as in `docker compose`, moved to its launcher."""
+    extra = other.arguments[: max(0, len(other.arguments) - len(job.arguments))]
+    if not (job.arguments and extra) or other.arguments[len(extra) :] != job.arguments:
+        return other
+    is_named = job.program in (extra[-1], f"{other.program}-{extra[-1]}") and other.program not in _TAKES_ANYTHING
+    return _Job([*other.launcher, *extra], job.program, job.arguments) if is_named else other
+
+
+def _leaves_out(check: Check, failed: Check) -> bool:
+    """Return whether a check runs less than the one that failed. The same run in another folder does not."""
+    if check.scope.folder != failed.scope.folder:
+        return not (check.scope.limits <= failed.scope.limits and check.scope.picks <= failed.scope.picks)
+    return not check.covers(failed)
+
+
 def _is_same_job(job: _Job, other: _Job, error: str, is_same_check: bool) -> bool:
     if is_same_check:
         return True
@@ -120,7 +153,8 @@ def _other_arguments(job: _Job, other: _Job, error: str) -> Rewording | None:
     if (found := _difference(job.program, job.arguments, other.arguments)) is None:
         return None
     if not found.removed:
-        return found if found.added[0].startswith("-") and job.verb == other.verb else None
+        # The value of a flag, as in `make -C src test`, may stand where the verb did.
+        return found if found.added[0].startswith("-") and (job.verb == other.verb or len(found.added) == 2) else None
     is_named = any(len(each) > 2 and each.partition("=")[0] in error for each in found.removed)
     is_flag = found.removed[0].startswith("-")
     # A file or a task that is not there is mended only by one of a like name.

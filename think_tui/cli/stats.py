@@ -39,8 +39,9 @@ def run(args: Namespace) -> None:
     elif found.total.conversations:
         print(*_lines(found), sep="\n")
     else:
-        where = "." if is_everywhere else " in this project. --all-projects counts the others."
-        print(f"There is no conversation{f' since {args.since}' if args.since else ''}{where}", file=sys.stderr)
+        told = f"{'No project has a' if is_everywhere else 'This project has no'} conversation"
+        hint = "" if is_everywhere else " --all-projects counts the others."
+        print(f"{told}{' in that time' if args.since else ''}.{hint}", file=sys.stderr)
 
 
 def _lines(found: Stats) -> Iterator[str]:

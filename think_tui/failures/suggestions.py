@@ -37,9 +37,14 @@ class Suggestion(NamedTuple):
     """A remedy that worked in those `conversations`, last first. `evidence` is of the last few."""
 
     key: str
-    text: str
+    failure: str
+    remedy: str
     conversations: list[str]
     evidence: list[Occurrence]
+
+    @property
+    def text(self) -> str:
+        return f"{self.failure} {self.remedy}"
 
     @property
     def id(self) -> str:
@@ -82,8 +87,8 @@ def of_project(db: Database, project: str) -> list[Suggestion]:
         if len(rows) >= _LEAST_CONVERSATIONS and key not in settled:
             last_first = list(rows.values())
             # The first one words it, so that the words stay as more conversations come.
-            text = _wording(last_first[-1].read())
-            offered.append(Suggestion(key, text, list(rows), [each.read() for each in last_first[:_MOST_SHOWN]]))
+            words = _wording(last_first[-1].read())
+            offered.append(Suggestion(key, *words, list(rows), [each.read() for each in last_first[:_MOST_SHOWN]]))
     return sorted((each for each in offered if each.text not in kept), key=lambda each: -len(each.conversations))
 
 
@@ -95,8 +100,9 @@ def named(db: Database, project: str, name: str) -> Suggestion:
     raise ThinkError(f"This project has no suggestion {shorten(name, 20)}. `think-tui lesson suggest` lists them.")
 
 
-def _wording(seen: Occurrence) -> str:
+def _wording(seen: Occurrence) -> tuple[str, str]:
+    """Return a sentence on the failure, and one on its remedy."""
     commands = (_FOR_READING.sub("", each) for each in (seen.failed, seen.worked, seen.first))
     failed, worked, first = (shorten(each, _COMMAND_CHARS) for each in commands)
     remedy = f"Run `{first}` first." if first else f"Use `{worked}` instead."
-    return f"`{failed}` fails here ({shorten(seen.error, _ERROR_CHARS)}). {remedy}"
+    return f"`{failed}` fails here ({shorten(seen.error, _ERROR_CHARS)}).", remedy

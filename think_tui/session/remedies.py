@@ -93,8 +93,10 @@ def _remedy(session: Session, failure: Step, between: list[Step], step: Step) ->
         found = rewording(failed, worked, output)
         if found and not _is_its_own_doing(found, failed, output, between, dict(commands)):
             return None
+    if not (found and found.is_fit_to_teach):
+        return None
     successes = (text for each, text in commands if _has_worked(each))
-    if found is None or any(is_same_run(failed, each) or rewording(failed, each, output) for each in successes):
+    if any(is_same_run(failed, each) or rewording(failed, each, output) for each in successes):
         return None
     return Remedy(failure, edits.signature(repr(tuple(found))), failed, error, worked, first)
 

@@ -26,7 +26,7 @@ from think_tui.text.json import strings_in
 from think_tui.text.words import LONGEST_WORD, words
 
 # Raise this when a change here, or to how steps are judged, alters any row. Every session's rows are then rebuilt.
-RULES_VERSION = 4
+RULES_VERSION = 5
 # A row's id is its record's seq times this, plus its slot.
 SLOTS = 4
 _MAIN, _SECOND, _REFUSAL, _INFERRED = range(SLOTS)

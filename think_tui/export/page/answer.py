@@ -18,7 +18,7 @@ from think_tui.session.projection import Session
 from think_tui.session.records import DeadEnd, Thought
 from think_tui.session.review_order import ReviewedFile, review_order
 from think_tui.session.winning_path import conclusion, was_overturned
-from think_tui.text.display import first_sentence, shorten
+from think_tui.text.display import counted, first_sentence, shorten
 from think_tui.text.markdown import Code
 from think_tui.text.paths import relative_command, relative_diff, relative_text
 
@@ -35,7 +35,9 @@ def of_conversation(material: Material, writer: RowWriter, link_to: LinkTo) -> I
         words = tag("strong", f"{TONE_GLYPHS[line.tone]} {relative_text(line.text, session.directory)} ")
         step = session.story.steps.get(line.check.call) if line.check else None
         command = Code(shorten(relative_command(line.check.command, session.directory), 160)) if line.check else ""
-        yield tag(f"p.verdict.{line.tone}", words, command, link_to(session, step.call if step else None))
+        since = len(line.check.changed_since) if line.check else 0
+        stale = badges(f"before changes to {counted(since, 'file')}" * bool(since), tone="doubt")
+        yield tag(f"p.verdict.{line.tone}", words, command, stale, link_to(session, step.call if step else None))
     yield from map(prose, summary.asked_and_said(coverage))
     if files := review_order(session, coverage.work):
         title = f"Review first · {total_in_words([each.change for each in files])}"
@@ -93,7 +95,9 @@ def _dead_ends(ends: Iterable[tuple[Session, DeadEnd]], writer: RowWriter, link_
             relative_text(end.ideas[0] if end.ideas else first.text if first else "", owner.directory)
         )
         reason = shorten(relative_text(end.reason, owner.directory), 300)
-        told = join(tag("strong", f"{describe(end).label}: "), f"“{idea}” " if idea and idea != reason else "", reason)
+        told = join(
+            tag("strong", f"{describe(end).label}: "), f"“{idea}” Why: " if idea and idea != reason else "", reason
+        )
         link = link_to(owner, first or owner.thoughts.get(end.anchor))
         lines.append(tag("p", told, badges(writer.cost_of(owner, end).brief), link))
     return _section("Dead ends", lines, _OPEN_ITEMS)

@@ -1,9 +1,9 @@
 """Turning a text into vectors that lie close together for texts that mean the same."""
 
+import os
 import zlib
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
@@ -21,6 +21,10 @@ class Embedder:
     """One loaded model, which any thread may use. `name` differs for another model, whose vectors do not compare."""
 
     def __init__(self, files: ModelFiles) -> None:
+        # Unless this is set before its import, the library keeps a device id and reports its use to its maker.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+
         options = onnxruntime.SessionOptions()
         # It works beside an agent and its builds.
         options.intra_op_num_threads = 1

@@ -41,6 +41,7 @@ def _label(hit: Hit, styles: Styles) -> StyledLine:
     colour = {"note": styles.human, "dead-end": styles.bad, "error": styles.bad}.get(match.kind, styles.accent)
     name = match.kind.replace("-", " ") + (f" {match.number}" if match.thought and match.number else "")
     label = [Segment(f"{'~' * hit.is_near}{name} ", colour + Style(bold=True))]
+    label += [Segment("by meaning ", styles.muted)] * match.by_meaning
     if hit.outcome:
         label.append(Segment(f"{hit.outcome} ", styles.bad if hit.outcome in _BAD_OUTCOMES else styles.muted))
     elif match.dead_end and match.thought:

@@ -88,11 +88,14 @@ class LessonList(ProjectList[LessonEntry]):
 
     def draw(self, entry: LessonEntry, width: int) -> list[StyledLine]:
         styles = self.ui.styles
-        if not isinstance(entry, KeptLesson):
-            if isinstance(entry, Suggestion):
-                offer = f"? Suggested: this worked in {counted(len(entry.conversations), 'conversation')}"
-            else:
-                offer = f"+ Keep this {entry.noun} as a lesson"
+        if isinstance(entry, Suggestion):
+            count = Segment(f"worked in {len(entry.conversations):,} ", styles.muted)
+            return [
+                spread([Segment("? ", styles.accent), Segment(entry.failure, styles.muted)], [count], width),
+                [Segment("  Suggested: ", styles.accent), Segment(entry.remedy, styles.text)],
+            ]
+        if isinstance(entry, SuggestedLesson):
+            offer = f"+ Keep this {entry.noun} as a lesson"
             return [[Segment(offer, styles.accent)], [Segment(f"  {one_line(entry.text)}", styles.text)]]
         tag = [] if entry.fits else [Segment("no longer fits ", styles.doubt)]
         room = width - 3
@@ -108,7 +111,7 @@ class LessonList(ProjectList[LessonEntry]):
         if isinstance(entry, Suggestion):
             shown = entry.evidence[:_MOST_PLACES]
             places = (f"{day_of(each.at)} {each.session}  {shorten(each.first or each.worked, 32)}" for each in shown)
-            return "\n".join([text, "", *places])
+            return "\n".join([text, f"It worked in {counted(len(entry.conversations), 'conversation')}:", *places])
         return text if cell_len(text) > (_SHOWN_WHOLE if isinstance(entry, KeptLesson) else _SHOWN_WHOLE // 2) else ""
 
     def keys(self) -> Sequence[DialogKey]:
