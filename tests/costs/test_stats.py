@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.agent import exports
-from tests.support.data import OUTSIDE, thaw
+from tests.support.data import OUTSIDE, read_jsonl, thaw, write_jsonl
 from tests.support.files import bring_in
 from tests.support.priced import MODEL, Priced, struggle_and_dead_end
 from tests.support.processes import run
@@ -77,18 +77,42 @@ def test_with_nothing_or_a_bad_date_it_says_so(home):
     assert wrong.returncode == 1 and "since takes a date" in wrong.stderr
 
 
-def test_a_fork_counts_only_its_own_and_all_once_its_parent_is_deleted(home, repository):
-    parent = struggle_and_dead_end(Priced("parent").starting(MARCH))
-    fork = Priced("fork").starting(MARCH + 600)
-    records = [json.loads(each) for each in parent.path.read_text().splitlines()]
-    copied = (
-        each | {"sessionId": "fork", "forkedFrom": {"sessionId": "parent", "messageUuid": each["uuid"]}}
-        for each in records
-    )
-    fork.path.write_text("".join(json.dumps(each) + "\n" for each in copied))
-    fork.ids, fork.parent = iter(map(str, range(1000, 2000))), records[-1]["uuid"]
+def fork_of(parent, name, at):
+    """A copy of all that log, and one more response."""
+    fork, records = Priced(name).starting(at), read_jsonl(parent.path)
+    for record in records:
+        record |= {"sessionId": name, "forkedFrom": {"sessionId": parent.conversation, "messageUuid": record["uuid"]}}
+    write_jsonl(fork.path, records)
+    fork.ids, fork.parent = (f"{name}-{each}" for each in range(1000)), records[-1]["uuid"]
     fork.prompt("Try again.")
     fork.say("Tried.")
+    return fork
+
+
+@pytest.mark.parametrize(("second_is_of", "deleted"), [("parent", "parent"), ("first", "first"), ("first", "parent")])
+def test_what_forks_copied_counts_once_whichever_is_deleted(home, repository, second_is_of, deleted):
+    logs = {"parent": struggle_and_dead_end(Priced("parent").starting(MARCH))}
+    logs["first"] = fork_of(logs["parent"], "first", MARCH + 600)
+    second = fork_of(logs[second_is_of], "second", MARCH + 1200)
+    assert counted(home)["cost"] == 13
+    ids = {each["session"]["conversation"]: each["session"]["id"] for each in exports(repository)}
+    assert run(home, "delete", ids[deleted], "--yes").returncode == 0
+    assert (counted(home)["cost"], len(counted(home)["struggles"])) == (13, 1)
+    second.say("One more.")
+    assert counted(home)["cost"] == 14 == sum(each["session"]["cost"] for each in exports(repository))
+
+
+def test_a_pause_of_hours_within_a_turn_is_no_time(home):
+    log = Priced().starting(MARCH)
+    log.prompt("Go.")
+    log.reason("Ask first.")
+    log.starting(MARCH + DAY).reason("Allowed.")
+    log.say("Done.")
+    assert counted(home)["seconds"] == 2
+
+
+def test_a_fork_counts_only_its_own_and_all_once_its_parent_is_deleted(home, repository):
+    fork_of(struggle_and_dead_end(Priced("parent").starting(MARCH)), "fork", MARCH + 600)
     found = counted(home)
     assert (found["cost"], len(found["struggles"])) == (12, 1)
     costs = {each["session"]["conversation"]: each["session"] for each in exports(repository)}

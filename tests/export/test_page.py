@@ -93,6 +93,13 @@ def test_any_markdown_stays_text(text):
     assert not Parsed(prose(text)).links
 
 
+@pytest.mark.parametrize("depth", [8, 9, 10, 11, 30])
+def test_nothing_is_lost_after_deep_nesting(depth):
+    for nested in ("".join(f"{'  ' * at}- item\n" for at in range(depth)), "> " * 2 * depth + "item\n"):
+        text = Parsed(prose(f"{nested}\nDo not deploy.")).text
+        assert "Do not deploy." in text and text.count("item") == nested.count("item")
+
+
 @given(stories, st.booleans())
 def test_any_thinking_session_is_a_sound_page_with_every_thought(story, winning):
     with fresh_agent() as agent:

@@ -69,6 +69,15 @@ MENDED = {
         [("make test", "make: *** No rule to make target 'test'.  Stop.", 2), ("make -C backend test", PASSES)],
         "make -C backend test",
     ),
+    "a step in front": (
+        [("npm test", "sh: 1: jest: not found", 127), ("npm ci && npm test", PASSES)],
+        "npm ci && npm test",
+    ),
+    "another manager": ([("npm test", "npm error Unsupported URL Type", 1), ("pnpm test", PASSES)], "pnpm test"),
+    "a tool's own pip": (
+        [("pip install a", "bash: pip: command not found", 127), ("uv pip install a", "")],
+        "uv pip install a",
+    ),
     "a subcommand": (
         [("docker-compose up -d", "bash: docker-compose: command not found", 127), ("docker compose up -d", "")],
         "docker compose up -d",
@@ -91,6 +100,17 @@ MENDED = {
     ),
 }
 NOT_MENDED = {
+    "fewer tests in another way": [("pytest", NO_IMPORT, 2), ("python -m pytest tests/test_a.py", PASSES)],
+    "other tests in another folder": [
+        ("go test ./...", NO_MODULE, 1),
+        ("cd tools && go test ./lint -run One", GO_PASSES),
+    ],
+    "another language's tests": [("npm test", "sh: 1: jest: not found", 127), ("pytest", PASSES)],
+    "another script": [("npm run deploy", "npm error enoent: no package.json", 1), ("cd web && npm run clean", "")],
+    "an assertion that quotes an error": [
+        ("pytest", f">  assert said == 'Permission denied'\n{failing('test_a')}", 1),
+        ("python -m pytest", PASSES),
+    ],
     "throwing work away": [
         ("git pull", "error: Your local changes would be lost", 1),
         ("git reset --hard", ""),

@@ -1,6 +1,7 @@
 """Search by meaning, with the real model."""
 
 import json
+import os
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -184,6 +185,13 @@ def test_a_folder_with_no_model_or_a_broken_one_is_named(home, agents):
     agent = agents(settings=load_settings(home))
     agent.think(MUTEX)
     assert len(agent.call("recall_thought", query="stats mutex")["matches"]) == 1
+
+
+def test_a_broken_install_ends_the_command_with_its_cause(home, settings, tmp_path):
+    (tmp_path / "onnxruntime.py").write_text("raise ImportError('a library is missing')")
+    broken = environment(PYTHONPATH=os.pathsep.join([str(tmp_path), environment()["PYTHONPATH"]]))
+    with spawned(command(home, "search", "--meaning", RACE), env=broken, stderr=-1, text=True) as process:
+        assert "a library is missing" in process.communicate(timeout=60)[1] and process.returncode == 1
 
 
 def test_a_download_that_fails_says_what_to_do(home):

@@ -21,15 +21,18 @@ _NOT_SET_UP = re.compile(
     r"No module named|Cannot find (?:module|package)|cannot load such file|MODULE_NOT_FOUND|command not found"
     r"|Permission denied|does not contain main module|does not match go tool version|ImproperlyConfigured"
 )
+# A runner also prints a test's source and what it compared, which may quote any of those words.
+_OF_AN_ASSERTION = re.compile(
+    r"""(?i)assert|expect|\bwant\b|raises|^\s*(?:>|E\s+[-+?])|["'](?:No m|Cannot|command|Permission)"""
+)
 
 
 @lru_cache(maxsize=64)
 def error_line(output: str) -> str:
     """Return the line that says what went wrong, without the shell's name for itself."""
-    if (line := headline(output)) and not _NOT_SET_UP.search(line) and (found := _NOT_SET_UP.search(output)):
-        start, end = output.rfind("\n", 0, found.start()) + 1, f"{output}\n".find("\n", found.end())
-        line = " ".join(output[start:end].split()).removeprefix("E ")
-    return _SHELL_PREFIX.sub("", line[:_MOST_CHARS])
+    line = headline(output)
+    line = line if _says_not_set_up(line) else _line_of_set_up(output) or line
+    return _SHELL_PREFIX.sub("", line.removeprefix("E ")[:_MOST_CHARS])
 
 
 def same_error_text(output: str) -> str:
@@ -37,13 +40,22 @@ def same_error_text(output: str) -> str:
     line = _NOT_FOUND.sub(lambda found: f"{found[1] or found[2]}: command not found", error_line(output))
     if _SAYS_NOTHING.fullmatch(line.lower()):
         return ""
-    tests = [name for name, _ in failures_in(output).tests[:1] if not _NOT_SET_UP.search(line)]
+    tests = [name for name, _ in failures_in(output).tests[:1] if not _says_not_set_up(line)]
     return " ".join([*tests, _FIGURE.sub("#", _TEMPORARY.sub("/tmp", line))])
 
 
 def faults_the_code(output: str) -> bool:
     """Return whether a check ran and found a fault in the code, as against one that could not run."""
     printed = read_output(output)
-    return not (_NOT_SET_UP.search(output) or printed.has("missing", "refusals")) and printed.has(
+    return not (_line_of_set_up(output) or printed.has("missing", "refusals")) and printed.has(
         "tests", "numbered_summary", "diagnostics", "failures"
     )
+
+
+def _says_not_set_up(line: str) -> bool:
+    return bool(_NOT_SET_UP.search(line)) and not _OF_AN_ASSERTION.search(line)
+
+
+def _line_of_set_up(output: str) -> str:
+    """Return the first line which says that something is not installed or set up, or nothing."""
+    return " ".join(next(filter(_says_not_set_up, output.split("\n")), "").split())

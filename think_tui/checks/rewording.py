@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import shlex
 from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import NamedTuple
@@ -59,22 +60,21 @@ def rewording(failed: str, worked: str, error: str) -> Rewording | None:
     # Of several commands in a line, the one that the error names has failed. Else it is most likely the last.
     job = next((each for each in jobs if each.program in error.split(": ")), jobs[-1] if jobs else None)
     ours, theirs = read_command(failed), read_command(worked)
-    if job is None or (ours.is_check and not theirs.is_check):
+    failed_check = ours.checks[-1] if ours.is_check else None
+    checks = [each for each in theirs.checks if theirs.is_check and failed_check and _is_like(each, failed_check)]
+    if job is None or (failed_check and not checks):
         return None
-    is_same_check = ours.is_check and any(each.kind == ours.checks[-1].kind for each in theirs.checks)
-    if ours.is_check and not is_same_check:
-        return None
+    runs_less = failed_check is not None and all(_leaves_out(each, failed_check) for each in checks)
     for other in (_with_its_launcher(each, job) for each in reversed(others)):
         if _ASKS_ABOUT_ITSELF.intersection(other.arguments) - set(job.arguments):
             continue
-        if other.launcher != job.launcher and _is_same_job(job, other, error, is_same_check and len(others) == 1):
+        if other.launcher == job.launcher:
+            if other == job and len(others) == len(jobs) + 1 and others[1:] == jobs:
+                return preparation(failed, shlex.join([*others[0].launcher, *others[0].arguments]))
+            if found := _other_arguments(job, other, error):
+                return None if runs_less and not found.removed else found
+        elif not runs_less and ((checks and len(others) == 1) or _is_same_job(job, other, error)):
             return _difference(job.program, job.launcher, other.launcher)
-        if other.launcher == job.launcher and (found := _other_arguments(job, other, error)):
-            return (
-                None
-                if is_same_check and not found.removed and _leaves_out(theirs.checks[-1], ours.checks[-1])
-                else found
-            )
     return None
 
 
@@ -130,22 +130,29 @@ def _with_its_launcher(other: _Job, job: _Job) -> _Job:
     return _Job([*other.launcher, *extra], job.program, job.arguments) if is_named else other
 
 
+def _is_like(check: Check, failed: Check) -> bool:
+    return check.kind == failed.kind and (check.key == failed.key or check.can_stand_for(failed))
+
+
 def _leaves_out(check: Check, failed: Check) -> bool:
     """Return whether a check runs less than the one that failed. The same run in another folder does not."""
-    if check.scope.folder != failed.scope.folder:
-        return not (check.scope.limits <= failed.scope.limits and check.scope.picks <= failed.scope.picks)
-    return not check.covers(failed)
+    return not (check.covers(failed) or _from_its_folder(check).covers(_from_its_folder(failed)))
 
 
-def _is_same_job(job: _Job, other: _Job, error: str, is_same_check: bool) -> bool:
-    if is_same_check:
-        return True
+def _from_its_folder(check: Check) -> Check:
+    start = f"{check.scope.folder}/"
+    targets = tuple(f"{each}/".removeprefix(start).rstrip("/") or "." for each in check.scope.targets)
+    return check._replace(scope=check.scope._replace(folder=".", targets=targets))
+
+
+def _is_same_job(job: _Job, other: _Job, error: str) -> bool:
     if job.program == other.program:
-        return job.verb == other.verb
+        # From another folder, a file has another path.
+        ours, theirs = ([posixpath.basename(word) for word in operands(each.arguments)] for each in (job, other))
+        return ours == theirs
     is_meant = job.program in error or SequenceMatcher(None, job.program, other.program).ratio() >= _ALIKE
-    return (
-        is_meant and bool(job.arguments) and job.arguments == other.arguments and other.program not in _TAKES_ANYTHING
-    )
+    has_its_arguments = bool(job.arguments) and job.arguments == other.arguments
+    return is_meant and has_its_arguments and other.program not in _TAKES_ANYTHING
 
 
 def _other_arguments(job: _Job, other: _Job, error: str) -> Rewording | None:

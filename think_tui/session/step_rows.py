@@ -20,7 +20,7 @@ from think_tui.session.projection import Session
 from think_tui.session.receipts import stops_told_by_calls
 from think_tui.session.records import DeadEnd, Extension, Note, Remark, Thought
 from think_tui.session.spending import Spender
-from think_tui.session.turns import Step, Turn
+from think_tui.session.turns import LONGEST_PAUSE_SECONDS, Step, Turn
 from think_tui.text.display import relative
 from think_tui.text.json import strings_in
 from think_tui.text.words import LONGEST_WORD, words
@@ -169,7 +169,8 @@ class RowMaker:
         return rows
 
     def _of_turn(self, turn: Turn) -> Rows:
-        if turn.is_cut and turn.prompt is None:
+        # What was shed would look like a pause.
+        if turn.is_cut and (turn.prompt is None or self._session.updated - turn.prompt.at > LONGEST_PAUSE_SECONDS):
             self.has_gaps = True
         elif first := turn.prompt or next(iter(turn.thoughts), None):
             own = (each for each in reversed(turn.thoughts) if each.model and not each.agent)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise, starmap
+from operator import sub
 from typing import Literal
 
 from think_tui.checks.check import CheckState
@@ -17,6 +19,8 @@ from think_tui.session.records import Thought
 
 CHECK_GLYPHS = {"passed": "✓", "failed": "✗", "unknown": "?"}
 _NO_REPORT = GitReport()
+# A longer one is no work: a prompt for permission that was left overnight, or a record with no time of its own.
+LONGEST_PAUSE_SECONDS = 3 * 3600
 
 
 class RemovedPaths:
@@ -175,5 +179,8 @@ class Turn:
 
     @property
     def seconds(self) -> float:
+        """How long it took, less its longest pauses."""
         times = [*(each.at for each in self.thoughts), *(each.call.at + (each.seconds or 0) for each in self.steps)]
-        return max(times) - min(times) if times else 0
+        if not times or max(times) - min(times) <= LONGEST_PAUSE_SECONDS:
+            return max(times, default=0) - min(times, default=0)
+        return sum(gap for gap in starmap(sub, pairwise(sorted(times, reverse=True))) if gap <= LONGEST_PAUSE_SECONDS)

@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from think_tui.errors import ThinkError
+from think_tui.errors import DamagedSession, ThinkError
 from think_tui.session.anchored import Anchored
 from think_tui.session.events import Event, Logged, Opened, Renamed
 from think_tui.session.facts import CallStarted
@@ -191,14 +191,17 @@ class SessionRepository:
 
     def delete(self, session_id: str) -> bool:
         """Delete a session. Returns False if another program's read still keeps its text in the write-ahead log."""
-        from think_tui.store import deletion
+        from think_tui.store import deletion, orphans
 
-        self._cache.pop(session_id, None)
-        for fork in forks.sessions_of(self.db, session_id):
-            # What it has inherited counts as its own from now on.
+        if fork_ids := forks.sessions_of(self.db, session_id):
             with self.writing():
-                if (session := self.get(fork)) and session.fork:
-                    self.record(session, replace(session.fork, session=None))
+                own = None
+                # A damaged session can be deleted too.
+                with suppress(DamagedSession):
+                    own = deleted.fork if (deleted := self.get(session_id)) else None
+                for session, link in orphans.relink(self.db, own, list(filter(None, map(self.get, fork_ids)))):
+                    self.record(session, link)
+        self._cache.pop(session_id, None)
         return deletion.erase(self.db, session_id)
 
     def sweep_failed_imports(self, also: str | None = None) -> None:

@@ -11,6 +11,8 @@ from think_tui.export.page.markup import Html, join, tag
 from think_tui.text.display import clean
 
 _MOST_CHARS = 30_000
+# At 20 levels the parser drops the rest of the text.
+_DEEPEST = 18
 _KEPT_TAGS = frozenset(
     ("p", "ul", "ol", "li", "blockquote", "table", "thead", "tbody", "tr", "th", "td", "em", "strong", "s")
 )
@@ -19,7 +21,9 @@ _KEPT_TAGS = frozenset(
 def prose(text: str) -> Html:
     if len(text) > _MOST_CHARS:
         return verbatim(text)
-    return Html("".join(_pieces(_parser().parse(clean(text)))))
+    tokens = _parser().parse(clean(text))
+    is_too_deep = any(each.level >= _DEEPEST for each in tokens)
+    return verbatim(text) if is_too_deep else Html("".join(_pieces(tokens)))
 
 
 def verbatim(text: str) -> Html:

@@ -94,8 +94,10 @@ class MeaningIndex:
             with closing(Database(self._home)) as db:
                 self.fault = ""
                 self._index_all(db)
-        except ThinkError as error:
-            self.fault, self._newest = str(error), 0
+        # Whatever ends the thread, such as a broken install, those who wait for it must hear.
+        except Exception as error:
+            self.fault = str(error) if isinstance(error, ThinkError) else f"Search by meaning failed: {error!r}"
+            self._newest = 0
             with self._lock:
                 self._thread = None
                 self._has_the_new.set()

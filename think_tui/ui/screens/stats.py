@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from textual.widget import Widget
+from textual.worker import Worker
 
 from think_tui.costs import report, stats
 from think_tui.costs.stats import CostlyStruggle, Stats
@@ -124,7 +125,7 @@ class StatsScreen(Dialog):
         self.is_busy, self._stats, self._was_starting = True, None, self._is_follower_starting()
         self._struggles.show(())
         self._draw()
-        self.run_worker(self._count(widens), exclusive=True)
+        self._counting: Worker[None] = self.run_worker(partial(self._count, widens), exclusive=True)
 
     async def _count(self, widens: bool) -> None:
         """Sum up the period. If it `widens`, one with no conversation gives way to the next longer."""
