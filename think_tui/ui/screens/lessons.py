@@ -89,7 +89,7 @@ class LessonList(ProjectList[LessonEntry]):
     def draw(self, entry: LessonEntry, width: int) -> list[StyledLine]:
         styles = self.ui.styles
         if isinstance(entry, Suggestion):
-            count = Segment(f"worked in {len(entry.conversations):,} ", styles.muted)
+            count = Segment(f"worked {len(entry.conversations):,} times ", styles.muted)
             return [
                 spread([Segment("? ", styles.accent), Segment(entry.failure, styles.muted)], [count], width),
                 [Segment("  Suggested: ", styles.accent), Segment(entry.remedy, styles.text)],
