@@ -69,7 +69,7 @@ def rewording(failed: str, worked: str, error: str) -> Rewording | None:
         if _ASKS_ABOUT_ITSELF.intersection(other.arguments) - set(job.arguments):
             continue
         if other.launcher == job.launcher:
-            if other == job and len(others) == len(jobs) + 1 and others[1:] == jobs:
+            if other == job and others[1:] == jobs:
                 return preparation(failed, shlex.join([*others[0].launcher, *others[0].arguments]))
             if found := _other_arguments(job, other, error):
                 return None if runs_less and not found.removed else found

@@ -1,7 +1,6 @@
 """`think-tui lesson`."""
 
 import sys
-import time
 from argparse import Namespace
 from contextlib import closing
 
@@ -10,6 +9,7 @@ from think_tui.steering import lessons
 from think_tui.store.database import Database
 from think_tui.store.lessons import MOST_BYTES, Lesson, settle_suggestion
 from think_tui.store.repository import SessionRepository
+from think_tui.text.days import day_of
 from think_tui.text.display import counted, one_line, shorten
 from think_tui.text.json import to_json
 
@@ -36,7 +36,7 @@ def suggest(args: Namespace) -> None:
     for each in offered:
         print(f"{each.id}  {each.text}\n        It worked in {counted(len(each.conversations), 'conversation')}:")
         for seen in each.evidence:
-            day, mended = time.strftime("%Y-%m-%d", time.localtime(seen.at)), shorten(seen.first or seen.worked, 100)
+            day, mended = day_of(seen.at), shorten(seen.first or seen.worked, 100)
             print(f"        {seen.session}  {day}  {shorten(seen.failed, 100)}  →  {mended}")
     sys.stdout.flush()
     print(_HOW_TO_SETTLE if offered else _NONE_TO_SUGGEST, file=sys.stderr)

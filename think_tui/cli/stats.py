@@ -28,7 +28,7 @@ def run(args: Namespace) -> None:
     catch_up(args, since=max(0, since))
     with closing(SessionRepository(args.home)) as repository:
         rebuild_steps(repository)
-        # The prices and the sums are many objects, and none is garbage.
+        # The table of prices is loaded here. It is many objects, and none is garbage.
         collector.pause()
         try:
             found = stats.gather(repository.db, None if is_everywhere else os.getcwd(), since)

@@ -18,8 +18,6 @@ class Cost(NamedTuple):
 
     def plus(self, other: "Cost") -> "Cost":
         dollars = self.dollars if other.dollars is None else other.dollars + (self.dollars or 0)
-        if not other.left_out:
-            return Cost(dollars, self.left_out, self.unknown_models)
         return Cost(dollars, self.left_out + other.left_out, self.unknown_models | other.unknown_models)
 
     @property

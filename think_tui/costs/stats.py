@@ -1,7 +1,6 @@
 """Cost, tokens, time and conversations, summed over many conversations from their rows of `steps`."""
 
 import json
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +15,7 @@ from think_tui.costs.cost import Cost
 from think_tui.session.activity import Tokens
 from think_tui.store import session_list, steps
 from think_tui.store.database import Database
+from think_tui.text.days import day_of
 from think_tui.text.secrets import mask
 
 _MOST_STRUGGLES = 10
@@ -67,7 +67,7 @@ class Stats:
 
 def gather(db: Database, directory: str | None, since: float) -> Stats:
     """Sum up the conversations of that directory's project or, with None, of every project."""
-    clients = _conversations(db, directory)
+    clients = session_list.conversations(db, directory)
     asked = (json.dumps(list(clients)), since)
     tier = _tier_in_sql(db, asked)
     # The two largest queries take about as long, and SQLite runs them side by side.
@@ -89,30 +89,20 @@ def _by_day_client_and_model(
 ) -> tuple[dict[tuple[str, str, str], Tally], set[str]]:
     """Return the tallies, and the sessions that have any tokens."""
     cells: dict[tuple[str, str, str], Tally] = defaultdict(Tally)
-    day_of = cache(lambda period: time.strftime("%Y-%m-%d", time.localtime(period * prices.PERIOD_SECONDS)))
+    day_of_period = cache(lambda period: day_of(period * prices.PERIOD_SECONDS))
     counted = set()
     for session, period, model, tokens, cost in _spending(db, asked, tier):
-        cell = cells[day_of(period), clients[session], model]
+        cell = cells[day_of_period(period), clients[session], model]
         cell.cost, cell.tokens = cell.cost.plus(cost), cell.tokens.plus(tokens)
         cell.conversations.add(session)
         counted.add(session)
     sql = f"""SELECT session, CAST(at / {prices.PERIOD_SECONDS} AS INTEGER), model, number
         FROM {_WANTED} INDEXED BY steps_of_turns ON session = wanted.value WHERE kind = 'turn' AND at >= ?2"""
     for session, period, model, seconds in db.run(sql, asked):
-        cell = cells[day_of(period), clients[session], model]
+        cell = cells[day_of_period(period), clients[session], model]
         cell.seconds += seconds
         cell.conversations.add(session)
     return cells, counted
-
-
-def _conversations(db: Database, directory: str | None) -> dict[str, str]:
-    """Return the client of each conversation's session. Of an export that was imported beside it, one counts."""
-    wanted = None if directory is None else set(session_list.of_project(db, directory))
-    return {
-        session: client
-        for session, client in session_list.one_for_each_conversation(db)
-        if wanted is None or session in wanted
-    }
 
 
 def _tier_in_sql(db: Database, asked: tuple[str, float]) -> str:

@@ -121,16 +121,11 @@ class _TurnWriter:
             yield from self._remarks(owner, each.id)
 
     def _remarks(self, owner: Session, thought_id: int) -> Iterator[str]:
-        def is_lookup(remark: Remark) -> bool:
-            step = owner.story.steps.get(remark.id)
-            return step is not None and steps.is_lookup(step) and not step.call.link
-
-        for are_lookups, run in groupby(owner.remarks_on(thought_id), is_lookup):
-            if are_lookups:
-                found = [owner.story.steps[each.id] for each in run]
+        for found in steps.in_runs(owner, thought_id):
+            if isinstance(found, list):
                 yield steps.lookups(owner, found, [tag for each in found for tag in self._marks_on(owner, each.call)])
             else:
-                yield from (part for remark in run for part in self._remark(owner, remark))
+                yield from self._remark(owner, found)
 
     def _remark(self, owner: Session, remark: Remark) -> Iterator[str]:
         tags = self._marks_on(owner, remark)

@@ -1,6 +1,7 @@
 """A conversation's calls in words, and as Markdown: a line each, or a fold where there is more to see."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from think_tui.checks.output import headline
@@ -8,6 +9,7 @@ from think_tui.session.captions import stop_sentence
 from think_tui.session.facts import CallStopped, Diffs, Evidence
 from think_tui.session.outcome import fate_of
 from think_tui.session.projection import Session
+from think_tui.session.records import Remark
 from think_tui.session.turns import CHECK_GLYPHS, Step, Struggle
 from think_tui.text.display import clean, one_line, shorten
 from think_tui.text.markdown import Code, fenced, folded, spliced
@@ -28,8 +30,18 @@ class CallAccount(NamedTuple):
     output: str = ""
 
 
-def is_lookup(step: Step) -> bool:
-    return step.kind in ("read", "search") and step.call.state == "done"
+def in_runs(session: Session, thought_id: int) -> Iterator[list[Step] | Remark]:
+    """Yield the remarks on a thought, with the reads and searches that follow one another as one list."""
+    steps = session.story.steps
+    for are_lookups, run in groupby(session.remarks_on(thought_id), lambda each: _is_lookup(steps.get(each.id))):
+        if are_lookups:
+            yield [steps[each.id] for each in run]
+        else:
+            yield from run
+
+
+def _is_lookup(step: Step | None) -> bool:
+    return step is not None and step.kind in ("read", "search") and step.call.state == "done" and not step.call.link
 
 
 def lookups(session: Session, steps: Sequence[Step], tags: Sequence[str]) -> str:

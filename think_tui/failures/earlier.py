@@ -25,24 +25,36 @@ class EarlierError(NamedTuple):
     worked: str
 
 
+class _Sighting(NamedTuple):
+    """The last call of one session that had the error."""
+
+    session: str
+    title: str
+    call: int
+    at: float
+    directory: str
+    conversation: str
+
+
 def before(db: Database, session: Session, call: ToolCall) -> EarlierError | None:
+    """Return where that call's error came up earlier, or None."""
     own = steps.find(db, error_row_of(call))
     if not (own and own.kind == "error" and own.signature and session.directory):
         return None
     sql = """SELECT session, title, remark, max(at), directory, conversation FROM steps INDEXED BY steps_of_errors
         CROSS JOIN sessions ON sessions.id = session WHERE kind = 'error' AND signature = ? AND at < ?
         AND conversation != ? AND directory IS NOT NULL AND hidden_by IS NULL GROUP BY session ORDER BY max(at) DESC"""
-    rows = db.run(sql, (own.signature, own.at, session.conversation))
+    everywhere = list(map(_Sighting._make, db.run(sql, (own.signature, own.at, session.conversation))))
     project = places.of(db, session.directory).project
-    inside = {each for each in {row[4] for row in rows} if places.of(db, each).project == project}
-    if not (found := {row[0]: row for row in rows if row[4] in inside}):
+    inside = {each for each in {seen.directory for seen in everywhere} if places.of(db, each).project == project}
+    if not (found := {seen.session: seen for seen in everywhere if seen.directory in inside}):
         return None
     sql = """SELECT session, remark, at, subject FROM steps INDEXED BY steps_of_remedies
         WHERE kind = 'remedy' AND signature = ? AND at < ? ORDER BY at DESC"""
-    count = len({row[5] for row in found.values()})
+    count = len({seen.conversation for seen in found.values()})
     for other, failed, at, texts in db.run(sql, (own.signature, own.at)):
         if other in found:
             _, _, worked, first = json.loads(texts)
-            return EarlierError(count, other, mask(found[other][1])[0], failed, at, mask(first or worked)[0])
-    other, title, failed, at, *_ = next(iter(found.values()))
-    return EarlierError(count, other, mask(title)[0], failed, at, "")
+            return EarlierError(count, other, mask(found[other].title)[0], failed, at, mask(first or worked)[0])
+    last = next(iter(found.values()))
+    return EarlierError(count, last.session, mask(last.title)[0], last.call, last.at, "")

@@ -71,17 +71,14 @@ class _RemedyRow(NamedTuple):
 
 def of_project(db: Database, project: str) -> list[Suggestion]:
     """Return the remedies that the person has neither kept nor dismissed, those of most conversations first."""
-    counted = {session for session, _ in session_list.one_for_each_conversation(db)}
-    counted &= set(session_list.of_project(db, project))
+    counted = session_list.conversations(db, project)
     found: dict[str, dict[str, _RemedyRow]] = defaultdict(dict)
     sql = "SELECT link, session, remark, at, subject FROM steps INDEXED BY steps_of_remedies WHERE kind = 'remedy'"
     for key, *row in db.run(f"{sql} ORDER BY at DESC, id DESC"):
         if row[0] in counted:
             found[key].setdefault(row[0], _RemedyRow._make(row))
-    settled, kept = (
-        lessons.settled_suggestions(db, project),
-        {one_line(each.text) for each in lessons.of_project(db, project)},
-    )
+    settled = lessons.settled_suggestions(db, project)
+    kept = {one_line(each.text) for each in lessons.of_project(db, project)}
     offered = []
     for key, rows in found.items():
         if len(rows) >= _LEAST_CONVERSATIONS and key not in settled:

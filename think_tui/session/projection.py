@@ -361,11 +361,11 @@ class Session:
         if isinstance(spender, Thought | ToolCall):
             spender.tokens, spender.model = tokens.plus(spender.tokens), spender.model or used.model
             self.touched.append(spender)
+        elif used.action or used.thought:
+            self.story.has_gaps = True
+            return
         else:
             spender = None
-            if used.action or used.thought:
-                self.story.has_gaps = True
-                return
         at, model = (spender.at, spender.model) if spender else (self.updated, None)
         self.story.spending.add(Spend(self.seq, at, tokens, used.model or model or "", used.context, spender))
 

@@ -189,7 +189,9 @@ class Story:
             self.corrections.add(thought.id)
 
     def _insert(self, thought: Thought, heads_a_turn: bool) -> Turn:
-        before, self.has_gaps = self.turn_of(thought.parent or 0), True
+        # The row of the turn that it splits must be made again, and no record of that turn is touched.
+        self.has_gaps = True
+        before = self.turn_of(thought.parent or 0)
         place = next((at for at, each in enumerate(before.thoughts, 1) if each.id == thought.parent), 0)
         if not heads_a_turn and (place or before.prompt is None):
             before.thoughts.insert(place, thought)

@@ -14,7 +14,7 @@ from think_tui.session.events import Event, Logged, Opened, Renamed
 from think_tui.session.facts import CallStarted
 from think_tui.session.projection import Session
 from think_tui.session.records import Remark, StoredRemark, Thought
-from think_tui.session.step_rows import RowMaker
+from think_tui.session.row_maker import RowMaker
 from think_tui.store import conversation_links, events, forks, nearest, places, presence, session_list, steps
 from think_tui.store.database import Database, LockSharing
 from think_tui.text.display import listed, shorten

@@ -145,11 +145,17 @@ def of_project(db: Database, directory: str) -> list[str]:
     return [each for place, ids in rows if places.of(db, place).project == project for each in json.loads(ids)]
 
 
-def one_for_each_conversation(db: Database) -> list[tuple[str, str]]:
-    """Return the id and client of each conversation's session, less the imported exports of one that is there."""
+def conversations(db: Database, directory: str | None) -> dict[str, str]:
+    """Return the client of each conversation of that directory's project or, with None, of any, by its session's id.
+
+    A conversation that is also there as an imported export has one entry.
+    """
     sql = f"""SELECT conversation, id, client FROM sessions WHERE {_SHOWN} AND conversation IS NOT NULL
         ORDER BY updated, source IS 'conversation:' || conversation"""
-    return list({conversation: (session, client) for conversation, session, client in db.run(sql)}.values())
+    clients = dict({conversation: (session, client) for conversation, session, client in db.run(sql)}.values())
+    return (
+        clients if directory is None else {each: clients[each] for each in of_project(db, directory) if each in clients}
+    )
 
 
 def was_deleted(db: Database, source: str) -> bool:

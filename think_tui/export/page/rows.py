@@ -1,7 +1,6 @@
 """One thought, call or remark as a row of the page."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 from think_tui.costs import parts
@@ -76,17 +75,12 @@ class RowWriter:
             yield from self.remarks(owner, each.id)
 
     def remarks(self, owner: Session, thought_id: int) -> Iterator[PageRow]:
-        def is_lookup(remark: Remark) -> bool:
-            step = owner.story.steps.get(remark.id)
-            return step is not None and steps.is_lookup(step) and not step.call.link
-
-        for are_lookups, run in groupby(owner.remarks_on(thought_id), is_lookup):
-            if are_lookups:
-                found = [owner.story.steps[each.id] for each in run]
+        for found in steps.in_runs(owner, thought_id):
+            if isinstance(found, list):
                 marks = (self._marks_on(owner, each.call) for each in found)
                 yield PageRow(self._row(owner, found[0].call, "muted", join(steps.lookup_pieces(owner, found), marks)))
             else:
-                yield from (row for remark in run for row in self._remark(owner, remark))
+                yield from self._remark(owner, found)
 
     def _marks_on(self, owner: Session, record: Thought | Remark) -> Html:
         return badges(*self._marks.get((owner, isinstance(record, Thought), record.id), ()), tone="human")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from think_tui.search.meaning.embedder import Embedder
     from think_tui.search.meaning.matrix import Matrix
 
-# Enough for one short transaction in about a tenth of a second.
+# This many rows are stored in one transaction, and a newer row waits for no more.
 _AT_ONCE = 32
 _CHECKED_AT_ONCE = 2000
 _SECONDS_BETWEEN_SWEEPS = 30

@@ -87,10 +87,6 @@ def clock(at: float) -> str:
     return time.strftime("%H:%M:%S", time.localtime(at))
 
 
-def day_of(at: float) -> str:
-    return time.strftime("%Y-%m-%d", time.localtime(at))
-
-
 def duration(seconds: float) -> str:
     whole = max(0, int(seconds))
     return f"{whole}s" if whole < 60 else f"{whole // 60}m {whole % 60:02}s"

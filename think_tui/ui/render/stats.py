@@ -12,8 +12,9 @@ from think_tui.costs import report
 from think_tui.costs.cost import UNNAMED
 from think_tui.costs.report import Measure
 from think_tui.costs.stats import CostlyStruggle, Stats, Tally
+from think_tui.text.days import day_of
 from think_tui.text.display import counted, one_line
-from think_tui.ui.render.lines import StyledLine, cut, day_of, spread
+from think_tui.ui.render.lines import StyledLine, cut, spread
 from think_tui.ui.render.page import TextPage
 from think_tui.ui.render.styles import Styles
 

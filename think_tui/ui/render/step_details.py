@@ -17,12 +17,13 @@ from think_tui.session.projection import Session
 from think_tui.session.receipts import stopped_calls
 from think_tui.session.records import DeadEnd, Thought
 from think_tui.session.turns import Step, Struggle, Turn
+from think_tui.text.days import day_of
 from think_tui.text.display import clean, counted, one_line, shorten
 from think_tui.text.hunks import parse_hunks
 from think_tui.ui.bindings import Bindings
 from think_tui.ui.render import story_parts as parts
 from think_tui.ui.render.diff import digits_of, hunk_lines
-from think_tui.ui.render.lines import clock, cut_left, day_of, spread, wrap
+from think_tui.ui.render.lines import clock, cut_left, spread, wrap
 from think_tui.ui.render.page import TextPage
 from think_tui.ui.state.costs import Costs
 from think_tui.ui.state.earlier_errors import FindEarlier

@@ -17,8 +17,9 @@ from think_tui.steering import lessons
 from think_tui.store import step_rebuild
 from think_tui.store.lessons import MOST_BYTES, Lesson, settle_suggestion
 from think_tui.store.repository import SessionRepository
+from think_tui.text.days import day_of
 from think_tui.text.display import counted, one_line, shorten
-from think_tui.ui.render.lines import StyledLine, day_of, spread, width_of, wrap
+from think_tui.ui.render.lines import StyledLine, spread, width_of, wrap
 from think_tui.ui.screens.dialog import DialogKey
 from think_tui.ui.screens.project_list import ProjectList
 from think_tui.ui.screens.writing import TextDialog

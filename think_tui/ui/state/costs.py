@@ -1,6 +1,7 @@
-"""The costs that the screen shows. The prices take a fifth of a second to load, so the first paint goes without."""
+"""The costs that the screen shows. The prices are slow to load, so the first paint goes without."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from importlib import import_module
 from threading import Timer
 
@@ -21,6 +22,8 @@ class Costs:
         self.is_ready = True
         self._host_of = host_of
         self._loading: Timer | None = None
+        # A struggle's row is drawn at every move of the cursor, and its cost takes a pass over its whole turn.
+        self._of_struggle = lru_cache(maxsize=64)(lambda session, struggle, seq: parts.of_struggle(session, struggle))
 
     def load_in_background(self, then: Callable[[], object]) -> None:
         """Have the prices loaded on another thread, soon after they are first wanted. That thread calls `then`."""
@@ -41,7 +44,7 @@ class Costs:
         return parts.of_turn(session, turn) if self._can_price(session) else Cost()
 
     def of_struggle(self, session: Session, struggle: Struggle) -> Cost:
-        return parts.of_struggle(session, struggle) if self._can_price(session) else Cost()
+        return self._of_struggle(session, struggle, session.seq) if self._can_price(session) else Cost()
 
     def of_dead_end(self, session: Session, dead_end: DeadEnd) -> Cost:
         host = self._host_of(session)
