@@ -110,7 +110,7 @@ def rewordings(stores):
     with closing(SessionRepository(home := stores.empty())) as repository:
         for path in sorted(OUTSIDE.glob("long-logs/*-*.json*")):
             texts += (each.text for each in repository.require(bring_in(home, path).sessions[0]).thoughts.values())
-    for name in ("rewordings", "held-out-rewordings") if texts else ():
+    for name in ("rewordings", "more-rewordings") if texts else ():
         pairs, home = read_pairs(name), stores.empty()
         with closing(Agent(home)) as agent, agent.dispatcher.repository.writing():
             agent.chain(*(text for text, _ in pairs), *Random(1).sample(sorted(set(texts)), 500 - len(pairs)))

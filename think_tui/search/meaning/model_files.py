@@ -56,6 +56,8 @@ def _files_in(folder: Path) -> ModelFiles | None:
 def _fetch(folder: Path) -> None:
     """Download the two files. The library shows the progress of each, and leaves none half written."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    # Its other way to download keeps a cache outside our home, and gains nothing on two small files.
+    os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
     import httpx2
     from huggingface_hub import hf_hub_download
 
